@@ -1,0 +1,1 @@
+"""The negotiated search of the L-TEAM paper: initiate, extend and critique."""

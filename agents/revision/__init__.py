@@ -1,0 +1,1 @@
+"""The revise role: improving acceptable designs and repairing near misses."""

@@ -1,0 +1,23 @@
+"""From a task to the code that carries it out, inside an agent."""
+
+from collections.abc import Callable
+from typing import Any
+
+from lteam.agents.desk import Desk, Work
+from lteam.protocol.tasks import Answer, Evaluate, Evaluated, Finding, Request
+
+
+def evaluate(desk: Desk, task: Evaluate) -> Work[Evaluated]:
+    yield from desk.call(task.points)
+    return Evaluated()
+
+
+HANDLERS: dict[type, Callable[[Desk, Any], Work[Finding]]] = {
+    Evaluate: evaluate,
+}
+
+
+def perform(desk: Desk, request: Request, seed: str) -> Work[Answer]:
+    desk.begin(seed, request.budget)
+    finding = yield from HANDLERS[type(request.task)](desk, request.task)
+    return Answer(finding, desk.fresh)

@@ -1,0 +1,1 @@
+"""The server: it orders and logs every change, holds the problems and leases out work."""

@@ -1,0 +1,1 @@
+"""Team files, the launcher, the command line and the Python API."""

@@ -1,0 +1,1 @@
+"""The organization manager: it reads the message stream, learns, and advises."""

@@ -1,0 +1,1 @@
+"""Learning whom not to give what, as readable policies."""

@@ -1,0 +1,1 @@
+"""The shared vocabulary: parameters, limits, goals, policies, messages and log records."""

@@ -1,0 +1,20 @@
+"""The part of a team file that concerns the whole team."""
+
+from msgspec import Struct
+
+from lteam.protocol.goals import GoalClass, Role
+from lteam.protocol.parameters import Domain
+from lteam.protocol.policies import Policy
+
+
+class Charter(Struct, frozen=True, omit_defaults=True):
+    name: str
+    agents: tuple[str, ...] = ()  # who is waited for, in the file's order
+    requirements: dict[str, Domain] = {}
+    ranges: dict[str, dict[str, Domain]] = {}  # named, narrower ranges of the requirements
+    parameters: dict[str, Domain] = {}  # all but catalogues, which their agents declare
+    maximize: str = ""  # an output that is the objective in place of the cost
+    minimize: str = ""
+    goals: dict[str, GoalClass] = {}  # empty in a design team
+    roles: dict[str, Role] = {}
+    policies: tuple[Policy, ...] = ()

@@ -1,0 +1,64 @@
+"""Parameters and the values that they may take."""
+
+import math
+from random import Random
+from typing import Literal
+
+from msgspec import Struct
+
+Value = bool | int | float | str
+Values = dict[str, Value]
+Supply = Literal["equal", "at_least", "at_most"]
+
+
+class Domain(Struct, frozen=True, omit_defaults=True):
+    """A range, a range in steps, or a list of choices. A catalogue's choices are its row names."""
+
+    low: float = 0.0
+    high: float = 0.0
+    step: float = 0.0  # 0 for a continuous range, 1 for plain integers
+    choices: tuple[Value, ...] = ()
+    catalog: bool = False
+    supply: Supply = "equal"  # how a producer must meet an assumption of this parameter
+    unit: str = ""
+    default: Value | None = None
+
+    @property
+    def continuous(self) -> bool:
+        return not self.choices and not self.step
+
+    @property
+    def numeric(self) -> bool:
+        return not any(isinstance(choice, str | bool) for choice in self.choices)
+
+    @property
+    def size(self) -> int:
+        """The number of values in a domain that is not continuous."""
+        return len(self.choices) or math.floor((self.high - self.low) / self.step + 1e-9) + 1
+
+    def at(self, index: int) -> Value:
+        """The value with this index, in a domain that is not continuous."""
+        if self.choices:
+            return self.choices[index]
+        # Fifteen digits drop the binary noise of the sum: 0.1 + 2 * 0.1 is 0.3.
+        value = float(f"{self.low + index * self.step:.15g}")
+        return int(value) if self.low % 1 == 0 and self.step % 1 == 0 else value
+
+    def nearest(self, number: float) -> Value:
+        """The value of a numeric domain that is closest to `number`."""
+        if self.choices:
+            return min(self.choices, key=lambda choice: abs(float(choice) - number))
+        number = float(min(max(number, self.low), self.high))
+        if self.continuous:
+            return number
+        return self.at(min(round((number - self.low) / self.step), self.size - 1))
+
+    def holds(self, value: Value) -> bool:
+        if self.choices:
+            return value in self.choices
+        return not isinstance(value, str) and self.nearest(value) == value
+
+    def sample(self, rng: Random) -> Value:
+        if self.continuous:
+            return rng.uniform(self.low, self.high)
+        return self.at(rng.randrange(self.size))
