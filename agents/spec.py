@@ -5,6 +5,29 @@ from msgspec import Struct
 from lteam.protocol.declarations import Declaration
 from lteam.protocol.parameters import Values
 
+DEFAULT_TIMEOUT = 600.0  # seconds for one call: simulators can be slow, but a hang must end
+
+Conversion = tuple[float, float]  # the factor and the offset of an affine change of unit
+
+
+class Function(Struct, frozen=True, tag="function"):
+    file: str  # absolute
+    name: str
+
+
+class Pattern(Struct, frozen=True):
+    """Where an executable's result is: the first group of the last match."""
+
+    regex: str
+    file: str = ""  # in the call's folder; empty for standard output
+
+
+class Executable(Struct, frozen=True, tag="executable"):
+    command: tuple[str, ...]
+    stdin: str | None = None  # a template; by default the inputs, as JSON
+    templates: dict[str, str] = {}  # the files to write for each call, by name
+    patterns: dict[str, Pattern] = {}  # by default the results are JSON on standard output
+
 
 class AgentSpec(Struct, frozen=True):
     """Only `declaration` is ever sent to the board."""
@@ -12,3 +35,10 @@ class AgentSpec(Struct, frozen=True):
     declaration: Declaration
     catalogs: dict[str, dict[str, Values]] = {}  # parameter -> row name -> row
     replicas: int = 1
+    model: Function | Executable | None = None
+    plays: dict[str, Function] = {}  # its function for each role of a goal team
+    python: str = ""  # the interpreter of its functions; by default the agent's own
+    timeout: float = DEFAULT_TIMEOUT
+    cost: float | None = None  # of a call whose results have none
+    to_model: dict[str, Conversion] = {}  # inputs, from the team's units to the model's
+    to_team: dict[str, Conversion] = {}  # outputs, the other way
