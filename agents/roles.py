@@ -4,6 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from lteam.agents.desk import Desk, Work
+from lteam.agents.negotiation.turns import take_turn
+from lteam.protocol.negotiation import Turn
+from lteam.agents.revision.offers import follow, lead
+from lteam.protocol.revision import Follow, Lead
 from lteam.protocol.tasks import Answer, Evaluate, Evaluated, Finding, Request
 
 
@@ -14,6 +18,9 @@ def evaluate(desk: Desk, task: Evaluate) -> Work[Evaluated]:
 
 HANDLERS: dict[type, Callable[[Desk, Any], Work[Finding]]] = {
     Evaluate: evaluate,
+    Lead: lead,
+    Follow: follow,
+    Turn: take_turn,
 }
 
 

@@ -45,6 +45,9 @@ class Bound(Struct, frozen=True, tag="bound", omit_defaults=True):
     declared: bool = False  # else it is inferred from calls, and may be wrong
     withdrawn: bool = False
 
+    def allows(self, value: float) -> bool:
+        return value >= self.value if self.sense == "min" else value <= self.value
+
 
 class Concession(Struct, frozen=True, tag="concession"):
     """A part gives way on a soft limit or, where `limit` is empty, on its quality threshold."""

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from lteam.protocol.declarations import Call, Point
+from lteam.protocol.negotiation import Proposal, Turn
 
 
 class Evaluate(Struct, frozen=True, tag="evaluate"):
@@ -15,8 +16,8 @@ class Evaluated(Struct, frozen=True, tag="evaluated"):
     pass
 
 
-Task = Evaluate
-Finding = Evaluated
+Task = Evaluate | Lead | Follow | Turn
+Finding = Evaluated | Offers | Proposal
 
 
 class Request(Struct, frozen=True, array_like=True):

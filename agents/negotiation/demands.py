@@ -1,0 +1,116 @@
+"""All that is asked of a part in one turn, and how well a call meets it."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lteam.agents.negotiation.newton import Gauge
+from lteam.protocol.declarations import Call, Declaration
+from lteam.protocol.limits import Limit, Sense
+from lteam.protocol.negotiation import Turn
+from lteam.protocol.notes import Objection
+from lteam.protocol.parameters import Supply, Values
+
+# From the weightiest down. Missing either of the first two is a conflict; the third only steers.
+OWN, OWED, WISHED = range(3)
+SENSES: dict[Supply, Sense] = {"equal": "equal", "at_least": "min", "at_most": "max"}
+
+
+class Grade(NamedTuple):
+    """Lower is better."""
+
+    own: float  # how far its own limits are missed
+    owed: float  # the same for assumptions, and for the declared bounds of others
+    wished: float  # the same for inferred bounds
+    steps: int  # by which its soft limits give way
+    score: float
+
+    @property
+    def conflict(self) -> bool:
+        return bool(self.own or self.owed)
+
+
+FAILED = Grade(math.inf, math.inf, math.inf, 0, math.inf)
+
+
+class Clause(NamedTuple):
+    weight: int
+    limit: Limit
+    value: int  # its place in a call's point, outputs and readings, laid end to end
+    bound: int | None  # likewise, where the bound is not a number
+    relaxed: tuple[float, ...] = ()  # the bounds that it has given way to
+
+
+class Demands:
+    def __init__(self, own: Declaration, turn: Turn, given: Values) -> None:
+        self.own = own
+        self.turn = turn
+        names = own.inputs + own.outputs
+        place = {name: n for n, name in enumerate(names)}
+        reading = {name: len(names) + n for n, name in enumerate(own.readings)}
+        self.objective = place.get(turn.objective)
+        self.clauses = [
+            Clause(
+                OWN,
+                limit,
+                reading[limit.of],
+                reading[limit.bound] if isinstance(limit.bound, str) else None,
+                limit.relax[: turn.steps.get(limit.name, 0)],
+            )
+            for limit in own.limits
+        ]
+        for name in own.outputs:
+            if name in given and name not in own.inputs:
+                domain = own.domains[name]
+                limit = Limit(f"assumed {name}", name, SENSES[domain.supply], float(given[name]))
+                # A continuous equality can still be settled once the design is whole.
+                settled = domain.supply == "equal" and domain.continuous
+                self.clauses.append(Clause(WISHED if settled else OWED, limit, place[name], None))
+        for bound in turn.bounds:
+            name = bound.parameter
+            if name in own.outputs or name not in given:
+                limit = Limit(f"{bound.part}'s bound on {name}", name, bound.sense, bound.value)
+                weight = OWED if bound.declared else WISHED
+                self.clauses.append(Clause(weight, limit, place[name], None))
+
+    def grade(self, call: Call) -> Grade:
+        if call.cost is None:
+            return FAILED
+        row = call.point + call.outputs + call.readings
+        misses, steps = [0.0, 0.0, 0.0], 0
+        for weight, limit, value, bound in self._read(call, relaxed=False):
+            if limit.margin(value, bound) < 0 and not limit.met(value, bound):
+                for bound in limit.relax[: self.turn.steps.get(limit.name, 0)]:
+                    steps += 1
+                    if limit.met(value, bound):
+                        break
+                else:
+                    misses[weight] += math.asinh(-limit.margin(value, bound))
+        score = call.cost if self.objective is None else float(row[self.objective])
+        return Grade(misses[OWN], misses[OWED], misses[WISHED], steps, self.turn.weight * score)
+
+    def gauges(self, call: Call) -> list[Gauge]:
+        """What must hold, and the equalities that should."""
+        return [
+            (limit, value, bound)
+            for weight, limit, value, bound in self._read(call)
+            if weight != WISHED or limit.sense == "equal"
+        ]
+
+    def missed(self, call: Call, weight: int) -> list[Gauge]:
+        return [
+            (limit, value, bound)
+            for its, limit, value, bound in self._read(call)
+            if its == weight and not limit.met(value, bound)
+        ]
+
+    def objections(self, call: Call) -> tuple[Objection, ...]:
+        missed = self.missed(call, OWN) or self.missed(call, OWED)
+        return tuple(Objection(self.own.part, limit.name, *gauge) for limit, *gauge in missed)
+
+    def _read(self, call: Call, relaxed: bool = True) -> Iterator[tuple[int, Limit, float, float]]:
+        row = call.point + call.outputs + call.readings
+        for weight, limit, value, bound, given_way in self.clauses:
+            stated = limit.bound if bound is None else row[bound]
+            in_force = given_way[-1] if relaxed and given_way else stated
+            yield weight, limit, float(row[value]), float(in_force)

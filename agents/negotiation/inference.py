@@ -1,0 +1,117 @@
+"""What a part can tell the others of a conflict: single-clause bounds on shared parameters."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+from lteam.agents.desk import Desk, Work
+from lteam.agents.negotiation.demands import OWED, Demands
+from lteam.protocol.declarations import Call
+from lteam.protocol.limits import EQUALITY, ROUNDING, Limit
+from lteam.protocol.notes import Bound
+from lteam.protocol.parameters import Domain, Value, Values
+
+PROBE = 0.05  # of a value's size
+SIDES = {"at_least": (1,), "at_most": (-1,), "equal": (1, -1)}  # on which a reader may be helped
+
+
+def explain(desk: Desk, demands: Demands, given: Values, miss: Call) -> Work[tuple[Bound, ...]]:
+    """The bounds that would have avoided a conflict, given the call that came nearest."""
+    part, shared = desk.declaration.part, demands.turn.shared
+    if demands.grade(miss).own:
+        inferred = yield from _from_probes(desk, demands, given, miss)
+    else:  # It could not produce what was assumed, so it says what it can produce.
+        inferred = [
+            Bound(part, limit.of, "min" if value > bound else "max", value)
+            for limit, value, bound in demands.missed(miss, OWED)
+            if limit.of in given
+        ]
+    declared = [
+        bound
+        for limit in desk.declaration.limits
+        if limit.of in shared
+        for bound in _from_limit(desk, limit, demands.turn.steps.get(limit.name, 0))
+    ]
+    covered = {(bound.parameter, bound.sense) for bound in declared if _breaks(desk, miss, bound)}
+    return (*declared, *(b for b in inferred if (b.parameter, b.sense) not in covered))
+
+
+def _from_probes(desk: Desk, demands: Demands, given: Values, miss: Call) -> Work[list[Bound]]:
+    """Step each shared input, and extrapolate to where the limits would be met."""
+    own = desk.declaration
+    probes = [
+        (n, moved)
+        for n, name in enumerate(own.inputs)
+        if name in given and name in demands.turn.shared
+        for side in SIDES[own.domains[name].supply]
+        if (moved := _beside(own.domains[name], float(miss.point[n]), side)) is not None
+    ]
+    calls = yield from desk.call([(*miss.point[:n], v, *miss.point[n + 1 :]) for n, v in probes])
+    before = demands.grade(miss).own
+    found: dict[str, list[Bound]] = {}
+    for (n, moved), call in zip(probes, calls, strict=True):
+        name, after = own.inputs[n], demands.grade(call).own
+        if after < before:
+            step = float(moved) - float(miss.point[n])
+            value = float(miss.point[n]) + step * before / (before - after)
+            low, high = _ends(own.domains[name])
+            if low <= value <= high:
+                bound = Bound(own.part, name, "min" if step > 0 else "max", value)
+                found.setdefault(name, []).append(bound)
+    # Where both sides help, no single clause says so.
+    return [bounds[0] for bounds in found.values() if len(bounds) == 1]
+
+
+def _ends(domain: Domain) -> tuple[float, float]:
+    numbers = [float(choice) for choice in domain.choices] or [domain.low, domain.high]
+    return min(numbers), max(numbers)
+
+
+def _beside(domain: Domain, value: float, side: int) -> Value | None:
+    """A value of the domain a little above or below this one."""
+    if domain.choices:
+        beyond = [choice for choice in domain.choices if (float(choice) - value) * side > 0]
+        return min(beyond, key=lambda choice: float(choice) * side, default=None)
+    step = max(PROBE * (abs(value) or domain.high - domain.low), domain.step)
+    moved = domain.nearest(value + side * step)
+    return moved if (float(moved) - value) * side > 0 else None
+
+
+def _from_limit(desk: Desk, limit: Limit, steps: int) -> Iterator[Bound]:
+    """A limit on a shared parameter, in the team's units. If it may yet give way, it only steers."""
+    if isinstance(limit.bound, str) or (line := _conversion(desk, limit.of)) is None:
+        return
+    slope, offset = line
+    stated = (limit.bound, *limit.relax)[steps]
+    # The bound is as lenient as the limit, so that it never prunes what the limit allows.
+    allowed = (EQUALITY if limit.sense == "equal" else ROUNDING) * (abs(stated) or limit.scale)
+    sides: list[tuple[Literal["min", "max"], float]] = [("min", -allowed), ("max", allowed)]
+    for sense, rounding in sides:
+        if limit.sense in (sense, "equal"):
+            value = slope * (stated + rounding) + offset
+            firm = steps == len(limit.relax)
+            yield Bound(desk.declaration.part, limit.of, sense, value, declared=firm)
+
+
+def _conversion(desk: Desk, name: str) -> tuple[float, float] | None:
+    """The slope and offset that take a reading to the team's units, as the calls show them."""
+    reading = desk.declaration.readings.index(name)
+    pairs = [(c.readings[reading], _value(desk, c, name)) for c in desk.calls.values() if c.ok]
+    (low, least), (high, most) = min(pairs), max(pairs)
+    if all(read == value for read, value in pairs) and (low or high):
+        return 1.0, 0.0
+    if high - low <= 1e-3 * abs(high) or most <= least:
+        return None
+    slope = (most - least) / (high - low)
+    offset = least - slope * low
+    linear = all(math.isclose(slope * r + offset, v, rel_tol=ROUNDING) for r, v in pairs)
+    return (slope, offset) if linear else None
+
+
+def _value(desk: Desk, call: Call, name: str) -> float:
+    own = desk.declaration
+    return float((call.point + call.outputs)[(own.inputs + own.outputs).index(name)])
+
+
+def _breaks(desk: Desk, call: Call, bound: Bound) -> bool:
+    return not bound.allows(_value(desk, call, bound.parameter))

@@ -1,0 +1,137 @@
+"""A part's search of its own free parameters, in batches, with the others held still."""
+
+import math
+from collections.abc import Sequence
+
+from lteam.agents.desk import Desk, Work
+from lteam.agents.negotiation.axes import Axis, Ladder, Span, axis
+from lteam.agents.negotiation.demands import Demands, Grade
+from lteam.agents.negotiation.newton import Gauge, restore
+from lteam.protocol.declarations import Call, Point
+from lteam.protocol.parameters import Value, Values
+
+BATCH = 8
+STALLS = 3  # batches that gain nothing, after which a search ends
+GAIN = 0.005  # the share by which a grade must fall to count as a gain
+
+
+class LocalSearch:
+    def __init__(self, desk: Desk, demands: Demands, given: Values) -> None:
+        self.desk = desk
+        self.demands = demands
+        own = desk.declaration
+        self.held = [given.get(name, 0) for name in own.inputs]
+        self.axes = {n: self._axis(name) for n, name in enumerate(own.inputs) if name not in given}
+        self.grades: dict[Point, Grade] = {}
+        self.best: Point = ()
+
+    def run(self, starts: Sequence[Point]) -> Work[Call]:
+        """The best call found, from these points and from random ones."""
+        rng = self.desk.rng
+        seeds = [self._from(start) for start in starts]
+        seeds += [self._from(None) for _ in range(BATCH - len(seeds))]
+        yield from self._try(seeds)
+        if any(limit.sense == "equal" for _, limit, *_ in self.demands.clauses):
+            yield from self._restore()
+        stalls = 0
+        for _ in range(6 + 3 * len(self.axes) if self.axes else 0):
+            before = self.grades[self.best]
+            yield from self._try(self._neighbours())
+            stalls = 0 if _gained(before, self.grades[self.best]) else stalls + 1
+            if stalls >= min(STALLS, len(self.axes)):
+                break
+        if self.grades[self.best].conflict:
+            yield from self._restore()
+        if self.demands.turn.latitude:
+            self.best = rng.choice(self._tolerable())
+        return self.desk.calls.get(self.best) or Call(self.best)
+
+    def loosen(self, call: Call) -> Work[Call]:
+        """Assume no more than it needs, so that the producers get the slack."""
+        own = self.desk.declaration
+        for n, line in self.axes.items():
+            domain = own.domains[own.inputs[n]]
+            if domain.supply == "equal" or not isinstance(line, Span | Ladder):
+                continue
+            far = line.low if domain.supply == "at_least" else line.high
+            for _ in range(2):
+                near, grade = float(call.point[n]), self.grades[call.point]
+                values = [domain.nearest(near + (far - near) * share) for share in _SHARES]
+                points = [(*call.point[:n], value, *call.point[n + 1 :]) for value in values]
+                yield from self._try(points)
+                for point in points:
+                    if self.grades[point] > grade:
+                        far = float(point[n])
+                        break
+                    call = self.desk.calls[point]
+        return call
+
+    def _axis(self, name: str) -> Axis:
+        """Only declared bounds prune."""
+        firm = [b for b in self.demands.turn.bounds if b.declared and b.parameter == name]
+        low = max((bound.value for bound in firm if bound.sense == "min"), default=-math.inf)
+        high = min((bound.value for bound in firm if bound.sense == "max"), default=math.inf)
+        return axis(self.desk.declaration.domains[name], self.desk.catalogs.get(name), low, high)
+
+    def _from(self, start: Point | None) -> Point:
+        point: list[Value] = list(self.held)
+        for n, line in self.axes.items():
+            point[n] = start[n] if start and line.holds(start[n]) else line.sample(self.desk.rng)
+        return tuple(point)
+
+    def _neighbours(self) -> list[Point]:
+        """Untried points that differ from the best in one to three values."""
+        rng, axes = self.desk.rng, list(self.axes.items())
+        if self.grades[self.best].own == math.inf:
+            return [self._from(None) for _ in range(BATCH)]
+        found: dict[Point, None] = {}
+        for _ in range(3 * BATCH):
+            point = list(self.best)
+            for _ in range(1 + int(rng.random() * min(len(axes), 3))):
+                n, line = axes[int(rng.random() * len(axes))]
+                point[n] = line.nudge(point[n], rng)
+            if tuple(point) not in self.grades:
+                found[tuple(point)] = None
+                if len(found) == BATCH:
+                    break
+        return list(found)
+
+    def _try(self, points: list[Point]) -> Work[list[Call]]:
+        calls = yield from self.desk.call(points)
+        for point, call in zip(points, calls, strict=True):
+            grade = self.grades[point] = self.demands.grade(call)
+            if grade < self.grades.get(self.best, grade) or self.best not in self.grades:
+                self.best = point
+        return calls
+
+    def _restore(self) -> Work[None]:
+        """Random steps never meet an equality, and seldom find a thin region."""
+        spans = {n: line for n, line in self.axes.items() if isinstance(line, Span)}
+        start = self.best
+
+        def measure(vectors: list[list[float]]) -> Work[list[list[Gauge] | None]]:
+            changes = [dict(zip(spans, vector, strict=True)) for vector in vectors]
+            points = [tuple(new.get(n, old) for n, old in enumerate(start)) for new in changes]
+            calls = yield from self._try(points)
+            return [self.demands.gauges(call) if call.ok else None for call in calls]
+
+        if spans:
+            ranges = [(span.low, span.high) for span in spans.values()]
+            yield from restore([float(start[n]) for n in spans], ranges, measure)
+
+    def _tolerable(self) -> list[Point]:
+        best = self.grades[self.best]
+        if best.conflict:
+            return [self.best]
+        ceiling = best._replace(score=best.score + self.demands.turn.latitude * abs(best.score))
+        return [point for point, grade in self.grades.items() if grade <= ceiling]
+
+
+_SHARES = (0.1, 0.3, 0.6, 1.0)
+
+
+def _gained(before: Grade, after: Grade) -> bool:
+    for old, new in zip(before, after, strict=True):
+        if old != new:
+            return old == math.inf or new < old - GAIN * abs(old)
+    return False

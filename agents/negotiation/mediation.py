@@ -1,0 +1,268 @@
+"""The paper's negotiated search, as the mediator runs it: one turn for each part in a cycle."""
+
+import math
+from collections import deque
+
+from msgspec.structs import replace
+
+from lteam.agents.negotiation.concessions import Relaxation, Thresholds
+from lteam.agents.negotiation.exchange import Exchange
+from lteam.agents.negotiation.pool import Draft, Pool
+from lteam.agents.negotiation.settling import settle
+from lteam.agents.negotiation.situation import Situation
+from lteam.agents.search import Cycles, Search
+from lteam.protocol.advice import Rating
+from lteam.protocol.declarations import Point
+from lteam.protocol.designs import Design
+from lteam.protocol.negotiation import Picking, Proposal, Turn
+from lteam.protocol.notes import Move, Objection
+from lteam.protocol.parameters import Values
+from lteam.protocol.tasks import Answer
+
+PATIENCE = 2  # cycles without a better design, after which thresholds drop
+HOLD_OUT = 10  # spells of stagnation without any design, after which soft limits give way
+GIVE_UP = 20  # and after which the search ends, once nothing is left to give way
+
+
+def negotiate(search: Search, opening: int | None = None) -> Cycles[list[Design]]:
+    """Negotiate to a mutually acceptable design, and return the whole designs made, best first.
+
+    An `opening` ends at the first design within all limits, or after about that many calls.
+    """
+    talks = Negotiation(search)
+    if opening is None:
+        yield from talks.find(math.inf, "relaxation" not in search.options.without)
+        yield from talks.bargain()
+    else:
+        yield from talks.find(search.spent + opening, relax=False)
+    return sorted(talks.designs, key=lambda design: design.rank)
+
+
+class Negotiation:
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.wiring = wiring = search.wiring
+        self.pool = Pool(wiring)
+        self.exchange = Exchange(search)
+        self.relaxation = Relaxation(search)
+        self.thresholds = Thresholds(search)
+        self.situation = Situation()
+        self.designs: list[Design] = []  # every whole one
+        self.agreed: list[Design] = []  # those within all limits, as they stood
+        self.nearest: tuple[tuple[int, float], Values] | None = None  # the best rejected draft
+        self.latest: Values = {}  # the last value proposed for each name
+        self.earlier = {part: deque[Point](maxlen=3) for part in wiring.parts}
+        self.stuck = 0  # spells of stagnation before any design is within all limits
+        self.idle = False  # whether every part waited in the last cycle
+
+        without = search.options.without
+        self.picking: Picking = (
+            "default" if "roles" in without else "best" if "learning" in without else "proportional"
+        )
+        self.ratings: dict[tuple[str, str], tuple[Rating, ...]] = {}
+        for rating in search.advice.ratings:
+            key = rating.part, rating.situation
+            self.ratings[key] = (*self.ratings.get(key, ()), rating)
+        self.shared = {
+            part: tuple(
+                name
+                for name in dict.fromkeys(own.inputs + own.outputs)
+                if name in own.domains
+                and own.domains[name].numeric
+                and name not in search.requirements
+                and len({*wiring.readers.get(name, ()), wiring.producer.get(name, part)}) > 1
+            )
+            for part, own in wiring.parts.items()
+        }
+
+    def find(self, calls: float, relax: bool) -> Cycles[None]:
+        """Go on until a design is within all limits, or there is no hope of one."""
+        spell = len(self.wiring.stages) + 3  # long enough for a few new designs to be finished
+        while True:
+            for _ in range(spell):
+                yield from self._cycle()
+                if self.agreed or self.search.spent >= calls:
+                    break
+            if not self.agreed:
+                yield from self._salvage()
+            if self.agreed or self.search.spent >= calls:
+                return
+            self.stuck += 1
+            self.exchange.doubt()
+            conceded = relax and self.stuck >= HOLD_OUT and self.relaxation.concede()
+            if self.stuck >= GIVE_UP and not conceded:
+                return
+
+    def bargain(self) -> Cycles[None]:
+        """Go on until a design meets every part's quality threshold too."""
+        stagnant = 0
+        while self.agreed and all(map(self.thresholds.objections, self.agreed)):
+            before = self._best()
+            yield from self._cycle()
+            stagnant = stagnant + 1 if self._best() is before else 0
+            if stagnant == PATIENCE:
+                self.thresholds.drop(before)
+                self.situation.dropped, stagnant = self.situation.cycle, 0
+
+    def _best(self) -> Design:
+        return min(self.agreed, key=lambda design: design.rank)
+
+    def _cycle(self) -> Cycles[None]:
+        self.situation.cycle += 1
+        situation = "any" if "situations" in self.search.options.without else str(self.situation)
+        picking = "default" if self.idle else self.picking
+        initiators = self._initiators(picking)
+        if not self.pool.drafts and not initiators:
+            self._open()
+        offers = self.pool.offers()
+        turns = {
+            part: self._turn(part, offers.get(part), part in initiators, picking, situation)
+            for part in self.wiring.parts
+            if part in offers or part in initiators
+        }
+        answers = yield from self.search.ask(turns)
+        played = [(part, answers[part], _proposal(answers[part])) for part in turns]
+        played = [play for play in played if play[2].role]
+        self.idle = not played
+        # Conflicts apply last, so that a design's last move is the one that ends it.
+        for part, answer, proposal in sorted(played, key=lambda play: _refuses(play[2])):
+            draft = self._open() if proposal.role == "initiate" else offers[part]
+            yield from self._apply(draft, part, proposal, situation, len(answer.calls))
+
+    def _initiators(self, picking: Picking) -> list[str]:
+        able = [
+            part
+            for part, own in self.wiring.parts.items()
+            if "initiate" in (own.default_roles if picking == "default" else own.roles)
+        ]
+        return self.search.rng.sample(able, min(len(able), self.pool.room))
+
+    def _open(self) -> Draft:
+        draft = Draft(next(self.search.numbers))
+        self.pool.drafts[draft.number] = draft
+        return draft
+
+    def _turn(
+        self, part: str, draft: Draft | None, may_initiate: bool, picking: Picking, situation: str
+    ) -> Turn:
+        own, search, charter = self.wiring.parts[part], self.search, self.wiring.charter
+        design = None
+        if draft is not None:
+            known = draft.values
+            if "extend" not in own.roles:  # it only judges, so it is told every value
+                known = self._filled(self.pool.settable[part]) | known
+            design = {name: known[name] for name in own.inputs + own.outputs if name in known}
+        best = [self._best().calls[part].point] if self.agreed else []
+        objective = charter.maximize or charter.minimize
+        scored = not objective or objective in own.outputs
+        return Turn(
+            requirements={n: v for n, v in search.requirements.items() if n in own.inputs},
+            design=design,
+            may_initiate=may_initiate,
+            picking=picking,
+            ratings=self.ratings.get((part, situation), ()) if may_initiate else (),
+            potential="potential" not in search.options.without,
+            shared=self.shared[part],
+            bounds=self.exchange.known_to(part, self.shared[part]),
+            steps=dict(self.relaxation.steps[part]),
+            earlier=tuple(dict.fromkeys([*best, *self.earlier[part]])) if draft else (),
+            # The cheapest parts may never fit together, so a stuck team tries dearer ones too.
+            latitude=0.0 if self.agreed else min(self.stuck, 5) * search.rng.random() ** 3 / 5,
+            objective=objective if scored else "",
+            weight=(-1.0 if charter.maximize else 1.0) if scored else 0.0,
+        )
+
+    def _apply(
+        self, draft: Draft, part: str, proposal: Proposal, situation: str, calls: int
+    ) -> Cycles[None]:
+        assert proposal.role is not None
+        values = self._join(draft, part, proposal)
+        objections, score = proposal.objections, math.fsum(draft.scores.values())
+        move = Move(draft.number, part, proposal.role, "partial", values, score, objections)
+        move = replace(move, situation=situation, calls=calls)
+        if _refuses(proposal):
+            self.pool.drafts.pop(draft.number, None)
+            self._regret(draft, objections)
+            at = len(self.search.notes)
+            exchanged = self.exchange.post(proposal.bounds)
+            if exchanged:
+                self.situation.exchanged = self.situation.cycle
+            self.search.notes.insert(at, replace(move, state="rejected", exchanged=exchanged))
+        elif len(draft.scores) < len(self.wiring.parts):
+            self.search.notes.append(move)
+        else:
+            del self.pool.drafts[draft.number]
+            design = yield from settle(self.search, draft.values)
+            self._conclude(move, design)
+
+    def _join(self, draft: Draft, part: str, proposal: Proposal) -> Values:
+        """Add a proposal to a design, and return the values that it changes."""
+        if proposal.point is None:
+            return {}
+        own, call = self.wiring.parts[part], self.search.calls[part][proposal.point]
+        known = dict(zip(own.inputs + own.outputs, call.point + call.outputs, strict=True))
+        values = {
+            name: value
+            for name, value in known.items()
+            if name not in self.search.requirements and draft.values.get(name) != value
+        }
+        draft.values |= values
+        self.latest |= values
+        if proposal.point not in self.earlier[part]:
+            self.earlier[part].append(proposal.point)
+        if not proposal.objections:
+            draft.scores[part] = self.wiring.score(part, call)
+            self.thresholds.reached(part, draft.scores[part])
+            self.exchange.witness(part, {name: known[name] for name in self.shared[part]})
+        return values
+
+    def _regret(self, draft: Draft, objections: tuple[Objection, ...]) -> None:
+        self.relaxation.hear(objections)
+        miss = sum(abs(o.value - o.bound) / (abs(o.bound) or 1.0) for o in objections)
+        distance = -len(draft.scores), miss
+        if objections and (self.nearest is None or distance < self.nearest[0]):
+            self.nearest = distance, draft.values
+
+    def _conclude(self, move: Move, design: Design | None) -> None:
+        """Post the last move of a whole design, with the verdict of all parts."""
+        if design is None:
+            self.search.notes.append(replace(move, state="rejected"))
+            return
+        self.designs.append(design)
+        if objections := self.relaxation.objections(design):
+            move = replace(move, state="rejected")
+        else:
+            self.agreed.append(design)
+            self.situation.informed = True
+            self.thresholds.include(design)
+            move, objections = replace(move, state="accepted"), self.thresholds.objections(design)
+        self.search.notes.append(replace(move, score=design.score, objections=objections))
+        self.search.offer(move.design, design)
+
+    def _salvage(self) -> Cycles[None]:
+        """Make the nearest of the rejected designs whole, and mend it if that can be done."""
+        values = self._filled(self.wiring.chosen + self.wiring.feedback)
+        design = yield from settle(self.search, values | (self.nearest[1] if self.nearest else {}))
+        self.nearest = None
+        if design is not None:
+            chosen = {name: design.values[name] for name in self.wiring.chosen}
+            number = next(self.search.numbers)
+            self._conclude(Move(number, "mediator", "revise", "partial", chosen), design)
+
+    def _filled(self, names: list[str]) -> Values:
+        """For each parameter the last value proposed or, if there is none, a random one."""
+        domains, rng = self.wiring.domains, self.search.rng
+        return {
+            name: self.latest[name] if name in self.latest else domains[name].sample(rng)
+            for name in names
+            if name in domains
+        }
+
+
+def _proposal(answer: Answer) -> Proposal:
+    assert isinstance(answer.finding, Proposal)
+    return answer.finding
+
+
+def _refuses(proposal: Proposal) -> bool:
+    return proposal.point is None or bool(proposal.objections)

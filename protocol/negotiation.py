@@ -1,0 +1,50 @@
+"""A part's turn in a negotiation, and what it makes of it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from lteam.protocol.advice import Rating
+from lteam.protocol.declarations import DesignRole, Point
+from lteam.protocol.notes import Bound, Objection
+from lteam.protocol.parameters import Values
+
+# How a part picks its role: in proportion to its ratings, the best rated, or its `default_roles`.
+Picking = Literal["proportional", "best", "default"]
+
+
+class Turn(Struct, frozen=True, tag="turn", omit_defaults=True):
+    """Pick a role and play it. It holds only names that the part reads or produces."""
+
+    requirements: Values = {}
+    design: Values | None = None  # the one on offer; an output in it is an assumption to meet
+    may_initiate: bool = False
+    picking: Picking = "default"
+    ratings: tuple[Rating, ...] = ()  # its own, in the present situation
+    potential: bool = True  # whether a role's potential counts
+    shared: tuple[str, ...] = ()  # the parameters that other parts know too
+    bounds: tuple[Bound, ...] = ()  # of other parts, on those parameters
+    steps: dict[str, int] = {}  # by how many each of its soft limits has given way
+    earlier: tuple[Point, ...] = ()  # some of its own proposals, to start from
+    latitude: float = 0.0  # how far above its lowest score it may go, as a share of that score
+    objective: str = ""  # the output that it is scored on, in place of its cost
+    weight: float = 1.0  # what that counts for: 0 where another part produces the objective
+
+
+class Proposal(Struct, frozen=True, tag="proposal", omit_defaults=True):
+    """The point that a part proposes or, with objections, the nearest it came."""
+
+    role: DesignRole | None = None  # None if it chose to wait
+    point: Point | None = None  # None if every call failed
+    objections: tuple[Objection, ...] = ()
+    bounds: tuple[Bound, ...] = ()  # that would have avoided the conflict
+
+
+def worth(rating: Rating, potential: bool) -> float:
+    """The paper's f. Like the paper's, it leaves out what a role costs in calls."""
+    return rating.utility * rating.probability + (rating.potential if potential else 0.0)
+
+
+def unrated(part: str, situation: str, role: DesignRole) -> Rating:
+    """What is supposed of a role that has never been played."""
+    return Rating(part, situation, role, 0.5, 0.5, 0.0, 0.0, 0)
