@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from lteam.protocol.declarations import Call, Point
 from lteam.protocol.negotiation import Proposal, Turn
+from lteam.protocol.revision import Follow, Lead, Offers
 
 
 class Evaluate(Struct, frozen=True, tag="evaluate"):

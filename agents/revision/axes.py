@@ -1,0 +1,128 @@
+"""A model's inputs as numbers: what is near a value, and the features that estimates go by."""
+
+import math
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from lteam.agents.desk import Catalog
+from lteam.protocol.parameters import Domain, Value
+
+Array = NDArray[np.float64]
+LABEL_FEATURES = 10  # the most features for one column of text
+
+
+class Listed:
+    """Choices or catalogue rows, coded by their index. Rows with similar columns are near."""
+
+    def __init__(self, domain: Domain, catalog: Catalog | None) -> None:
+        self.values = domain.choices
+        self.size: float = len(self.values)
+        self.index = {value: n for n, value in enumerate(self.values)}
+        columns: list[Sequence[Value]] = [self.values]
+        if catalog:
+            rows = [catalog[str(name)] for name in self.values]
+            names = dict.fromkeys(name for row in rows for name in row)
+            columns = [[row.get(name, "") for row in rows] for name in names]
+            # A column that only names its row says nothing of likeness.
+            telling = [c for c in columns if _numeric(c) or len(set(c)) < len(c)]
+            columns = [column for column in telling if len(set(column)) > 1] or [self.values]
+        self.table = np.hstack([_column_features(c) for c in columns]) / len(columns) ** 0.35
+
+    def encode(self, value: Value) -> float:
+        return self.index[value]
+
+    def decode(self, code: float) -> Value:
+        return self.values[int(code)]
+
+    def codes(self) -> Sequence[float]:
+        return range(len(self.values))
+
+    def features(self, codes: Array) -> Array:
+        return self.table[codes.astype(np.intp)]
+
+    def near(self, codes: Array, reach: Array, rng: Generator) -> Array:
+        """Another value for each: among the few nearest at a reach of 0, and any at all at 1."""
+        ranks = np.minimum((1.5 * self.size**reach * rng.random(len(codes))) + 1, self.size - 1)
+        moved = np.empty_like(codes)
+        for code in set(codes.tolist()):
+            # Some columns count for more each time, so that no one of them hides a good row.
+            gaps = (self.table - self.table[int(code)]) ** 2
+            distance = gaps @ rng.exponential(size=gaps.shape[1])
+            distance[int(code)] = -1
+            here = codes == code
+            moved[here] = distance.argsort(kind="stable")[ranks[here].astype(np.intp)]
+        return moved
+
+
+class Ranged:
+    """A range, with or without steps, coded by its values. Positive ranges go by ratios."""
+
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+        self.size = math.inf if domain.continuous else domain.size
+        self.high = domain.high if domain.continuous else float(domain.at(domain.size - 1))
+        width = (self.high - domain.low) or 1.0
+        # Shifted well away from zero, a logarithm is nearly a straight line.
+        self.shift = 0.0 if domain.low > 0 else width * (0.3 if domain.low else 0.05) - domain.low
+        self.span = math.log((domain.low + width + self.shift) / (domain.low + self.shift))
+
+    def encode(self, value: Value) -> float:
+        return float(value)
+
+    def decode(self, code: float) -> Value:
+        return self.domain.nearest(code)
+
+    def codes(self) -> Sequence[float]:
+        return [self.domain.low + n * self.domain.step for n in range(self.domain.size)]
+
+    def features(self, codes: Array) -> Array:
+        return np.log(codes + self.shift)[:, None] / min(self.span, 1.0)
+
+    def near(self, codes: Array, reach: Array, rng: Generator) -> Array:
+        """Another value for each: a thousandth of the range away at a reach of 0, a third at 1."""
+        low, step = self.domain.low, self.domain.step
+        leap = self.span / 3 * 300 ** (reach - 1) * rng.standard_normal(len(codes))
+        moved: Array = (codes + self.shift) * np.exp(leap) - self.shift
+        if step:
+            steps = np.maximum(np.rint(np.abs(moved - codes) / step), 1)
+            moved = low + (np.rint((codes - low) / step) + np.copysign(steps, leap)) * step
+        return np.minimum(np.maximum(moved, low), self.high)
+
+
+Axis = Listed | Ranged
+
+
+def axis(domain: Domain, catalog: Catalog | None) -> Axis:
+    return Listed(domain, catalog) if domain.choices else Ranged(domain)
+
+
+def vary(axes: Sequence[Axis], codes: Array, reach: Array, share: float, rng: Generator) -> Array:
+    """Move each row along one axis, and along each of the others with a chance of `share`."""
+    moving = rng.random(codes.shape) < share
+    moving[np.arange(len(codes)), rng.integers(len(axes), size=len(codes))] = True
+    moved = np.column_stack([a.near(codes[:, n], reach, rng) for n, a in enumerate(axes)])
+    return np.where(moving, moved, codes)
+
+
+def _numeric(column: Sequence[Value]) -> bool:
+    return not any(isinstance(cell, str) for cell in column)
+
+
+def _column_features(column: Sequence[Value]) -> Array:
+    if _numeric(column):
+        numbers = np.array(column, dtype=float)[:, None]
+        if numbers.min() > 0:
+            logs: Array = np.log(numbers)
+            return logs / (min(float(np.ptp(logs)), 1.0) or 1.0)
+        return 2 * (numbers - numbers.min()) / (float(np.ptp(numbers)) or 1.0)
+    labels = {label: n for n, label in enumerate(dict.fromkeys(column))}
+    if len(labels) <= LABEL_FEATURES:
+        table = np.eye(len(labels))
+    else:  # the bits of a checksum set any two labels about equally far apart
+        sums = np.array([crc32(str(label).encode()) for label in labels])
+        table = (sums[:, None] >> np.arange(LABEL_FEATURES) & 1) * math.sqrt(4 / LABEL_FEATURES)
+    return table[[labels[cell] for cell in column]]

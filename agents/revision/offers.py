@@ -1,0 +1,197 @@
+"""A part's side of revision: it leads by proposing changes, and follows those of others."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lteam.agents.desk import Desk, Work
+from lteam.agents.revision.axes import Array, Listed, vary
+from lteam.agents.revision.estimates import Estimate, Ledger, Outlook
+from lteam.agents.revision.strain import offer_of
+from lteam.protocol.declarations import Point
+from lteam.protocol.revision import Follow, Lead, Method, Offer, Offers, Terms
+
+OPTIONS = 300  # private choices weighed in one go
+RIVALS = 24  # changes weighed for each one that is proposed
+REACH = {"nudge": (0.1, 0.7), "leap": (0.3, 1.0)}
+
+_ledgers: WeakKeyDictionary[Desk, Ledger] = WeakKeyDictionary()
+
+
+def lead(desk: Desk, task: Lead) -> Work[Offers]:
+    yield from ()
+    chooser = Chooser(desk, task.terms)
+    return Offers(chooser.propose(task.point, task.wanted))
+
+
+def follow(desk: Desk, task: Follow) -> Work[Offers]:
+    chooser = Chooser(desk, task.terms)
+    if not task.tries:
+        return Offers(chooser.respond(task.points, task.heed))
+    best: list[Offer | None] = [None] * len(task.points)
+    trying = dict(enumerate(task.points))
+    for tries_left in reversed(range(task.tries)):
+        for n, call in zip(trying, (yield from desk.call(list(trying.values()))), strict=True):
+            offer = offer_of(desk.declaration, call, task.terms)
+            best[n] = min(best[n], offer, key=chooser.merit)
+        unhappy = [
+            n for n in trying if task.heed[n] is not None and chooser.wants_another(best[n])
+        ]
+        if not unhappy or not tries_left:
+            break
+        hopes = chooser.respond([trying[n] for n in unhappy], [task.heed[n] for n in unhappy])
+        trying = {
+            n: hope.point
+            for n, hope in zip(unhappy, hopes, strict=True)
+            if hope and chooser.merit(hope) < chooser.merit(best[n])
+        }
+    return Offers(best)
+
+
+class Chooser:
+    """Weighs many choices by the part's estimate of its model, without calling it."""
+
+    def __init__(self, desk: Desk, terms: Terms) -> None:
+        if desk not in _ledgers:
+            _ledgers[desk] = Ledger(desk, terms.private + terms.shared, terms.received)
+        self.desk, self.terms, self.ledger = desk, terms, _ledgers[desk]
+        self.private = self.ledger.axes[: len(terms.private)]
+        self.rng = np.random.default_rng(desk.rng.getrandbits(64))
+
+    def merit(self, offer: Offer | None) -> float:
+        return offer.score + self._penalty * offer.strain if offer else math.inf
+
+    def wants_another(self, offer: Offer | None) -> bool:
+        return offer is None or offer.strain > 0
+
+    def respond(self, points: Sequence[Point], heed: Sequence[float | None]) -> list[Offer | None]:
+        """For each point, the private choices that promise most."""
+        free = len(self.private)
+        estimate = self._estimate(points[0], free)
+        if estimate is None:
+            return [None] * len(points)
+        codes, rows = self.ledger.encode(points), np.arange(len(points))
+        held = np.array([share is None for share in heed])
+        options, present = _distinct(codes[:, :free])
+        if held.all() or not free:
+            return self._offers(points, estimate.outlook(codes, options), options, rows, present)
+        weights = np.array([share or 0.0 for share in heed])[:, None]
+        # Some answers stand by their present choice unless they gain much: it may suit others.
+        loyalty = self.terms.scale * 0.02 * self.rng.random(len(points)) ** 6
+        loyalty[held] = math.inf
+        kept, grid = options, self._grid()
+        for others in [grid] if grid is not None else [None, None]:
+            if others is None:
+                others = self._around(options)
+            options = np.vstack([kept, options, others])
+            outlook = estimate.outlook(codes, options)
+            merits = outlook.score + self._penalty * outlook.strain + weights * self._dues(outlook)
+            merits[rows, present] -= loyalty
+            picks = merits.argmin(axis=1)
+            final, options = options, _distinct(options[picks])[0]
+        return self._offers(points, outlook, final, rows, picks)
+
+    def propose(self, point: Point, wanted: Sequence[tuple[Method, int]]) -> list[Offer | None]:
+        estimate = self._estimate(point, len(self.ledger.axes))
+        if estimate is None:
+            return [None] * sum(count for _, count in wanted)
+        codes = self.ledger.encode([point])
+        offers: list[Offer | None] = []
+        for method, count in wanted:
+            if method == "own":
+                offers += self._own_changes(estimate, point, codes, count)
+            else:
+                offers += self._shared_changes(estimate, point, codes, method, count)
+        return offers
+
+    def _own_changes(
+        self, estimate: Estimate, point: Point, codes: Array, count: int
+    ) -> list[Offer | None]:
+        """The other private choices that promise most, at various shares of the prices."""
+        free = len(self.private)
+        private = self._grid()
+        if private is None:
+            private = _distinct(self._around(codes[:, :free], 2 * OPTIONS))[0]
+        options = np.tile(codes[:, : estimate.free], (len(private), 1))
+        options[:, :free] = private
+        outlook = estimate.outlook(codes, options, hope=self.rng.exponential(1.0))
+        merits = (outlook.score + self._penalty * outlook.strain)[0]
+        merits[(options == codes[:, : estimate.free]).all(axis=1)] = math.inf
+        dues, picks = self._dues(outlook)[0], []
+        for heed in self.rng.exponential(0.7, size=count):
+            picks.append(int((merits + heed * dues).argmin()))
+            merits[picks[-1]] = math.inf
+        return self._offers([point] * count, outlook, options, [0] * count, picks)
+
+    def _shared_changes(
+        self, estimate: Estimate, point: Point, codes: Array, method: Method, count: int
+    ) -> list[Offer | None]:
+        """Changes of shared values that the part expects to live with: each the best of several."""
+        axes, free = self.ledger.axes, len(self.private)
+        start = np.tile(codes[:, : len(axes)], (count * RIVALS, 1))
+        reach = self.rng.uniform(*REACH[method], size=count).repeat(RIVALS)
+        options = start.copy()
+        options[:, free:] = vary(axes[free:], start[:, free:], reach, 0.7, self.rng)
+        if method == "leap" and free:
+            options[:, :free] = vary(axes[:free], start[:, :free], reach * 0.6, 0.4, self.rng)
+        outlook = estimate.outlook(codes, options)
+        worth = (outlook.score + self._dues(outlook))[0]
+        for column, name in enumerate(self.terms.shared, free):
+            if not isinstance(axes[column], Listed):
+                worth = worth + self.terms.prices.get(name, 0.0) * options[:, column]
+        # Prices are rough, so they only tilt the draw.
+        worth = worth.reshape(count, RIVALS)
+        luck = self.rng.gumbel(size=worth.shape) * (worth.std(axis=1, keepdims=True) + 1e-12)
+        strain = outlook.strain.reshape(worth.shape)
+        merits = worth - LUCK * luck + 3 * self._penalty * strain
+        picks = merits.argmin(axis=1) + RIVALS * np.arange(count)
+        return self._offers([point] * count, outlook, options, [0] * count, picks)
+
+    @property
+    def _penalty(self) -> float:
+        return self.terms.penalty * self.terms.scale
+
+    def _dues(self, outlook: Outlook) -> Array:
+        """What the outputs would cost the other parts."""
+        dues = np.zeros_like(outlook.score)
+        for name, output in zip(self.desk.declaration.outputs, outlook.outputs, strict=True):
+            if price := self.terms.prices.get(name):
+                dues += price * output
+        return dues
+
+    def _estimate(self, centre: Point, free: int) -> Estimate | None:
+        self.ledger.update(self.desk)
+        if np.isnan(self.ledger.results[:, 0]).all():
+            return None
+        return Estimate(self.ledger, centre, free, self.terms)
+
+    def _grid(self) -> Array | None:
+        """Every private choice, if they are few enough to weigh."""
+        if math.prod(along.size for along in self.private) > 2 * OPTIONS:
+            return None
+        return np.array(list(product(*(along.codes() for along in self.private))), dtype=float)
+
+    def _around(self, choices: Array, count: int = OPTIONS) -> Array:
+        starts = choices[self.rng.integers(min(len(choices), 8), size=count)]
+        return vary(self.private, starts, self.rng.random(count), 0.4, self.rng)
+
+    def _offers(self, points, outlook, options, rows, picks) -> list[Offer | None]:
+        offers: list[Offer | None] = []
+        for point, row, pick in zip(points, rows, picks, strict=True):
+            point = self.ledger.decode(point, options[pick].tolist())
+            if call := self.desk.calls.get(point):
+                offers.append(offer_of(self.desk.declaration, call, self.terms))
+            else:
+                offers.append(Offer(point, *outlook.at(row, pick)))
+        return offers
+
+LUCK = 0.5
+
+def _distinct(codes: Array) -> tuple[Array, list[int]]:
+    """The distinct rows in order of first mention, and where each row is among them."""
+    places: dict[tuple[float, ...], int] = {}
+    where = [places.setdefault(tuple(row), len(places)) for row in codes.tolist()]
+    return np.array(list(places), dtype=float), where
