@@ -13,6 +13,9 @@ Conversion = tuple[float, float]  # the factor and the offset of an affine chang
 class Function(Struct, frozen=True, tag="function"):
     file: str  # absolute
     name: str
+    arguments: tuple[str, ...] = ()  # those that it is called with, where they are at hand
+    takes_any: bool = False  # it has `**keywords`
+    siblings: tuple[str, ...] = ()  # the modules beside it that it imports
 
 
 class Pattern(Struct, frozen=True):
@@ -24,7 +27,7 @@ class Pattern(Struct, frozen=True):
 
 class Executable(Struct, frozen=True, tag="executable"):
     command: tuple[str, ...]
-    stdin: str | None = None  # a template; by default the inputs, as JSON
+    stdin: str = ""  # a template; by default the inputs, as JSON
     templates: dict[str, str] = {}  # the files to write for each call, by name
     patterns: dict[str, Pattern] = {}  # by default the results are JSON on standard output
 
@@ -37,8 +40,10 @@ class AgentSpec(Struct, frozen=True):
     replicas: int = 1
     model: Function | Executable | None = None
     plays: dict[str, Function] = {}  # its function for each role of a goal team
+    folder: str = ""  # the team file's, in which its functions run
     python: str = ""  # the interpreter of its functions; by default the agent's own
     timeout: float = DEFAULT_TIMEOUT
     cost: float | None = None  # of a call whose results have none
     to_model: dict[str, Conversion] = {}  # inputs, from the team's units to the model's
     to_team: dict[str, Conversion] = {}  # outputs, the other way
+    integers: tuple[str, ...] = ()  # inputs that others produce, and that are whole numbers

@@ -87,7 +87,7 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
             declaration,
             {n: catalogs[n] for n in inputs if n in catalogs},
             table.get("replicas", 1),
-            Function(str(files[-1]), function),
+            Function(str(files[-1]), function, tuple(inputs)),
             timeout=table.get("timeout", DEFAULT_TIMEOUT),
             cost=table.get("cost", 0.0 if objective else None),
         )

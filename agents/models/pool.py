@@ -1,0 +1,249 @@
+"""An agent's model, in worker processes that may hang or crash without harm to the agent."""
+
+import math
+import selectors
+import tempfile
+import time
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from lteam.agents.desk import TIMED_OUT
+from lteam.agents.models.process import WorkerProcess
+from lteam.agents.spec import AgentSpec, Function
+from lteam.protocol.assignments import Played
+from lteam.protocol.declarations import Call, Point
+from lteam.protocol.errors import LteamError
+
+TICK = 0.2  # seconds: the longest wait between two yields
+LOAD_TIMEOUT = 120.0  # the least that a model gets for its imports, however quick its calls are
+SHARE_SECONDS = 0.005  # the work that one of several replicas is handed at a time
+GRACE = 0.5  # for an idle model to tidy up at the end
+
+Reply = list[Any] | str  # a string is an error
+_decode = msgspec.json.Decoder(Reply).decode
+
+
+class _Replica:
+    def __init__(self, process: WorkerProcess) -> None:
+        self.process = process
+        self.loaded = False
+        self.sending = False  # the selector waits for room in its pipe
+        self.jobs: deque[int] = deque()  # those sent and not answered; it is at work on the first
+        self.since = time.monotonic()  # when it began to load, or began that job
+
+
+class ModelPool:
+    """`spec.replicas` workers. One that ends is replaced when there is work for it.
+
+    The iterators yield None while they wait, and may be abandoned at any yield.
+    """
+
+    def __init__(self, spec: AgentSpec, output: Path, describe: bool = False) -> None:
+        self.spec, self._output, self._describe = spec, output, describe
+        self.signature: list[Any] = []  # of the function, where `describe` asked for it
+        self._selector = selectors.DefaultSelector()
+        self._replicas: list[_Replica] = []
+        self._waiting: deque[int] = deque()  # the jobs of the batch in hand that are not sent
+        self._load_error = ""
+        self._pace = math.inf  # seconds that the last call took
+        output.parent.mkdir(parents=True, exist_ok=True)
+        self._replenish()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def ready(self) -> None:
+        for _ in self.starting():
+            pass
+
+    def starting(self) -> Iterator[None]:
+        """Wait until the model has loaded. Raises `LteamError` if it cannot."""
+        while not self._load_error and not all(one.loaded for one in self._replicas):
+            self._listen()
+            yield None
+        if self._load_error:
+            raise LteamError(f"agent {self.spec.declaration.name!r} {self._load_error}")
+
+    def run(self, points: Sequence[Point]) -> Generator[tuple[int, Call] | None, None, None]:
+        """One try at each point, yielded with its index as it finishes."""
+        split = 1 + len(self.spec.declaration.outputs)
+        for replies in self._exchange(points):
+            if not replies:
+                yield None
+            for index, reply in replies:
+                if isinstance(reply, str):
+                    yield index, Call(points[index], failures=1, error=reply)
+                else:
+                    outputs, readings = tuple(reply[1:split]), tuple(reply[split:])
+                    yield index, Call(points[index], reply[0], outputs, readings)
+
+    def play(
+        self, role: str, arguments: Mapping[str, Any], context: Mapping[str, Any]
+    ) -> Generator[Played | None, None, None]:
+        """Call a role's function with those of the goal's parameters and context that it names."""
+        function = self.spec.plays[role]
+        offered = {**arguments, **context}
+        given = {name: offered[name] for name in function.arguments if name in offered}
+        if function.takes_any:
+            given = {**arguments, **given}
+        for replies in self._exchange([{"role": role, "arguments": given}]):
+            if not replies:
+                yield None
+            for _, reply in replies:
+                yield Played(reply) if isinstance(reply, str) else Played.of(reply[0])
+
+    def close(self) -> None:
+        """End the workers and all their descendants."""
+        self._abandon()
+        for replica in self._replicas:
+            replica.process.dismiss()
+        deadline = time.monotonic() + GRACE
+        while self._replicas and time.monotonic() < deadline:
+            for key, _ in self._selector.select(deadline - time.monotonic()):
+                if key.data.process.receive(rang=True)[1]:
+                    self._end(key.data)
+        for replica in self._replicas[:]:
+            self._end(replica)
+        self._selector.close()
+
+    def _exchange(self, jobs: Sequence[object]) -> Iterator[list[tuple[int, Reply]]]:
+        self._abandon(keep_loading=True)
+        waiting = self._waiting = deque(range(len(jobs)))
+        self._load_error, left = "", len(jobs)
+        try:
+            while left and waiting is self._waiting:
+                self._hand_out(jobs)
+                replies = self._listen()
+                if self._load_error and not self._replicas:
+                    replies += [(index, f"it {self._load_error}") for index in waiting]
+                    waiting.clear()
+                left -= len(replies)
+                yield replies
+        finally:
+            if left and waiting is self._waiting:
+                self._abandon(keep_loading=True)
+
+    def _hand_out(self, jobs: Sequence[object]) -> None:
+        waiting, replicas = self._waiting, self.spec.replicas
+        share = math.ceil(len(waiting) / replicas)
+        if replicas > 1:
+            share = max(1, min(share, int(SHARE_SECONDS / self._pace)))
+        for replica in self._replicas[:]:
+            if waiting and replica.loaded and not replica.jobs:
+                handed = [waiting.popleft() for _ in range(min(share, len(waiting)))]
+                if replica.process.send([jobs[index] for index in handed]):
+                    replica.jobs.extend(handed)
+                    replica.since = time.monotonic()
+                    self._watch_unsent(replica)
+                else:  # it ended while idle, which is no fault of these jobs
+                    waiting.extendleft(reversed(handed))
+                    self._end(replica)
+        if waiting and not self._load_error:
+            self._replenish()
+
+    def _listen(self) -> list[tuple[int, Reply]]:
+        """Wait for at most a tick, and return what has finished."""
+        deadline = min(map(self._deadline, self._replicas), default=0.0)
+        rang = []
+        for key, events in self._selector.select(min(TICK, deadline - time.monotonic())):
+            if events & selectors.EVENT_READ:
+                rang.append(key.data)
+            else:
+                key.data.process.flush()
+                self._watch_unsent(key.data)
+        now = time.monotonic()
+        replies: list[tuple[int, Reply]] = []
+        for replica in self._replicas[:]:
+            if replica in rang or not rang or now - replica.since >= min(TICK, self.spec.timeout):
+                self._hear(replica, replica in rang, now, replies)
+        return replies
+
+    def _hear(
+        self, replica: _Replica, rang: bool, now: float, replies: list[tuple[int, Reply]]
+    ) -> None:
+        lines, ended = replica.process.receive(rang)
+        if lines and not replica.loaded:
+            reply = _decode(lines[0])
+            if isinstance(reply, str):
+                self._end(replica)
+                self._fail(replica, reply, replies)
+                return
+            replica.loaded, self.signature = True, reply
+        elif lines:
+            replies += [(replica.jobs.popleft(), _read(line)) for line in lines]
+            self._pace = max(now - replica.since, 1e-6) / len(lines)
+            replica.since = now
+        if ended:
+            self._fail(replica, f"its process {self._end(replica)}", replies)
+        elif now >= self._deadline(replica):
+            self._end(replica)
+            self._fail(replica, f"{TIMED_OUT} after {self._timeout(replica):g} s", replies)
+
+    def _fail(self, replica: _Replica, error: str, replies: list[tuple[int, Reply]]) -> None:
+        if not replica.loaded:
+            functions = [self.spec.model, *self.spec.plays.values()]
+            files = dict.fromkeys(one.file for one in functions if isinstance(one, Function))
+            self._load_error = f"cannot load {', '.join(files) or 'its model'}: {error}"
+        elif replica.jobs:
+            replies.append((replica.jobs.popleft(), error))
+            self._waiting.extendleft(reversed(replica.jobs))
+
+    def _timeout(self, replica: _Replica) -> float:
+        return self.spec.timeout if replica.loaded else max(self.spec.timeout, LOAD_TIMEOUT)
+
+    def _deadline(self, replica: _Replica) -> float:
+        idle = replica.loaded and not replica.jobs
+        return math.inf if idle else replica.since + self._timeout(replica)
+
+    def _replenish(self) -> None:
+        while len(self._replicas) < self.spec.replicas:
+            replica = _Replica(WorkerProcess(self.spec, self._output, self._describe))
+            self._replicas.append(replica)
+            self._selector.register(replica.process.bell, selectors.EVENT_READ, replica)
+            self._watch_unsent(replica)
+
+    def _watch_unsent(self, replica: _Replica) -> None:
+        process = replica.process
+        if process.unsent and not replica.sending:
+            self._selector.register(process.requests, selectors.EVENT_WRITE, replica)
+        elif replica.sending and not process.unsent:
+            self._selector.unregister(process.requests)
+        replica.sending = bool(process.unsent)
+
+    def _abandon(self, keep_loading: bool = False) -> None:
+        self._waiting = deque()
+        for replica in self._replicas[:]:
+            if replica.jobs or not (replica.loaded or keep_loading):
+                self._end(replica)
+
+    def _end(self, replica: _Replica) -> str:
+        self._replicas.remove(replica)
+        self._selector.unregister(replica.process.bell)
+        replica.process.unsent = b""
+        self._watch_unsent(replica)
+        return replica.process.end()
+
+
+def _read(line: bytes) -> Reply:
+    try:
+        reply: Reply = _decode(line)
+    except msgspec.DecodeError as error:  # such as text that is not Unicode
+        return f"it returned something that cannot be sent: {error}"
+    return reply
+
+
+def ask_signature(spec: AgentSpec) -> list[Any]:
+    """The name and kind of each argument of the model, and whether it has a default."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ModelPool(spec, Path(folder, "output"), describe=True) as pool,
+    ):
+        pool.ready()
+        return pool.signature

@@ -1,0 +1,73 @@
+"""Python models, imported from their files."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import machinery, util
+
+from .failures import FailedCall, suggest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    Table = dict[str, Any]
+
+
+class FreshLoader(machinery.SourceFileLoader):
+    """Python trusts a .pyc whose source has the same size and second, even after an edit."""
+
+    loads_models = True
+
+    def get_code(self, fullname: str) -> Any:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class Siblings:
+    """Finds the files beside a model.
+
+    Only those that the model imports come before the libraries. So another agent's `platform.py`
+    does not break numpy.
+    """
+
+    def __init__(self, folder: str, names: Sequence[str]) -> None:
+        self.folder, self.names = folder, names
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name.partition(".")[0] not in self.names:
+            return None
+        spec = machinery.PathFinder.find_spec(name, path or [self.folder])
+        if spec and spec.origin and isinstance(spec.loader, machinery.SourceFileLoader):
+            spec.loader = FreshLoader(name, spec.origin)
+        return spec
+
+
+def load(function: Table, modules: Table) -> Any:
+    file, siblings = function["file"], function["siblings"]
+    if file not in modules:
+        folder, name = os.path.split(os.path.splitext(file)[0])
+        if name not in siblings and ("." in name or name in sys.modules or util.find_spec(name)):
+            name = f"model_{len(modules)}"
+        sys.path.append(folder)
+        sys.meta_path.insert(0, Siblings(folder, siblings))
+        spec: Any = util.spec_from_file_location(name, file, loader=FreshLoader(name, file))
+        modules[file] = sys.modules[name] = util.module_from_spec(spec)
+        spec.loader.exec_module(modules[file])
+    found = modules[file]
+    for name in function["name"].split("."):
+        if not hasattr(found, name):
+            raise FailedCall(f"it has no function {name!r}.{suggest(name, dir(found))}")
+        found = getattr(found, name)
+    if not callable(found):
+        raise FailedCall(f"{name!r} is not a function.")
+    return found
+
+
+def signature(function: Any) -> list[tuple[str, str, bool]]:
+    """Each argument's name, its kind, and whether it has a default."""
+    import inspect
+
+    arguments = inspect.signature(function).parameters.values()
+    return [(one.name, one.kind.name, one.default is not one.empty) for one in arguments]

@@ -1,0 +1,89 @@
+"""The worker's side of the pipes.
+
+It reads JSON lines: first its setup, then lists of points, or of roles to play. It answers the
+setup and each item with one line: a list, or a string that is an error.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+
+from .calls import judge
+from .failures import FailedCall, explain, own_steps
+from .functions import load, signature
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+
+    Table = dict[str, Any]
+
+TRACEBACKS = 20  # that one worker prints; a search can fail thousands of calls a second
+BELL_SECONDS, BELL_BYTES = 0.005, 4096
+
+
+class Server:
+    """Answers the pool.
+
+    Each reply is written at once, so a crash or a hang loses none and is pinned to the next point.
+    But to wake the pool costs more than a cheap call, so it sleeps on a second pipe, the bell.
+    """
+
+    def __init__(self, replies: int, bell: int) -> None:
+        self.replies, self.bell = replies, bell
+        self.unheard, self.rung, self.failures = 0, 0.0, 0
+
+    def serve(self, requests: Iterator[bytes]) -> None:
+        self.reply(self.attempt(self.set_up, json.loads(next(requests))), last=True)
+        for request in map(json.loads, requests):
+            work = self.play if isinstance(request[0], dict) else self.evaluate
+            for item in request:
+                self.reply(self.attempt(work, item), last=item is request[-1])
+
+    def set_up(self, setup: Table) -> str:
+        modules: Table = {}
+        if setup["describe"]:
+            return json.dumps(signature(load(setup["model"], modules)))
+        if setup["model"]:
+            self.call = judge(setup, modules)
+        self.plays = {role: load(function, modules) for role, function in setup["plays"].items()}
+        return "[]"
+
+    def evaluate(self, point: list[Any]) -> str:
+        return repr(self.call(point))  # for finite floats, this is JSON
+
+    def play(self, request: Table) -> str:
+        returned = self.plays[request["role"]](**request["arguments"])
+        return json.dumps([returned], default=_plain_data, allow_nan=False)
+
+    def attempt(self, work: Callable[[Any], str], item: Any) -> str:
+        try:
+            return work(item)
+        except BaseException as error:
+            self.failures += 1
+            if self.failures <= TRACEBACKS and not isinstance(error, FailedCall):
+                trace = next(iter(own_steps(error)), None)
+                sys.__excepthook__(type(error), error.with_traceback(trace), trace)
+            return json.dumps(explain(error))
+
+    def reply(self, line: str, last: bool) -> None:
+        data = f"{line}\n".encode()
+        while data:
+            written = os.write(self.replies, data[:BELL_BYTES])
+            data, now = data[written:], time.monotonic()
+            self.unheard += written
+            if last or self.unheard >= BELL_BYTES or now - self.rung > BELL_SECONDS:
+                os.write(self.bell, b".")
+                self.unheard, self.rung = 0, now
+
+
+def _plain_data(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if hasattr(value, "__next__"):
+        return list(value)
+    raise FailedCall(f"it returned {value!r:.100}, which is neither text nor a number")
