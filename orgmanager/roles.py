@@ -27,7 +27,8 @@ class RoleTable(Struct):
         paths: dict[int, list[Move]] = {}
         for note in episode.notes:
             if isinstance(note, Move) and note.situation:
-                paths[note.design] = [*paths.pop(note.design, ()), note]  # in order of ending
+                kept = [move for move in paths.get(note.parent or 0, ()) if move.part in note.kept]
+                paths[note.design] = [*paths.pop(note.design, kept), note]  # in order of ending
         scores = [path[-1].score or 0.0 for path in paths.values() if path[-1].state == "accepted"]
         for path in paths.values():
             if path[-1].state != "partial":

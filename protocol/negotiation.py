@@ -24,6 +24,7 @@ class Turn(Struct, frozen=True, tag="turn", omit_defaults=True):
     potential: bool = True  # whether a role's potential counts
     shared: tuple[str, ...] = ()  # the parameters that other parts know too
     bounds: tuple[Bound, ...] = ()  # of other parts, on those parameters
+    remedies: tuple[Bound, ...] = ()  # more of them, for the design on offer alone
     steps: dict[str, int] = {}  # by how many each of its soft limits has given way
     earlier: tuple[Point, ...] = ()  # some of its own proposals, to start from
     latitude: float = 0.0  # how far above its lowest score it may go, as a share of that score

@@ -29,6 +29,7 @@ class Move(Struct, frozen=True, tag="move", omit_defaults=True):
     score: float | None = None  # of the design so far
     objections: tuple[Objection, ...] = ()
     parent: int | None = None  # the design that this one branches from or revises
+    kept: tuple[str, ...] = ()  # the parts whose moves a branch takes over from its parent
     situation: str = ""
     calls: int = 0
     exchanged: bool = False  # a conflict here led to an exchange of bounds
@@ -44,6 +45,7 @@ class Bound(Struct, frozen=True, tag="bound", omit_defaults=True):
     value: float
     declared: bool = False  # else it is inferred from calls, and may be wrong
     withdrawn: bool = False
+    design: int | None = None  # the one design that it holds for, if not for all
 
     def allows(self, value: float) -> bool:
         return value >= self.value if self.sense == "min" else value <= self.value

@@ -8,7 +8,7 @@ from lteam.agents.negotiation.newton import Gauge
 from lteam.protocol.declarations import Call, Declaration
 from lteam.protocol.limits import Limit, Sense
 from lteam.protocol.negotiation import Turn
-from lteam.protocol.notes import Objection
+from lteam.protocol.notes import Bound, Objection
 from lteam.protocol.parameters import Supply, Values
 
 # From the weightiest down. Missing either of the first two is a conflict; the third only steers.
@@ -42,7 +42,9 @@ class Clause(NamedTuple):
 
 
 class Demands:
-    def __init__(self, own: Declaration, turn: Turn, given: Values) -> None:
+    def __init__(
+        self, own: Declaration, turn: Turn, given: Values, bounds: tuple[Bound, ...]
+    ) -> None:
         self.own = own
         self.turn = turn
         names = own.inputs + own.outputs
@@ -66,7 +68,7 @@ class Demands:
                 # A continuous equality can still be settled once the design is whole.
                 settled = domain.supply == "equal" and domain.continuous
                 self.clauses.append(Clause(WISHED if settled else OWED, limit, place[name], None))
-        for bound in turn.bounds:
+        for bound in bounds:
             name = bound.parameter
             if name in own.outputs or name not in given:
                 limit = Limit(f"{bound.part}'s bound on {name}", name, bound.sense, bound.value)

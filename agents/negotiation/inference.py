@@ -12,6 +12,8 @@ from lteam.protocol.notes import Bound
 from lteam.protocol.parameters import Domain, Value, Values
 
 PROBE = 0.05  # of a value's size
+FURTHEST = 15  # probes
+UNLISTED = Domain(-math.inf, math.inf)  # for an output that is never assumed
 SIDES = {"at_least": (1,), "at_most": (-1,), "equal": (1, -1)}  # on which a reader may be helped
 
 
@@ -39,32 +41,24 @@ def explain(desk: Desk, demands: Demands, given: Values, miss: Call) -> Work[tup
 def _from_probes(desk: Desk, demands: Demands, given: Values, miss: Call) -> Work[list[Bound]]:
     """Step each shared input, and extrapolate to where the limits would be met."""
     own = desk.declaration
+    domains = {name: own.domains.get(name, UNLISTED) for name in demands.turn.shared}
     probes = [
         (n, moved)
         for n, name in enumerate(own.inputs)
-        if name in given and name in demands.turn.shared
-        for side in SIDES[own.domains[name].supply]
-        if (moved := _beside(own.domains[name], float(miss.point[n]), side)) is not None
+        if name in given and name in domains
+        for side in SIDES[domains[name].supply]
+        if (moved := _beside(domains[name], float(miss.point[n]), side)) is not None
     ]
     calls = yield from desk.call([(*miss.point[:n], v, *miss.point[n + 1 :]) for n, v in probes])
     before = demands.grade(miss).own
-    found: dict[str, list[Bound]] = {}
+    found = []
     for (n, moved), call in zip(probes, calls, strict=True):
-        name, after = own.inputs[n], demands.grade(call).own
-        if after < before:
-            step = float(moved) - float(miss.point[n])
+        step, after = float(moved) - float(miss.point[n]), demands.grade(call).own
+        # A parameter that would have to move further than this is not what is in the way.
+        if after < before and before / (before - after) <= FURTHEST:
             value = float(miss.point[n]) + step * before / (before - after)
-            low, high = _ends(own.domains[name])
-            if low <= value <= high:
-                bound = Bound(own.part, name, "min" if step > 0 else "max", value)
-                found.setdefault(name, []).append(bound)
-    # Where both sides help, no single clause says so.
-    return [bounds[0] for bounds in found.values() if len(bounds) == 1]
-
-
-def _ends(domain: Domain) -> tuple[float, float]:
-    numbers = [float(choice) for choice in domain.choices] or [domain.low, domain.high]
-    return min(numbers), max(numbers)
+            found.append(Bound(own.part, own.inputs[n], "min" if step > 0 else "max", value))
+    return found
 
 
 def _beside(domain: Domain, value: float, side: int) -> Value | None:
@@ -72,7 +66,7 @@ def _beside(domain: Domain, value: float, side: int) -> Value | None:
     if domain.choices:
         beyond = [choice for choice in domain.choices if (float(choice) - value) * side > 0]
         return min(beyond, key=lambda choice: float(choice) * side, default=None)
-    step = max(PROBE * (abs(value) or domain.high - domain.low), domain.step)
+    step = max(PROBE * (abs(value) or min(domain.high - domain.low, 1.0)), domain.step)
     moved = domain.nearest(value + side * step)
     return moved if (float(moved) - value) * side > 0 else None
 

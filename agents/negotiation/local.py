@@ -84,9 +84,10 @@ class LocalSearch:
         rng, axes = self.desk.rng, list(self.axes.items())
         if self.grades[self.best].own == math.inf:
             return [self._from(None) for _ in range(BATCH)]
+        parents = [self.best, self._temptation()]
         found: dict[Point, None] = {}
-        for _ in range(3 * BATCH):
-            point = list(self.best)
+        for turn in range(3 * BATCH):
+            point = list(parents[turn % 2])
             for _ in range(1 + int(rng.random() * min(len(axes), 3))):
                 n, line = axes[int(rng.random() * len(axes))]
                 point[n] = line.nudge(point[n], rng)
@@ -95,6 +96,21 @@ class LocalSearch:
                 if len(found) == BATCH:
                     break
         return list(found)
+
+    def _temptation(self) -> Point:
+        """Of the points that score lower than the best, the nearest to being allowed.
+
+        A better point often lies two changes away, with only forbidden ones between.
+        """
+        best = self.grades[self.best]
+        if best.conflict:
+            return self.best
+        misses = {
+            point: (0.01 + grade.own + grade.owed + grade.wished) / (best.score - grade.score)
+            for point, grade in self.grades.items()
+            if grade.score < best.score
+        }
+        return min(misses, key=misses.__getitem__, default=self.best)
 
     def _try(self, points: list[Point]) -> Work[list[Call]]:
         calls = yield from self.desk.call(points)

@@ -42,14 +42,14 @@ class Negotiation:
     def __init__(self, search: Search) -> None:
         self.search = search
         self.wiring = wiring = search.wiring
-        self.pool = Pool(wiring)
+        self.pool = Pool(search)
         self.exchange = Exchange(search)
         self.relaxation = Relaxation(search)
         self.thresholds = Thresholds(search)
         self.situation = Situation()
         self.designs: list[Design] = []  # every whole one
         self.agreed: list[Design] = []  # those within all limits, as they stood
-        self.nearest: tuple[tuple[int, float], Values] | None = None  # the best rejected draft
+        self.nearest: tuple[tuple[int, float], Draft] | None = None  # the best rejected draft
         self.latest: Values = {}  # the last value proposed for each name
         self.earlier = {part: deque[Point](maxlen=3) for part in wiring.parts}
         self.stuck = 0  # spells of stagnation before any design is within all limits
@@ -67,8 +67,7 @@ class Negotiation:
             part: tuple(
                 name
                 for name in dict.fromkeys(own.inputs + own.outputs)
-                if name in own.domains
-                and own.domains[name].numeric
+                if (name not in own.domains or own.domains[name].numeric)
                 and name not in search.requirements
                 and len({*wiring.readers.get(name, ()), wiring.producer.get(name, part)}) > 1
             )
@@ -113,7 +112,7 @@ class Negotiation:
         picking = "default" if self.idle else self.picking
         initiators = self._initiators(picking)
         if not self.pool.drafts and not initiators:
-            self._open()
+            self.pool.open()
         offers = self.pool.offers()
         turns = {
             part: self._turn(part, offers.get(part), part in initiators, picking, situation)
@@ -126,7 +125,7 @@ class Negotiation:
         self.idle = not played
         # Conflicts apply last, so that a design's last move is the one that ends it.
         for part, answer, proposal in sorted(played, key=lambda play: _refuses(play[2])):
-            draft = self._open() if proposal.role == "initiate" else offers[part]
+            draft = self.pool.open() if proposal.role == "initiate" else offers[part]
             yield from self._apply(draft, part, proposal, situation, len(answer.calls))
 
     def _initiators(self, picking: Picking) -> list[str]:
@@ -136,11 +135,6 @@ class Negotiation:
             if "initiate" in (own.default_roles if picking == "default" else own.roles)
         ]
         return self.search.rng.sample(able, min(len(able), self.pool.room))
-
-    def _open(self) -> Draft:
-        draft = Draft(next(self.search.numbers))
-        self.pool.drafts[draft.number] = draft
-        return draft
 
     def _turn(
         self, part: str, draft: Draft | None, may_initiate: bool, picking: Picking, situation: str
@@ -164,6 +158,9 @@ class Negotiation:
             potential="potential" not in search.options.without,
             shared=self.shared[part],
             bounds=self.exchange.known_to(part, self.shared[part]),
+            remedies=tuple(b for b in draft.bounds if b.parameter in self.shared[part])
+            if draft
+            else (),
             steps=dict(self.relaxation.steps[part]),
             earlier=tuple(dict.fromkeys([*best, *self.earlier[part]])) if draft else (),
             # The cheapest parts may never fit together, so a stuck team tries dearer ones too.
@@ -180,11 +177,16 @@ class Negotiation:
         objections, score = proposal.objections, math.fsum(draft.scores.values())
         move = Move(draft.number, part, proposal.role, "partial", values, score, objections)
         move = replace(move, situation=situation, calls=calls)
+        if draft.kept and len(draft.moves) <= len(draft.kept) + 1:
+            move = replace(move, parent=draft.parent, kept=draft.kept)
         if _refuses(proposal):
-            self.pool.drafts.pop(draft.number, None)
+            first = self.pool.drafts.pop(draft.number, None) is not None
             self._regret(draft, objections)
             at = len(self.search.notes)
-            exchanged = self.exchange.post(proposal.bounds)
+            inferred = [bound for bound in proposal.bounds if not bound.declared]
+            mendable = first and self.pool.branch(draft, inferred)
+            # What one design can mend by itself need not hold back the others.
+            exchanged = self.exchange.post(b for b in proposal.bounds if b.declared or not mendable)
             if exchanged:
                 self.situation.exchanged = self.situation.cycle
             self.search.notes.insert(at, replace(move, state="rejected", exchanged=exchanged))
@@ -198,14 +200,15 @@ class Negotiation:
     def _join(self, draft: Draft, part: str, proposal: Proposal) -> Values:
         """Add a proposal to a design, and return the values that it changes."""
         if proposal.point is None:
-            return {}
+            return draft.moves.setdefault(part, {})
         own, call = self.wiring.parts[part], self.search.calls[part][proposal.point]
         known = dict(zip(own.inputs + own.outputs, call.point + call.outputs, strict=True))
         values = {
             name: value
             for name, value in known.items()
-            if name not in self.search.requirements and draft.values.get(name) != value
+            if name in own.outputs or not (name in draft.values or name in self.search.requirements)
         }
+        draft.moves[part] = values
         draft.values |= values
         self.latest |= values
         if proposal.point not in self.earlier[part]:
@@ -221,7 +224,7 @@ class Negotiation:
         miss = sum(abs(o.value - o.bound) / (abs(o.bound) or 1.0) for o in objections)
         distance = -len(draft.scores), miss
         if objections and (self.nearest is None or distance < self.nearest[0]):
-            self.nearest = distance, draft.values
+            self.nearest = distance, draft
 
     def _conclude(self, move: Move, design: Design | None) -> None:
         """Post the last move of a whole design, with the verdict of all parts."""
@@ -242,12 +245,16 @@ class Negotiation:
     def _salvage(self) -> Cycles[None]:
         """Make the nearest of the rejected designs whole, and mend it if that can be done."""
         values = self._filled(self.wiring.chosen + self.wiring.feedback)
-        design = yield from settle(self.search, values | (self.nearest[1] if self.nearest else {}))
-        self.nearest = None
+        design = yield from settle(
+            self.search, values | (self.nearest[1].values if self.nearest else {})
+        )
+        parent, self.nearest = self.nearest and self.nearest[1].number, None
         if design is not None:
             chosen = {name: design.values[name] for name in self.wiring.chosen}
             number = next(self.search.numbers)
-            self._conclude(Move(number, "mediator", "revise", "partial", chosen), design)
+            self._conclude(
+                Move(number, "mediator", "revise", "partial", chosen, parent=parent), design
+            )
 
     def _filled(self, names: list[str]) -> Values:
         """For each parameter the last value proposed or, if there is none, a random one."""

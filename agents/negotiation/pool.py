@@ -1,23 +1,33 @@
 """The partial designs, and which of them each part is offered."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
+from lteam.agents.search import Search
+from lteam.protocol.notes import Bound
 from lteam.protocol.parameters import Values
-from lteam.protocol.wiring import Wiring
 
 CAPACITY = 10  # when the pool is full nobody initiates, so every design is finished in the end
+RETRIES = 6  # branches in one line of descent
 
 
 @dataclass
 class Draft:
     number: int
+    moves: dict[str, Values] = field(default_factory=dict)  # what each part set, in order
+    scores: dict[str, float] = field(default_factory=dict)  # of the parts that have agreed
     values: Values = field(default_factory=dict)  # chosen, assumed or produced
-    scores: dict[str, float] = field(default_factory=dict)  # of the parts that have joined
+    parent: int | None = None
+    kept: tuple[str, ...] = ()  # the parts whose moves it took over from its parent
+    bounds: tuple[Bound, ...] = ()  # that hold for it alone
 
 
 class Pool:
-    def __init__(self, wiring: Wiring) -> None:
-        self.wiring = wiring
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.wiring = wiring = search.wiring
         self.drafts: dict[int, Draft] = {}
         # Only an initiator assumes, or a part that opens a loop: the others wait for producers.
         self.suppliers = {
@@ -36,6 +46,51 @@ class Pool:
     @property
     def room(self) -> int:
         return max(0, CAPACITY - len(self.drafts))
+
+    def open(self) -> Draft:
+        draft = Draft(next(self.search.numbers))
+        self.drafts[draft.number] = draft
+        return draft
+
+    def branch(self, rejected: Draft, remedies: Iterable[Bound]) -> bool:
+        """Reopen a rejected design at the move that is cheapest to redo under one of the bounds.
+
+        False if only its first move could mend it, or all has been tried.
+        """
+        tried = [bound.parameter for bound in rejected.bounds]
+        options = [
+            (bound, kept)
+            for bound in remedies
+            if all(replace(old, design=None) != bound for old in rejected.bounds)
+            and (kept := self._unaffected(rejected, bound.parameter))
+        ]
+        if not options or len(tried) >= RETRIES:
+            return False
+        self.search.rng.shuffle(options)
+        bound, kept = min(options, key=lambda o: (tried.count(o[0].parameter), -len(o[1])))
+        draft = self.open()
+        draft.parent, draft.kept = rejected.number, tuple(kept)
+        draft.bounds = (*rejected.bounds, replace(bound, design=draft.number))
+        for part in kept:
+            draft.moves[part], draft.scores[part] = rejected.moves[part], rejected.scores[part]
+            draft.values |= rejected.moves[part]
+        self.search.notes.append(draft.bounds[-1])
+        return True
+
+    def _unaffected(self, draft: Draft, name: str) -> list[str]:
+        """The parts whose moves stand if the one that last set this name is taken back."""
+        setters = [part for part in draft.scores if name in draft.moves[part]]
+        if not setters or setters[-1] == next(iter(draft.moves)):
+            return []
+        undone: set[str] = set()
+        kept = []
+        for part in draft.scores:
+            own = self.wiring.parts[part]
+            if part == setters[-1] or not undone.isdisjoint(own.inputs + own.outputs):
+                undone |= draft.moves[part].keys()
+            else:
+                kept.append(part)
+        return kept
 
     def offers(self) -> dict[str, Draft]:
         """For each part the fullest design that is ready for it, the newest among equals.

@@ -18,7 +18,9 @@ def take_turn(desk: Desk, turn: Turn) -> Work[Proposal]:
         return Proposal()
     initiating = role == "initiate"
     given = turn.requirements | ({} if initiating else turn.design or {})
-    demands = Demands(desk.declaration, turn, given)
+    demands = Demands(
+        desk.declaration, turn, given, turn.bounds + (() if initiating else turn.remedies)
+    )
     search = LocalSearch(desk, demands, given)
     # A new design starts afresh, or all of them would be alike.
     call = yield from search.run(() if initiating else turn.earlier)
