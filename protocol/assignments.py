@@ -34,7 +34,7 @@ class Ranked(Struct, frozen=True, tag="ranked", omit_defaults=True):
     problem: int
     job: int
     risks: tuple[float, ...] = ()  # of each candidate, if the learner estimates them
-    policies: tuple[Policy, ...] | None = None  # the learned ones that bear on this offer
+    policies: tuple[Policy, ...] = ()  # the learned ones that bear on this offer
 
 
 class Assigned(Struct, frozen=True, tag="assigned", omit_defaults=True):
@@ -60,10 +60,17 @@ class Outcome(Struct, frozen=True, tag="outcome", omit_defaults=True):
 
 
 class Withdrawn(Struct, frozen=True, tag="withdrawn"):
-    """A job ended with no outcome, because its agent left or its goal is no longer wanted."""
+    """A job ended with no outcome, and its goal is free again: say, because its agent left."""
 
     problem: int
     job: int
+
+
+class Postponed(Struct, frozen=True, tag="postponed"):
+    """Nobody may take this instance now. It waits until all other work is done."""
+
+    problem: int
+    instance: int
 
 
 class Abandoned(Struct, frozen=True, tag="abandoned"):
@@ -80,7 +87,7 @@ class Dropped(Struct, frozen=True, tag="dropped"):
     policy: Policy
 
 
-GoalRecord = Offered | Ranked | Assigned | Outcome | Withdrawn | Abandoned
+GoalRecord = Offered | Ranked | Assigned | Outcome | Withdrawn | Postponed | Abandoned
 
 
 class Play(Struct, frozen=True, tag="play"):

@@ -25,6 +25,13 @@ __all__ = [
 ]
 
 
+_VERBS = {
+    "assigned": ("has been assigned", "has not yet been assigned"),
+    "achieved": ("has achieved", "has not yet achieved"),
+    "running": ("is working on", "is not working on"),
+}
+
+
 class Among(Struct, frozen=True, tag="among", omit_defaults=True):
     """A parameter has one of these values or, if negated, none of them."""
 
@@ -75,17 +82,17 @@ class Past(Struct, frozen=True, tag="past", omit_defaults=True):
     negated: bool = False
 
     def holds(self, values: Values, history: History) -> bool:
-        if any(name not in values for name in self.same):
-            return False
-        shared = {name: values[name] for name in self.same}
-        count = history.count(self.stage, self.agent, self.role, self.goal, shared, self.where)
-        return (count >= self.times) != self.negated
+        return (self.count(values, history) >= self.times) != self.negated
+
+    def count(self, values: Values, history: History) -> int:
+        shared = {name: values.get(name, "") for name in self.same} if self.same else {}
+        return history.count(self.stage, self.agent, self.role, self.goal, shared, self.where)
 
     def __str__(self) -> str:
         never = self.negated and self.times == 1
         who = self.agent or ("no agent" if never else "the team")
-        verb = "achieved" if self.stage == "achieved" else "been assigned"
-        words = [who, "has not yet" if never and self.agent else "has", verb, self.goal or "a goal"]
+        verb = _VERBS[self.stage][never and self.agent != ""]
+        words = [who, verb, self.goal or "a goal"]
         if self.role:
             words.append(f"as {self.role}")
         if self.same:
@@ -94,18 +101,23 @@ class Past(Struct, frozen=True, tag="past", omit_defaults=True):
             words.append(f"({', '.join(map(str, self.where))})")
         if self.times > 1:
             words.append(f"{'fewer than' if self.negated else 'at least'} {self.times} times")
-        return " ".join([*words, "in this problem"])
+        if self.stage != "running":
+            words.append("in this problem")
+        elif self.times > 1:
+            words.append("at once")
+        return " ".join(words)
 
 
 Condition = Among | Between | Past
 
 
 class Evidence(Struct, frozen=True, array_like=True):
-    """The record behind a learned policy: of the assignments that it forbids, and of the rest."""
+    """The remembered outcomes behind a learned policy."""
 
     failures: int
     tries: int
-    other_failures: int = 0
+    confidence: float
+    other_failures: int = 0  # of the same agent and goal, where no policy applies
     other_tries: int = 0
 
 
@@ -117,7 +129,7 @@ class Policy(Struct, frozen=True, omit_defaults=True):
     role: str = ""
     goal: str = ""
     when: tuple[Condition, ...] = ()
-    importance: float = 1.0  # of a learned policy, its confidence
+    importance: float = 1.0  # if learned, its confidence times the failure rate that it avoids
     evidence: Evidence | None = None  # only a learned policy has any
 
     @property
@@ -137,8 +149,14 @@ class Policy(Struct, frozen=True, omit_defaults=True):
                 return False
         return True
 
-    def names(self, candidate: Candidate) -> bool:
-        return self.agent in ("", candidate.agent) and self.role in ("", candidate.role)
+    def named(self, candidates: Sequence[Candidate]) -> list[int]:
+        """The indexes of the candidates that it is about."""
+        agent, role = self.agent, self.role
+        return [
+            index
+            for index, one in enumerate(candidates)
+            if (not agent or one.agent == agent) and (not role or one.role == role)
+        ]
 
     def __str__(self) -> str:
         verb = "Never give" if self.kind == "law" else "Avoid giving"
@@ -162,7 +180,8 @@ def lawful(
     """The candidates that no law forbids."""
     for policy in policies:
         if policy.kind == "law" and policy.applies(goal, values, history):
-            candidates = [candidate for candidate in candidates if not policy.names(candidate)]
+            named = policy.named(candidates)
+            candidates = [one for index, one in enumerate(candidates) if index not in named]
     return candidates
 
 
@@ -179,42 +198,35 @@ def choose(
 
     Guidance gives way only if it leaves nobody: learned before written, least important first.
     `risks` holds each candidate's chance of failing. With them the best expected potential wins,
-    and of learned policies, those against the safest candidate give way first. Without them
-    the choice among the permitted is uniform.
+    and without them the choice among the permitted is uniform.
     """
-    free = list(range(len(candidates)))
-    advised: dict[int, list[Policy]] = {}
-    outlawed = set()
+    against: dict[int, list[Policy]] = {}
     for policy in policies:
         if policy.applies(goal, values, history):
-            for index in free:
-                if policy.names(candidates[index]):
-                    if policy.kind == "law":
-                        outlawed.add(index)
-                    else:
-                        advised.setdefault(index, []).append(policy)
-    if outlawed:
-        free = [index for index in free if index not in outlawed]
+            for index in policy.named(candidates):
+                against.setdefault(index, []).append(policy)
+    free: Sequence[int] = range(len(candidates))
+    if against:
+        free = [index for index in free if index not in against] or _least_resisted(against)
+    if len(free) > 1 and risks:
+        losses = [(risks[index] - 1) * candidates[index].potential for index in free]
+        least = min(losses)
+        free = [index for index, loss in zip(free, losses, strict=True) if loss == least]
     if not free:
         return None
-    if advised:
-        free = [index for index in free if index not in advised] or _least(
-            free, [_resistance(advised[index], risks[index] if risks else 0.0) for index in free]
-        )
-    if risks and len(free) > 1:
-        free = _least(free, [(risks[index] - 1) * candidates[index].potential for index in free])
     index = free[int(rng.random() * len(free))] if len(free) > 1 else free[0]
-    return Choice(candidates[index], tuple(advised.get(index, ())))
+    return Choice(candidates[index], tuple(against.get(index, ())))
 
 
-def _resistance(policies: list[Policy], risk: float) -> tuple[bool, float, float]:
-    """How far suspension must go before all of these policies have given way."""
-    return max((not one.learned, risk * one.learned, one.importance) for one in policies)
-
-
-def _least(indexes: list[int], keys: list[float] | list[tuple[bool, float, float]]) -> list[int]:
-    least = min(keys)
-    return [index for index, key in zip(indexes, keys, strict=True) if key == least]
+def _least_resisted(against: dict[int, list[Policy]]) -> list[int]:
+    """The lawful candidates that come free first, as guidance gives way one policy at a time."""
+    resistance = {
+        index: max((not policy.learned, policy.importance) for policy in policies)
+        for index, policies in sorted(against.items())
+        if all(policy.kind != "law" for policy in policies)
+    }
+    least = min(resistance.values(), default=None)
+    return [index for index, own in resistance.items() if own == least]
 
 
 def _show(value: Value) -> str:

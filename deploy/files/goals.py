@@ -1,12 +1,23 @@
 """The `[goals]` and `[roles]` tables of a team file."""
 
 from collections.abc import Callable, Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from lteam.protocol.errors import suggest
-from lteam.protocol.goals import ATTEMPTS, CONTEXT, GoalClass, Role, goal_domains, lineages, misfit
+from lteam.protocol.goals import (
+    ATTEMPTS,
+    CONTEXT,
+    GoalClass,
+    Outline,
+    Role,
+    goal_domains,
+    lineages,
+    misfit,
+)
+from lteam.protocol.history import STAGES
 from lteam.protocol.parameters import Domain, Values
 
 Mistake = tuple[str, str]  # the place, as a dotted key, and what is wrong there
@@ -14,7 +25,7 @@ Names = str | tuple[str, ...]
 Score = Annotated[float, Meta(ge=0, le=1)]
 
 DEEPEST = 100  # levels of a goal tree
-RESERVED = (*CONTEXT, "event", "assigned", "achieved")
+RESERVED = (*CONTEXT, "event", *STAGES)
 
 
 class GoalTable(Struct, forbid_unknown_fields=True):
@@ -134,6 +145,8 @@ def _tree_mistakes(goals: Mapping[str, GoalClass]) -> Iterator[Mistake]:
         yield "goals", f"no goal lists {listed}. List all but the root under `all` or `any`."
     elif roots and (goals[roots[0]].triggered_by or goals[roots[0]].cancelled_by):
         yield f"goals.{roots[0]}", "is the root, which no event can trigger or cancel."
+    elif roots and len(goals[roots[0]].instances) > 1:
+        yield f"goals.{roots[0]}", "is the root, so it has one instance. List it in a new root."
 
 
 def _value_mistakes(
@@ -168,26 +181,20 @@ def _value_mistakes(
 
 def _order_mistakes(goals: Mapping[str, GoalClass]) -> Iterator[Mistake]:
     """Goals that would wait for each other for ever."""
-    paths = lineages(goals)
+    outline = Outline(goals)
     needs: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for name, goal in goals.items():
-        needs["start", name] = [("start", parent) for parent in paths[name][-2:-1]]
-        needs["start", name] += [("end", other) for other in goal.after]
-        needs["end", name] = [("start", name), *(("end", child) for child in goal.children)]
-        needs["end", name] += [("made", name)]
-        # A class is complete only once whatever can make more of it has finished.
-        needs["made", name] = [("made", parent) for parent in paths[name][-2:-1]]
-        for other, source in goals.items():
-            if set(source.raises) & set(goal.triggered_by):
-                needs["made", name] += [("start", other), ("made", other)]
-    # Goals may trigger each other in a loop, so only a loop through an `after` is a mistake.
-    for name, goal in goals.items():
-        for other in goal.after:
-            reached, frontier = set(), [("end", other)]
-            while frontier:
-                fresh = set(needs[frontier.pop()]) - reached
-                reached |= fresh
-                frontier += fresh
-            if ("start", name) in reached:
-                yield f"goals.{name}.after", f"{other!r} cannot finish until {name!r} has started."
-                return
+    for name, path in outline.paths.items():
+        awaited = [other for _, other in outline.before_end[name]]
+        needs["start", name] = [("start", parent) for parent in path[-2:-1]]
+        needs["start", name] += [("end", other) for _, other in outline.before_start[name]]
+        needs["end", name] = [("start", name)]
+        needs["end", name] += [("end", other) for other in (*goals[name].children, *awaited)]
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        names = list(dict.fromkeys(name for _, name in error.args[1]))
+        name = next(name for name in names if goals[name].after)
+        yield f"goals.{name}.after", (
+            f"it would wait for ever, in a loop through {', '.join(map(repr, names))}. "
+            "A goal also waits for whatever can still trigger those that it comes after."
+        )  # fmt: skip

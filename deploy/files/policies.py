@@ -12,11 +12,10 @@ from lteam.deploy.files.goals import Mistake, Names
 from lteam.protocol.charter import Charter
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals import EVALUATE, goal_domains, lineages, misfit
-from lteam.protocol.history import Stage
+from lteam.protocol.history import STAGES, Stage
 from lteam.protocol.parameters import Domain, Value
 from lteam.protocol.policies import Among, Between, Condition, Past, Policy
 
-STAGES: tuple[Stage, ...] = ("assigned", "achieved")
 Known = Mapping[str, Domain | None]  # parameters, with their domains where those are known
 Times = Annotated[int, Meta(ge=1)]
 

@@ -1,0 +1,117 @@
+"""The search for what explains an agent's failures: a few faults, each under a few conditions."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lteam.orgmanager.guidance.features import Feature, Floats, Mask, Test, Time
+
+# A fault makes this share of the attempts fail that would otherwise succeed. All are as likely.
+SEVERITIES = np.array([0.12, 0.35, 0.65, 0.98])
+ALWAYS = 0.04  # the prior odds of a fault that has no conditions
+JOINED = 0.15  # what each condition after the first costs, beyond its own weight
+FAINT = 0.03  # the confidence below which a fault is not worth suspecting
+MOST_CONDITIONS = 3
+MOST_FAULTS = 12
+BEAM = 4
+
+
+class Fault(NamedTuple):
+    tests: tuple[Test, ...]
+    covered: Mask  # the outcomes that it explains, and that no fault before it does
+    prior: float  # as a logarithm, like `odds`
+    odds: float  # of all explanations like it, against plain bad luck
+    confidence: float
+
+    @property
+    def over(self) -> bool:
+        return any(map(_ends, self.tests))
+
+
+def support(failures: ArrayLike, tries: ArrayLike, background: ArrayLike) -> Floats:
+    """The logarithm of how much better a fault explains some outcomes than the background does."""
+    failed, calm = np.asarray(failures)[..., None], np.asarray(background)[..., None]
+    passed = np.asarray(tries)[..., None] - failed
+    each = failed * np.log1p((1 / calm - 1) * SEVERITIES) + passed * np.log1p(-SEVERITIES)
+    mixed: Floats = np.logaddexp.reduce(each, axis=-1) - np.log(len(SEVERITIES))
+    return mixed
+
+
+def explain(
+    features: Sequence[Feature], table: Floats, failed: Mask, background: float
+) -> Iterator[Fault]:
+    """Take the likeliest fault, set its outcomes aside, and go on with the rest."""
+    if not failed.any():
+        return
+    tests = [
+        test
+        for feature, column in zip(features, table.T, strict=True)
+        for test in feature.tests(column, failed)
+    ]
+    search = _Search(tests, failed, background)
+    left = np.ones(len(failed), bool)
+    for _ in range(MOST_FAULTS):
+        fault = search.likeliest(left)
+        if fault.confidence < FAINT:
+            return
+        yield fault
+        left = left & ~fault.covered
+        if not (failed & left).any():
+            return
+
+
+def _ends(test: Test) -> bool:
+    return isinstance(test.feature, Time) and test.sense < 0
+
+
+class _Search:
+    """A beam search over conjunctions of tests. Test 0 is passed by everything."""
+
+    def __init__(self, tests: list[Test], failed: Mask, background: float) -> None:
+        self.tests, self.failed, self.background = tests, failed, background
+        self.masks = np.array([np.ones(len(failed), bool), *(test.mask for test in tests)])
+        self.columns = self.masks.T.astype(np.float32)
+        self.weights = np.log([1.0, *(test.weight for test in tests)])
+        self.ending = np.array([False, *map(_ends, tests)])
+
+    def likeliest(self, left: Mask) -> Fault:
+        failures, tries = int((left & self.failed).sum()), int(left.sum())
+        paths: list[tuple[int, ...]] = [()]
+        regions, priors = left[None], np.log([ALWAYS])
+        best_score, best, singles = -np.inf, (paths[0], left, 0.0, 0.0), np.empty(0)
+        for depth in range(min(MOST_CONDITIONS, failures)):
+            inside = regions.astype(np.float32) @ self.columns
+            bad = (regions & self.failed).astype(np.float32) @ self.columns
+            prior = priors[:, None] + self.weights + np.log(JOINED) * (depth > 0)
+            own, rest = support([bad, failures - bad], [inside, tries - inside], self.background)
+            own += prior
+            # The rest may have a milder fault, which must not hide a severe one within it.
+            milder = bad * tries > failures * inside
+            scores = own + np.logaddexp(0, rest + np.log(ALWAYS * JOINED)) * milder
+            scores[(bad == 0) | ((inside == inside[:, :1]) & (depth > 0))] = -np.inf
+            if depth == 0:
+                singles = own[0]
+            order = np.argsort(-scores, axis=None, kind="stable")[:BEAM]
+            rows, picks = np.unravel_index(order, scores.shape)
+            if scores[rows[0], picks[0]] <= best_score:
+                break
+            paths = [(*paths[row], pick) for row, pick in zip(rows, picks, strict=True)]
+            regions, priors = regions[rows] & self.masks[picks], prior[rows, picks]
+            best_score = scores[rows[0], picks[0]]
+            best = paths[0], regions[0], priors[0], own[rows[0], picks[0]]
+        return self._fault(*best, singles)
+
+    def _fault(
+        self, path: tuple[int, ...], covered: Mask, prior: float, score: float, singles: Floats
+    ) -> Fault:
+        """Its confidence counts every explanation of its newest failure that agrees with it."""
+        rivals = self.masks[:, np.flatnonzero(covered & self.failed)[-1]]
+        agree = self.ending == self.ending[list(path)].any()
+        extra = score if len(path) > 1 else -np.inf
+        odds = np.logaddexp.reduce(singles[rivals & agree], initial=extra)
+        against = np.logaddexp.reduce(singles[rivals & ~agree], initial=0.0)
+        confidence = float(np.exp(odds - np.logaddexp(odds, against)))
+        tests = tuple(self.tests[index - 1] for index in path if index)
+        return Fault(tests, covered, float(prior), float(odds), confidence)

@@ -1,0 +1,131 @@
+"""The manager's guidance: it follows the assignments in the log, and feeds them to a learner."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import Struct, convert, to_builtins
+
+from lteam.orgmanager.guidance.default import Beliefs, DefaultLearner
+from lteam.orgmanager.guidance.paper import Memory, PaperLearner
+from lteam.orgmanager.guidance.scope import Attempt, Learner, Scope
+from lteam.protocol.assignments import Assigned, GoalRecord, Offered, Outcome, Ranked, Withdrawn
+from lteam.protocol.charter import Charter
+from lteam.protocol.declarations import Declaration
+from lteam.protocol.history import Entry, History
+from lteam.protocol.policies import Policy
+from lteam.protocol.problems import Options, Problem
+
+
+class _Run(Struct):
+    """A problem in flight."""
+
+    options: Options
+    jobs: dict[int, tuple[Attempt, list[float] | None]] = {}
+    entries: list[Entry] = []
+
+
+class _Dump(Struct):
+    scope: Scope = Scope()
+    beliefs: Beliefs | None = None
+    memory: Memory | None = None
+    runs: dict[int, _Run] = {}
+
+
+class Guidance:
+    def __init__(self, dump: _Dump | None = None) -> None:
+        dump = dump or _Dump()
+        self._scope = dump.scope
+        self._default = DefaultLearner(dump.scope, dump.beliefs)
+        self._paper = PaperLearner(dump.scope, dump.memory)
+        self._runs = dump.runs
+        self._histories = {number: History(run.entries) for number, run in dump.runs.items()}
+
+    @classmethod
+    def load(cls, data: Any) -> "Guidance":
+        return cls(convert(data, _Dump, str_keys=True))
+
+    def dump(self) -> Any:
+        for number, run in self._runs.items():
+            run.entries = self._histories[number].entries
+        dump = _Dump(self._scope, self._default.beliefs, self._paper.memory, self._runs)
+        return to_builtins(dump, str_keys=True)
+
+    def meet(self, charter: Charter, declarations: Iterable[Declaration]) -> None:
+        """Take in the team as it is now. What was learned of a changed agent or goal is void."""
+        before = self._scope
+        self._scope = Scope.of(charter, declarations).with_absentees(before)
+        for run in self._runs.values():
+            for job, (attempt, _) in run.jobs.items():
+                if self._scope.outdates(before, attempt.agent, attempt.goal):
+                    run.jobs[job] = attempt, None
+        self._default.meet(self._scope)
+        self._paper.meet(self._scope)
+
+    def begin(self, number: int, problem: Problem) -> None:
+        self._runs[number], self._histories[number] = _Run(problem.options), History()
+
+    def observe(self, record: GoalRecord) -> None:
+        run, history = self._runs.get(record.problem), self._histories.get(record.problem)
+        if run is None or history is None:
+            return
+        if self._scope.design:
+            # The calls of a design team are too many for a history, and need none.
+            if isinstance(record, Outcome):
+                attempt = Attempt(record.agent, record.role, record.goal, record.values)
+                self._learn(run, attempt, self._situation(run, attempt, history), record, history)
+        elif isinstance(record, Assigned):
+            attempt = Attempt(record.agent, record.role, record.goal, record.values)
+            run.jobs[record.job] = attempt, self._situation(run, attempt, history)
+            history.add("assigned", attempt.agent, attempt.role, attempt.goal, attempt.values)
+        elif isinstance(record, Outcome | Withdrawn) and record.job in run.jobs:
+            attempt, situation = run.jobs.pop(record.job)
+            if isinstance(record, Outcome):
+                self._learn(run, attempt, situation, record, history)
+            achieved = isinstance(record, Outcome) and not record.error
+            names = attempt.agent, attempt.role, attempt.goal
+            history.add("achieved" if achieved else "ended", *names, attempt.values)
+
+    def end(self, number: int) -> None:
+        self._runs.pop(number, None)
+        self._histories.pop(number, None)
+        if self._scope.design:
+            self._default.reflect()
+
+    def rank(self, offer: Offered) -> Ranked:
+        run = self._runs.get(offer.problem)
+        if run is None or "policies" in run.options.without:
+            return Ranked(offer.problem, offer.job)
+        history, goal, values = self._histories[offer.problem], offer.goal, offer.values
+        risks, policies = self._learner(run.options).advise(goal, values, offer.candidates, history)
+        applying = tuple(policy for policy in policies if policy.applies(goal, values, history))
+        return Ranked(offer.problem, offer.job, tuple(risks), applying)
+
+    def policies(self, options: Options) -> tuple[Policy, ...]:
+        """The learned policies that a problem with these options follows, firmest first."""
+        found = [] if "policies" in options.without else self._learner(options).policies()
+        present = self._scope.candidates
+        found = [one for one in found if not one.goal or one.named(present.get(one.goal, ()))]
+        return tuple(sorted(found, key=lambda policy: -policy.importance))
+
+    def drop(self, policy: Policy) -> None:
+        self._default.drop(policy)
+        self._paper.drop(policy)
+
+    def _learner(self, options: Options) -> Learner:
+        return self._paper if options.learner == "paper" else self._default
+
+    def _situation(self, run: _Run, attempt: Attempt, history: History) -> list[float] | None:
+        if "learning" in run.options.without or not self._scope.contested(attempt.goal):
+            return None
+        return self._learner(run.options).situation(attempt, history)
+
+    def _learn(
+        self,
+        run: _Run,
+        attempt: Attempt,
+        situation: list[float] | None,
+        outcome: Outcome,
+        history: History,
+    ) -> None:
+        if situation is not None:
+            self._learner(run.options).learn(attempt, situation, bool(outcome.error), history)

@@ -1,0 +1,77 @@
+"""What the learners need to know of a team, and what they have in common."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from lteam.protocol.charter import Charter
+from lteam.protocol.declarations import Declaration
+from lteam.protocol.goals import Candidate, candidates_by_goal, goal_domains
+from lteam.protocol.history import History
+from lteam.protocol.parameters import Domain, Values
+from lteam.protocol.policies import Policy
+
+
+class Scope(Struct, frozen=True):
+    """The goal classes, or the parts, of a team."""
+
+    domains: dict[str, dict[str, Domain | None]] = {}  # None for what another part produces
+    candidates: dict[str, tuple[Candidate, ...]] = {}
+    fingerprints: dict[str, str] = {}
+    design: bool = False
+
+    @classmethod
+    def of(cls, charter: Charter, declarations: Iterable[Declaration]) -> "Scope":
+        declarations = list(declarations)
+        domains: dict[str, dict[str, Domain | None]] = {
+            goal: dict(own)
+            for goal, own in goal_domains(charter.goals, charter.requirements).items()
+        }
+        if not charter.goals:
+            for own in declarations:
+                known = charter.requirements | charter.parameters | own.domains
+                domains.setdefault(own.part, {name: known.get(name) for name in own.inputs})
+        candidates = candidates_by_goal(charter.roles, declarations)
+        fingerprints = {own.name: own.fingerprint for own in declarations}
+        return cls(domains, candidates, fingerprints, design=not charter.goals)
+
+    def with_absentees(self, before: "Scope") -> "Scope":
+        """An agent that is away keeps its record, so what would void it must be remembered."""
+        domains, fingerprints = (
+            before.domains | self.domains,
+            before.fingerprints | self.fingerprints,
+        )
+        return Scope(domains, self.candidates, fingerprints, self.design)
+
+    def contested(self, goal: str) -> bool:
+        """Only where there is a choice is there anything to learn."""
+        return len(self.candidates.get(goal, ())) > 1
+
+    def outdates(self, before: "Scope", agent: str, goal: str) -> bool:
+        """Whether a change of the agent or of the goal voids what was learned of them."""
+        was, now = (list(one.domains.get(goal, {}).items()) for one in (before, self))
+        return was != now or before.fingerprints.get(agent) != self.fingerprints.get(agent)
+
+
+class Attempt(Struct, frozen=True, array_like=True, gc=False):
+    agent: str
+    role: str
+    goal: str
+    values: Values
+
+
+class Learner(Protocol):
+    def advise(
+        self, goal: str, values: Values, candidates: Sequence[Candidate], history: History
+    ) -> tuple[Sequence[float], Sequence[Policy]]:
+        """Each candidate's risk, if known, and the policies that may apply. It learns nothing."""
+
+    def situation(self, attempt: Attempt, history: History) -> list[float] | None:
+        """What `learn` will need of the moment before an assignment; None to learn nothing."""
+
+    def learn(
+        self, attempt: Attempt, situation: list[float], failed: bool, history: History
+    ) -> None: ...
+
+    def policies(self) -> list[Policy]: ...
