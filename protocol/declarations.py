@@ -9,6 +9,9 @@ from msgspec import Struct
 from lteam.protocol.limits import Limit
 from lteam.protocol.parameters import Domain, Value
 
+TRIES = 3  # for one point, if the model raises or crashes
+TIMED_OUT = "timed out"  # how the error of such a call starts; it is not tried again
+
 DesignRole = Literal["initiate", "extend", "critique", "revise"]
 Point = tuple[Value, ...]  # a value for each of a model's inputs, in their declared order
 
@@ -46,6 +49,7 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     capabilities: dict[str, float] = {}
     plays: tuple[str, ...] = ()  # its roles in a goal team
     fingerprint: str = ""  # changes whenever its model, catalogues or table do
+    units: dict[str, str] = {}  # the team's unit, as it takes it, for those of its names with one
 
     @cached_property
     def readings(self) -> tuple[str, ...]:

@@ -11,11 +11,10 @@ from typing import Any, Self
 
 import msgspec
 
-from lteam.agents.desk import TIMED_OUT
 from lteam.agents.models.process import WorkerProcess
 from lteam.agents.spec import AgentSpec, Function
 from lteam.protocol.assignments import Played
-from lteam.protocol.declarations import Call, Point
+from lteam.protocol.declarations import TIMED_OUT, Call, Point
 from lteam.protocol.errors import LteamError
 
 TICK = 0.2  # seconds: the longest wait between two yields

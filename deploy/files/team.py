@@ -1,20 +1,30 @@
-"""Team files, loaded."""
+"""Team files, loaded. Every mistake that can be found is reported at once."""
 
 import ast
-import csv
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from lteam.agents.spec import DEFAULT_TIMEOUT, AgentSpec, Function
-from lteam.protocol.charter import Charter
-from lteam.protocol.declarations import Declaration
-from lteam.protocol.limits import Limit
+from lteam.agents.spec import AgentSpec
+from lteam.deploy.files.agreement import design_mistakes, goal_mistakes, name_mistakes
+from lteam.deploy.files.domains import narrow, read_domain
+from lteam.deploy.files.goals import read_goals
+from lteam.deploy.files.members import Member
+from lteam.deploy.files.mistakes import Mistakes, no_file, read_text
+from lteam.deploy.files.policies import Known, read_policies
+from lteam.deploy.files.schema import DomainTable, TeamFile
+from lteam.deploy.files.shape import conform, parse
+from lteam.deploy.files.sources import listed
+from lteam.deploy.files.vocabulary import Vocabulary
+from lteam.protocol.charter import Charter, Seat
+from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.parameters import Domain
 
 BUILT_IN = Path(__file__).parent.parent / "teams"
+FILE_NAME = "team.toml"
+LARGEST = 8 << 20
 
 
 class Team(Struct, frozen=True):
@@ -24,105 +34,124 @@ class Team(Struct, frozen=True):
     files: list[Path]  # all that it was read from
 
 
+def built_in_teams() -> list[str]:
+    return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{FILE_NAME}"))
+
+
+def find_team(source: str | Path) -> Path:
+    """A team file, the folder that holds one, or the name of a built-in team."""
+    path, names = Path(source).expanduser(), built_in_teams()
+    if (path / FILE_NAME).is_file():
+        return path / FILE_NAME
+    if path.is_file():
+        return path
+    if str(source) in names:
+        return BUILT_IN / source / FILE_NAME
+    if path.suffix or path.is_dir() or len(path.parts) > 1:
+        raise LteamError(no_file(path / FILE_NAME if path.is_dir() else path))
+    hint = suggest(str(source), names) or f" Those are: {', '.join(names)}."
+    raise LteamError(f"{str(source)!r} is neither a file nor a built-in team.{hint}")
+
+
 def load_team(source: str | Path, only: str | None = None) -> Team:
-    path = Path(source)
-    path = (path if path.is_file() else BUILT_IN / source / "team.toml").resolve()
-    raw = tomllib.loads(path.read_text("utf-8-sig"))
-    files, catalogs, domains = [path], {}, {}
-    for name, table in raw.get("parameters", {}).items():
-        if "catalog" in table:
-            files.append(path.parent / table["catalog"])
-            header, *rows = csv.reader(files[-1].read_text("utf-8-sig").splitlines())
-            catalogs[name] = {
-                row[0]: dict(zip(header, [row[0], *map(_cell, row[1:])])) for row in rows
-            }
-            domains[name] = Domain(choices=tuple(catalogs[name]), catalog=True)
-        else:
-            domains[name] = _domain(table)
-    requirements = {name: _domain(t) for name, t in raw.get("requirements", {}).items()}
-    tables = {name: t for name, t in raw["agents"].items() if not t.get("remote")}
-    produced = {name for table in tables.values() for name in table.get("outputs", ())}
-    objective = raw.get("maximize") or raw.get("minimize")
-    agents = {}
-    for name, table in tables.items():
-        file, function = table["model"].rsplit(":", 1)
-        files.append(path.parent / file)
-        inputs = table.get("inputs") or next(
-            [a.arg for a in node.args.args + node.args.kwonlyargs]
-            for node in ast.parse(files[-1].read_bytes()).body
-            if isinstance(node, ast.FunctionDef) and node.name == function
-        )
-        outputs = table.get("outputs", [])
-        chooses = any(n in domains and n not in produced for n in inputs)
-        roles = ["extend" if chooses or outputs else "critique"]
-        if chooses:
-            assumable = all(n in domains for n in inputs if n in produced)
-            roles = ["initiate"] * assumable + roles + ["revise"]
-        roles = table.get("roles", roles)
-        limits = []
-        for key, t in table.get("limits", {}).items():
-            senses = [sense for sense in ("min", "max", "equal") if sense in t]
-            for sense in senses:
-                limits.append(
-                    Limit(
-                        key if len(senses) == 1 else f"{key}.{sense}",
-                        t.get("of", key),
-                        sense,
-                        t[sense] if isinstance(t[sense], str) else float(t[sense]),
-                        tuple(map(float, t.get("relax", ()))),
-                        float(t.get("scale", 1)),
-                    )
+    """With `only`, load just that agent, and expect the rest of its team to be elsewhere."""
+    shown = find_team(source)
+    path = shown.resolve()
+    mistakes = Mistakes(shown, read_text(shown, LARGEST))
+    file: TeamFile = conform(parse(mistakes), TeamFile, "", mistakes)
+    if only is not None and only not in file.agents:
+        hint = suggest(only, file.agents) or f" It has: {', '.join(file.agents) or 'none'}."
+        mistakes.add("", f"there is no agent {only!r}.{hint}")
+        mistakes.raise_any()
+    local = [only] if only else [name for name, table in file.agents.items() if not table.remote]
+    if (
+        only
+        and (table := file.agents[only]).remote
+        and not (table.model or table.command or table.plays)
+    ):
+        mistakes.add(f"agents.{only}", "is remote. Start it from the file that has its model.")
+
+    words = Vocabulary(file, path.parent, mistakes)
+    trees: dict[Path, ast.Module | str] = {}
+    members = [Member(name, words, trees) for name in local]
+    charter = _charter(file, words, path)
+    mistakes.extend(name_mistakes(charter))
+    if file.goals or file.roles or any(member.table.plays for member in members):
+        charter = _with_goals(charter, members, words, alone=only is not None)
+    else:
+        complete = only is None and len(members) == len(file.agents)
+        mistakes.extend(design_mistakes(charter, members, words, complete))
+    if file.policies and not mistakes.under("policies", "goals", "roles"):
+        policies, found = read_policies(file.policies, charter, _parts(file, members, words))
+        mistakes.extend(found)
+        charter = replace(charter, policies=policies)
+    mistakes.raise_any()
+
+    code = [source for member in members for source in member.sources.files]
+    files = dict.fromkeys(one.resolve() for one in (path, *code, *words.catalog_files))
+    return Team(charter, {member.name: member.spec for member in members}, path, list(files))
+
+
+def _charter(file: TeamFile, words: Vocabulary, path: Path) -> Charter:
+    ranges: dict[str, dict[str, Domain]] = {title: {} for title in file.ranges}
+    for title, table in file.ranges.items():
+        for name, values in table.items():
+            place = f"ranges.{title}.{name}"
+            if name not in words.requirements:
+                near = suggest(name, words.requirements)
+                words.mistakes.add(place, f"there is no such requirement.{near}")
+            elif not words.mistakes.under(f"requirements.{name}"):
+                ranges[title][name] = narrow(
+                    place, values, words.requirements[name], words.mistakes
                 )
-        declaration = Declaration(
-            name,
-            table.get("part", name),
-            tuple(inputs),
-            tuple(outputs),
-            {n: domains[n] for n in [*inputs, *outputs] if n in domains},
-            tuple(limits),
-            tuple(roles),
-            tuple(table.get("default_roles", roles)),
-        )
-        agents[name] = AgentSpec(
-            declaration,
-            {n: catalogs[n] for n in inputs if n in catalogs},
-            table.get("replicas", 1),
-            Function(str(files[-1]), function, tuple(inputs)),
-            timeout=table.get("timeout", DEFAULT_TIMEOUT),
-            cost=table.get("cost", 0.0 if objective else None),
-        )
-    charter = Charter(
-        raw.get("name", path.parent.name),
-        tuple(raw["agents"]),
-        requirements,
-        {
-            key: {
-                n: Domain(float(a), float(b), unit=requirements[n].unit) for n, (a, b) in t.items()
-            }
-            for key, t in raw.get("ranges", {}).items()
+    by_path = path.parent.name if path.name == FILE_NAME else path.stem
+    return Charter(
+        name=file.name or by_path.lstrip(". ") or "team",
+        agents=tuple(file.agents),
+        remote={
+            name: Seat(table.part or name, None if table.inputs is None else listed(table.inputs))
+            for name, table in file.agents.items()
+            if table.remote
         },
-        {name: domain for name, domain in domains.items() if not domain.catalog},
-        raw.get("maximize", ""),
-        raw.get("minimize", ""),
+        requirements=words.requirements,
+        ranges=ranges,
+        parameters=words.parameters,
+        maximize=file.maximize,
+        minimize=file.minimize,
     )
-    return Team(charter, agents, path, files)
 
 
-def _cell(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
+def _with_goals(charter: Charter, members: list[Member], words: Vocabulary, alone: bool) -> Charter:
+    file, mistakes = words.file, words.mistakes
 
+    def domain(place: str, raw: Any) -> Domain:
+        return read_domain(place, conform(raw, DomainTable, place, mistakes), mistakes)
 
-def _domain(table: dict[str, Any]) -> Domain:
-    low, high = table.get("range", (0, 0))
-    return Domain(
-        float(low),
-        float(high),
-        float(table.get("step", table.get("integer", 0))),
-        tuple(table.get("choices", ())),
-        supply=table.get("supply", "equal"),
-        unit=table.get("unit", ""),
-        default=table.get("default"),
+    for key in ("parameters", "maximize", "minimize"):
+        if getattr(file, key):
+            mistakes.add(key, "belongs to a design team, but this one has goals.")
+    if not file.goals:
+        if not alone and not mistakes.under("goals"):
+            mistakes.add("", "it has roles to play, so it needs [goals].")
+        return charter
+    goals, roles, found = read_goals(
+        file.goals, file.roles, charter.requirements, domain, file.attempts
     )
+    mistakes.extend(found)
+    charter = replace(charter, goals=goals, roles=roles)
+    if not mistakes.under("goals", "roles"):
+        mistakes.extend(goal_mistakes(charter, members))
+    return charter
+
+
+def _parts(file: TeamFile, members: list[Member], words: Vocabulary) -> dict[str, Known | None]:
+    """The inputs of each part, where they are known."""
+    if file.goals:
+        return {}
+    parts: dict[str, Known | None] = {
+        table.part or name: None for name, table in file.agents.items()
+    }
+    for member in filter(lambda member: member.understood, members):
+        own = member.spec.declaration
+        parts[own.part] = {name: own.domains.get(name) for name in own.inputs}
+    return parts

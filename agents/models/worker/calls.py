@@ -8,6 +8,7 @@ from math import isfinite
 from .executables import execute
 from .failures import FailedCall, suggest
 from .functions import load
+from .rows import Row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def judge(setup: Table, modules: Table) -> Callable[[Sequence[Any]], list[float]
     def call(point: Sequence[Any]) -> list[float]:
         given = dict(zip(inputs, point))
         for name, rows in catalogs:
-            given[name] = rows[given[name]].copy()
+            given[name] = Row(rows[given[name]])
         for name in integers:
             if given[name] % 1 == 0:
                 given[name] = int(given[name])

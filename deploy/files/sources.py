@@ -1,0 +1,251 @@
+"""Where an agent's code is, and what it reads. No model is imported into this process."""
+
+import ast
+import os
+import re
+import shlex
+import shutil
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from lteam.agents.models.worker.executables import PLACEHOLDER
+from lteam.agents.spec import AgentSpec, Executable, Function, Pattern
+from lteam.deploy.files.mistakes import Mistakes, no_file, read_text
+from lteam.deploy.files.schema import AgentTable
+from lteam.protocol.declarations import Declaration
+from lteam.protocol.errors import LteamError, suggest
+
+LARGEST_TEMPLATE = 16 << 20
+
+
+class Signature(Struct, frozen=True):
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    takes_any: bool = False
+
+
+class Sources:
+    """The files that one agent's table names. `files` gathers all that its results depend on."""
+
+    def __init__(self, folder: Path, agent: str, trees: dict[Path, ast.Module | str]) -> None:
+        self.folder, self.agent, self._trees = folder, agent, trees
+        self.files: list[Path] = []
+
+    def file(self, written: str) -> Path:
+        path = locate(self.folder, written)
+        if not os.path.isfile(path):  # noqa: PTH113 - it does not raise on a name that is too long
+            raise LteamError(no_file(path))
+        if not os.access(path, os.R_OK):
+            raise LteamError(f"{path} may not be read.")
+        self.files.append(path)
+        return path
+
+    def interpreter(self, written: str) -> str:
+        path = locate(self.folder, written)
+        found = shutil.which(path / "bin" / "python") or shutil.which(path) or shutil.which(written)
+        if not found:
+            raise LteamError(f"{written!r} is neither a Python interpreter nor an environment.")
+        return str(Path(found).absolute())  # its links are kept: they make it an environment
+
+    def function(self, written: str) -> Function:
+        file, _, name = (part.strip() for part in written.rpartition(":"))
+        if not file or not all(part.isidentifier() for part in name.split(".")):
+            raise LteamError('must be a file and a function, as in "pump.py:evaluate".')
+        path = self.file(file)
+        return Function(str(path), name, siblings=self._siblings(path))
+
+    def signature(self, function: Function, python: str, ask: bool = True) -> Signature | None:
+        """From the source, or else by `ask`ing a worker, which imports the model."""
+        tree = self._tree(Path(function.file))
+        if isinstance(tree, str):
+            if not python:  # another Python may have other syntax
+                raise LteamError(tree)
+        elif plain := _plain_definition(tree, function):
+            return _signature(_arguments(plain.args))
+        if not ask:
+            return None
+        from lteam.agents.models.pool import ask_signature
+
+        spec = AgentSpec(
+            Declaration(self.agent), model=function, folder=str(self.folder), python=python
+        )
+        return _signature(ask_signature(spec))
+
+    def executable(self, table: AgentTable, mistakes: Mistakes) -> Executable:
+        place = f"agents.{self.agent}"
+        templates, stdin, patterns, command = {}, "", {}, tuple[str, ...]()
+        for written in listed(table.template):
+            with mistakes.at(f"{place}.template"):
+                path = self.file(written)
+                templates[path.name] = read_text(path, LARGEST_TEMPLATE)
+        if table.stdin:
+            with mistakes.at(f"{place}.stdin"):
+                stdin = read_text(self.file(table.stdin), LARGEST_TEMPLATE)
+        for name, given in table.patterns.items():
+            with mistakes.at(f"{place}.patterns.{name}"):
+                patterns[name] = _pattern(
+                    *((given,) if isinstance(given, str) else (given.regex, given.file))
+                )
+        with mistakes.at(f"{place}.command"):
+            own_files = {*templates, *(pattern.file for pattern in patterns.values())}
+            command = self._command(table.command, own_files)
+        return Executable(command, stdin, templates, patterns)
+
+    def _command(self, written: str | tuple[str, ...], own_files: set[str]) -> tuple[str, ...]:
+        try:
+            program, *arguments = shlex.split(written) if isinstance(written, str) else written
+        except ValueError as error:
+            raise LteamError(f"cannot be split into words: {error}.") from None
+        if operators := {"<", ">", ">>", "|", "&&", "2>&1"} & set(arguments):
+            raise LteamError(
+                f"has {min(operators)!r}, but no shell runs it. Use `stdin`, or a script."
+            )
+        if "/" in program or locate(self.folder, program).is_file():
+            found = str(self.file(program))
+            if not os.access(found, os.X_OK):
+                raise LteamError(f"{found} is not executable. Try: chmod +x {shlex.quote(found)}")
+        elif on_path := shutil.which(program):
+            found = str(Path(on_path).absolute())
+        else:
+            raise LteamError(f"{program!r} is neither beside the team file nor on the PATH.")
+        return found, *(self._argument(argument, own_files) for argument in arguments)
+
+    def _argument(self, argument: str, own_files: set[str]) -> str:
+        """A call runs in a fresh folder, so a file beside the team file needs its whole path."""
+        path = self.folder / argument
+        if os.path.normpath(argument) in own_files or not os.path.isfile(path):  # noqa: PTH113
+            return argument
+        if path.suffix == ".py":
+            self._siblings(self.file(argument))
+        elif not Path(argument).is_absolute():
+            self.file(argument)
+        return str(path)
+
+    def _siblings(self, model: Path) -> tuple[str, ...]:
+        names: dict[str, None] = {}
+        pending = [model]
+        for path in pending:
+            tree = self._tree(path) if path.suffix == ".py" else ""
+            for name in () if isinstance(tree, str) else _imports(tree):
+                if name not in names and (files := _module_files(model.parent, name)):
+                    names[name] = None
+                    pending += files
+        self.files += pending[1:]
+        return tuple(names)
+
+    def _tree(self, path: Path) -> ast.Module | str:
+        """Or why there is none."""
+        if path not in self._trees:
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    self._trees[path] = ast.parse(path.read_bytes())
+            except SyntaxError as error:
+                self._trees[path] = f"{path}, line {error.lineno}: {error.msg}."
+            except (OSError, ValueError, RecursionError, MemoryError) as error:
+                self._trees[path] = f"{path} cannot be read as Python: {error}."
+        return self._trees[path]
+
+
+def locate(folder: Path, written: str) -> Path:
+    return folder / os.path.expanduser(written.replace("\\", "/"))  # noqa: PTH111 - never raises
+
+
+def listed(names: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+
+
+def placeholders(model: Executable) -> list[tuple[str, str, str]]:
+    """The name, catalogue column and format of each."""
+    texts = (*model.command[1:], model.stdin, *model.templates.values())
+    return list(dict.fromkeys(found for text in texts for found in re.findall(PLACEHOLDER, text)))
+
+
+def _pattern(regex: str, file: str = "") -> Pattern:
+    try:
+        groups = re.compile(regex).groups
+    except (re.error, RecursionError, OverflowError) as error:
+        raise LteamError(f"is not a regular expression: {error}.") from None
+    if groups != 1:
+        raise LteamError(r"needs exactly one group, around the number, as in 'MASS = (\S+)'.")
+    if Path(file).is_absolute() or ".." in Path(file).parts:
+        raise LteamError("its file must be in the call's own folder, or old output could be read.")
+    return Pattern(regex, file and os.path.normpath(file))
+
+
+def _imports(tree: ast.Module) -> Iterator[str]:
+    for node in _statements(tree, into_functions=True):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+
+
+def _statements(node: ast.AST, into_functions: bool) -> Iterator[ast.AST]:
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for child in getattr(node, field, ()):
+            yield child
+            if into_functions or not isinstance(child, ast.FunctionDef | ast.ClassDef):
+                yield from _statements(child, into_functions)
+
+
+def _module_files(folder: Path, name: str) -> list[Path]:
+    module, package = folder / f"{name}.py", folder / name
+    if module.is_file() and not (package / "__init__.py").is_file():
+        return [module]
+    if any(package.glob("*.py")):
+        return sorted(package.rglob("*.py"))
+    return sorted(folder.glob(f"{name}.*so"))
+
+
+def _plain_definition(tree: ast.Module, function: Function) -> ast.FunctionDef | None:
+    """The function's `def`, if nothing else in the file can give it other arguments."""
+    name, bound = function.name.partition(".")[0], list[tuple[str, ast.AST]]()
+    for node in _statements(tree, into_functions=False):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            bound.append((node.name, node))
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            bound += [(alias.asname or alias.name, node) for alias in node.names]
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            leaves = (leaf for target in targets for leaf in ast.walk(target))
+            bound += [(leaf.id, node) for leaf in leaves if isinstance(leaf, ast.Name)]
+    nodes = [node for one, node in bound if one in (name, "*")]
+    functions = [one for one, node in bound if isinstance(node, ast.FunctionDef)]
+    if not nodes and (near := suggest(name, functions)):
+        raise LteamError(f"{function.file} has no function {name!r}.{near}")
+    match nodes:
+        case [*_, ast.FunctionDef(decorator_list=[]) as last] if last in tree.body:
+            return last if name == function.name else None
+    return None
+
+
+def _arguments(given: ast.arguments) -> list[tuple[str, str, bool]]:
+    """In the form that a worker reports."""
+    positional = [*given.posonlyargs, *given.args]
+    first_default = len(positional) - len(given.defaults)
+    return [
+        *(
+            (one.arg, "POSITIONAL_ONLY" if one in given.posonlyargs else "", n >= first_default)
+            for n, one in enumerate(positional)
+        ),
+        *(
+            (one.arg, "", default is not None)
+            for one, default in zip(given.kwonlyargs, given.kw_defaults, strict=True)
+        ),
+        *([("", "VAR_KEYWORD", True)] if given.kwarg else []),
+    ]
+
+
+def _signature(arguments: list[tuple[str, str, bool]]) -> Signature:
+    for name, kind, optional in arguments:
+        if kind == "POSITIONAL_ONLY" and not optional:
+            raise LteamError(f"its argument {name!r} cannot be given by name. Remove the `/`.")
+    named = [one for one in arguments if not one[1].startswith(("VAR_", "POSITIONAL_ONLY"))]
+    return Signature(
+        tuple(name for name, _, optional in named if not optional),
+        tuple(name for name, _, optional in named if optional),
+        any(kind == "VAR_KEYWORD" for _, kind, _ in arguments),
+    )
