@@ -1,7 +1,6 @@
 """The tables that give a name its values, and single values read against them."""
 
 import math
-from numbers import Real
 
 from msgspec.structs import replace
 
@@ -90,12 +89,12 @@ def read_value(given: object, domain: Domain, unit: str = "", marks: str = "") -
     `unit` is for a number that brings none of its own, and `marks` is as in `Numeral.value`.
     """
     if hasattr(given, "magnitude") and hasattr(given, "units"):  # a quantity of pint's
-        given, unit = given.magnitude, str(given.units)
+        unit, given = str(given.units), given.magnitude
     if hasattr(given, "item") and getattr(given, "size", 0) == 1:
         given = given.item()
     if not domain.numeric:
         return _choice(given, domain)
-    found = numeral(float(given) if isinstance(given, Real) and type(given) is not bool else given)
+    found = numeral(given)
     if not found:
         raise LteamError("is empty." if given == "" else f"must be a number, not {given!r:.80}.")
     number = found.value(marks)

@@ -208,13 +208,12 @@ class Member:
         return found[0], found[1]
 
     def _conversions(self, names: tuple[str, ...], to_team: bool) -> dict[str, Conversion]:
-        found = {}
+        found: dict[str, Conversion] = {}
         for name in names:
             if (own := self.table.units.get(name)) and (team := self.words.units.get(name)):
                 with self.mistakes.at(f"{self.place}.units.{name}"):
                     if self.words.is_catalog(name):
                         raise LteamError("a catalogue's rows are passed on as they are.")
-                    conversion(own, team)  # so that a refusal reads the same both ways
                     change = conversion(own, team) if to_team else conversion(team, own)
                     found |= {name: change} if change != SAME else {}
         return found

@@ -48,7 +48,8 @@ class Numeral(Struct, frozen=True):
 def numeral(cell: object) -> Numeral | None:
     """The finite number at the start of a cell, with whatever follows it as its unit."""
     if isinstance(cell, int | float) and not isinstance(cell, bool):
-        return Numeral(str(cell), dict.fromkeys(".,", float(cell))) if math.isfinite(cell) else None
+        finite = cell == cell and abs(cell) < 1e308
+        return Numeral(str(cell), dict.fromkeys(".,", float(cell))) if finite else None
     if not isinstance(cell, str):
         return None
     # Full-width digits and no-break spaces become plain ones, but 10² must not become 102.

@@ -61,7 +61,7 @@ class _Text:
 
 
 class _Workbook:
-    """A workbook cannot be added to, so it is replaced, as often as takes a twentieth of the time."""
+    """A workbook cannot be added to, so it is replaced, for at most a twentieth of the time."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
