@@ -16,13 +16,13 @@ def suits(wiring: Wiring) -> bool:
 
 def optimize(search: Search, starts: Sequence[Values]) -> Cycles[None]:
     """The whole search for a team that quotes suit, from `starts` first and then at random."""
-    from lteam.agents.quotes import restarts  # numpy loads only for teams that need it
+    from lteam.agents.quotes import concessions  # numpy loads only for teams that need it
 
-    return restarts.optimize(search, starts)
+    return concessions.optimize(search, starts)
 
 
 def polish(search: Search, values: Values) -> Cycles[Design | None]:
     """Descend from `values` over the numeric choices, holding the rest; None if a call fails."""
-    from lteam.agents.quotes import restarts
+    from lteam.agents.quotes import concessions
 
-    return restarts.polish(search, values)
+    return concessions.polish(search, values)

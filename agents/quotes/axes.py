@@ -25,10 +25,9 @@ class Axis:
 
     @classmethod
     def spanning(cls, low: float, high: float) -> "Axis":
-        if low < 0 or low == high or (low == 0 and not T("shift", 0.0)):
+        if low <= 0 or low == high:
             return cls(high - low or 1.0)
-        shift = 0.0 if low else high * T("shift", 0.0)
-        return cls(min(math.log((high + shift) / (low + shift)), T("unit", 2.5)), True, shift)
+        return cls(min(math.log(high / low), T("unit", 2.5)), log=True)
 
     @property
     def bend(self) -> float:

@@ -12,7 +12,9 @@ from lteam.protocol.parameters import Value
 
 
 class Ledger:
-    """A part's responses are its score, the outputs that others read, and its limits' margins."""
+    """A part's responses are its score, the outputs that others read, its limits' margins,
+    and a 1 for the call's success.
+    """
 
     def __init__(
         self, search: Search, part: str, varied: Collection[str], held: Mapping[str, Value]
@@ -32,10 +34,10 @@ class Ledger:
         self._scales = np.array([limit.scale for limit in limits])
         self._relative = np.ones(len(limits), dtype=bool)
         self.first_limit = 1 + len(self.outputs)
-        width = self.first_limit + len(limits)
+        width = self.first_limit + len(limits) + 1
         self.inputs: Array = np.empty((0, len(self.names)))
         self.failed: Array = np.empty((0, len(self.names)))
-        self._raw: Array = np.empty((0, width + len(limits)))
+        self._raw: Array = np.empty((0, self.first_limit + 2 * len(limits)))
         self.responses: Array = np.empty((0, width))
         self.probed = np.zeros(len(self.names), dtype=bool)
         self._moves = np.zeros((width, len(self.names)), dtype=bool)
@@ -92,4 +94,5 @@ class Ledger:
         values, bounds = raw[..., self.first_limit :: 2], raw[..., self.first_limit + 1 :: 2]
         sizes = np.where(self._relative, np.abs(bounds), self._scales)
         margins = self._signs * (values - bounds) / sizes
-        return np.concatenate([raw[..., : self.first_limit], margins], axis=-1)
+        succeeded = np.ones((*raw.shape[:-1], 1))
+        return np.concatenate([raw[..., : self.first_limit], margins, succeeded], axis=-1)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lteam.agents.quotes.axes import Array
+from lteam.agents.quotes.fence import fence
 from lteam.agents.quotes.ledger import Ledger
 from lteam.agents.quotes.quote import TINY, Quote, compress, fit, stretch
 from lteam.agents.quotes.space import Allowance, Space
@@ -56,8 +57,8 @@ class Market:
             self._bend[span, :n], self._slope[span, :n] = quote.bend, quote.slope
             self._curvature[span, :n, :n], self._doubt[span, :n, :n] = quote.curvature, quote.doubt
             limits = ledger.own.limits
-            links += [size, *(space.index[name] for name in ledger.outputs), *[size] * len(limits)]
-            equal += [True] * ledger.first_limit + [limit.sense == "equal" for limit in limits]
+            links += [size, *(space.index[name] for name in ledger.outputs), *[size] * len(limits), size]
+            equal += [True] * ledger.first_limit + [limit.sense == "equal" for limit in limits] + [False]
         self._links = np.array(links)  # the variable that each response must equal
         self._base = np.concatenate([quote.base for quote in self.quotes])
         self._warp = np.concatenate([quote.warp for quote in self.quotes])
@@ -142,7 +143,8 @@ class Market:
         low, high = np.zeros((2, self.size))
         for n, name in enumerate(self.space.free):
             ladder, axis = self.space.ladders[name], self.axes[n]
-            low[n] = max(axis.offset(self.centre[n], ladder.low), -radius)
+            down = float(compress(np.array(-radius), np.array(axis.bend))) if axis.shift > 0.01 * self.centre[n] else -radius
+            low[n] = max(axis.offset(self.centre[n], ladder.low), down)
             high[n] = min(axis.offset(self.centre[n], ladder.high), radius)
         for row in np.flatnonzero((self._links < self.size) & (self._warp != 0)):
             n, warp = self._links[row], self._warp[row]
@@ -150,6 +152,11 @@ class Market:
             offset = self.axes[n].offset(self.centre[n], edge)
             low[n], high[n] = (max(low[n], offset), high[n]) if warp > 0 else (low[n], min(high[n], offset))
         return low, high
+
+    def locate(self, values: Values) -> Array:
+        """The offset of another design."""
+        free = enumerate(self.space.free)
+        return np.array([self.axes[n].offset(self.centre[n], float(values[name])) for n, name in free])
 
     def choices(self, offset: Array) -> Values:
         """The values to try for an offset, each from its domain."""
@@ -165,6 +172,7 @@ class Market:
     def _goals(self, ledger: Ledger, allowance: Allowance) -> Array:
         call = self.design.calls[ledger.part]
         goals = ledger.respond(call)
+        goals[-1] = 0.0
         goals[1 : ledger.first_limit] = [self.design.values[name] for name in ledger.outputs]
         for n, limit in enumerate(ledger.own.limits):
             steps = allowance.get((ledger.part, limit.name), 0)
@@ -182,10 +190,14 @@ class Market:
         poles = np.tile([0.0, np.inf, np.inf], (len(base), 1))
         for row, limit in enumerate(ledger.own.limits, ledger.first_limit):
             # A bare margin is most often `1 - load / capacity` or `capacity / load - 1`.
-            side = (1.0 if limit.sense == "max" else -1.0) if limit.bound else 1.0 if base[row] < 1 else -1.0
+            side = (1.0 if limit.sense == "max" else -1.0) if limit.bound else np.sign(base[row] * (1 - abs(base[row]))) or 1.0
             poles[row] = side, np.inf, -side
         changes = ledger.responses[nearest] - base
-        return fit(offsets[nearest], changes, base, goals, poles, bends, ledger.dependence())
+        quote = fit(offsets[nearest], changes, base, goals, poles, bends, ledger.dependence())
+        if len(ledger.failed) and n:
+            base[-1], quote.slope[-1] = fence(offsets, self.offsets(ledger, ledger.failed))
+            quote.bend[-1] = quote.warp[-1] = 0
+        return quote
 
     def offsets(self, ledger: Ledger, points: Array) -> Array:
         """Where points of one part lie, along the axes of its inputs."""

@@ -25,7 +25,7 @@ def unprobed(space: Space) -> Inputs:
     ]
 
 
-def doubtful(market: Market, step: Step, radius: float, stake: float) -> Inputs:
+def doubtful(market: Market, step: Step, radius: float, stake: float, resize: bool) -> Inputs:
     """The inputs whose slopes are so uncertain that a step could be wrong by more than `stake`."""
     found = []
     at = market.expand(step.offset)
@@ -35,10 +35,11 @@ def doubtful(market: Market, step: Step, radius: float, stake: float) -> Inputs:
     ledgers = market.space.ledgers.values()
     for ledger, quote, span in zip(ledgers, market.quotes, market.spans, strict=True):
         doubt, weight = quote.doubt.copy(), weights[span] * quote.roughness
+        movable = [resize or market.space.index[name] not in market.space.discrete for name in ledger.names]
         for _ in ledger.names:
             spread = np.sqrt(np.abs(np.diagonal(doubt, axis1=1, axis2=2)))
             # A slope that is known as well as the curvature allows gains nothing from a probe.
-            risk = radius * weight @ (spread * (spread > T("poised", 0.5) * radius))
+            risk = radius * weight @ (spread * (spread > T("poised", 0.5) * radius)) * movable
             column = int(risk.argmax())
             if risk[column] <= stake:
                 break
@@ -50,6 +51,7 @@ def doubtful(market: Market, step: Step, radius: float, stake: float) -> Inputs:
 
 def probe_points(space: Space, design: Design, inputs: Inputs, distance: float) -> dict[str, list[Point]]:
     """For each input, a point that differs from the design's in it alone, and has not failed."""
+    space.update()
     points: dict[str, list[Point]] = {}
     for part, name in inputs:
         ledger, calls = space.ledgers[part], space.search.calls[part]

@@ -61,22 +61,24 @@ def fit(
     lengths = np.sqrt(squares)
     ways = steps / lengths[..., None]
     cosines = ways @ ways.swapaxes(-1, -2)
-    separable = T("sep", 1.0)
-    kernel = cosines**2 * (1 + T("cubic", 0.5) * (steps @ steps.swapaxes(-1, -2)))
+    separable = T("sep", 3.0)
+    dots = T("cubic", 0.5) * (steps @ steps.swapaxes(-1, -2))
+    kernel = cosines**2 * (1 + dots + T("quartic", 0.5) * dots**2)
     kernel += separable * ways**2 @ (ways**2).swapaxes(-1, -2)
     every = np.arange(count)
-    noise = T("eta", 0.1) * squares + T("eta4", 0.0) * squares**2 + (NOISE / squares) ** 2 + 1e-9
+    noise = T("eta", 1e-5) * squares + (NOISE / squares) ** 2 + 1e-10 * kernel[..., every, every]
     kernel[..., every, every] += np.where(used, noise, 1.0)
     basis = ways / lengths[..., None]
     whiten = np.linalg.inv(np.linalg.cholesky(kernel))
     basis = whiten @ basis
     information = basis.swapaxes(-1, -2) @ basis
     inputs = np.arange(n)
-    information[..., inputs, inputs] *= 1 + 1e-13
+    information[..., inputs, inputs] *= 1 + 1e-12
     information[..., inputs, inputs] += np.where(mask, 1e-6, 1.0)
     doubt = np.linalg.inv(information)
     volume = np.linalg.slogdet(information)[1] / 2
     volume += np.log(squares / whiten[..., every, every]).sum(axis=-1)
+    volume *= T('vol', 1.0)
     spare = used[0].sum(axis=-1) - mask.sum(axis=-1)
 
     changes = changes.T * used[0]
@@ -86,10 +88,13 @@ def fit(
     slopes = doubt @ (basis.swapaxes(-1, -2) @ seen)
     left = seen - basis @ slopes
     misfit = (left**2).sum(axis=-2) + 1e-14 * (slopes**2).sum(axis=-2) + 1e-300
-    jacobian = (warps[:, None] * warped).sum(axis=1)
+    jacobian = (warps[:, None] * warped).sum(axis=1) * (spare / np.maximum(used[0].sum(axis=-1), 1))[:, None]
     surprise = spare[:, None] / 2 * np.log(misfit) + volume[..., None] + jacobian
     surprise = np.where(spare[:, None] > 0, surprise, 0.0) + prior
-    surprise[1:] += T("plin", 0.01)
+    # Power laws are likely only among positive quantities.
+    power = ~(mask * (bends == 0)).any(axis=1)
+    surprise[1] += np.where(power, T("plin", 0.01), -T("lin", 1.0))[:, None]
+    surprise[..., 1] -= T("lin2", 1.0) * ~power
 
     rows = np.arange(len(base))
     space, scale = np.divmod(surprise.swapaxes(0, 1).reshape(len(base), -1).argmin(axis=1), warps.shape[1])

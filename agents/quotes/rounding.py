@@ -6,10 +6,10 @@ import numpy as np
 
 from lteam.agents.quotes.axes import Array
 from lteam.agents.quotes.market import Market
+from lteam.agents.quotes.space import Sizes
 from lteam.agents.quotes.step import PRICE, Box, Step, plan
 from lteam.agents.quotes.tune import T
 
-Sizes = tuple[float, ...]  # a value for each discrete variable
 
 
 def pinned(market: Market, box: Box, offset: Array) -> Box:
