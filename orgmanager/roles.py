@@ -1,18 +1,30 @@
 """Learning who should play which role, as in the L-TEAM paper."""
 
 import math
+from collections.abc import Iterable
+from statistics import fmean
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lteam.protocol.advice import Rating
+from lteam.protocol.declarations import DesignRole
 from lteam.protocol.episodes import Episode
-from lteam.protocol.negotiation import unrated
-from lteam.protocol.notes import Move
+from lteam.protocol.negotiation import TOP_UTILITY, unrated
+from lteam.protocol.notes import Move, Note
 
 RATE = 0.1  # for utility, probability and cost
 POTENTIAL_RATE = 0.01
-HALVING = 0.05  # a design that is this share dearer than the problem's best has half its utility
+HALVING = 0.1  # a design that is this share dearer than the problem's best has half its utility
+
+
+class Outcome(NamedTuple):
+    """What came of one move."""
+
+    utility: float | None  # None if the design failed
+    calls: int  # from the move to the end of its path
+    exchanged: bool
 
 
 class RoleTable(Struct):
@@ -24,44 +36,60 @@ class RoleTable(Struct):
         """Credit every move on the path of each design that was finished or failed."""
         parts = {declaration.part for declaration in episode.brief.declarations}
         self.rated = {key: rating for key, rating in self.rated.items() if rating.part in parts}
-        paths: dict[int, list[Move]] = {}
-        for note in episode.notes:
-            if isinstance(note, Move) and note.situation:
-                kept = [move for move in paths.get(note.parent or 0, ()) if move.part in note.kept]
-                paths[note.design] = [*paths.pop(note.design, kept), note]  # in order of ending
-        scores = [path[-1].score or 0.0 for path in paths.values() if path[-1].state == "accepted"]
-        for path in paths.values():
-            if path[-1].state != "partial":
-                accepted = path[-1].state == "accepted"
-                self._credit(path, _utility(path[-1].score or 0.0, scores) if accepted else None)
+        for (part, situation, role), outcomes in _outcomes(_paths(episode.notes)).items():
+            key = f"{part} {situation} {role}"
+            self.rated[key] = _updated(
+                self.rated.get(key) or unrated(part, situation, role), outcomes
+            )
 
     def ratings(self) -> tuple[Rating, ...]:
         return tuple(self.rated[key] for key in sorted(self.rated))
 
-    def _credit(self, path: list[Move], utility: float | None) -> None:
-        """`utility` is None for a design that failed."""
+
+def _paths(notes: Iterable[Note]) -> list[list[Move]]:
+    """The moves of each design that ended. One that went on as a branch ends with that branch."""
+    paths: dict[int | None, list[Move]] = {}
+    for note in notes:
+        if isinstance(note, Move) and note.situation:
+            before = paths.pop(note.parent, []) if note.kept else paths.get(note.design, [])
+            kept = [move for move in before if not note.kept or move.part in note.kept]
+            paths[note.design] = [*kept, note]
+    return [path for path in paths.values() if path[-1].state != "partial"]
+
+
+def _outcomes(paths: list[list[Move]]) -> dict[tuple[str, str, DesignRole], list[Outcome]]:
+    scores = [path[-1].score or 0.0 for path in paths if path[-1].state == "accepted"]
+    outcomes: dict[tuple[str, str, DesignRole], list[Outcome]] = {}
+    for path in paths:
+        end, calls = path[-1], 0
+        utility = _utility(end.score or 0.0, scores) if end.state == "accepted" else None
         exchanged = any(move.exchanged for move in path)
-        calls = sum(move.calls for move in path)
-        for move in path:
-            key = f"{move.part} {move.situation} {move.role}"
-            old = self.rated.get(key) or unrated(move.part, move.situation, move.role)
-            self.rated[key] = replace(
-                old,
-                utility=old.utility if utility is None else _toward(old.utility, utility, RATE),
-                probability=_toward(old.probability, utility is not None, RATE),
-                cost=_toward(old.cost, calls, RATE if old.visits else 1.0),
-                potential=_toward(old.potential, exchanged, POTENTIAL_RATE),
-                visits=old.visits + 1,
-            )
-            calls -= move.calls  # a role's cost is that of the path from it on
-
-
-def _toward(estimate: float, outcome: float, rate: float) -> float:
-    return estimate + rate * (outcome - estimate)
+        for move in reversed(path):
+            calls += move.calls
+            played = outcomes.setdefault((move.part, move.situation, move.role), [])
+            played.append(Outcome(utility, calls, exchanged))
+    return outcomes
 
 
 def _utility(score: float, scores: list[float]) -> float:
-    """From 1 down to 0, by the distance from the problem's best, so that problems compare."""
+    """By the distance from the problem's best, so that cheap and dear problems count alike."""
     best = min(scores)
-    scale = max(abs(best), max(scores) - best)
-    return math.exp2(-(score - best) / scale / HALVING) if scale else 1.0
+    scale = max(abs(best), max(scores) - best) or 1.0
+    return TOP_UTILITY * math.exp2(-(score - best) / scale / HALVING)
+
+
+def _updated(old: Rating, outcomes: list[Outcome]) -> Rating:
+    """One step for each problem, however often the role was played in it."""
+    utilities = [outcome.utility for outcome in outcomes if outcome.utility is not None]
+    return replace(
+        old,
+        utility=_toward(old.utility, utilities or [old.utility], RATE),
+        probability=_toward(old.probability, [len(utilities) / len(outcomes)], RATE),
+        cost=_toward(old.cost, [o.calls for o in outcomes], RATE if old.visits else 1.0),
+        potential=_toward(old.potential, [o.exchanged for o in outcomes], POTENTIAL_RATE),
+        visits=old.visits + len(outcomes),
+    )
+
+
+def _toward(estimate: float, seen: Iterable[float], rate: float) -> float:
+    return estimate + rate * (fmean(seen) - estimate)

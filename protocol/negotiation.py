@@ -11,6 +11,8 @@ from lteam.protocol.parameters import Values
 
 # How a part picks its role: in proportion to its ratings, the best rated, or its `default_roles`.
 Picking = Literal["proportional", "best", "default"]
+# The utility of a problem's best design. Potential is at most 1, so a good design outweighs it.
+TOP_UTILITY = 10.0
 
 
 class Turn(Struct, frozen=True, tag="turn", omit_defaults=True):
@@ -48,4 +50,4 @@ def worth(rating: Rating, potential: bool) -> float:
 
 def unrated(part: str, situation: str, role: DesignRole) -> Rating:
     """What is supposed of a role that has never been played."""
-    return Rating(part, situation, role, 0.5, 0.5, 0.0, 0.0, 0)
+    return Rating(part, situation, role, TOP_UTILITY / 2, 0.5, 0.0, 0.0, 0)

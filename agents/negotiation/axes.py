@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from random import Random
 
 import numpy as np
@@ -9,20 +10,32 @@ import numpy as np
 from lteam.agents.desk import Catalog
 from lteam.protocol.parameters import Domain, Value
 
+MOST_FEATURES = 16  # of one parameter
+
 
 def reach(rng: Random, most: float) -> int:
     """A whole number from 1 to `most`: mostly small, but of every order of size."""
     return int((most + 1) ** (rng.random() ** 2))
 
 
-class Span:
-    """A continuous range."""
+class Line:
+    """Numbers between two ends."""
 
     def __init__(self, low: float, high: float) -> None:
         self.low, self.high = low, high
 
     def holds(self, value: Value) -> bool:
         return self.low <= float(value) <= self.high
+
+    def features(self, value: Value) -> Sequence[float]:
+        """Where a value lies, in units of about one e-fold."""
+        if self.low > 0:
+            return (math.log(float(value)),)
+        return (2 * float(value) / (self.high - self.low or 1.0),)
+
+
+class Span(Line):
+    """A continuous range."""
 
     def sample(self, rng: Random) -> Value:
         if self.low > 0 and rng.random() < 0.5:  # a range may span several orders of size
@@ -39,7 +52,7 @@ class Span:
         return float(min(max(number, self.low), self.high))
 
 
-class Ladder:
+class Ladder(Line):
     """Numbers in order: a range in steps, which may be too long to list, or numeric choices."""
 
     def __init__(self, domain: Domain, low: float, high: float) -> None:
@@ -47,11 +60,8 @@ class Ladder:
         self.rungs = range(domain.size)
         self.rungs = self.rungs[self._index(low) : bisect_right(self.rungs, high, key=self._at)]
         self.rungs = self.rungs or range(domain.size)
-        self.low, self.high = self._at(self.rungs[0]), self._at(self.rungs[-1])
+        super().__init__(self._at(self.rungs[0]), self._at(self.rungs[-1]))
         self._indices: dict[Value, int] = {}
-
-    def holds(self, value: Value) -> bool:
-        return self.low <= float(value) <= self.high
 
     def sample(self, rng: Random) -> Value:
         return self.at(rng.choice(self.rungs))
@@ -80,6 +90,11 @@ class Shelf:
 
     def holds(self, value: Value) -> bool:
         return True
+
+    def features(self, value: Value) -> Sequence[float]:
+        if self.catalog:
+            return _likeness(self.catalog).features[str(value)]
+        return [0.5 * (value == choice) for choice in self.choices[:MOST_FEATURES]]
 
     def sample(self, rng: Random) -> Value:
         return rng.choice(self.choices)
@@ -111,10 +126,11 @@ class _Likeness:
         rows = list(catalog.values())
         columns = [[row.get(key) for row in rows] for key in rows[0]]
         numeric = [c for c in columns if all(isinstance(cell, int | float) for cell in c)]
-        # Ranks put all columns on one scale. With no numeric column, the file's order serves.
-        self.ranks = np.array(
-            [np.searchsorted(np.sort(column), column) for column in np.array(numeric, dtype=float)]
-            or [np.arange(len(rows))]
+        # With no numeric column, the file's order serves.
+        table = np.array(numeric[:MOST_FEATURES] or [range(len(rows))], dtype=float)
+        self.table = np.array([_scaled(column) for column in table]) / len(table) ** 0.25
+        self.features: dict[str, list[float]] = dict(
+            zip(self.names, self.table.T.tolist(), strict=True)
         )
         self.orders: dict[str, np.ndarray] = {}
 
@@ -124,11 +140,16 @@ class _Likeness:
             if len(self.orders) * len(self.names) > 1_000_000:
                 self.orders.clear()
             own = self.index[name]
-            distances = np.abs(self.ranks - self.ranks[:, [own]]).sum(axis=0)
+            distances = np.abs(self.table - self.table[:, [own]]).sum(axis=0)
             distances[own] = -1
             self.orders[name] = np.argsort(distances, kind="stable")[1:]
         order = self.orders[name]
         return self.names[order[rng.randrange(min(among, len(order)))]]
+
+
+def _scaled(column: np.ndarray) -> np.ndarray:
+    scaled: np.ndarray = np.log(column) if column.min() > 0 else 2 * column / (np.ptp(column) or 1)
+    return scaled
 
 
 _known: dict[int, _Likeness] = {}

@@ -1,8 +1,7 @@
 """All that is asked of a part in one turn, and how well a call meets it."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lteam.agents.negotiation.newton import Gauge
 from lteam.protocol.declarations import Call, Declaration
@@ -78,41 +77,48 @@ class Demands:
     def grade(self, call: Call) -> Grade:
         if call.cost is None:
             return FAILED
-        row = call.point + call.outputs + call.readings
+        row = _row(call)
         misses, steps = [0.0, 0.0, 0.0], 0
-        for weight, limit, value, bound in self._read(call, relaxed=False):
-            if limit.margin(value, bound) < 0 and not limit.met(value, bound):
-                for bound in limit.relax[: self.turn.steps.get(limit.name, 0)]:
-                    steps += 1
-                    if limit.met(value, bound):
-                        break
-                else:
-                    misses[weight] += math.asinh(-limit.margin(value, bound))
-        score = call.cost if self.objective is None else float(row[self.objective])
+        for weight, limit, at, stated_at, given_way in self.clauses:
+            value, bound = row[at], row[stated_at] if stated_at else limit.bound
+            if limit.met(value, bound):
+                continue
+            for bound in given_way:
+                steps += 1
+                if limit.met(value, bound):
+                    break
+            else:
+                misses[weight] += math.asinh(-limit.margin(value, bound))
+        score = call.cost if self.objective is None else row[self.objective]
         return Grade(misses[OWN], misses[OWED], misses[WISHED], steps, self.turn.weight * score)
+
+    def figures(self, call: Call) -> list[tuple[float, float]]:
+        """For each clause, the value and the bound in force."""
+        row = _row(call)
+        return [
+            (row[at], given_way[-1] if given_way else row[stated_at] if stated_at else limit.bound)
+            for _, limit, at, stated_at, given_way in self.clauses
+        ]
 
     def gauges(self, call: Call) -> list[Gauge]:
         """What must hold, and the equalities that should."""
         return [
-            (limit, value, bound)
-            for weight, limit, value, bound in self._read(call)
-            if weight != WISHED or limit.sense == "equal"
+            (clause.limit, *figures)
+            for clause, figures in zip(self.clauses, self.figures(call), strict=True)
+            if clause.weight != WISHED or clause.limit.sense == "equal"
         ]
 
     def missed(self, call: Call, weight: int) -> list[Gauge]:
         return [
-            (limit, value, bound)
-            for its, limit, value, bound in self._read(call)
-            if its == weight and not limit.met(value, bound)
+            (clause.limit, float(value), float(bound))
+            for clause, (value, bound) in zip(self.clauses, self.figures(call), strict=True)
+            if clause.weight == weight and not clause.limit.met(value, bound)
         ]
 
     def objections(self, call: Call) -> tuple[Objection, ...]:
         missed = self.missed(call, OWN) or self.missed(call, OWED)
         return tuple(Objection(self.own.part, limit.name, *gauge) for limit, *gauge in missed)
 
-    def _read(self, call: Call, relaxed: bool = True) -> Iterator[tuple[int, Limit, float, float]]:
-        row = call.point + call.outputs + call.readings
-        for weight, limit, value, bound, given_way in self.clauses:
-            stated = limit.bound if bound is None else row[bound]
-            in_force = given_way[-1] if relaxed and given_way else stated
-            yield weight, limit, float(row[value]), float(in_force)
+
+def _row(call: Call) -> tuple[Any, ...]:
+    return call.point + call.outputs + call.readings

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from lteam.agents.desk import Desk, Work
 from lteam.agents.negotiation.axes import Axis, Ladder, Span, axis
-from lteam.agents.negotiation.demands import Demands, Grade
+from lteam.agents.negotiation.demands import FAILED, Demands, Grade
 from lteam.agents.negotiation.newton import Gauge, restore
+from lteam.agents.negotiation.screening import Screen
 from lteam.protocol.declarations import Call, Point
 from lteam.protocol.parameters import Value, Values
 
-BATCH = 8
+SEEDS = 10
+BATCH = 6
 STALLS = 3  # batches that gain nothing, after which a search ends
 GAIN = 0.005  # the share by which a grade must fall to count as a gain
 
@@ -24,12 +26,13 @@ class LocalSearch:
         self.axes = {n: self._axis(name) for n, name in enumerate(own.inputs) if name not in given}
         self.grades: dict[Point, Grade] = {}
         self.best: Point = ()
+        self.screen = Screen(self.axes, demands, desk.rng)
 
     def run(self, starts: Sequence[Point]) -> Work[Call]:
         """The best call found, from these points and from random ones."""
         rng = self.desk.rng
         seeds = [self._from(start) for start in starts]
-        seeds += [self._from(None) for _ in range(BATCH - len(seeds))]
+        seeds += [self._from(None) for _ in range(SEEDS - len(seeds))]
         yield from self._try(seeds)
         if any(limit.sense == "equal" for _, limit, *_ in self.demands.clauses):
             yield from self._restore()
@@ -80,42 +83,26 @@ class LocalSearch:
         return tuple(point)
 
     def _neighbours(self) -> list[Point]:
-        """Untried points that differ from the best in one to three values."""
-        rng, axes = self.desk.rng, list(self.axes.items())
-        if self.grades[self.best].own == math.inf:
+        if self.grades[self.best] is FAILED:
             return [self._from(None) for _ in range(BATCH)]
-        parents = [self.best, self._temptation()]
         found: dict[Point, None] = {}
-        for turn in range(3 * BATCH):
-            point = list(parents[turn % 2])
-            for _ in range(1 + int(rng.random() * min(len(axes), 3))):
-                n, line = axes[int(rng.random() * len(axes))]
-                point[n] = line.nudge(point[n], rng)
-            if tuple(point) not in self.grades:
-                found[tuple(point)] = None
+        for point in self.screen.promising(self.best):
+            if point not in self.grades:
+                found[point] = None
                 if len(found) == BATCH:
                     break
+        if not found and self.grades[self.best].conflict:  # on a plateau, only luck can help
+            return [self._from(None) for _ in range(BATCH)]
         return list(found)
-
-    def _temptation(self) -> Point:
-        """Of the points that score lower than the best, the nearest to being allowed.
-
-        A better point often lies two changes away, with only forbidden ones between.
-        """
-        best = self.grades[self.best]
-        if best.conflict:
-            return self.best
-        misses = {
-            point: (0.01 + grade.own + grade.owed + grade.wished) / (best.score - grade.score)
-            for point, grade in self.grades.items()
-            if grade.score < best.score
-        }
-        return min(misses, key=misses.__getitem__, default=self.best)
 
     def _try(self, points: list[Point]) -> Work[list[Call]]:
         calls = yield from self.desk.call(points)
         for point, call in zip(points, calls, strict=True):
+            if point in self.grades:
+                continue
             grade = self.grades[point] = self.demands.grade(call)
+            if call.ok:
+                self.screen.add(call, grade.score)
             if grade < self.grades.get(self.best, grade) or self.best not in self.grades:
                 self.best = point
         return calls

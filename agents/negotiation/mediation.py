@@ -96,11 +96,10 @@ class Negotiation:
         """Go on until a design meets every part's quality threshold too."""
         stagnant = 0
         while self.agreed and all(map(self.thresholds.objections, self.agreed)):
-            before = self._best()
             yield from self._cycle()
-            stagnant = stagnant + 1 if self._best() is before else 0
+            stagnant += 1
             if stagnant == PATIENCE:
-                self.thresholds.drop(before)
+                self.thresholds.drop(self._best())
                 self.situation.dropped, stagnant = self.situation.cycle, 0
 
     def _best(self) -> Design:
@@ -190,12 +189,24 @@ class Negotiation:
             if exchanged:
                 self.situation.exchanged = self.situation.cycle
             self.search.notes.insert(at, replace(move, state="rejected", exchanged=exchanged))
+        elif draft.number not in self.pool.drafts:  # another part has just ended it
+            self.search.notes.append(replace(move, state="rejected"))
         elif len(draft.scores) < len(self.wiring.parts):
+            if objection := self._hopeless(draft, part):
+                del self.pool.drafts[draft.number]
+                move = replace(move, state="rejected", objections=(objection,))
             self.search.notes.append(move)
         else:
             del self.pool.drafts[draft.number]
             design = yield from settle(self.search, draft.values)
             self._conclude(move, design)
+
+    def _hopeless(self, draft: Draft, part: str) -> Objection | None:
+        """Whether it would lose to the best design even if the other parts did their best yet."""
+        if not self.agreed or (best := self._best()).steps:
+            return None
+        least = math.fsum((self.thresholds.lowest | draft.scores).values())
+        return Objection(part, "best score", least, best.score) if least >= best.score else None
 
     def _join(self, draft: Draft, part: str, proposal: Proposal) -> Values:
         """Add a proposal to a design, and return the values that it changes."""
