@@ -6,12 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from lteam.agents.models.worker.rows import column_key
-from lteam.deploy.files.sheets import Sheet, as_text, read_sheet
+from lteam.deploy.files.sheets import NO_VALUE, Sheet, as_text, read_sheet
 from lteam.deploy.files.units import tidy
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.parameters import Value, Values
 
-_NO_VALUE = re.compile(r"|\W+|#.*|n[/.]?a\.?|nan|null|none|tb[acd]|[-+]?inf(inity)?", re.IGNORECASE)
 _SERIAL = re.compile(r"0\d+|\d{16,}")  # digits that a number would lose
 _GRADE = re.compile(r"\d+|(?=.*\d)[A-Z][\w./-]*|\d{3,}-?[A-Z]\w*")  # 1018, A36, 316L
 _MEASURE = re.compile(r"[^\d\s-]\S{0,7}")
@@ -85,7 +84,7 @@ def _meant_as_numbers(table: Sheet, index: int, texts: list[str]) -> bool:
     given = [
         (text, found)
         for text, found in zip(texts, table.numerals[index], strict=True)
-        if not _NO_VALUE.fullmatch(text)
+        if not NO_VALUE.fullmatch(text)
     ]
     bare = sum(bool(found and found.unit in ("", "%")) for _, found in given)
     if all(_GRADE.fullmatch(text) for text, _ in given) and (

@@ -1,6 +1,7 @@
 """The tables that give a name its values, and single values read against them."""
 
 import math
+import unicodedata
 
 from msgspec.structs import replace
 
@@ -117,7 +118,15 @@ def read_value(given: object, domain: Domain, unit: str = "", marks: str = "") -
 
 def _choice(given: object, domain: Domain) -> Value:
     text = f"{given:.15g}" if isinstance(given, float) else str(given).strip()
-    for fold in (str, str.casefold):
+    for fold in (str, _composed, _folded):
         if len(same := [one for one in domain.choices if fold(str(one)) == fold(text)]) == 1:
             return same[0]
-    raise LteamError(misfit(text, domain))
+    raise LteamError(misfit(text, domain) if text else "is empty.")
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()

@@ -1,5 +1,6 @@
 """The mistakes in one file, collected so that they can be reported together."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,8 +9,8 @@ from pathlib import Path
 from lteam.protocol.errors import LteamError, suggest
 
 SHOWN = 30
-_HEADER = re.compile(r"\s*(\[\[?)([^\]]+)\]")
-_KEY = re.compile(r"""\s*([\w"' .-]+)=""")
+_HEADER = re.compile(r"\s*+(\[\[?)([^\]]{1,300})\]")
+_KEY = re.compile(r"""\s*+([\w"' .-]{1,300})=""")
 
 
 class Mistakes:
@@ -58,6 +59,10 @@ class Mistakes:
         if len(located) > SHOWN:
             told.append(f"... and {len(located) - SHOWN} more mistakes.")
         raise LteamError("\n".join(told))
+
+
+def is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 - pathlib raises if the name is too long
 
 
 def no_file(path: Path) -> str:

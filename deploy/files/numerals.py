@@ -11,6 +11,7 @@ from lteam.protocol.errors import LteamError
 
 _DIGITS = r"(?:\d(?:[\d.,]|[ '](?=\d{3}(?!\d)))*|[.,]\d+)"
 _QUANTITY = re.compile(rf"([-+]?)[$€£¥]? ?([-+]?{_DIGITS}(?:[eE][-+]?\d+)?) *(.*)", re.ASCII)
+_SIMPLE = re.compile(r"-?\d{1,20}(?:\.(?:\d{1,2}|\d{4,20}))?", re.ASCII)
 _FORMS = {
     mark: re.compile(
         rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
@@ -34,7 +35,7 @@ class Numeral(Struct, frozen=True):
 
     def value(self, marks: Collection[str] = ()) -> float:
         """`marks` are those that its writer is known to use. By default, a point is decimal."""
-        if len(meant := {self.readings[mark] for mark in self.readings}) > 1:
+        if len(meant := set(self.readings.values())) > 1:
             meant = {self.readings[mark] for mark in marks or ("." if "." in self.text else ".,")}
         if len(meant) > 1:
             small, large = sorted(meant)
@@ -52,6 +53,8 @@ def numeral(cell: object) -> Numeral | None:
         return Numeral(str(cell), dict.fromkeys(".,", float(cell))) if finite else None
     if not isinstance(cell, str):
         return None
+    if _SIMPLE.fullmatch(cell):  # most cells, so they skip the rest
+        return Numeral(cell, dict.fromkeys("." if "." in cell else ".,", float(cell)))
     # Full-width digits and no-break spaces become plain ones, but 10² must not become 102.
     text = "".join(map(_plain, cell)).translate(_TYPOGRAPHY) if not cell.isascii() else cell
     if not (found := _QUANTITY.fullmatch(text.strip())):
@@ -64,7 +67,7 @@ def numeral(cell: object) -> Numeral | None:
     }
     if not readings or not all(map(math.isfinite, readings.values())):
         return None
-    return Numeral(cell, readings, "" if found[3] in ("$", "€", "£", "¥") else found[3])
+    return Numeral(digits, readings, "" if found[3] in ("$", "€", "£", "¥") else found[3])
 
 
 def _plain(character: str) -> str:

@@ -12,14 +12,21 @@ from lteam.protocol.errors import LteamError
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
+def check_writable(path: Path) -> None:
+    """So that a run can be refused before it starts, not after its first design."""
+    if path.suffix.casefold() in (".xls", ".xlsm", ".xlsb", ".ods"):
+        raise LteamError(f"{path}: designs can be written as .csv, .tsv or .xlsx.")
+    if not path.parent.is_dir():
+        raise LteamError(f"{path} cannot be written: there is no folder {path.parent}.")
+
+
 class DesignTable:
     """CSV, or by the file's suffix TSV or xlsx. A column that a row lacks is left empty."""
 
     def __init__(self, path: Path | str, columns: Sequence[str]) -> None:
         self.path, self.columns = Path(path), list(columns)
         suffix = self.path.suffix.casefold()
-        if suffix in (".xls", ".xlsm", ".xlsb", ".ods"):
-            raise LteamError(f"{path}: designs can be written as .csv, .tsv or .xlsx.")
+        check_writable(self.path)
         with self._writing():
             self._file = _Workbook(self.path) if suffix == ".xlsx" else _Text(self.path)
             self._file.add(self.columns)

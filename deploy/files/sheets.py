@@ -18,6 +18,7 @@ from lteam.protocol.errors import LteamError, suggest
 LARGEST = 64 << 20  # bytes
 MOST_CELLS = 5_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+NO_VALUE = re.compile(r"|\W+|#.*|n[/.]?a\.?|nan|null|none|tb[acd]|[-+]?inf(inity)?", re.IGNORECASE)
 _TOP = 50  # rows in which the header is looked for
 _NO_UNIT = ("", "-", "\N{EN DASH}", "unit", "units")
 _TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|average):?", re.IGNORECASE)
@@ -77,10 +78,13 @@ class Sheet:
         """Remove a row of units from under the header."""
         if len(self.rows) > 1:
             (_, first), (_, second) = self.rows[:2]
-            units = ["" if str(cell).casefold() in _NO_UNIT else str(cell) for cell in first]
+            units = [
+                "" if cell == title or str(cell).casefold() in _NO_UNIT else str(cell)
+                for cell, title in zip(first, self.header, strict=True)
+            ]
             pairs = [(unit, below) for unit, below in zip(units, second, strict=True) if unit]
-            over_numbers = all(numeral(below) and not _is_number(unit) for unit, below in pairs)
-            if pairs and over_numbers and not (named and units[0]):
+            over_numbers = all(numeral(below) and _is_unit(unit) for unit, below in pairs)
+            if over_numbers and not (named and units[0]):
                 del self.rows[0]
                 return [re.sub(r"^[\[(](.*)[\])]$", r"\1", unit) for unit in units]
         return [""] * len(self.header)
@@ -136,7 +140,7 @@ def _separator(text: str) -> str:
         return max(Counter(map(len, split)).values())
 
     best = max("\t;|,", key=fit)
-    return best if fit(best) or "," not in text else ";"
+    return best if fit(best) else ";" if "," in text else ","
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> list[Line]:
@@ -165,6 +169,12 @@ def _filled(cells: list[Cell]) -> int:
 def _is_number(cell: Cell) -> bool:
     found = numeral(cell)
     return found is not None and not found.unit
+
+
+def _is_unit(text: str) -> bool:
+    return text.startswith("1/") or not (
+        numeral(text) or (NO_VALUE.fullmatch(text) and text not in "%°$€£¥")
+    )
 
 
 def _header_index(lines: list[Line], known: Collection[str]) -> int:

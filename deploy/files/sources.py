@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from lteam.agents.models.worker.executables import PLACEHOLDER
 from lteam.agents.spec import AgentSpec, Executable, Function, Pattern
-from lteam.deploy.files.mistakes import Mistakes, no_file, read_text
+from lteam.deploy.files.mistakes import Mistakes, is_file, no_file, read_text
 from lteam.deploy.files.schema import AgentTable
 from lteam.protocol.declarations import Declaration
 from lteam.protocol.errors import LteamError, suggest
@@ -36,7 +36,7 @@ class Sources:
 
     def file(self, written: str) -> Path:
         path = locate(self.folder, written)
-        if not os.path.isfile(path):  # noqa: PTH113 - it does not raise on a name that is too long
+        if not is_file(path):
             raise LteamError(no_file(path))
         if not os.access(path, os.R_OK):
             raise LteamError(f"{path} may not be read.")
@@ -103,7 +103,7 @@ class Sources:
             raise LteamError(
                 f"has {min(operators)!r}, but no shell runs it. Use `stdin`, or a script."
             )
-        if "/" in program or locate(self.folder, program).is_file():
+        if "/" in program or is_file(locate(self.folder, program)):
             found = str(self.file(program))
             if not os.access(found, os.X_OK):
                 raise LteamError(f"{found} is not executable. Try: chmod +x {shlex.quote(found)}")
@@ -116,7 +116,7 @@ class Sources:
     def _argument(self, argument: str, own_files: set[str]) -> str:
         """A call runs in a fresh folder, so a file beside the team file needs its whole path."""
         path = self.folder / argument
-        if os.path.normpath(argument) in own_files or not os.path.isfile(path):  # noqa: PTH113
+        if os.path.normpath(argument) in own_files or not is_file(path):
             return argument
         if path.suffix == ".py":
             self._siblings(self.file(argument))

@@ -1,6 +1,7 @@
 """Team files, loaded. Every mistake that can be found is reported at once."""
 
 import ast
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from lteam.deploy.files.agreement import design_mistakes, goal_mistakes, name_mi
 from lteam.deploy.files.domains import narrow, read_domain
 from lteam.deploy.files.goals import read_goals
 from lteam.deploy.files.members import Member
-from lteam.deploy.files.mistakes import Mistakes, no_file, read_text
+from lteam.deploy.files.mistakes import Mistakes, is_file, no_file, read_text
 from lteam.deploy.files.policies import Known, read_policies
 from lteam.deploy.files.schema import DomainTable, TeamFile
 from lteam.deploy.files.shape import conform, parse
@@ -40,17 +41,19 @@ def built_in_teams() -> list[str]:
 
 def find_team(source: str | Path) -> Path:
     """A team file, the folder that holds one, or the name of a built-in team."""
-    path, names = Path(source).expanduser(), built_in_teams()
-    if (path / FILE_NAME).is_file():
+    path, names = Path(source), built_in_teams()
+    if is_file(path / FILE_NAME):
         return path / FILE_NAME
-    if path.is_file():
+    if is_file(path):
         return path
     if str(source) in names:
         return BUILT_IN / source / FILE_NAME
-    if path.suffix or path.is_dir() or len(path.parts) > 1:
-        raise LteamError(no_file(path / FILE_NAME if path.is_dir() else path))
+    if path.suffix or len(path.parts) != 1:
+        raise LteamError(no_file(path if path.suffix else path / FILE_NAME))
     hint = suggest(str(source), names) or f" Those are: {', '.join(names)}."
-    raise LteamError(f"{str(source)!r} is neither a file nor a built-in team.{hint}")
+    raise LteamError(
+        f"{str(source)!r} is neither a team file, its folder, nor a built-in team.{hint}"
+    )
 
 
 def load_team(source: str | Path, only: str | None = None) -> Team:
@@ -106,7 +109,7 @@ def _charter(file: TeamFile, words: Vocabulary, path: Path) -> Charter:
                 )
     by_path = path.parent.name if path.name == FILE_NAME else path.stem
     return Charter(
-        name=file.name or by_path.lstrip(". ") or "team",
+        name=unicodedata.normalize("NFC", file.name or by_path.lstrip(". ") or "team"),
         agents=tuple(file.agents),
         remote={
             name: Seat(table.part or name, None if table.inputs is None else listed(table.inputs))

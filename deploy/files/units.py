@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from functools import cache
 from typing import Any
 
@@ -31,7 +32,8 @@ def conversion(source: str, target: str) -> Conversion:
 
     refusal = f"{source!r} cannot be converted to {target!r}"
     try:
-        offset, one = convert(0.0), convert(1.0)
+        with warnings.catch_warnings(action="ignore"):  # decibels take the logarithm of 0
+            offset, one = convert(0.0), convert(1.0)
         factor = (convert(_FAR) - offset) / _FAR
     except (TypeError, ValueError, ArithmeticError):
         kinds = " and ".join(dict.fromkeys(str(unit.dimensionality) for unit in units))

@@ -44,4 +44,6 @@ def ending(status: int) -> str:
 def suggest(name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
-    return "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, list(known), 1))
+    spelt = {one.casefold(): one for one in known}
+    near = get_close_matches(name.casefold(), spelt, 1)
+    return "".join(f" Did you mean {spelt[one]!r}?" for one in near)

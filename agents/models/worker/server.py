@@ -36,6 +36,7 @@ class Server:
     def __init__(self, replies: int, bell: int) -> None:
         self.replies, self.bell = replies, bell
         self.unheard, self.rung, self.failures = 0, 0.0, 0
+        self.pid = os.getpid()
 
     def serve(self, requests: Iterator[bytes]) -> None:
         self.reply(self.attempt(self.set_up, json.loads(next(requests))), last=True)
@@ -62,8 +63,13 @@ class Server:
 
     def attempt(self, work: Callable[[Any], str], item: Any) -> str:
         try:
-            return work(item)
+            reply = work(item)
+            if os.getpid() != self.pid:  # a child that the model forked must not answer too
+                sys.exit()
+            return reply
         except BaseException as error:
+            if os.getpid() != self.pid:
+                raise
             self.failures += 1
             if self.failures <= TRACEBACKS and not isinstance(error, FailedCall):
                 trace = next(iter(own_steps(error)), None)
