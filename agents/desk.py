@@ -4,11 +4,8 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from random import Random
 from typing import TypeVar
 
-from lteam.protocol.declarations import Call, Declaration, Point
+from lteam.protocol.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
 from lteam.protocol.parameters import Value
-
-TRIES = 3  # for one point, if the model raises or crashes
-TIMED_OUT = "timed out"  # how the error of such a call starts; it is not tried again
 
 T = TypeVar("T")
 # A role is a generator: it yields points, is sent a call for each, and returns what it found.

@@ -7,9 +7,17 @@ from lteam.protocol.parameters import Domain
 from lteam.protocol.policies import Policy
 
 
+class Seat(Struct, frozen=True, omit_defaults=True):
+    """What the team's owner lets a remote agent declare."""
+
+    part: str
+    inputs: tuple[str, ...] | None = None  # the most that it may read; None leaves that open
+
+
 class Charter(Struct, frozen=True, omit_defaults=True):
     name: str
     agents: tuple[str, ...] = ()  # who is waited for, in the file's order
+    remote: dict[str, Seat] = {}  # those of them that bring their own file
     requirements: dict[str, Domain] = {}
     ranges: dict[str, dict[str, Domain]] = {}  # named, narrower ranges of the requirements
     parameters: dict[str, Domain] = {}  # all but catalogues, which their agents declare

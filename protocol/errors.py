@@ -7,6 +7,10 @@ class LteamError(Exception):
     """Bad usage, a bad file or a refusal. The message says where, what, and what to try."""
 
 
+class ClusterError(LteamError):
+    """A process kept dying, through no mistake in what was asked."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, with a leading space; empty if none is."""
     from difflib import get_close_matches

@@ -17,7 +17,7 @@ class Wiring:
         for declaration in declarations:
             # Alternatives for one part declare the same names and limits, so the first speaks.
             parts.setdefault(declaration.part, declaration)
-            self.domains |= declaration.domains
+            self.domains = declaration.domains | self.domains
         self.producer = {name: part for part, own in parts.items() for name in own.outputs}
         self.readers: dict[str, list[str]] = {}
         for part, own in parts.items():

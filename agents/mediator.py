@@ -1,0 +1,83 @@
+"""The mediator: an agent with no model, which plans each cycle of every design problem."""
+
+import logging
+
+from lteam.agents.search import Search
+from lteam.agents.strategy import solve
+from lteam.protocol.episodes import Brief
+from lteam.protocol.member import Member
+from lteam.protocol.messages import (
+    MEDIATOR,
+    Assignment,
+    Behind,
+    Broke,
+    FromBoard,
+    Hello,
+    Key,
+    Mediate,
+    Plan,
+    Pulse,
+    Reply,
+    Response,
+)
+from lteam.protocol.tasks import Answer
+
+log = logging.getLogger("lteam")
+
+
+class Mediation:
+    """One problem's search. Given the same brief and answers, it makes the same plans."""
+
+    def __init__(self, epoch: int, brief: Brief) -> None:
+        self.epoch = epoch
+        self.search = Search(brief)
+        self.cycles = solve(self.search)
+        self.fed = 0  # how many cycles' answers it has had
+        self.plan = self._next(None)
+
+    def feed(self, answers: dict[str, Answer]) -> None:
+        self.fed += 1
+        if isinstance(self.plan, Plan):
+            self.plan = self._next(answers)
+
+    def _next(self, answers: dict[str, Answer] | None) -> Plan | Broke:
+        try:
+            requests = next(self.cycles) if answers is None else self.cycles.send(answers)
+            reason = ""
+        except StopIteration as end:
+            requests, reason = {}, end.value
+        except Exception as error:
+            log.debug("A search broke.", exc_info=True)
+            return Broke(repr(error))
+        notes = self.search.notes[:]
+        self.search.notes.clear()
+        return Plan(notes, requests, reason)
+
+
+class Mediator(Member):
+    def __init__(self, pid: int = 0) -> None:
+        super().__init__(Hello(MEDIATOR, pid=pid))
+        self.mediations: dict[int, Mediation] = {}
+
+    def receive(self, message: FromBoard) -> None:
+        super().receive(message)
+        match message:
+            case Assignment(key, Mediate() as job):
+                if response := self._mediate(key, job):
+                    self.outbox.append(Reply(key, response))
+            case Pulse(unfinished, last):
+                for problem in [n for n in self.mediations if n <= last and n not in unfinished]:
+                    del self.mediations[problem]
+
+    def _mediate(self, key: Key, job: Mediate) -> Response | None:
+        mediation = self.mediations.get(key.problem)
+        if mediation is None or mediation.epoch != key.epoch:
+            if job.brief is None:
+                return Behind(0)
+            mediation = self.mediations[key.problem] = Mediation(key.epoch, job.brief)
+        if job.start <= mediation.fed:
+            for answers in job.answers[mediation.fed - job.start :]:
+                mediation.feed(answers)
+        if mediation.fed < key.step:
+            return Behind(mediation.fed)
+        return mediation.plan if mediation.fed == key.step else None  # else it is a late repeat

@@ -1,0 +1,72 @@
+"""The processes of an agent and of the mediator: their cores, joined to a link and a model."""
+
+import os
+import time
+from contextlib import closing
+from pathlib import Path
+
+from lteam.agents.agent import Agent
+from lteam.agents.mediator import Mediator
+from lteam.agents.models.pool import ModelPool
+from lteam.agents.spec import AgentSpec
+from lteam.protocol.assignments import Play
+from lteam.protocol.charter import Charter
+from lteam.protocol.declarations import Point
+from lteam.protocol.link import Invitation, Link
+from lteam.protocol.messages import PING_INTERVAL, Hello, Key
+
+_SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less than repeating it
+
+
+def run_mediator(address: str) -> None:
+    mediator = Mediator(os.getpid())
+    with Link(address) as link:
+        while not mediator.dismissed:
+            link.exchange(mediator, PING_INTERVAL)
+
+
+def run_agent(
+    spec: AgentSpec, charter: Charter, files: tuple[str, ...], to: str | Invitation, output: Path
+) -> None:
+    """Work until the board shuts down. An invited agent stays, for the board's next start."""
+    own, invited = spec.declaration, isinstance(to, Invitation)
+    hello = Hello(own.name, own) if invited else Hello(own.name, own, charter, os.getpid(), files)
+    agent = Agent(spec, hello)
+    with ModelPool(spec, output) as pool, Link(to) as link:
+        pool.ready()
+        while invited or not agent.dismissed:
+            match agent.next_work():
+                case None:
+                    link.exchange(agent, PING_INTERVAL)
+                case key, Play() as play:
+                    _play(agent, link, pool, key, play)
+                case key, list() as points:
+                    _call(agent, link, pool, key, points)
+
+
+def _call(agent: Agent, link: Link, pool: ModelPool, key: Key, points: list[Point]) -> None:
+    link.send(agent)
+    start, done = time.monotonic(), 0
+    lanes = min(len(points), agent.spec.replicas)
+    with closing(pool.run(points)) as calls:
+        for finished in calls:
+            now = time.monotonic()
+            if finished is not None:
+                done += 1
+                agent.called(key, finished[1], slow=(now - start) * lanes >= done * _SLOW_CALL)
+            if finished is None or agent.outbox or now >= agent.due:
+                link.exchange(agent, 0)
+                if key not in agent.chores:  # its problem has ended
+                    return
+
+
+def _play(agent: Agent, link: Link, pool: ModelPool, key: Key, play: Play) -> None:
+    link.send(agent)
+    with closing(pool.play(play.role, play.arguments, play.context)) as turns:
+        for played in turns:
+            if played is not None:
+                agent.played(key, played)
+            else:
+                link.exchange(agent, 0)
+                if key not in agent.chores:
+                    return

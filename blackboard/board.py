@@ -1,0 +1,240 @@
+"""The board's decisions. Messages and time come in; log entries and messages go out."""
+
+from msgspec.structs import replace
+
+from lteam.blackboard.effort import Decision
+from lteam.blackboard.ledger import Ledger, Slot
+from lteam.blackboard.roster import Origin, Roster
+from lteam.blackboard.vetting import mistakes
+from lteam.protocol import messages as m
+from lteam.protocol import records as r
+from lteam.protocol.assignments import Ranked
+from lteam.protocol.problems import Ending
+
+_RESEND_AFTER = 0.5  # seconds: a ping may have crossed the assignment that it does not mention
+
+
+class Board:
+    """The caller must log `entries` before it sends `outbox`, and then empties both."""
+
+    def __init__(self, ledger: Ledger, now: float) -> None:
+        self.ledger = ledger
+        self.roster = Roster(now)
+        # Until a local agent says otherwise, the team is the one that was at work.
+        began = [slot.began for slot in ledger.slots.values() if slot.began]
+        self.roster.charter = began[-1].charter if began else None
+        self.entries: list[r.Entry] = []
+        self.outbox: list[tuple[Origin, m.FromBoard]] = []
+        self.stopping = False
+
+    def write(self, record: r.Record, cause: tuple[str, int] | None = None) -> None:
+        entry = r.Entry(self.ledger.seq + 1, self.roster.now, record, cause)
+        self.ledger.apply(entry)
+        self.entries.append(entry)
+
+    def receive(self, origin: Origin, message: m.ToBoard, now: float) -> None:
+        self.roster.now = now
+        name = self.roster.names.get(origin)
+        if name is not None and self.roster.hear(name):
+            self._announce(name)
+        match message:
+            case m.Reply() if name:
+                self._reply(name, message)
+            case m.Write() if not origin.guest:
+                self._change(origin, message)
+            case m.Ping() if name:
+                self._resend(origin, set(message.holding))
+                self.outbox.append((origin, self._pulse()))
+            case m.Advise() | Ranked() if name == m.MANAGER:
+                self._advise(message)
+            case m.Hello():
+                self._hello(origin, message)
+            case m.Inquire() if not origin.guest:
+                self.outbox.append((origin, self._overview(message.number)))
+            case m.Shutdown() if not origin.guest:
+                self.stopping = True
+                self.outbox += [(peer, m.Goodbye()) for peer in (origin, *self.roster.names)]
+            case m.Reply() | m.Ping() | m.Advise() | Ranked() if name is None:
+                self.outbox.append((origin, m.Stranger()))
+            case _:
+                self.outbox.append((origin, m.Refused("that message is not an agent's to send.")))
+
+    def tick(self, now: float) -> None:
+        self.roster.now = now
+        for name in self.roster.expire():
+            self.write(r.Left(name))
+        self._advance_all()
+
+    def cancel(self, run: str | None, cause: tuple[str, int] | None = None) -> None:
+        """End the unfinished problems of one run, or of all, with what they have."""
+        slots = [slot for slot in self.ledger.slots.values() if run in (None, slot.submitted.run)]
+        for slot in slots:
+            ending = self._timed(slot, self._ending(slot, "it was interrupted"))
+            last = slot is slots[-1]  # only then is the write applied in full
+            self._finish(r.Finished(slot.submitted.problem, ending, True), cause if last else None)
+        self._advance_all()
+
+    def unreachable(self, origin: Origin) -> None:
+        """A peer's connection is gone. Its lease runs on, but a successor may take its name."""
+        if name := self.roster.names.get(origin):
+            self.roster.holders[name].reachable = False
+
+    def _hello(self, origin: Origin, hello: m.Hello) -> None:
+        roster = self.roster
+        if objection := roster.objection(origin, hello):
+            self.outbox.append((origin, m.Refused(objection)))
+        elif roster.must_wait(origin, hello):
+            if holder := roster.holders.get(hello.name):
+                self.outbox.append((holder.origin, self._pulse()))  # fails if it has died
+        else:
+            self.outbox.append((origin, m.Welcome()))
+            if origin not in roster.names:
+                roster.admit(origin, hello)
+                self._announce(hello.name)
+
+    def _announce(self, name: str) -> None:
+        if declaration := self.roster.holders[name].hello.declaration:
+            self.write(r.Joined(declaration))
+        self._advance_all()
+
+    def _change(self, origin: Origin, write: m.Write) -> None:
+        ledger, change, refusal = self.ledger, write.change, ""
+        cause = write.client, write.number
+        if write.number <= ledger.writes.get(write.client, 0):
+            pass  # its acknowledgement was lost
+        elif isinstance(change, m.Cancel):
+            self.cancel(change.run, cause)
+        elif not isinstance(change, m.Submit):
+            self.write(change, cause)
+        elif len(ledger.slots) >= m.MAX_PROBLEMS_IN_FLIGHT:
+            refusal = f"The limit of {m.MAX_PROBLEMS_IN_FLIGHT:,} problems in flight is reached."
+        else:
+            number, spec = ledger.problems + 1, change.problem
+            # Whatever was finished before its run began is there to be used, at any concurrency.
+            before_run = min(ledger.finished_upto, number - 1 - spec.index)
+            horizon = max(number - max(1, spec.options.concurrency), before_run)
+            self.write(r.Submitted(number, change.run, spec, horizon), cause)
+            self._advance(ledger.slots[number])
+        self.outbox.append((origin, m.Ack(write.number, ledger.seq, refusal)))
+
+    def _advise(self, message: m.Advise | Ranked) -> None:
+        slot = self.ledger.slots.get(message.problem)
+        record = (
+            r.Advised(message.problem, message.advice) if isinstance(message, m.Advise) else message
+        )
+        if slot and slot.effort and slot.effort.awaits(record):
+            self.write(record)
+            self._advance_all()
+
+    def _reply(self, name: str, reply: m.Reply) -> None:
+        key, origin = reply.key, self.roster.holders[name].origin
+        slot = self.ledger.slots.get(key.problem)
+        if not slot or not slot.effort or key not in slot.sent or slot.sent[key][0] != origin:
+            return  # late, repeated, or not this member's to give
+        if isinstance(reply.response, m.Behind):
+            self._send(slot, key, origin, reply.response.have)
+            return
+        for decision in slot.effort.accept(key, name, reply.response):
+            self._enact(slot, decision)
+        if key.problem in self.ledger.slots and not slot.has_goals:
+            self._advance(slot)
+        else:  # a finished problem or goal may let others start
+            self._advance_all()
+
+    def _resend(self, origin: Origin, holding: set[m.Key]) -> None:
+        now = self.roster.now
+        for slot in self.ledger.slots.values():
+            for key, (to, when) in slot.sent.items():
+                if to == origin and key not in holding and now >= when + _RESEND_AFTER:
+                    self._send(slot, key, origin)
+
+    def _advance_all(self) -> None:
+        for slot in list(self.ledger.slots.values()):
+            self._advance(slot)
+
+    def _advance(self, slot: Slot) -> None:
+        """Log all that follows from a problem's state, then lease out its open work."""
+        while (decision := self._decide(slot)) is not None:
+            self._enact(slot, decision)
+            if isinstance(decision, Ending):
+                return
+        leased = slot.effort.assignments(self.roster) if slot.effort and self._ready(slot) else {}
+        slot.sent = {key: sent for key, sent in slot.sent.items() if key in leased}
+        for key, name in leased.items():
+            holder = self.roster.holders.get(name)
+            if holder and (key not in slot.sent or slot.sent[key][0] != holder.origin):
+                self._send(slot, key, holder.origin)
+
+    def _ready(self, slot: Slot) -> bool:
+        """Whether enough of the team has joined this board for a begun problem to go on."""
+        return self.roster.team is not None or (slot.has_goals and not self.roster.gathering)
+
+    def _decide(self, slot: Slot) -> Decision | None:
+        roster, submitted = self.roster, slot.submitted
+        charter, team, options = roster.charter, roster.team, submitted.spec.options
+        if submitted.horizon > self.ledger.finished_upto:
+            return None
+        if charter and team is not None and slot.vetted is not team:
+            slot.vetted = team
+            began = r.Began(submitted.problem, charter, team)
+            # Goals outlast a change of team, but no design rests on calls of an edited model.
+            if slot.began is None or (began != slot.began and not charter.goals):
+                found = " ".join(mistakes(charter, team, submitted.spec.requirements))
+                return Ending("failed", found.rstrip(".")) if found else began
+        if slot.effort is None or not self._ready(slot):
+            return None
+        if options.max_time is not None and roster.now - slot.clock >= options.max_time:
+            return slot.effort.ending("it reached the limit on time")
+        efforts = (other.effort for other in self.ledger.slots.values() if other.effort)
+        room = options.concurrency - sum(effort.goals_in_hand for effort in efforts)
+        return slot.effort.decide(roster, room)
+
+    def _enact(self, slot: Slot, decision: Decision) -> None:
+        if isinstance(decision, Ending):
+            self._finish(r.Finished(slot.submitted.problem, self._timed(slot, decision)))
+        else:
+            self.write(decision)
+
+    def _finish(self, finished: r.Finished, cause: tuple[str, int] | None = None) -> None:
+        self.write(finished, cause)
+        pulse = self._pulse()
+        self.outbox += [(origin, pulse) for origin in self.roster.names]
+
+    def _ending(self, slot: Slot, reason: str) -> Ending:
+        return slot.effort.ending(reason) if slot.effort else Ending("not_found", reason)
+
+    def _timed(self, slot: Slot, ending: Ending) -> Ending:
+        return replace(ending, seconds=self.roster.now - slot.clock if slot.began else 0.0)
+
+    def _send(self, slot: Slot, key: m.Key, origin: Origin, have: int | None = None) -> None:
+        assert slot.effort is not None
+        slot.sent[key] = origin, self.roster.now
+        own = self.roster.holders[self.roster.names[origin]].hello.declaration
+        self.outbox.append((origin, m.Assignment(key, slot.effort.job(key, own, have))))
+
+    def _pulse(self) -> m.Pulse:
+        return m.Pulse(list(self.ledger.slots), self.ledger.problems)
+
+    def _overview(self, number: int) -> m.Overview:
+        ledger, roster = self.ledger, self.roster
+        standings = [
+            m.Standing(
+                problem,
+                slot.submitted.run,
+                slot.submitted.spec.id,
+                self._timed(slot, self._ending(slot, "it was interrupted")) if slot.began else None,
+            )
+            for problem, slot in ledger.slots.items()
+        ]
+        finished = ledger.problems - len(ledger.slots)
+        return m.Overview(
+            number,
+            ledger.seq,
+            ledger.last_run,
+            finished,
+            roster.charter,
+            roster.team,
+            roster.presences(),
+            standings,
+            sorted({file for holder in roster.holders.values() for file in holder.hello.files}),
+        )

@@ -1,0 +1,123 @@
+"""The board joined to its log: nothing is sent before it is written. It knows no sockets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lteam.blackboard.board import Board
+from lteam.blackboard.journal import Journal
+from lteam.blackboard.ledger import Ledger
+from lteam.blackboard.roster import Origin
+from lteam.protocol.log import LogError, Reader
+from lteam.protocol.messages import Entries, Follow, FromBoard, Refused, ToBoard
+from lteam.protocol.records import Entry, Finished, Started, level_of, wakes
+
+_SYNC_INTERVAL = 0.5  # seconds; with a tick as long, a power cut loses at most one
+FILE_BYTES = 4 * 2**20  # past this the log goes on in a new file, so that opening reads little
+_RESTING_FILE_BYTES = 2**17
+_BATCH_BYTES = 2**20
+_FOLLOWER_PATIENCE = 60.0
+
+
+@dataclass
+class Subscription:
+    reader: Reader
+    after: int  # what the follower has
+    asked: float
+    impatient: bool  # it has asked twice, so it is told even of entries that it does not want
+    waiting: bool = True
+
+
+class Host:
+    def __init__(self, journal: Journal, send: Callable[[Origin, FromBoard], bool], now: float):
+        """`send` returns False if the peer's connection is gone."""
+        self.journal = journal
+        self.send = send
+        ledger = Ledger()
+        for entry in journal.recover():
+            ledger.apply(entry)
+        self.board = Board(ledger, now)
+        self.subscriptions: dict[Origin, Subscription] = {}
+        self._asking: set[Origin] = set()
+        self._synced = now
+        if journal.empty:
+            self._checkpoint()
+        self.board.write(Started())
+        self.commit()
+
+    def receive(self, origin: Origin, message: ToBoard, now: float) -> None:
+        if isinstance(message, Follow) and not origin.guest:
+            self._follow(origin, message, now)
+        else:
+            self.board.receive(origin, message, now)
+
+    def tick(self, now: float) -> None:
+        self.board.tick(now)
+        self.subscriptions = {
+            origin: subscription
+            for origin, subscription in self.subscriptions.items()
+            if now < subscription.asked + _FOLLOWER_PATIENCE
+        }
+
+    def commit(self) -> None:
+        """Log what the board has decided since the last commit, and only then let it be known."""
+        board, journal = self.board, self.journal
+        entries, board.entries = board.entries, []
+        journal.append(entries)
+        now = board.roster.now
+        reports = any(isinstance(entry.record, Finished) for entry in entries)
+        if reports or not self._synced <= now < self._synced + _SYNC_INTERVAL:
+            journal.sync()
+            self._synced = now
+        outbox, board.outbox = board.outbox, []
+        for origin, message in outbox:
+            if not self.send(origin, message):
+                board.unreachable(origin)
+        news = max((level_of(e.record) for e in entries if wakes(e.record)), default=-1)
+        for origin, subscription in list(self.subscriptions.items()):
+            if subscription.waiting and (
+                origin in self._asking or news >= subscription.reader.level
+            ):
+                self._serve(origin, subscription)
+        self._asking.clear()
+        # A board that stops with nothing in hand leaves next to nothing for the next one to read.
+        resting = board.stopping and not board.ledger.slots
+        if journal.size > (_RESTING_FILE_BYTES if resting else FILE_BYTES):
+            self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        ledger = self.board.ledger
+        # It keeps the time of the entry before, so that no downtime is hidden behind it.
+        entry = Entry(ledger.seq + 1, ledger.time or self.board.roster.now, ledger.checkpoint())
+        ledger.apply(entry)
+        self.journal.begin_file(entry)
+
+    def _follow(self, origin: Origin, follow: Follow, now: float) -> None:
+        known, impatient = self.subscriptions.get(origin), False
+        if known and (known.after, known.reader.level) == (follow.after, follow.level):
+            reader, impatient = known.reader, known.waiting
+        else:
+            try:
+                reader = Reader(self.journal.folder, max(0, follow.after), follow.level)
+            except LogError as error:
+                self.send(origin, Refused(str(error)))
+                return
+        self.subscriptions[origin] = Subscription(reader, follow.after, now, impatient)
+        self._asking.add(origin)
+
+    def _serve(self, origin: Origin, subscription: Subscription) -> None:
+        reader, frames, size = subscription.reader, [], 0
+        try:
+            for frame in reader.frames():
+                frames.append((frame.level, frame.compressed, frame.payload))
+                size += len(frame.payload)
+                if size > _BATCH_BYTES:
+                    break
+            else:
+                reader.expect(self.board.ledger.seq)
+        except LogError as error:
+            self.send(origin, Refused(str(error)))
+            del self.subscriptions[origin]
+            return
+        if reader.seq > subscription.after and (frames or subscription.impatient):
+            self.send(origin, Entries(subscription.after, reader.seq, frames))
+            subscription.after, subscription.waiting = reader.seq, False

@@ -1,0 +1,96 @@
+"""The one writer of a workspace's log."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lteam.protocol.log import FILE_HEADER, LogError, Reader, file_of, first_entries, pack
+from lteam.protocol.records import Checkpoint, Entry
+from lteam.protocol.workspace import write_private
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.dropped = 0  # bytes of a last entry that a crash had cut short
+        self._file: int | None = None
+        self.size = 0  # of the file that is being written
+        self._unsynced = False
+        self._claim = os.open(folder / "writer", os.O_WRONLY | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(self._claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(self._claim)
+            raise LogError(f"{folder} is being written by another blackboard.") from None
+
+    def recover(self) -> Iterator[Entry]:
+        """The entries that a board's state is rebuilt from. Appending goes on after them."""
+        firsts = first_entries(self.folder)
+        if not firsts:
+            return
+        since = firsts[0]
+        for first in reversed(firsts):  # the last file's checkpoint may be the entry that was cut
+            opening = next(iter(Reader(self.folder, first - 1)), None)
+            if opening and isinstance(opening.record, Checkpoint):
+                since = opening.record.since or first
+                break
+        start = max((first for first in firsts if first <= since), default=1)
+        reader = Reader(self.folder, start - 1)
+        yield from reader
+        self.dropped = reader.cut
+        with self._reporting():
+            self._open(reader.path, reader.offset)
+
+    @property
+    def empty(self) -> bool:
+        return self.size <= len(FILE_HEADER)
+
+    def begin_file(self, checkpoint: Entry) -> None:
+        self.sync()
+        path, opening = file_of(self.folder, checkpoint.seq), FILE_HEADER + pack(checkpoint)
+        with self._reporting():
+            write_private(path, opening)
+            self._open(path, len(opening))
+
+    def append(self, entries: list[Entry]) -> None:
+        """Hand entries to the system, where they outlive any process."""
+        data = b"".join(map(pack, entries))
+        while data:
+            assert self._file is not None, "a log starts with a checkpoint"
+            with self._reporting():
+                written = os.write(self._file, data)
+            data, self.size, self._unsynced = data[written:], self.size + written, True
+
+    def sync(self) -> None:
+        """Make all that was appended outlive a power cut."""
+        if self._file is not None and self._unsynced:
+            with self._reporting():
+                os.fsync(self._file)
+            self._unsynced = False
+
+    def close(self) -> None:
+        try:
+            self.sync()
+        finally:
+            if self._file is not None:
+                os.close(self._file)
+            os.close(self._claim)
+
+    def _open(self, path: Path, size: int) -> None:
+        if self._file is not None:
+            os.close(self._file)
+        self._file = os.open(path, os.O_WRONLY | os.O_APPEND)
+        os.ftruncate(self._file, size)
+        self.size = size
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise LogError(
+                f"The log in {self.folder} cannot be written: {error.strerror}. All that was "
+                "acknowledged is kept. Mend the cause, then run again with --resume."
+            ) from None

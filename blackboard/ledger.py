@@ -1,0 +1,94 @@
+"""The board's state, which is a fold over the log."""
+
+from dataclasses import dataclass, field
+
+from lteam.blackboard.designing import Designing
+from lteam.blackboard.effort import Effort
+from lteam.blackboard.pursuit import Pursuit
+from lteam.blackboard.roster import Origin
+from lteam.protocol import messages as m
+from lteam.protocol import records as r
+from lteam.protocol.advice import Advice
+from lteam.protocol.assignments import Dropped
+
+_REMEMBERED_CLIENTS = 256
+
+
+@dataclass
+class Slot:
+    """An unfinished problem."""
+
+    submitted: r.Submitted
+    seq: int
+    began: r.Began | None = None
+    effort: Effort | None = None
+    clock: float = 0.0  # when it began, moved on by any time that the board was down
+    vetted: object = None  # the team that it was last compared with
+    sent: dict[m.Key, tuple[Origin, float]] = field(default_factory=dict)
+
+    @property
+    def has_goals(self) -> bool:
+        return self.began is not None and bool(self.began.charter.goals)
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.seq = 0
+        self.time = 0.0
+        self.problems = 0
+        self.last_run = 0
+        self.writes: dict[str, int] = {}
+        self.advice = Advice()
+        self.slots: dict[int, Slot] = {}  # oldest first
+
+    def apply(self, entry: r.Entry) -> None:
+        record = entry.record
+        if entry.write:
+            client, number = entry.write
+            self.writes.pop(client, None)
+            self.writes[client] = number
+            if len(self.writes) > _REMEMBERED_CLIENTS:
+                del self.writes[next(iter(self.writes))]
+        match record:
+            case r.Run():
+                self.last_run = entry.seq
+            case r.Checkpoint():
+                self.problems, self.last_run = record.problems, record.last_run
+                self.writes, self.advice = dict(record.writes), record.advice
+            case r.Started():
+                for slot in self.slots.values():
+                    slot.clock += entry.time - self.time
+            case r.Submitted():
+                self.problems = record.problem
+                self.slots[record.problem] = Slot(record, entry.seq)
+            case r.Joined() | r.Left() | r.Seeded() | Dropped():
+                pass
+            case _:
+                self._apply_to_problem(entry, record)
+        self.seq, self.time = entry.seq, entry.time
+
+    def checkpoint(self) -> r.Checkpoint:
+        since = next((slot.seq for slot in self.slots.values()), None)
+        return r.Checkpoint(self.problems, since, self.last_run, dict(self.writes), self.advice)
+
+    @property
+    def finished_upto(self) -> int:
+        return next(iter(self.slots), self.problems + 1) - 1
+
+    def _apply_to_problem(self, entry: r.Entry, record: r.ProblemRecord) -> None:
+        if isinstance(record, r.Advised) and record.fresh:
+            self.advice = record.advice
+        slot = self.slots.get(record.problem)
+        if slot is None:  # submitted before the fold began, and finished since
+            return
+        if isinstance(record, r.Finished):
+            del self.slots[record.problem]
+        elif isinstance(record, r.Began):
+            spec = slot.submitted.spec
+            slot.began, slot.clock = record, entry.time
+            if record.charter.goals:
+                slot.effort = Pursuit(record, entry.seq, spec)
+            else:
+                slot.effort = Designing(record, entry.seq, spec, self.advice)
+        elif slot.effort:
+            slot.effort.apply(record)

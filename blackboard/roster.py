@@ -1,0 +1,150 @@
+"""Who has joined the board, and whether they are still there."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from lteam.blackboard.vetting import objection_to_guest
+from lteam.protocol.charter import Charter
+from lteam.protocol.declarations import Declaration
+from lteam.protocol.goals import Candidate, candidates_by_goal
+from lteam.protocol.messages import LEASE, MANAGER, MAX_AGENTS, MEDIATOR, Hello, Presence
+
+# Messages that a dead holder of a name had queued arrive within this many seconds.
+_LAST_WORDS = 0.5
+
+
+class Origin(NamedTuple):
+    route: bytes
+    guest: str | None = None  # the name that a remote peer's key admits; None for a local peer
+    key: str = ""  # that public key
+
+
+@dataclass
+class Holder:
+    """The process that holds a name."""
+
+    origin: Origin
+    hello: Hello
+    heard: float
+    present: bool = True  # its lease has not run out
+    reachable: bool = True
+    challenged: tuple[Origin, float] | None = None  # who else wants the name, and since when
+
+
+class Roster:
+    def __init__(self, now: float) -> None:
+        self.now = self.opened = now
+        self.charter: Charter | None = None
+        self.holders: dict[str, Holder] = {}
+        self.names: dict[Origin, str] = {}
+
+    @cached_property
+    def team(self) -> tuple[Declaration, ...] | None:
+        """Every agent's declaration, once all that the charter names have joined."""
+        if self.charter is None or any(name not in self.holders for name in self.charter.agents):
+            return None
+        listed = dict.fromkeys(
+            [*self.charter.agents, *(self.holders if self.charter.goals else ())]
+        )
+        return tuple(own for name in listed if (own := self.holders[name].hello.declaration))
+
+    @cached_property
+    def candidates(self) -> dict[str, tuple[Candidate, ...]]:
+        """Of the agents present, who could take each goal."""
+        present = (holder.hello.declaration for holder in self.holders.values() if holder.present)
+        return candidates_by_goal(self.charter.roles if self.charter else {}, filter(None, present))
+
+    @property
+    def gathering(self) -> bool:
+        """Whether members may still be on their way to a board that has just started."""
+        return self.now < self.opened + LEASE
+
+    @property
+    def manager_up(self) -> bool:
+        return self.present(MANAGER) or (MANAGER not in self.holders and self.gathering)
+
+    def present(self, name: str) -> bool:
+        return name in self.holders and self.holders[name].present
+
+    def presences(self) -> list[Presence]:
+        expected = (MANAGER, MEDIATOR, *(self.charter.agents if self.charter else ()))
+        local = {name: h.hello.pid for name, h in self.holders.items() if not h.origin.guest}
+        return [
+            Presence(name, self.present(name), local.get(name, 0))
+            for name in dict.fromkeys([*expected, *self.holders])
+        ]
+
+    def objection(self, origin: Origin, hello: Hello) -> str:
+        """Why this peer may not take the name, if it may not."""
+        name, own = hello.name, hello.declaration
+        if origin.guest is not None and origin.guest != name:
+            return f"its invitation admits {origin.guest!r} alone."
+        if (name in (MANAGER, MEDIATOR)) != (own is None) or (own and own.name != name):
+            return "an agent declares itself under its own name, which must not be reserved."
+        if self.names.get(origin, name) != name:
+            return f"it has already joined as {self.names[origin]!r}."
+        if (
+            name not in self.holders
+            and len(self.holders.keys() - {MANAGER, MEDIATOR}) >= MAX_AGENTS
+        ):
+            return f"the limit of {MAX_AGENTS:,} agents is reached."
+        holder = self.holders.get(name)
+        if holder and holder.challenged and holder.challenged[0] == origin:
+            answered = holder.heard > holder.challenged[1] + _LAST_WORDS
+            if answered and holder.present and holder.reachable:
+                return "a live process already has that name."
+        charter = self._charter_after(origin, hello)
+        if own is None or charter is None:
+            return ""
+        if name not in charter.agents and not charter.goals:
+            return f"the team {charter.name!r} has no agent of that name."
+        return objection_to_guest(charter, own) if origin.guest or name in charter.remote else ""
+
+    def must_wait(self, origin: Origin, hello: Hello) -> bool:
+        """Whether the team is not yet known, or the name's holder may yet prove alive."""
+        holder = self.holders.get(hello.name)
+        if holder and holder.origin != origin and holder.present and holder.reachable:
+            if not holder.challenged or holder.challenged[0] != origin:
+                holder.challenged = (origin, self.now)
+            return True
+        return hello.declaration is not None and self._charter_after(origin, hello) is None
+
+    def admit(self, origin: Origin, hello: Hello) -> None:
+        self.charter = self._charter_after(origin, hello)
+        if previous := self.holders.get(hello.name):
+            del self.names[previous.origin]
+        self.holders[hello.name] = Holder(origin, hello, self.now)
+        self.names[origin] = hello.name
+        self._changed()
+
+    def hear(self, name: str) -> bool:
+        """Renew a lease, and say whether it had run out."""
+        holder = self.holders[name]
+        returned = not holder.present
+        holder.heard, holder.present, holder.reachable = self.now, True, True
+        if returned:
+            self._changed()
+        return returned
+
+    def expire(self) -> list[str]:
+        """Those whose lease has just run out."""
+        gone = [n for n, h in self.holders.items() if h.present and self.now > h.heard + LEASE]
+        for name in gone:
+            self.holders[name].present = False
+            self._changed()
+        return gone
+
+    def _charter_after(self, origin: Origin, hello: Hello) -> Charter | None:
+        """A local agent's file speaks for the team if it lists everyone who is here."""
+        offered = hello.charter
+        if origin.guest or not offered or (self.charter and hello.name in self.charter.remote):
+            return self.charter
+        here = (
+            n for n, holder in self.holders.items() if holder.present and holder.hello.declaration
+        )
+        return offered if set(here) <= set(offered.agents) else self.charter
+
+    def _changed(self) -> None:
+        for cached in ("team", "candidates"):
+            self.__dict__.pop(cached, None)

@@ -1,0 +1,105 @@
+"""Giving each call of a part to one of its agents, by the same rule as any goal."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+
+from msgspec.structs import replace
+
+from lteam.blackboard.roster import Roster
+from lteam.protocol.assignments import Assigned, Outcome, Withdrawn
+from lteam.protocol.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
+from lteam.protocol.episodes import Brief
+from lteam.protocol.goals import EVALUATE, Candidate
+from lteam.protocol.history import History
+from lteam.protocol.policies import choose, lawful
+from lteam.protocol.records import Paid, ProblemRecord
+
+
+class Router:
+    """The calls that one request of one part has asked for, and who has tried them."""
+
+    def __init__(self, number: int, brief: Brief, team: Sequence[Declaration], budget: int | None):
+        self.number = number
+        self.brief = brief
+        self.own = team[0]
+        self.candidates = [Candidate(own.name, EVALUATE) for own in team]
+        heeded = "policies" not in brief.problem.options.without
+        every = (*brief.charter.policies, *brief.advice.policies)
+        self.policies = [policy for policy in every if heeded or policy.kind == "law"]
+        self.budget = budget
+        self.tries: dict[Point, list[Paid]] = {}
+        self.waiting: dict[Point, None] = {}  # wanted, and neither settled nor in hand
+        self.running: dict[int, Assigned] = {}
+        self.unreported: dict[int, Paid] = {}  # calls whose outcome is still to be logged
+        self.settled: dict[Point, Call] = {}
+        self.spent = 0
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.waiting or self.running)
+
+    def want(self, points: Sequence[Point]) -> None:
+        for point in points:
+            self.tries[point] = []
+            self._review(point)
+
+    def apply(self, record: Assigned | Paid | Outcome | Withdrawn) -> None:
+        match record:
+            case Assigned(job=job, values=values):
+                self.running[job] = record
+                del self.waiting[self.own.point(values)]
+                self.spent += 1
+                if self.spent == self.budget:
+                    for point in list(self.waiting):
+                        self._review(point)
+            case Paid(job=int(job)):
+                self.tries[record.call.point].append(record)
+                self.unreported[job] = record
+            case Paid(call=call):
+                del self.waiting[call.point]
+                self._settle(call.point, call)
+            case Outcome(job=job) | Withdrawn(job=job):
+                self.spent -= self.unreported.pop(job, None) is None
+                self._review(self.own.point(self.running.pop(job).values))
+
+    def decide(self, roster: Roster, history: History, job: int) -> ProblemRecord | None:
+        part = self.own.part
+        for number, paid in self.unreported.items():
+            error = "" if paid.call.ok else paid.call.error or "it failed"
+            values = self.running[number].values
+            return Outcome(self.number, number, part, EVALUATE, paid.agent, values, error)
+        for number, assigned in self.running.items():
+            if not roster.present(assigned.agent):
+                return Withdrawn(self.number, number)
+        for point in self.waiting:
+            values = self.brief.problem.requirements | dict(
+                zip(self.own.inputs, point, strict=True)
+            )
+            allowed = lawful(self.candidates, part, values, history, self.policies)
+            if not allowed:
+                return Paid(self.number, part, "", Call(point, error="laws forbid every agent"))
+            here = [candidate for candidate in allowed if roster.present(candidate.agent)]
+            failed = {paid.agent for paid in self.tries[point]}
+            untried = [candidate for candidate in here if candidate.agent not in failed]
+            # Seeded by the call, not the job: jobs are numbered in the order that replies come.
+            rng = Random(f"{self.brief.problem.seed}/{point}/{len(self.tries[point])}")
+            if choice := choose(untried or here, part, values, history, self.policies, None, rng):
+                agent = choice.candidate.agent
+                return Assigned(self.number, job, part, EVALUATE, agent, values, choice.suspended)
+        return None
+
+    def _review(self, point: Point) -> None:
+        """Settle a point, unless another try could help and be paid for."""
+        tries = self.tries[point]
+        last = tries[-1].call if tries else Call(point)
+        enough = max(len(self.candidates), 1 if last.error.startswith(TIMED_OUT) else TRIES)
+        if last.ok or len(tries) >= enough or (self.budget or math.inf) <= self.spent:
+            self.waiting.pop(point, None)
+            self._settle(point, last)
+        else:
+            self.waiting[point] = None
+
+    def _settle(self, point: Point, last: Call) -> None:
+        failures = sum(paid.call.failures for paid in self.tries[point])
+        self.settled[point] = replace(last, failures=failures)

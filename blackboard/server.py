@@ -1,0 +1,165 @@
+"""The blackboard's process: its sockets, and the loop that feeds the board."""
+
+import json
+import logging
+import os
+import time
+from contextlib import closing
+from typing import cast
+
+import zmq
+from zmq.utils import z85
+
+from lteam.blackboard.host import Host
+from lteam.blackboard.journal import Journal
+from lteam.blackboard.keys import Keyring
+from lteam.blackboard.roster import Origin
+from lteam.protocol.codec import Malformed, decode, encode
+from lteam.protocol.errors import LteamError
+from lteam.protocol.link import EVENTS, NOBLOCK, POLLIN, SNDMORE
+from lteam.protocol.messages import (
+    MAX_MESSAGE_BYTES,
+    VERSION,
+    FromBoard,
+    Inbound,
+    Outbound,
+    Refused,
+)
+from lteam.protocol.workspace import Workspace, write_private
+
+log = logging.getLogger("lteam")
+
+_BUSY_TICK, _IDLE_TICK = 0.1, 0.5  # seconds
+_BURST = 256  # messages taken from one socket before the log is written and others get a turn
+_FAREWELL_MS = 200
+
+Socket = zmq.Socket[bytes]
+
+
+def serve(workspace: Workspace, listen: str = "") -> None:
+    """Run the board until it is told to shut down. The caller holds the workspace's lock."""
+    with closing(Journal(workspace.log)) as journal, closing(Server(workspace)) as server:
+        host = Host(journal, server.send, time.time())
+        if journal.dropped:
+            log.warning(
+                "The log's last record was cut short, and its %d bytes are dropped.",
+                journal.dropped,
+            )
+        server.bind(listen)
+        next_tick = 0.0
+        while not host.board.stopping:
+            for origin, data in server.poll(next_tick - time.monotonic()):
+                try:
+                    inbound = decode(data, Inbound)
+                    if inbound.version != VERSION:
+                        raise Malformed(f"this board speaks version {VERSION} of the protocol")
+                except Malformed as error:
+                    server.send(origin, Refused(f"its message is malformed: {error!s:.200}."))
+                else:
+                    host.receive(origin, inbound.message, time.time())
+            if time.monotonic() >= next_tick:
+                host.tick(time.time())
+                server.reread_keys()
+                busy = host.board.ledger.slots
+                next_tick = time.monotonic() + (_BUSY_TICK if busy else _IDLE_TICK)
+            host.commit()
+
+
+class Server:
+    """A local socket for the owner and, on request, an encrypted one for invited agents."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.keyring = Keyring(workspace)
+        self.guests: dict[str, str] = {}
+        self.context = zmq.Context()
+        self.poller = zmq.Poller()
+        self.local = self._router()
+        self.remote: Socket | None = None
+        self.doorman: Socket | None = None
+
+    def bind(self, listen: str) -> None:
+        connection = {"version": VERSION, "address": self.workspace.address, "pid": os.getpid()}
+        if listen:
+            connection["listen"] = self._listen(listen)
+        mask = os.umask(0o177)  # the socket's file is otherwise open to every user
+        try:
+            self.local.bind(self.workspace.address)
+        except zmq.ZMQError as error:
+            raise LteamError(f"No socket can be made in {self.workspace}: {error}.") from None
+        finally:
+            os.umask(mask)
+        write_private(self.workspace.connection, json.dumps(connection).encode())
+
+    def poll(self, patience: float) -> list[tuple[Origin, bytes]]:
+        arrived = []
+        for socket, _ in self.poller.poll(max(0, round(patience * 1000 + 0.49))):
+            if self.doorman is not None and socket is self.doorman:
+                self._check_key(self.doorman)
+                continue
+            for _ in range(_BURST):
+                if not socket.get(EVENTS) & POLLIN:
+                    break
+                route, frame = socket.recv(), socket.recv(copy=False)
+                while socket.rcvmore:  # a message has one frame; any more are ignored
+                    socket.recv(copy=False)
+                if socket is self.local:
+                    arrived.append((Origin(route), frame.bytes))
+                elif (key := cast(str, frame.get("User-Id"))) in self.guests:
+                    arrived.append((Origin(route, self.guests[key], key), frame.bytes))
+                else:
+                    self._send(socket, route, Refused("its invitation is revoked."))
+        return arrived
+
+    def send(self, origin: Origin, message: FromBoard) -> bool:
+        if origin.guest is None:
+            return self._send(self.local, origin.route, message)
+        assert self.remote is not None
+        return origin.key in self.guests and self._send(self.remote, origin.route, message)
+
+    def reread_keys(self) -> None:
+        if self.remote:
+            self.guests = self.keyring.guests()
+
+    def close(self) -> None:
+        self.context.destroy(linger=_FAREWELL_MS)
+
+    def _send(self, socket: Socket, route: bytes, message: FromBoard) -> bool:
+        try:
+            socket.send(route, NOBLOCK | SNDMORE)
+            socket.send(encode(Outbound(VERSION, message)), NOBLOCK)
+        except zmq.ZMQError as error:
+            # A stalled peer loses the message, and is sent it again when it next pings.
+            return error.errno != zmq.EHOSTUNREACH
+        return True
+
+    def _router(self) -> Socket:
+        socket: Socket = self.context.socket(zmq.ROUTER)
+        socket.router_mandatory = socket.router_handover = True
+        socket.maxmsgsize = MAX_MESSAGE_BYTES
+        self.poller.register(socket, POLLIN)
+        return socket
+
+    def _listen(self, address: str) -> str:
+        # CURVE alone admits any key: this socket is asked about each one, through ZAP.
+        self.doorman = self.context.socket(zmq.REP)
+        self.doorman.bind("inproc://zeromq.zap.01")
+        self.poller.register(self.doorman, POLLIN)
+        self.remote = socket = self._router()
+        socket.curve_server = True
+        socket.curve_secretkey = self.keyring.own_pair()[1].encode()
+        socket.zap_domain = b"lteam"
+        socket.ipv6 = "[" in address
+        socket.rcvhwm = 16
+        try:
+            socket.bind(address)
+        except zmq.ZMQError as error:
+            raise LteamError(f"Cannot listen on {address}: {os.strerror(error.errno or 0)}.") from None
+        return socket.getsockopt_string(zmq.LAST_ENDPOINT)
+
+    def _check_key(self, doorman: Socket) -> None:
+        version, request, *_, mechanism, key = doorman.recv_multipart()
+        self.reread_keys()
+        public = z85.encode(key) if mechanism == b"CURVE" else b""
+        verdict = [b"200", b"OK"] if public.decode() in self.guests else [b"400", b"Not invited"]
+        doorman.send_multipart([version, request, *verdict, public, b""])

@@ -1,0 +1,3 @@
+from lteam.deploy.cli import main
+
+main(prog_name="lteam")

@@ -1,0 +1,142 @@
+"""A cluster of one's own: started, used and stopped."""
+
+import logging
+import os
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from typing import Any, Self
+
+from lteam.deploy.batch import Batch
+from lteam.deploy.client import Client
+from lteam.deploy.files.team import Team
+from lteam.deploy.launch import listen_address
+from lteam.deploy.launcher import Launcher
+from lteam.deploy.results import Result
+from lteam.protocol.charter import Charter
+from lteam.protocol.errors import LteamError
+from lteam.protocol.messages import MANAGER, MEDIATOR, Cancel, Overview
+from lteam.protocol.problems import Options, Problem
+from lteam.protocol.records import Run
+from lteam.protocol.workspace import WORKSPACES
+
+log = logging.getLogger("lteam")
+
+
+class Cluster(Client):
+    """The blackboard, the manager and a team's agents, each in a process of its own.
+
+    They start on entering a `with` block, or on first use. They never outlive this process.
+    """
+
+    def __init__(
+        self,
+        team: Team,
+        dir: str | os.PathLike[str] | None = None,
+        *,
+        listen: str = "",
+        **options: Any,
+    ) -> None:
+        super().__init__(WORKSPACES / team.charter.name if dir is None else dir, **options)
+        self.team = team
+        self.listen = listen_address(listen)
+        self._launcher: Launcher | None = None
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def start(self, detached: bool = False) -> None:
+        """Return once every local process has joined. A detached cluster stays up for good."""
+        if self._launcher:
+            return
+        self._launcher = Launcher(self.workspace.create(), self.team, self.listen, detached)
+        local = {MANAGER, MEDIATOR, *self.team.agents}
+        try:
+            self._once(lambda now: local <= {one.name for one in now.members if one.present})
+            self._check_health()
+        except BaseException:
+            self.close()
+            raise
+        if detached:
+            self._launcher.release()
+            self._launcher = None
+
+    def close(self) -> None:
+        """Stop every process. Unfinished problems stay in the log, for `resume`."""
+        launcher, self._launcher = self._launcher, None
+        try:
+            if launcher and launcher.running and self._courier.overview:
+                with suppress(LteamError):
+                    self.shut_down(patience=2.0)
+        finally:
+            if launcher:
+                launcher.stop(politely=self._courier.dismissed)
+            super().close()
+
+    @property
+    def charter(self) -> Charter:
+        return self.team.charter
+
+    def overview(self) -> Overview:
+        self.start()
+        return super().overview()
+
+    def resume(self, problems: Sequence[Problem] = ()) -> Generator[Result, None, None]:
+        """All results of the workspace's last run, solving only what it had not finished.
+
+        `problems`, if given, must be that run's; if it is complete, they are a new one.
+        """
+        batch = self._last_batch()
+        if batch and problems and not _same_run(batch.run.problems, problems):
+            if len(batch.results) < len(batch.run.problems):
+                raise LteamError(
+                    f"The interrupted run in {self.workspace} has other problems or options. "
+                    "Repeat its own, give none, or leave out --resume to start afresh."
+                )
+            batch = None
+        if batch is None:
+            log.warning("There is no interrupted run to resume, so this one starts afresh.")
+            yield from self.stream(problems or self.problems([{}]))
+            return
+        team = self.charter, self._once(lambda now: now.declarations)
+        for index, result in list(batch.results.items()):
+            began = result.team
+            if result.cancelled or not began or (began.charter, began.declarations) != team:
+                del batch.results[index]
+        log.warning(
+            "Resuming: %d of %d problems are done.", len(batch.results), len(batch.run.problems)
+        )
+        yield from self._see_through(batch)
+
+    def _last_batch(self) -> Batch | None:
+        courier, last = self._courier, self.overview().last_run
+        if not last:
+            return None
+        courier.follow(last - 1)
+        self._wait(lambda: bool(courier.entries))
+        run = courier.entries.popleft().record
+        assert isinstance(run, Run)
+        batch = Batch(run)
+        self._standing(batch)
+        return batch
+
+    def _clear_the_way(self) -> None:
+        """What an interrupted run left would hold up this one."""
+        self._courier.writes.clear()
+        if self.overview().problems:
+            self.post(Cancel(None))
+
+    def _salvage(self, batch: Batch) -> list[Result]:
+        """Take the best so far, and leave the problems to be resumed."""
+        return self._standing(batch)
+
+    def _check_health(self) -> None:
+        if self._launcher:
+            self._launcher.check()
+
+
+def _same_run(recorded: Sequence[Problem], given: Sequence[Problem]) -> bool:
+    """Options that are left out are taken to be the recorded ones."""
+    if given[0].options not in (Options(), recorded[0].options):
+        return False
+    return [(p.id, p.requirements) for p in recorded] == [(p.id, p.requirements) for p in given]

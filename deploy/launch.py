@@ -1,0 +1,26 @@
+"""What passes between the launcher and the supervisor."""
+
+import re
+
+from msgspec import Struct
+
+from lteam.agents.spec import AgentSpec
+from lteam.protocol.charter import Charter
+from lteam.protocol.errors import LteamError
+
+FATAL = "error: "  # starts the last words of a process that is no use restarting
+
+
+class Launch(Struct, frozen=True):
+    workspace: str
+    listen: str = ""
+    charter: Charter | None = None  # None for a blackboard by itself
+    agents: dict[str, AgentSpec] = {}
+    files: tuple[str, ...] = ()
+    detached: bool = False
+
+
+def listen_address(address: str) -> str:
+    if address and not re.fullmatch(r"tcp://\S+:(\d+|\*)", address):
+        raise LteamError(f"{address!r} is not an address of the form tcp://HOST:PORT.")
+    return address

@@ -1,0 +1,96 @@
+"""Starting a cluster's supervisor, hearing what it has to say, and ending it."""
+
+import logging
+import subprocess
+import sys
+from contextlib import suppress
+
+from msgspec import msgpack
+
+from lteam.deploy.files.team import Team
+from lteam.deploy.launch import FATAL, Launch
+from lteam.protocol.errors import ClusterError, LteamError
+from lteam.protocol.workspace import Workspace
+
+log = logging.getLogger("lteam")
+
+_RESTARTS = 50  # of the supervisor itself
+
+
+class Launcher:
+    """The supervisor is a fresh interpreter, so it can fork whatever this process holds."""
+
+    def __init__(self, workspace: Workspace, team: Team, listen: str, detached: bool) -> None:
+        files = tuple(map(str, team.files))
+        self._launch = Launch(str(workspace), listen, team.charter, team.agents, files, detached)
+        self._lock = workspace.lock()
+        self._path = workspace.output / "cluster.txt"
+        self._path.write_bytes(b"")
+        self._said = self._path.open(errors="replace")
+        self._fatal: list[str] = []
+        self._restarts = 0
+        self._process = self._spawn()
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def check(self) -> None:
+        """Pass on the cluster's notices, and raise if it has stopped."""
+        status = self._process.poll()
+        self._listen()
+        if status is None:
+            return
+        if status < 0 and self._restarts < _RESTARTS:
+            log.warning("The supervisor was killed. Restarting the cluster.")
+            self._restarts += 1
+            self._cut_lifeline()
+            self._process = self._spawn()
+            return
+        reason = "\n".join(self._fatal).removeprefix(FATAL).partition(f"\n{FATAL}")[0]
+        raise (LteamError if status == 2 else ClusterError)(reason or "The cluster was stopped.")
+
+    def stop(self, politely: bool) -> None:
+        """Wait for the cluster to end; unless it is already shutting down, make it."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(5 if politely else 0)
+        self._process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        self._process.kill()
+        self._process.wait()
+        self.release()
+
+    def release(self) -> None:
+        self._cut_lifeline()
+        self._said.close()
+        self._lock.close()
+
+    def _spawn(self) -> "subprocess.Popen[bytes]":
+        with self._path.open("ab") as output:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "lteam.deploy.supervisor"],
+                stdin=subprocess.PIPE,  # brings the launch, and then its closing ends the cluster
+                stdout=output,
+                stderr=output,
+                pass_fds=[self._lock.fileno()],
+                start_new_session=True,  # Ctrl-C is for this process to handle
+            )
+        assert process.stdin is not None
+        launch = msgpack.encode(self._launch)
+        with suppress(BrokenPipeError):  # `check` will tell why
+            process.stdin.write(len(launch).to_bytes(8) + launch)
+            process.stdin.flush()
+        return process
+
+    def _cut_lifeline(self) -> None:
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):
+            self._process.stdin.close()
+
+    def _listen(self) -> None:
+        for line in self._said.read().splitlines():
+            if self._fatal or line.startswith(FATAL):
+                self._fatal.append(line)
+            else:
+                log.warning("%s", line)

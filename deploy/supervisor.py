@@ -1,0 +1,194 @@
+"""The parent of a cluster's processes. It restarts those that die, and leaves none behind.
+
+They are forked, which is several times faster than starting an interpreter for each and lets them
+share memory. That is safe because the supervisor has no threads and no sockets.
+"""
+
+import gc
+import logging
+import os
+import select
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NoReturn
+
+from msgspec import msgpack
+
+from lteam.deploy.launch import FATAL, Launch
+from lteam.protocol.errors import LteamError
+from lteam.protocol.messages import MANAGER, MEDIATOR
+from lteam.protocol.workspace import Workspace
+
+log = logging.getLogger("lteam")
+
+BOARD = "blackboard"
+_SHORT_LIFE = 1.0  # seconds
+_SHORT_LIVES = 10  # in a row, after which a process is given up
+_DEATHS, _DEATHS_WITHIN = 50, 600.0  # the same, however long it lives each time
+_FIRST_DELAY, _LONGEST_DELAY = 0.025, 1.0
+_GRACE = 1.5  # seconds to end by itself, and again after SIGTERM
+
+
+@dataclass
+class Child:
+    name: str
+    main: Callable[[], None]
+    born: float = 0.0
+    short_lives: int = 0
+    deaths: deque[float] = field(default_factory=partial(deque[float], maxlen=_DEATHS))
+
+
+def supervise(launch: Launch, lifeline: int | None = None) -> int:
+    """Run until the board shuts down or `lifeline` closes, and return the exit code."""
+    supervisor = Supervisor(lifeline)
+    try:
+        for child in _children(launch):
+            supervisor.start(child)
+        return supervisor.watch()
+    finally:
+        supervisor.stop()
+
+
+def _children(launch: Launch) -> Iterator[Child]:
+    """Each starts as soon as its own code is loaded, and shares all that was loaded before."""
+    workspace = Workspace(launch.workspace)
+    from lteam.blackboard.server import serve
+
+    yield Child(BOARD, partial(serve, workspace, launch.listen))
+    from lteam.deploy.threads import load_numpy
+
+    load_numpy()
+    from lteam.agents.process import run_agent, run_mediator
+
+    if launch.charter:
+        for name, spec in launch.agents.items():
+            places = workspace.address, workspace.output_of(name)
+            yield Child(name, partial(run_agent, spec, launch.charter, launch.files, *places))
+    yield Child(MEDIATOR, partial(run_mediator, workspace.address))
+    if launch.charter:
+        from lteam.orgmanager.process import run_manager
+
+        yield Child(MANAGER, partial(run_manager, workspace))
+
+
+class Supervisor:
+    def __init__(self, lifeline: int | None) -> None:
+        self.lifeline = lifeline
+        self.running: dict[int, Child] = {}
+        self.resting: list[tuple[float, Child]] = []  # with the time of their restart
+        self.pulse, self._heart = os.pipe()  # children end when it closes, however it does
+        self.bell, self._clapper = os.pipe()
+        os.set_blocking(self._clapper, False)
+        signal.set_wakeup_fd(self._clapper, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+    def start(self, child: Child) -> None:
+        child.born = time.monotonic()
+        gc.freeze()  # or the collector would write to, and so copy, every shared page
+        # Until the child has its own handlers, a signal would run the supervisor's code in it.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGINT})
+        if pid := os.fork():
+            self.running[pid] = child
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        else:
+            self._become(child)
+
+    def watch(self) -> int:
+        while True:
+            for child, status in self._reap():
+                if status == 2:
+                    return status
+                if status == 0 and child.name == BOARD:
+                    self._await_exits()
+                    return status
+                if status and not self._plan_restart(child, status):
+                    return 1
+            self.resting.sort(key=lambda rest: rest[0])
+            while self.resting and self.resting[0][0] <= time.monotonic():
+                self.start(self.resting.pop(0)[1])
+            wait = max(0, self.resting[0][0] - time.monotonic()) if self.resting else None
+            if self.lifeline in self._sleep(wait, self.lifeline):
+                return 0
+
+    def stop(self) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            for pid in self.running:
+                os.kill(pid, number)
+            self._await_exits()
+
+    def _become(self, child: Child) -> NoReturn:
+        status = 1
+        try:
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            os.setsid()  # Ctrl-C at a terminal is for the supervisor alone
+            signal.pthread_sigmask(signal.SIG_SETMASK, ())
+            for end in (self._heart, self.bell, self._clapper):
+                os.close(end)
+            threading.Thread(target=self._die_with_parent, daemon=True).start()
+            child.main()
+            status = 0
+        except LteamError as error:
+            print(f"{FATAL}{error}", file=sys.stderr)
+            status = 2
+        except SystemExit as stop:
+            status = stop.code if isinstance(stop.code, int) else 1
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(status)
+
+    def _die_with_parent(self) -> None:
+        os.read(self.pulse, 1)
+        os._exit(1)
+
+    def _plan_restart(self, child: Child, status: int) -> bool:
+        now = time.monotonic()
+        how = f"exited with status {status}"
+        if status < 0:
+            how = f"was killed ({signal.strsignal(-status)})"
+        child.short_lives = child.short_lives + 1 if now - child.born < _SHORT_LIFE else 0
+        child.deaths.append(now)
+        often = len(child.deaths) == _DEATHS and now - child.deaths[0] < _DEATHS_WITHIN
+        if often or child.short_lives >= _SHORT_LIVES:
+            advice = "Mend the cause, then run again with --resume."
+            print(f"{FATAL}{child.name!r} keeps dying; last it {how}. {advice}", file=sys.stderr)
+            return False
+        log.warning("%r %s. Restarting it.", child.name, how)
+        self.resting.append((now + min(_FIRST_DELAY * 2**child.short_lives, _LONGEST_DELAY), child))
+        return True
+
+    def _reap(self) -> Iterator[tuple[Child, int]]:
+        for pid in list(self.running):
+            ended, status = os.waitpid(pid, os.WNOHANG)
+            if ended:
+                yield self.running.pop(pid), os.waitstatus_to_exitcode(status)
+
+    def _await_exits(self) -> None:
+        deadline = time.monotonic() + _GRACE
+        while list(self._reap()) or (self.running and time.monotonic() < deadline):
+            if self.running:
+                self._sleep(max(0, deadline - time.monotonic()))
+
+    def _sleep(self, seconds: float | None, also: int | None = None) -> list[int]:
+        ready, _, _ = select.select([self.bell] + ([] if also is None else [also]), [], [], seconds)
+        if self.bell in ready:
+            os.read(self.bell, 4096)
+        return ready
+
+
+if __name__ == "__main__":
+    size = int.from_bytes(sys.stdin.buffer.read(8))
+    if size:  # else the launcher ended before it could say anything
+        asked = msgpack.decode(sys.stdin.buffer.read(size), type=Launch)
+        os._exit(supervise(asked, None if asked.detached else sys.stdin.fileno()))

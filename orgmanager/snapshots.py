@@ -1,0 +1,41 @@
+"""The learned state on disk. It only saves time: the log alone can always give it again."""
+
+from contextlib import suppress
+
+from msgspec import MsgspecError
+
+from lteam.orgmanager.learning import Learning
+from lteam.protocol.log import Reader
+from lteam.protocol.records import Level
+from lteam.protocol.workspace import Workspace, write_private
+
+
+def save(learning: Learning, workspace: Workspace) -> None:
+    with suppress(OSError):  # on a full disk the board says so, and the old snapshot still serves
+        write_private(workspace.learned, learning.snapshot())
+
+
+def load(workspace: Workspace) -> Learning:
+    """The saved state if it is of this log, and otherwise a blank one."""
+    try:
+        learning = Learning(workspace.learned.read_bytes())
+    except (FileNotFoundError, MsgspecError):
+        return Learning()
+    state = learning.state
+    last = next(iter(Reader(workspace.log, max(0, state.seq - 1))), None)
+    return learning if last and last.time == state.time else Learning()
+
+
+def caught_up(workspace: Workspace) -> Learning:
+    """The state that a live manager has at the end of the log."""
+    learning = load(workspace.require())
+    for entry in Reader(workspace.log, learning.state.seq, Level.STORY):
+        learning.fold(entry)
+    return learning
+
+
+def learned(workspace: Workspace) -> Learning:
+    """All that the workspace's finished problems have taught."""
+    learning = caught_up(workspace)
+    learning.digest()
+    return learning

@@ -1,0 +1,92 @@
+"""The socket by which a process reaches the board."""
+
+import os
+import time
+from contextlib import suppress
+from types import TracebackType
+
+import zmq
+from msgspec import Struct
+
+from lteam.protocol.codec import Malformed, decode, encode
+from lteam.protocol.errors import LteamError
+from lteam.protocol.member import Peer
+from lteam.protocol.messages import MAX_MESSAGE_BYTES, VERSION, Inbound, Outbound
+
+# Plain integers, because pyzmq's flag enums cost more to test than a message costs to send.
+NOBLOCK, SNDMORE, POLLIN, EVENTS = map(int, (zmq.NOBLOCK, zmq.SNDMORE, zmq.POLLIN, zmq.EVENTS))
+
+
+class Invitation(Struct, frozen=True):
+    """Admits one agent from another host. The keys are CURVE keys in Z85."""
+
+    name: str
+    address: str
+    server_key: str
+    public_key: str
+    secret_key: str
+
+    def __repr__(self) -> str:
+        return f"Invitation({self.name!r}, {self.address!r})"
+
+
+class Link:
+    """It connects, and reconnects, by itself; the board need not be up yet."""
+
+    def __init__(self, to: str | Invitation) -> None:
+        self._context = zmq.Context()
+        self._socket = socket = self._context.socket(zmq.DEALER)
+        # Unguessable, and kept across reconnections: the board knows a member by it.
+        socket.routing_id = os.urandom(16).hex().encode()
+        socket.linger = 0
+        socket.reconnect_ivl, socket.reconnect_ivl_max = 5, 500
+        self._refusals: zmq.Socket[bytes] | None = None
+        self._poller = zmq.Poller()
+        self._poller.register(socket, POLLIN)
+        if isinstance(to, Invitation):
+            socket.curve_serverkey = to.server_key.encode()
+            socket.curve_publickey = to.public_key.encode()
+            socket.curve_secretkey = to.secret_key.encode()
+            socket.ipv6 = "[" in to.address
+            # A cut cable sends no reset, and TCP's own retries back off to minutes.
+            socket.heartbeat_ivl, socket.heartbeat_timeout = 2_000, 15_000
+            socket.connect_timeout = 3_000
+            self._refusals = socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH)
+            self._poller.register(self._refusals, POLLIN)
+        socket.connect(to if isinstance(to, str) else to.address)
+
+    def exchange(self, peer: Peer, patience: float) -> None:
+        """Send what the peer has to say, and hand it what arrives within `patience` seconds."""
+        self.send(peer)
+        wait = min(patience, peer.due - time.monotonic())
+        ready = dict(self._poller.poll(max(0, round(wait * 1000 + 0.49))))
+        if self._refusals in ready:
+            raise LteamError("The blackboard refused the invitation: it is unknown or revoked.")
+        while ready and self._socket.get(EVENTS) & POLLIN:  # type: ignore[operator]
+            try:
+                arrived = decode(self._socket.recv(), Outbound)
+            except Malformed as error:
+                raise LteamError(f"The blackboard speaks another protocol: {error}") from None
+            peer.receive(arrived.message)
+        peer.tick(time.monotonic())
+        self.send(peer)
+
+    def send(self, peer: Peer) -> None:
+        for message in peer.outbox:
+            data = encode(Inbound(VERSION, message))
+            if len(data) > MAX_MESSAGE_BYTES:  # ZeroMQ would drop it without a word
+                raise LteamError(f"A message is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB.")
+            with suppress(zmq.Again):  # the queue is full; whatever matters is sent again
+                self._socket.send(data, NOBLOCK)
+        peer.outbox.clear()
+
+    def close(self) -> None:
+        self._context.destroy()
+
+    def __enter__(self) -> "Link":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()

@@ -1,0 +1,112 @@
+"""The folder that holds one team's log, learned state and connection file."""
+
+import fcntl
+import os
+import stat
+import time
+from hashlib import sha256
+from pathlib import Path
+from typing import BinaryIO
+
+from lteam.protocol.errors import LteamError
+
+WORKSPACES = Path(".lteam")  # by default a team's is here, under its name
+
+_LONGEST_SOCKET_PATH = 103  # on macOS; Linux allows 107
+_LOCK_PATIENCE = 1.0  # seconds: the processes of a launcher that was just killed need a moment
+
+
+class Workspace:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).resolve()
+        self.log = self.path / "log"
+        self.learned = self.path / "learned.msgpack"
+        self.connection = self.path / "connection.json"
+        self.output = self.path / "output"  # what models print
+        self.keys = self.path / "keys"
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def create(self) -> "Workspace":
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            # A folder that holds other things is the user's, to share and commit as they like.
+            if not any(self.path.iterdir()):
+                self.path.chmod(0o700)
+                (self.path / ".gitignore").write_text("*\n")
+            for folder in (self.log, self.output):
+                folder.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise LteamError(f"{self} cannot be made a workspace: {error.strerror}.") from None
+        return self
+
+    def require(self) -> "Workspace":
+        if not self.log.is_dir():
+            raise LteamError(f"{self} is not a workspace: it has no log. `lteam run` makes one.")
+        return self
+
+    def output_of(self, agent: str) -> Path:
+        return self.output / f"{agent}.log"
+
+    @property
+    def socket(self) -> Path:
+        """Known before the board starts, so that processes can come up in any order."""
+        path = self.path / "board.sock"
+        if len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH:
+            return path
+        # Not $TMPDIR, which is often long and may differ between the cluster's processes.
+        folder = Path(f"/tmp/lteam-{os.getuid()}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+        if found.st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
+            raise LteamError(f"{folder} is not yours alone. Remove it, or use a shorter --dir.")
+        return folder / f"{sha256(os.fsencode(path)).hexdigest()[:32]}.sock"
+
+    @property
+    def address(self) -> str:
+        return f"ipc://{self.socket}"
+
+    def lock(self, patience: float = _LOCK_PATIENCE) -> BinaryIO:
+        """Claim the workspace for one cluster, until every copy of the returned file is closed."""
+        file = (self.path / "lock").open("ab")
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    file.close()
+                    raise LteamError(
+                        f"{self} is in use by another cluster. "
+                        "Use `lteam submit` or `lteam down` on it, or choose another --dir."
+                    ) from None
+                time.sleep(0.02)
+            else:
+                return file
+
+    @property
+    def in_use(self) -> bool:
+        if not self.log.is_dir():
+            return False
+        try:
+            self.lock(patience=0).close()
+        except LteamError:
+            return True
+        return False
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Replace a file whole or not at all, durably, and for its owner's eyes alone."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.unlink(missing_ok=True)
+    with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
