@@ -84,11 +84,8 @@ class Ledger:
         if isinstance(record, r.Finished):
             del self.slots[record.problem]
         elif isinstance(record, r.Began):
-            spec = slot.submitted.spec
             slot.began, slot.clock = record, entry.time
-            if record.charter.goals:
-                slot.effort = Pursuit(record, entry.seq, spec)
-            else:
-                slot.effort = Designing(record, entry.seq, spec, self.advice)
+            kind = Pursuit if slot.has_goals else Designing
+            slot.effort = kind(record, entry.seq, slot.submitted.spec, self.advice)
         elif slot.effort:
             slot.effort.apply(record)

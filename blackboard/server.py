@@ -123,6 +123,7 @@ class Server:
 
     def close(self) -> None:
         self.context.destroy(linger=_FAREWELL_MS)
+        self.workspace.socket.unlink(missing_ok=True)
 
     def _send(self, socket: Socket, route: bytes, message: FromBoard) -> bool:
         try:
