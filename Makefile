@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := protocol blackboard agents orgmanager deploy
 
-.PHONY: demo test lint types
+.PHONY: demo test lint types installed compiled
 
-demo: .venv/.run
+demo: .venv/.run compiled
 	$(BIN)/lteam run steam-condenser
 
-test: .venv/.dev
+test: .venv/.dev compiled
 	$(BIN)/pytest
 
 lint: .venv/.dev
@@ -18,6 +18,16 @@ lint: .venv/.dev
 types: .venv/.dev
 	mkdir -p .venv/typed && ln -sfn "$(CURDIR)" .venv/typed/lteam
 	cd .venv/typed && ../bin/mypy --config-file lteam/pyproject.toml $(PACKAGES:%=-p lteam.%)
+
+# The main job, from a wheel that is built from a git URL and installed outside the checkout.
+installed:
+	away=$$(mktemp -d) && trap 'rm -rf "$$away"' EXIT && cd "$$away" && $(PYTHON) -m venv env \
+	&& env/bin/pip wheel --quiet --no-deps "git+file://$(CURDIR)" \
+	&& env/bin/pip install --quiet lteam-*.whl && env/bin/lteam run steam-condenser
+
+# As pip does for a wheel. Where Python may not write bytecode, each start would compile it all.
+compiled: | $(BIN)/python
+	$(BIN)/python -m compileall -q $(PACKAGES)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
