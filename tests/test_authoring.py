@@ -26,12 +26,14 @@ def test_the_starter_passes_its_check_and_solves_its_orders(tmp_path):
         assert MemoryTeam(team).solve(requirements).ending.status == "solved"
 
 
-def test_init_copies_a_built_in_team_and_never_overwrites(tmp_path):
+def test_init_copies_a_built_in_team_and_never_overwrites(tmp_path, monkeypatch):
     (tmp_path / "pump.py").write_text("mine")
     assert "already has pump.py" in refusal(invoke, init, tmp_path, "--from", "steam-condenser")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("pump.py", "mine")]
-    invoke(init, tmp_path / "copy", "--from", "steam-condenser")
-    assert load_team(tmp_path / "copy").charter == load_team("steam-condenser").charter
+    original = load_team("steam-condenser")
+    monkeypatch.chdir(tmp_path)
+    invoke(init, "steam-condenser")
+    assert load_team(tmp_path / "steam-condenser").charter == original.charter
 
 
 @pytest.fixture

@@ -108,6 +108,7 @@ def test_each_column_has_one_type(tmp_path):
 def test_a_model_finds_a_column_however_its_title_is_typed():
     row = Row({"Max Speed (rpm)": 3000, "mass (kg)": 1, "mass (lb)": 2.2})
     assert row["max_speed"] == row.get("max speed") == 3000
+    assert "max_speed" in row
     assert row.get("mass") is row.get("Max Speed (Hz)") is None
 
 

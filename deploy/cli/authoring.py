@@ -30,10 +30,12 @@ SHOWN_LINES = 20  # of what a model printed, when `check` finds that it fails
 
 @click.command()
 @click.argument("folder", default=".", type=click.Path(path_type=Path))
-@click.option("--from", "source", default="starter", help="A built-in team to copy.")
-def init(folder: Path, source: str) -> None:
+@click.option("--from", "source", metavar="TEAM", help="A built-in team to copy.")
+def init(folder: Path, source: str | None) -> None:
     """Write a commented starter team into FOLDER, or a copy of a built-in team."""
-    if source not in (teams := built_in_teams()):
+    teams = built_in_teams()
+    source = source or (str(folder) if str(folder) in teams else "starter")
+    if source not in teams:
         hint = suggest(source, teams) or f" Those are: {', '.join(teams)}."
         raise LteamError(f"{source!r} is not a built-in team.{hint}")
     names = sorted(path.name for path in (BUILT_IN / source).iterdir() if path.is_file())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from .failures import suggest
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+@lru_cache(maxsize=4096)
 def column_key(title: str) -> str:
     """What is left of a column's title however it is typed: "Max Speed (rpm)" is max_speed."""
     return re.sub(r"[\s_-]+", "_", re.sub(r"[\[(].*[\])]$", "", title).strip().casefold())
@@ -26,6 +28,9 @@ class Row(dict):  # type: ignore[type-arg]
         if len(alike) != 1:
             raise KeyError(f"the catalogue has no column {name!r}.{suggest(str(name), self)}")
         return self[alike[0]]
+
+    def __contains__(self, name: object) -> bool:
+        return self.get(name) is not None
 
     def get(self, name: Any, default: Any = None) -> Any:
         try:
