@@ -171,14 +171,15 @@ class _Reader:
         yield Past(stage, table.agent, table.role, table.goal, where, same, times, negated)
 
 
-def policy_toml(policy: Policy) -> str:
+def policy_table(policy: Policy) -> dict[str, Any]:
     """The table that, in a team file, forbids what this policy does."""
-    lines = ["[[policies]]", f"kind = {_toml(policy.kind)}", f"forbid = {_toml(_names(policy))}"]
-    if policy.when:
-        lines.append(f"when = {_toml(_when(policy.when))}")
-    if policy.kind == "guidance":
-        lines.append(f"importance = {policy.importance!r}")
-    return "\n".join(lines) + "\n"
+    table = {"kind": policy.kind, "forbid": _names(policy), "when": _when(policy.when)}
+    return table | {"importance": policy.importance}
+
+
+def policy_toml(policy: Policy) -> str:
+    pairs = (pair for pair in policy_table(policy).items() if pair != ("when", {}))
+    return "[[policies]]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in pairs)
 
 
 def _names(subject: Policy | Past) -> dict[str, Any]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
-from lteam.orgmanager.guidance.dossier import BACKGROUNDS, CONFIDENT, Dossier, Suspicion, resembles
-from lteam.orgmanager.guidance.faults import support
+from lteam.orgmanager.guidance.dossier import Dossier, Suspicion, resembles
+from lteam.orgmanager.guidance.faults import BACKGROUNDS, CLIMATE_PRIOR, CLIMATES, Climate, support
 from lteam.orgmanager.guidance.features import Feature, features
 from lteam.orgmanager.guidance.scope import Attempt, Scope
 from lteam.protocol.goals import Candidate
@@ -14,23 +14,27 @@ from lteam.protocol.history import History
 from lteam.protocol.parameters import Values
 from lteam.protocol.policies import Evidence, Policy
 
-BACKGROUND_PRIOR = np.log([0.4, 0.2, 0.2, 0.15, 0.05])
-ATYPICAL = 0.1  # the prior chance that a goal class has a background of its own
+ATYPICAL = 0.1  # the prior chance that a goal class has a climate of its own
 BROKEN = 0.02  # the prior odds that an agent has the same fault on every goal
-BROKEN_GOALS = 3  # the classes that it must have failed before that is considered
+BROKEN_CONFIDENCE = 0.9
+BROKEN_GOALS = 3  # it must have failed this many classes, and half of those that it has tried
 
 
-class Background(Struct):
-    """How often sound agents fail one goal class."""
+class Survey(Struct):
+    """The evidence on one goal class's climate."""
 
-    rate: float = float(BACKGROUNDS[0])
-    fits: list[float] = []  # the sum of its dossiers' own
+    likeliest: int = 0
+    fits: list[float] = field(default_factory=lambda: [0.0] * len(CLIMATES))  # of its dossiers
     successes: int = 0  # that no search has seen yet
+
+    @property
+    def climate(self) -> Climate:
+        return CLIMATES[self.likeliest]
 
 
 class Beliefs(Struct):
     dossiers: list[Dossier] = []
-    backgrounds: dict[str, Background] = {}
+    surveys: dict[str, Survey] = {}
     broken: dict[str, Suspicion] = {}  # by agent
     dropped: list[Policy] = []
 
@@ -58,7 +62,7 @@ class DefaultLearner:
         self, goal: str, values: Values, candidates: Sequence[Candidate], history: History
     ) -> tuple[Sequence[float], Sequence[Policy]]:
         dossiers, broken = self._by_goal.get(goal, {}), self.beliefs.broken
-        background = self.beliefs.backgrounds.get(goal, _UNKNOWN).rate
+        background = self.beliefs.surveys.get(goal, _UNKNOWN).climate.background
         risks, policies = [], []
         for candidate in candidates:
             dossier = dossiers.get((candidate.agent, candidate.role))
@@ -88,8 +92,8 @@ class DefaultLearner:
         dossier = self._by_goal.get(goal, {}).get((agent, role))
         dossier = dossier or self._file(Dossier(agent, role, goal))
         dossier.add(situation, failed)
-        self.beliefs.backgrounds[goal].successes += 1
-        stale = failed or (dossier.failures > 0 and dossier.tries >= 2 * dossier.searched)
+        self.beliefs.surveys[goal].successes += 1
+        stale = failed or dossier.tries >= 3 * dossier.searched
         if not failed:
             suspicions = self._suspicions(agent, dossier, goal, values, history)
             dossier.plain_tries += not suspicions
@@ -124,8 +128,8 @@ class DefaultLearner:
             self.beliefs.broken.pop(policy.agent, None)
         for dossier in self._by_agent.get(policy.agent, ()):
             self._count(dossier, -1)
-            background = self.beliefs.backgrounds[dossier.goal].rate
-            dossier.excuse(policy, self._read(dossier.agent, dossier.goal), background)
+            climate = self.beliefs.surveys[dossier.goal].climate
+            dossier.excuse(policy, self._read(dossier.agent, dossier.goal), climate)
             self._count(dossier, 1)
             self._explain(dossier)
 
@@ -141,7 +145,7 @@ class DefaultLearner:
     def _question(self, attempt: Attempt, history: History) -> None:
         """A failure casts doubt on the policies that kept others from this goal."""
         goal, dossiers = attempt.goal, self._by_goal[attempt.goal]
-        background = self.beliefs.backgrounds[goal].rate
+        background = self.beliefs.surveys[goal].climate.background
         rates, avoided = [], []
         for index, candidate in enumerate(self.scope.candidates.get(goal, ())):
             dossier = dossiers.get((candidate.agent, candidate.role))
@@ -155,56 +159,57 @@ class DefaultLearner:
 
     def _search(self, dossier: Dossier) -> None:
         self._explain(dossier)
-        background = self.beliefs.backgrounds[dossier.goal]
-        rate = self._background(dossier.goal)
-        if rate != background.rate:
-            background.rate = rate
+        survey, likeliest = self.beliefs.surveys[dossier.goal], self._likeliest(dossier.goal)
+        if likeliest != survey.likeliest:
+            survey.likeliest = likeliest
             for other in self._by_goal[dossier.goal].values():
                 if other.failures:
                     self._explain(other)
-        self._review(dossier.agent, rate)
+        self._review(dossier.agent, survey.climate.background)
 
     def _explain(self, dossier: Dossier) -> None:
         self._count(dossier, -1)
-        background = self.beliefs.backgrounds[dossier.goal].rate
-        dossier.search(self._read(dossier.agent, dossier.goal), background)
+        climate = self.beliefs.surveys[dossier.goal].climate
+        dossier.search(self._read(dossier.agent, dossier.goal), climate)
         dossier.suspicions = self._allowed(dossier.suspicions)
         self._count(dossier, 1)
 
     def _count(self, dossier: Dossier, sign: int) -> None:
-        """Add a dossier's say on the background to that of its class, or take it away."""
-        background = self.beliefs.backgrounds[dossier.goal]
-        background.successes += sign * (dossier.tries - dossier.searched)
+        """Add a dossier's say on the climate to that of its class, or take it away."""
+        survey = self.beliefs.surveys[dossier.goal]
+        survey.successes += sign * (dossier.tries - dossier.searched)
         for index, fit in enumerate(dossier.fits):
-            background.fits[index] += sign * fit
+            survey.fits[index] += sign * fit
 
-    def _background(self, goal: str) -> float:
-        """The likeliest rate for a class, given that most classes of a team share theirs."""
-        every = self.beliefs.backgrounds
-        fits = np.array([own.fits for own in every.values()])
-        fits += np.outer([own.successes for own in every.values()], np.log1p(-BACKGROUNDS))
-        own = fits[list(every).index(goal)]
-        others = BACKGROUND_PRIOR + fits.sum(axis=0) - own
+    def _likeliest(self, goal: str) -> int:
+        """The climate of a class, given that most classes of a team share theirs."""
+        surveys = self.beliefs.surveys
+        fits = np.array([own.fits for own in surveys.values()])
+        fits += np.outer([own.successes for own in surveys.values()], np.log1p(-BACKGROUNDS))
+        own = fits[list(surveys).index(goal)]
+        others = CLIMATE_PRIOR + fits.sum(axis=0) - own
         others -= np.logaddexp.reduce(others)
-        prior = np.logaddexp(others, BACKGROUND_PRIOR + np.log(ATYPICAL))
-        return float(BACKGROUNDS[np.argmax(prior + own)])
+        return int(np.argmax(own + np.logaddexp(others, CLIMATE_PRIOR + np.log(ATYPICAL))))
 
     def _review(self, agent: str, background: float) -> None:
         """Decide whether one fault on every goal explains an agent better than several do."""
         dossiers = self._by_agent[agent]
         before = self.beliefs.broken.pop(agent, None)
-        if len({one.goal for one in dossiers if one.suspicions}) < BROKEN_GOALS:
+        tried = {one.goal for one in dossiers}
+        if len({one.goal for one in dossiers if one.suspicions}) < max(
+            BROKEN_GOALS, len(tried) / 2
+        ):
             return
         failures, tries = sum(one.failures for one in dossiers), sum(one.tries for one in dossiers)
         odds = np.log(BROKEN) + support(failures, tries, background)
         odds -= sum(one.odds for one in dossiers)
         confidence = round(float(np.exp(-np.logaddexp(0, -odds))), 4)
-        if confidence >= CONFIDENT:
-            newest = sum(one.newest for own in dossiers for one in own.suspicions)
-            found = Suspicion.of((agent, "", ""), (), Evidence(failures, tries, confidence), newest)
+        newest = sum(one.newest for own in dossiers for one in own.suspicions)
+        seen = Evidence(failures, tries, confidence)
+        found = Suspicion.of((agent, "", ""), (), seen, newest, background)
+        if confidence >= BROKEN_CONFIDENCE and self._allowed([found]):
             found.doubt = before.doubt if before and before.newest == newest else 0.0
-            if self._allowed([found]):
-                self.beliefs.broken[agent] = found
+            self.beliefs.broken[agent] = found
 
     def _allowed(self, suspicions: Iterable[Suspicion]) -> list[Suspicion]:
         dropped = self.beliefs.dropped
@@ -226,10 +231,10 @@ class DefaultLearner:
 
     def _file(self, dossier: Dossier) -> Dossier:
         self.beliefs.dossiers.append(dossier)
-        self.beliefs.backgrounds.setdefault(dossier.goal, Background(fits=[0.0] * len(BACKGROUNDS)))
+        self.beliefs.surveys.setdefault(dossier.goal, Survey())
         self._by_goal.setdefault(dossier.goal, {})[dossier.agent, dossier.role] = dossier
         self._by_agent.setdefault(dossier.agent, []).append(dossier)
         return dossier
 
 
-_UNKNOWN = Background()
+_UNKNOWN = Survey()

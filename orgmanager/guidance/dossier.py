@@ -6,18 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from lteam.orgmanager.guidance.faults import Fault, explain, support
+from lteam.orgmanager.guidance.faults import Climate, Fault, climate_fits, explain
 from lteam.orgmanager.guidance.features import Feature, Floats, Mask, Time
 from lteam.protocol.policies import Between, Condition, Evidence, Past, Policy
 
-# How often a sound agent fails. The learner works out which of these holds for each goal class.
-BACKGROUNDS = np.array([0.001, 0.004, 0.015, 0.045, 0.1])
-CONFIDENT = 0.6  # from here on, a suspicion is a policy
 WINDOW = 200  # outcomes remembered for each fault, and for the rest
 RARE = 3  # older ones remembered for each value of each feature, and at each cut
-HORIZON = 50  # the uses over which a try at a suspect may pay for itself
+HORIZON = 20  # the uses over which a try at a suspect may pay for itself
 STEADY = 50  # how many outcomes the background rate weighs, in an agent's own rate
-PATIENCE = 1.0
+PATIENCE = 40  # the most failures of a poor alternative that go by without a retrial
+POOR = 0.15  # a better alternative than this gets patience in proportion
+FIRM = 11  # the evidence, in nats, that earns full patience
+NOISY = 0.015  # above this background, a policy takes better than even odds
+SHARP = 2.5
 
 
 class Suspicion(Struct):
@@ -26,15 +27,26 @@ class Suspicion(Struct):
     policy: Policy
     evidence: Evidence
     newest: float  # the time of its last failure, by which it is known after a new search
+    convincing: bool  # enough to be a policy
     successes: int = 0  # since that search
     doubt: float = 0.0  # grows as others fail in its stead. At 1 the agent gets another chance.
 
     @classmethod
     def of(
-        cls, names: tuple[str, str, str], when: Sequence[Condition], seen: Evidence, newest: float
+        cls,
+        names: tuple[str, str, str],
+        when: Sequence[Condition],
+        seen: Evidence,
+        newest: float,
+        background: float,
     ) -> "Suspicion":
+        # Where sound agents fail often, runs of bad luck are common too.
+        odds = max(1.0, background / NOISY) ** SHARP
+        convincing = seen.confidence >= odds / (1 + odds)
         importance = round(seen.confidence * seen.failures / (seen.tries + 0.5), 4)
-        return cls(Policy("guidance", *names, tuple(when), importance, seen), seen, newest)
+        return cls(
+            Policy("guidance", *names, tuple(when), importance, seen), seen, newest, convincing
+        )
 
     @property
     def rate(self) -> float:
@@ -42,12 +54,15 @@ class Suspicion(Struct):
 
     @property
     def in_force(self) -> bool:
-        return self.evidence.confidence >= CONFIDENT and self.doubt < 1
+        return self.convincing and self.doubt < 1
 
     @property
     def risk(self) -> float:
         """The extra failures for each use, if the agent is kept until it disappoints."""
-        confidence = min(self.evidence.confidence, CONFIDENT if self.doubt >= 1 else 1)
+        confidence = self.evidence.confidence
+        if self.doubt >= 1:
+            # A retrial beats a poor alternative but not a sound one. The longest wait goes first.
+            confidence = min(confidence, 0.4 + 0.2 / self.doubt)
         return confidence / (confidence / self.rate + (1 - confidence) * HORIZON)
 
     def question(self, alternative: float) -> None:
@@ -61,7 +76,8 @@ class Suspicion(Struct):
             divergence = rate * math.log(rate / alternative)
             divergence += (1 - rate) * math.log((1 - rate) / (1 - alternative))
             firmness = (self.evidence.tries + self.successes + 0.5) * divergence
-        self.doubt += 1 / max(1.0, PATIENCE * firmness**1.5)
+        patience = max(1.0, PATIENCE * min(1.0, firmness / FIRM) ** 3)
+        self.doubt += min(1.0, alternative / POOR) / patience
 
 
 class Dossier(Struct):
@@ -76,7 +92,7 @@ class Dossier(Struct):
     plain_tries: int = 0
     suspicions: list[Suspicion] = []
     odds: float = 0.0  # how much better than luck its faults explain it, as a logarithm
-    fits: list[float] = []  # the log likelihood of each background
+    fits: list[float] = []  # the log likelihood of each climate
     searched: int = 0  # `tries` at the last search
     trimmed: int = 0  # `tries` when it last forgot
 
@@ -93,35 +109,34 @@ class Dossier(Struct):
         self.tries += 1
         self.failures += failed
 
-    def search(self, features: Sequence[Feature], background: float) -> None:
+    def search(self, features: Sequence[Feature], climate: Climate) -> None:
         """Explain the remembered outcomes afresh."""
         table, failed = self._table(features)
-        faults = list(explain(features, table, failed, background))
+        faults = list(explain(features, table, failed, climate))
         plain = ~np.any([np.zeros_like(failed), *(fault.covered for fault in faults)], axis=0)
         self.plain_failures, self.plain_tries = int((failed & plain).sum()), int(plain.sum())
         doubts = {one.newest: one.doubt for one in self.suspicions}
         self.suspicions = [
-            self._suspicion(fault, features, table, failed) for fault in faults if not fault.over
+            self._suspicion(fault, features, table, failed, climate.background)
+            for fault in faults
+            if not fault.over
         ]
         for one in self.suspicions:
             one.doubt = doubts.get(one.newest, 0.0)
         self.odds = sum(float(np.logaddexp(0, fault.odds)) for fault in faults)
-        fits = self.failures * np.log(BACKGROUNDS)
-        fits += (self.tries - self.failures) * np.log1p(-BACKGROUNDS)
-        for fault in faults:
-            gain = support((fault.covered & failed).sum(), fault.covered.sum(), BACKGROUNDS)
-            fits += np.logaddexp(0, fault.prior + gain)
-        self.fits = fits.tolist()
+        self.fits = climate_fits(faults, failed).tolist()
         if self.full:
             self._keep(_worth_keeping(features, table, faults, plain), table, failed)
         self.searched = self.tries
 
-    def excuse(self, policy: Policy, features: Sequence[Feature], background: float) -> None:
+    def excuse(self, policy: Policy, features: Sequence[Feature], climate: Climate) -> None:
         """Forget the outcomes behind a policy, so that they cannot come back as another."""
         table, failed = self._table(features)
         kept = np.ones_like(failed)
-        for fault in explain(features, table, failed, background):
-            if resembles(self._suspicion(fault, features, table, failed).policy, policy):
+        for fault in explain(features, table, failed, climate):
+            if resembles(
+                self._suspicion(fault, features, table, failed, climate.background).policy, policy
+            ):
                 kept &= ~fault.covered
         self._keep(kept, table, failed)
 
@@ -135,7 +150,12 @@ class Dossier(Struct):
         self.trimmed = self.tries
 
     def _suspicion(
-        self, fault: Fault, features: Sequence[Feature], table: Floats, failed: Mask
+        self,
+        fault: Fault,
+        features: Sequence[Feature],
+        table: Floats,
+        failed: Mask,
+        background: float,
     ) -> Suspicion:
         said = (
             test.feature.condition(test, table[:, features.index(test.feature)])
@@ -146,7 +166,7 @@ class Dossier(Struct):
         seen = Evidence(*counts, round(fault.confidence, 4), self.plain_failures, self.plain_tries)
         when = [condition for condition in said if condition]
         newest = float(table[failures, 0].max())
-        return Suspicion.of((self.agent, self.role, self.goal), when, seen, newest)
+        return Suspicion.of((self.agent, self.role, self.goal), when, seen, newest, background)
 
 
 def resembles(policy: Policy, dropped: Policy) -> bool:
@@ -169,7 +189,7 @@ def _worth_keeping(
     features: Sequence[Feature], table: Floats, faults: list[Fault], plain: Mask
 ) -> Mask:
     """The newest outcomes, and the old ones that alone say where a fault begins."""
-    current = [fault for fault in faults if not fault.over or fault.confidence < CONFIDENT]
+    current = [fault for fault in faults if not fault.over or fault.confidence < 0.5]
     cells = np.where(plain, 0, -1)
     for number, fault in enumerate(current, 1):
         cells[fault.covered] = number

@@ -10,12 +10,29 @@ from lteam.orgmanager.guidance.features import Feature, Floats, Mask, Test, Time
 
 # A fault makes this share of the attempts fail that would otherwise succeed. All are as likely.
 SEVERITIES = np.array([0.12, 0.35, 0.65, 0.98])
-ALWAYS = 0.04  # the prior odds of a fault that has no conditions
+CONDITIONAL = 0.06  # the prior odds of a fault whose one condition has weight 1
 JOINED = 0.15  # what each condition after the first costs, beyond its own weight
 FAINT = 0.03  # the confidence below which a fault is not worth suspecting
 MOST_CONDITIONS = 3
 MOST_FAULTS = 12
 BEAM = 4
+
+
+class Climate(NamedTuple):
+    """What to expect of an agent before it has been tried."""
+
+    background: float  # how often a sound agent fails
+    prevalence: float  # the odds that it has a fault with no conditions
+
+
+# The learner works out which of these holds for each goal class.
+CLIMATES = [
+    Climate(background, prevalence)
+    for background in (0.001, 0.004, 0.015, 0.045, 0.1)
+    for prevalence in (0.06, 0.25)
+]
+CLIMATE_PRIOR = np.log(np.outer([0.4, 0.2, 0.2, 0.15, 0.05], [0.95, 0.05])).ravel()
+BACKGROUNDS, PREVALENCES = np.array(CLIMATES).T
 
 
 class Fault(NamedTuple):
@@ -39,8 +56,22 @@ def support(failures: ArrayLike, tries: ArrayLike, background: ArrayLike) -> Flo
     return mixed
 
 
+def climate_fits(faults: Sequence[Fault], failed: Mask) -> Floats:
+    """The log likelihood of one agent's outcomes in each climate."""
+    failures, tries = int(failed.sum()), len(failed)
+    partly = np.zeros(len(CLIMATES))
+    for fault in faults:
+        if fault.tests:
+            gain = support((fault.covered & failed).sum(), fault.covered.sum(), BACKGROUNDS)
+            partly += np.logaddexp(0, fault.prior + gain)
+    wholly = np.log(PREVALENCES) + support(failures, tries, BACKGROUNDS)
+    luck = failures * np.log(BACKGROUNDS) + (tries - failures) * np.log1p(-BACKGROUNDS)
+    fits: Floats = luck + np.logaddexp(partly, wholly) - np.log1p(PREVALENCES)
+    return fits
+
+
 def explain(
-    features: Sequence[Feature], table: Floats, failed: Mask, background: float
+    features: Sequence[Feature], table: Floats, failed: Mask, climate: Climate
 ) -> Iterator[Fault]:
     """Take the likeliest fault, set its outcomes aside, and go on with the rest."""
     if not failed.any():
@@ -50,7 +81,7 @@ def explain(
         for feature, column in zip(features, table.T, strict=True)
         for test in feature.tests(column, failed)
     ]
-    search = _Search(tests, failed, background)
+    search = _Search(tests, failed, climate)
     left = np.ones(len(failed), bool)
     for _ in range(MOST_FAULTS):
         fault = search.likeliest(left)
@@ -69,17 +100,17 @@ def _ends(test: Test) -> bool:
 class _Search:
     """A beam search over conjunctions of tests. Test 0 is passed by everything."""
 
-    def __init__(self, tests: list[Test], failed: Mask, background: float) -> None:
-        self.tests, self.failed, self.background = tests, failed, background
+    def __init__(self, tests: list[Test], failed: Mask, climate: Climate) -> None:
+        self.tests, self.failed, self.background = tests, failed, climate.background
         self.masks = np.array([np.ones(len(failed), bool), *(test.mask for test in tests)])
         self.columns = self.masks.T.astype(np.float32)
-        self.weights = np.log([1.0, *(test.weight for test in tests)])
+        self.weights = np.log([climate.prevalence / CONDITIONAL, *(test.weight for test in tests)])
         self.ending = np.array([False, *map(_ends, tests)])
 
     def likeliest(self, left: Mask) -> Fault:
         failures, tries = int((left & self.failed).sum()), int(left.sum())
         paths: list[tuple[int, ...]] = [()]
-        regions, priors = left[None], np.log([ALWAYS])
+        regions, priors = left[None], np.log([CONDITIONAL])
         best_score, best, singles = -np.inf, (paths[0], left, 0.0, 0.0), np.empty(0)
         for depth in range(min(MOST_CONDITIONS, failures)):
             inside = regions.astype(np.float32) @ self.columns
@@ -89,7 +120,7 @@ class _Search:
             own += prior
             # The rest may have a milder fault, which must not hide a severe one within it.
             milder = bad * tries > failures * inside
-            scores = own + np.logaddexp(0, rest + np.log(ALWAYS * JOINED)) * milder
+            scores = own + np.logaddexp(0, rest + np.log(CONDITIONAL * JOINED)) * milder
             scores[(bad == 0) | ((inside == inside[:, :1]) & (depth > 0))] = -np.inf
             if depth == 0:
                 singles = own[0]

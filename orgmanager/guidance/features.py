@@ -199,7 +199,7 @@ def features(
             if with_history:
                 found.append(Count(Past("achieved", agent, goal=goal, same=(name,)), 0.2, 1.0))
     if with_history:
-        found.append(Count(Past("achieved", agent, goal=goal), 3.0, 0.1))
+        found.append(Count(Past("achieved", agent, goal=goal), 1.5, 0.05))
         found.append(Count(Past("running", agent), 2.0, 0.0))
         found.append(Count(Past("running", goal=goal), 1.0, 0.0))
     return found

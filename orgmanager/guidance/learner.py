@@ -107,6 +107,10 @@ class Guidance:
         found = [one for one in found if not one.goal or one.named(present.get(one.goal, ()))]
         return tuple(sorted(found, key=lambda policy: -policy.importance))
 
+    def every_policy(self) -> tuple[Policy, ...]:
+        """Those of both learners. Each has learned only from the problems that it advised."""
+        return self.policies(Options()) + self.policies(Options(learner="paper"))
+
     def drop(self, policy: Policy) -> None:
         self._default.drop(policy)
         self._paper.drop(policy)

@@ -6,7 +6,7 @@ held as the bits of an int.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from weakref import WeakKeyDictionary
 
 from msgspec import Struct
@@ -181,14 +181,12 @@ class PaperLearner:
             posted[own.action] = self._kept(own)
 
     def _bucket(self, goal: str, values: Values) -> Bucket:
-        domains = self.scope.domains.get(goal, {})
-        return tuple(
-            [
-                _abstract(name, values[name], own)
-                for name, own in domains.items()
-                if own and name in values
-            ]
-        )
+        return abstract(values, self.scope.domains.get(goal, {}))
+
+
+def abstract(values: Values, domains: Mapping[str, Domain | None]) -> Bucket:
+    known = [(name, own) for name, own in domains.items() if own and name in values]
+    return tuple([_abstract(name, values[name], own) for name, own in known])
 
 
 def _abstract(name: str, value: Value, domain: Domain) -> Among | Between:

@@ -1,0 +1,97 @@
+"""`lteam policies`: what the manager has learned about whom not to give what."""
+
+import json
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from hashlib import sha256
+from pathlib import Path
+
+import click
+from msgspec import msgpack, structs
+
+from lteam.deploy.cli.common import dir_argument, find_workspace
+from lteam.deploy.files.policies import policy_table, policy_toml
+from lteam.deploy.reports.text import plain
+from lteam.deploy.threads import load_numpy
+from lteam.protocol.assignments import Dropped
+from lteam.protocol.errors import LteamError
+from lteam.protocol.policies import Policy
+from lteam.protocol.workspace import Workspace
+
+
+@click.command()
+@dir_argument
+@click.option("--drop", metavar="ID", multiple=True, help="Overrule a learned policy for good.")
+@click.option("--export", is_flag=True, help="Print the policies as tables for a team file.")
+@click.option("--only", metavar="ID", multiple=True, help="List or export only this policy.")
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each policy.")
+def policies(
+    dir: Path | None, drop: Sequence[str], export: bool, only: Sequence[str], as_json: bool
+) -> None:
+    """List the policies learned in the workspace DIR, firmest first."""
+    if bool(drop) + export + as_json > 1 or (drop and only):
+        raise click.UsageError("Give only one of --drop, --export and --json.")
+    load_numpy()
+    from lteam.orgmanager.snapshots import learned
+
+    workspace = find_workspace(dir)
+    learning = learned(workspace)
+    found = {_id(policy): policy for policy in learning.guidance.every_policy()}
+    for key in (*drop, *only):
+        if key not in found:
+            raise LteamError(f"No learned policy has the id {key!r}. `lteam policies` lists them.")
+    chosen = {key: found[key] for key in drop or only or found}
+    if drop:
+        _record(workspace, [Dropped(policy) for policy in chosen.values()])
+    for key, policy in chosen.items():
+        if drop:
+            print(plain(f"Dropped: {policy}"))
+        elif export:
+            comment = plain(f"{policy} {_grounds(policy)}").replace("\n", " ")
+            print(f"# {comment}\n{policy_toml(policy)}")
+        elif as_json:
+            print(json.dumps({"id": key} | _plain_data(policy)))
+        else:
+            print(plain(f"{key}  {policy}\n{' ' * len(key)}  {_grounds(policy)}"))
+    if not found:
+        click.echo("No policy has been learned.", err=True)
+
+
+def _id(policy: Policy) -> str:
+    """Taken from what it forbids, so that it cannot come to mean another as learning goes on."""
+    return sha256(msgpack.encode(policy.rule)).hexdigest()[:8]
+
+
+def _grounds(policy: Policy) -> str:
+    seen = policy.evidence
+    assert seen is not None
+    others = f", against {seen.other_failures} of {seen.other_tries} otherwise" * (
+        seen.other_tries > 0
+    )
+    return f"Failed {seen.failures} of {seen.tries}{others}. Confidence {seen.confidence:.2f}."
+
+
+def _plain_data(policy: Policy) -> dict[str, object]:
+    assert policy.evidence is not None
+    return {"sentence": str(policy)} | policy_table(policy) | structs.asdict(policy.evidence)
+
+
+def _record(workspace: Workspace, drops: list[Dropped]) -> None:
+    """The board is the log's one writer, so it is asked if it is up, and stood in for if not."""
+    if workspace.in_use:
+        from lteam.deploy.client import Client
+
+        with Client(workspace.path) as client:
+            for dropped in drops:
+                client.post(dropped)
+        return
+    from lteam.blackboard.host import Host
+    from lteam.blackboard.journal import Journal
+
+    with workspace.lock(), closing(Journal(workspace.log)) as journal:
+        host = Host(journal, lambda *_: True, time.time())
+        for dropped in drops:
+            host.board.write(dropped)
+        host.board.stopping = True
+        host.commit()

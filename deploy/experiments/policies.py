@@ -1,0 +1,119 @@
+"""`lteam experiment policies`: the paper's three systems and six harder ones, for every method."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from itertools import product
+from pathlib import Path
+from statistics import fmean, stdev
+
+import click
+import msgspec
+
+from lteam.deploy.experiments.policies_scenarios import SCENARIOS
+from lteam.deploy.experiments.policies_trials import METHODS, Trial, run_trial
+from lteam.deploy.reports.terminal import print_table
+from lteam.protocol.errors import LteamError
+
+Table = dict[tuple[str, str], list[Trial]]  # by scenario and method
+
+RIVALS = ("paper", "thompson", "discount-0.95", "discount-0.99", "discount-0.999")
+
+
+@click.command()
+@click.option("--seeds", type=click.IntRange(1), default=5, show_default=True)
+@click.option("--scenario", "scenarios", type=click.Choice(list(SCENARIOS)), multiple=True)
+@click.option("--method", "methods", type=click.Choice(list(METHODS)), multiple=True)
+@click.option("--live", is_flag=True, help="Run the built-in teams on real processes.")
+@click.option("--runs", type=click.IntRange(1), help="Cut each scenario short.")
+@click.option(
+    "--keep",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Append each trial to this file as JSON, and skip those that it already has.",
+)
+def policies(
+    seeds: int,
+    scenarios: Sequence[str],
+    methods: Sequence[str],
+    live: bool,
+    runs: int | None,
+    keep: Path | None,
+) -> None:
+    """Count failures with no learning, hand-written policies, both learners and bandits."""
+    if live:
+        from lteam.deploy.experiments.policies_live import LIVE_METHODS, LIVE_SCENARIOS, run_live
+
+        scenarios, methods = scenarios or LIVE_SCENARIOS, methods or list(LIVE_METHODS)
+        if not (set(scenarios) <= set(LIVE_SCENARIOS) and set(methods) <= set(LIVE_METHODS)):
+            raise LteamError(
+                f"--live runs {', '.join(LIVE_SCENARIOS)}, with {', '.join(LIVE_METHODS)}."
+            )
+    scenarios, methods = list(scenarios or SCENARIOS), list(methods or METHODS)
+    done = {
+        (t.scenario, t.method, t.seed): t for t in _kept(keep) if (t.live, t.cut) == (live, runs)
+    }
+    table: Table = {}
+    wanted = list(product(scenarios, methods, range(seeds)))
+    with (
+        keep.open("ab", buffering=0) if keep else nullcontext() as file,
+        click.progressbar(wanted, file=click.get_text_stream("stderr")) as progress,
+    ):
+        for key in progress:
+            if key not in done:
+                done[key] = (run_live if live else run_trial)(*key, runs)
+                if file:
+                    file.write(msgspec.json.encode(done[key]) + b"\n")
+            table.setdefault(key[:2], []).append(done[key])
+    print(f"Mean failures over {seeds} seeds, with standard errors.")
+    for name in scenarios:
+        print(f"\n{name}{_verdict(table, name)}")
+        header = (
+            "method",
+            "failures",
+            "policies",
+            "as written",
+            "busiest",
+            "runs again",
+            "by agent",
+        )
+        rows = [(method, *_cells(table[name, method])) for method in methods]
+        print_table(header, rows, right=header[1:-1])
+
+
+def _kept(path: Path | None) -> Iterator[Trial]:
+    try:
+        if path and path.exists():
+            yield from msgspec.json.Decoder(Trial).decode_lines(path.read_bytes())
+    except msgspec.DecodeError as error:
+        raise LteamError(f"{path} is not a file of trials: {error}.") from None
+
+
+def _cells(trials: list[Trial]) -> tuple[str, ...]:
+    later = [trial.later_failures for trial in trials if trial.later_failures is not None]
+    learns = any(trial.policies for trial in trials)
+    agents = sorted({agent for trial in trials for agent in trial.failures})
+    means = (f"{a} {fmean(trial.failures.get(a, 0) for trial in trials):.1f}" for a in agents)
+    return (
+        _mean([trial.total for trial in trials]),
+        f"{fmean(trial.policies for trial in trials):.2f}" if learns else "",
+        f"{fmean(trial.true_policies for trial in trials):.2f}" if learns else "",
+        f"{fmean(trial.busiest for trial in trials):.0%}",
+        _mean(later) if later else "",
+        ", ".join(means) if len(agents) <= 4 else "",
+    )
+
+
+def _verdict(table: Table, name: str) -> str:
+    """The default learner's failures above the oracle's, as a share of its best rival's."""
+    if not all((name, method) in table for method in ("oracle", "default", *RIVALS)):
+        return ""
+    total = {m: fmean(t.total for t in table[name, m]) for m in ("oracle", "default", *RIVALS)}
+    best = min(RIVALS, key=total.__getitem__)
+    ours, theirs = (total[method] - total["oracle"] for method in ("default", best))
+    share = f", a ratio of {ours / theirs:.2f}" if theirs > 0 else ""
+    return f": above the oracle, default has {ours:.1f} and {best} {theirs:.1f}{share}"
+
+
+def _mean(numbers: Sequence[int]) -> str:
+    error = f" ± {stdev(numbers) / math.sqrt(len(numbers)):.1f}" if len(numbers) > 1 else ""
+    return f"{fmean(numbers):,.1f}{error}"

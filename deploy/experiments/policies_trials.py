@@ -1,0 +1,212 @@
+"""One scenario, one method and one seed, in one process and one assignment at a time.
+
+The learners and the rule of choice are those of the manager and the board. Only the goal tree is
+left out, for speed: a goal lists what it triggers, and a failed goal is retried without bound.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+
+import numpy as np
+from msgspec import Struct
+
+from lteam.deploy.experiments.policies_scenarios import SCENARIOS, Goal, Moment, Scenario
+from lteam.orgmanager.guidance.default import DefaultLearner
+from lteam.orgmanager.guidance.paper import PaperLearner, abstract
+from lteam.orgmanager.guidance.scope import Attempt, Learner
+from lteam.protocol.goals import Candidate
+from lteam.protocol.history import History
+from lteam.protocol.policies import Policy, choose
+
+
+class Trial(Struct):
+    scenario: str
+    method: str
+    seed: int
+    failures: dict[str, int]  # by agent
+    busiest: float  # the largest share of the contested work that one agent did
+    true_policies: int  # learned ones that forbid just what a hand-written one does
+    policies: int
+    later_failures: int | None = None  # in as many runs again, with what was learned
+    live: bool = False
+    cut: int | None = None  # the number of runs, if not the scenario's own
+
+    @classmethod
+    def of(
+        cls,
+        key: tuple[str, str, int],
+        scenario: Scenario,
+        failures: Mapping[str, int],
+        attempts: Mapping[str, int],
+        learned: Sequence[Policy],
+    ) -> "Trial":
+        rules = {(one.agent, one.goal, one.when) for one in learned}
+        true = sum((one.agent, one.goal, one.when) in rules for one in scenario.written)
+        busiest = max(attempts.values()) / sum(attempts.values())
+        return cls(*key, dict(failures), busiest, true, len(learned))
+
+    @property
+    def total(self) -> int:
+        return sum(self.failures.values())
+
+
+class Method:
+    """Chooses at random, and learns nothing."""
+
+    def __init__(self, scenario: Scenario, rng: Random) -> None:
+        self.scenario, self.rng = scenario, rng
+
+    def pick(self, goal: Goal, candidates: Sequence[Candidate], now: Moment) -> Candidate:
+        return candidates[int(self.rng.random() * len(candidates))]
+
+    def tell(self, failed: bool, now: Moment) -> None:
+        """Hear how the last pick went."""
+
+    def policies(self) -> Sequence[Policy]:
+        return ()
+
+    def _choose(
+        self,
+        goal: Goal,
+        candidates: Sequence[Candidate],
+        now: Moment,
+        policies: Sequence[Policy],
+        risks: Sequence[float] = (),
+    ) -> Candidate:
+        choice = choose(candidates, goal.name, goal.values, now.history, policies, risks, self.rng)
+        assert choice, "no scenario has a law"
+        return choice.candidate
+
+
+class Written(Method):
+    def pick(self, goal: Goal, candidates: Sequence[Candidate], now: Moment) -> Candidate:
+        return self._choose(goal, candidates, now, self.scenario.written)
+
+
+class Oracle(Method):
+    def pick(self, goal: Goal, candidates: Sequence[Candidate], now: Moment) -> Candidate:
+        risks = [self.scenario.risk(one.agent, goal, now) for one in candidates]
+        least = min(risks)
+        best = [one for one, risk in zip(candidates, risks, strict=True) if risk == least]
+        return super().pick(goal, best, now)
+
+
+class Thompson(Method):
+    """A Beta belief for each candidate, goal class and bucket of parameters."""
+
+    def __init__(self, scenario: Scenario, rng: Random, discount: float = 1.0) -> None:
+        super().__init__(scenario, rng)
+        self._discount = discount
+        self._beta = np.random.default_rng(rng.getrandbits(64)).beta
+        self._counts: dict[object, list[list[float]]] = {}  # successes and failures
+
+    def pick(self, goal: Goal, candidates: Sequence[Candidate], now: Moment) -> Candidate:
+        key = goal.name, abstract(goal.values, self.scenario.scope.domains[goal.name])
+        counts = self._counts.get(key)
+        if counts is None:
+            counts = self._counts[key] = [[0.0, 0.0] for _ in candidates]
+        if self._discount < 1:
+            for own in counts:
+                own[0] *= self._discount
+                own[1] *= self._discount
+        draws = [self._beta(1 + failures, 1 + successes) for successes, failures in counts]
+        index = draws.index(min(draws))
+        self._last = counts[index]
+        return candidates[index]
+
+    def tell(self, failed: bool, now: Moment) -> None:
+        self._last[failed] += 1
+
+
+class Learning(Method):
+    def __init__(self, scenario: Scenario, rng: Random, learner: Learner, ranked: bool) -> None:
+        super().__init__(scenario, rng)
+        self.learner, self._ranked = learner, ranked
+
+    def pick(self, goal: Goal, candidates: Sequence[Candidate], now: Moment) -> Candidate:
+        risks, policies = self.learner.advise(goal.name, goal.values, candidates, now.history)
+        chosen = self._choose(goal, candidates, now, policies, risks if self._ranked else ())
+        self._attempt = Attempt(chosen.agent, chosen.role, goal.name, goal.values)
+        self._situation = self.learner.situation(self._attempt, now.history)
+        return chosen
+
+    def tell(self, failed: bool, now: Moment) -> None:
+        if self._situation is not None:
+            self.learner.learn(self._attempt, self._situation, failed, now.history)
+
+    def policies(self) -> Sequence[Policy]:
+        return self.learner.policies()
+
+
+METHODS: dict[str, Callable[[Scenario, Random], Method]] = {
+    "none": Method,
+    "written": Written,
+    "oracle": Oracle,
+    "paper": lambda scenario, rng: Learning(scenario, rng, PaperLearner(scenario.scope), False),
+    "thompson": Thompson,
+    "discount-0.95": lambda scenario, rng: Thompson(scenario, rng, 0.95),
+    "discount-0.99": lambda scenario, rng: Thompson(scenario, rng, 0.99),
+    "discount-0.999": lambda scenario, rng: Thompson(scenario, rng, 0.999),
+    "unranked": lambda scenario, rng: Learning(
+        scenario, rng, DefaultLearner(scenario.scope), False
+    ),
+    "default": lambda scenario, rng: Learning(scenario, rng, DefaultLearner(scenario.scope), True),
+}
+# Where the paper's learner got stuck, in a second thousand runs.
+CONTINUED = {("ied-2", "paper"), ("ied-2", "default")}
+
+
+def run_trial(name: str, method_name: str, seed: int, cut: int | None = None) -> Trial:
+    scenario = SCENARIOS[name](Random(f"{name}/{seed}/scenario"))
+    method = METHODS[method_name](scenario, Random(f"{name}/{seed}/method"))
+    world = World(scenario, f"{name}/{seed}")
+    failures = world.play(method, cut or scenario.runs)
+    key = name, method_name, seed
+    trial = Trial.of(key, scenario, failures, world.attempts, method.policies())
+    trial.cut = cut
+    if (name, method_name) in CONTINUED and not cut:
+        trial.later_failures = world.play(method, scenario.runs).total()
+    return trial
+
+
+class World:
+    """With one seed, every method meets the same goals and, try by try, the same luck."""
+
+    def __init__(self, scenario: Scenario, seed: str) -> None:
+        self.scenario, self.seed = scenario, seed
+        self.attempts: dict[str, int] = defaultdict(int)
+        self._runs = 0
+
+    def play(self, method: Method, runs: int) -> Counter[str]:
+        failures: Counter[str] = Counter()
+        for _ in range(runs):
+            self._run(method, failures)
+            self._runs += 1
+        return failures
+
+    def _run(self, method: Method, failures: Counter[str]) -> None:
+        rng = Random(f"{self.seed}/{self._runs}")
+        active, draw = list(self.scenario.goals(rng)), rng.random
+        now = Moment(self._runs, History(), self.attempts)
+        staff, note = self.scenario.scope.candidates, now.history.add
+        while active:
+            index = int(draw() * len(active))
+            goal = active[index]
+            candidates = staff[goal.name]
+            chosen, failed = candidates[0], False
+            if len(candidates) > 1:
+                chosen = method.pick(goal, candidates, now)
+                failed = draw() < self.scenario.risk(chosen.agent, goal, now)
+                self.attempts[chosen.agent] += 1
+            note("assigned", chosen.agent, chosen.role, goal.name, goal.values)
+            if len(candidates) > 1:
+                method.tell(failed, now)
+            note(
+                "ended" if failed else "achieved", chosen.agent, chosen.role, goal.name, goal.values
+            )
+            if failed:
+                failures[chosen.agent] += 1
+            else:
+                active[index] = active[-1]
+                active[-1:] = goal.triggers
