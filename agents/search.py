@@ -32,6 +32,7 @@ class Search:
         self.requirements = brief.problem.requirements
         self.options = brief.problem.options
         self.advice = brief.advice
+        self.edition = brief.edition
         self.wiring = Wiring(brief.charter, brief.declarations)
         self.rng = Random(brief.problem.seed)
         self.calls: dict[str, dict[Point, Call]] = {part: {} for part in self.wiring.parts}

@@ -1,17 +1,67 @@
 """The whole search for one problem: negotiation first, then revision."""
 
+from lteam.agents import quotes
 from lteam.agents.negotiation.mediation import negotiate
-from lteam.agents.revision.rounds import Revision
+from lteam.agents.revision.knobs import K
+from lteam.agents.revision.rounds import DRAWS, Revision
 from lteam.agents.search import Cycles, Search, Stop
+from lteam.protocol.parameters import Values
+from lteam.protocol.revision import EXHAUSTED
+
+OPENING = K("OPENING", 15)  # calls for each part, at most, in negotiating the first designs
 
 
 def solve(search: Search) -> Cycles[str]:
     """Search until there is nothing to gain or to spend, and return why it ended."""
+    parts = search.wiring.parts.values()
     try:
-        if "revision" in search.options.without:
+        if "revision" in search.options.without or all("revise" not in p.roles for p in parts):
             yield from negotiate(search)
             return "the negotiation ended"
-        yield from Revision(search, False).run(search.advice.hints.starts)
+        if quotes.suits(search.wiring):
+            yield from quotes.optimize(search, _starts(search))
+        else:
+            yield from _revise(search)
     except Stop as stop:
         return str(stop)
-    return "it no longer gained"
+    return EXHAUSTED
+
+
+def _revise(search: Search) -> Cycles[None]:
+    """Aim at a design within all limits, and let soft ones give way only if none is found."""
+    hints, without = search.advice.hints, search.options.without
+    learned = () if "roles" in without else hints.leads
+    starts = _starts(search)
+    doubt = hints.doubt if starts and hints.edition == search.edition else 1.0
+    strict = Revision(search, False, learned)
+    try:
+        if not starts and OPENING:
+            opening = OPENING * len(search.wiring.parts)
+            strict.adopt((yield from negotiate(search, opening)))
+        yield from strict.start(starts, max(K("LEASTD", 2), round(doubt * DRAWS)))
+        yield from strict.run(doubt)
+    finally:
+        search.notes += strict.leads.tallies.values()
+    soft = any(limit.relax for own in search.wiring.parts.values() for limit in own.limits)
+    if soft and "relaxation" not in without and search.best and any(search.best.rank[:2]):
+        loose = Revision(search, True, learned)
+        loose.adopt([search.best, *(search.judge(d.values) for d in strict.pool.drafts.values())])
+        yield from loose.run(1.0)
+
+
+def _starts(search: Search) -> list[Values]:
+    """What still applies of the designs that experience proposes."""
+    if "experience" in search.options.without:
+        return []
+    wiring, starts = search.wiring, []
+    for proposed in search.advice.hints.starts:
+        start: Values = {}
+        for name in wiring.chosen + wiring.feedback:
+            domain, value = wiring.domains[name], proposed.get(name)
+            if domain.numeric and isinstance(value, int | float):
+                start[name] = domain.nearest(value)
+            elif value in domain.choices:
+                start[name] = domain.choices[domain.choices.index(value)]
+        if start:
+            starts.append(start)
+    return starts

@@ -1,16 +1,149 @@
 """Learning from solved problems where to start a new one, and how to revise it."""
 
-from msgspec import Struct
+import math
+from heapq import nsmallest
 
+from msgspec import Struct, field
+
+import os
+def K(name, default): return type(default)(os.environ.get(name, default))
+from lteam.orgmanager.leads import LeadTable
 from lteam.protocol.advice import Hints
 from lteam.protocol.charter import Charter
 from lteam.protocol.episodes import Episode
+from lteam.protocol.notes import Tally
+from lteam.protocol.parameters import Domain, Value, Values
 from lteam.protocol.problems import Problem
+from lteam.protocol.revision import EXHAUSTED
+from lteam.protocol.wiring import Wiring
+
+CAPACITY = 600  # solved problems; the oldest is forgotten first
+STARTS = K("STARTS", 6)
+WITNESSES = 3  # how many solved problems must lie near a new one for the starts to be trusted
+FAR = K("FAR", 0.4)  # the share of the requirements' ranges beyond which they are not trusted
+STALE = 0.05  # the distance that is added for a hasty or outdated solution
+SAMPLE = 150  # of the latest problems, from which it is judged what depends on what
+
+
+class Precedent(Struct, frozen=True, array_like=True):
+    requirements: Values
+    design: Values
+    edition: int  # of the team; 0 if the search was cut short or had to relax a limit
 
 
 class Experience(Struct):
+    precedents: list[Precedent] = []
+    edition: int = 0  # of the team in the latest problem
+    # For each parameter, how much its best value depends on each requirement, from 0 to 1.
+    relevance: dict[str, dict[str, float]] = {}
+    solved: int = 0
+    leads: LeadTable = field(default_factory=LeadTable)
+
     def learn(self, episode: Episode) -> None:
-        pass
+        brief, design = episode.brief, episode.ending.design
+        requirements = brief.problem.requirements
+        tallies = [note for note in episode.notes if isinstance(note, Tally)]
+        self.leads.learn(brief.charter, requirements, tallies)
+        if design is None or not design.acceptable:
+            return
+        wiring = Wiring(brief.charter, brief.declarations)
+        self.edition = brief.edition
+        thorough = episode.ending.reason == EXHAUSTED and not design.steps
+        chosen = {name: design.values[name] for name in wiring.chosen + wiring.feedback}
+        precedent = Precedent(requirements, chosen, self.edition if thorough else 0)
+        # A problem that is solved again keeps one place, unless haste would replace care.
+        self.precedents = [
+            old
+            for old in self.precedents[1 - CAPACITY :]
+            if old.requirements != requirements or (old.edition and not thorough)
+        ] + [precedent]
+        self.solved += 1
+        if self.solved % 10 == 0:
+            self.relevance = _relevance(self.precedents[-SAMPLE:], brief.charter)
 
     def hints(self, charter: Charter, problem: Problem) -> Hints:
-        return Hints()
+        """Each parameter starts as in the problems that are nearest in what matters to it."""
+        leads = self.leads.advise(charter, problem.requirements)
+        newest_first = self.precedents[::-1]
+        gaps = [
+            [
+                _gap(domain, problem.requirements[name], old.requirements.get(name)) ** 2
+                for name, domain in charter.requirements.items()
+            ]
+            for old in newest_first
+        ]
+        starts: list[Values] = [{} for _ in newest_first[:STARTS]]
+        doubt = 0.0 if newest_first else 1.0
+        for names, weights in self._groups(charter):
+            distances = [math.sqrt(sum(map(float.__mul__, gap, weights))) for gap in gaps]
+            current = [old.edition == self.edition for old in newest_first]
+            nearest = nsmallest(
+                5 * STARTS, range(len(gaps)), key=lambda n: distances[n] + STALE * (not current[n])
+            )
+            designs = [newest_first[n].design for n in nearest]
+            parts = [{name: old[name] for name in names if name in old} for old in designs]
+            distinct = [part for n, part in enumerate(parts) if part not in parts[:n]]
+            for n, start in enumerate(starts):
+                start.update(distinct[n % len(distinct)])
+            witnesses = [distances[n] for n in nearest if current[n]]
+            if not witnesses or witnesses[0]:  # a problem that was solved before needs no others
+                doubt = max(doubt, [*witnesses, *[FAR] * WITNESSES][WITNESSES - 1] / FAR)
+        return Hints(tuple(starts), min(doubt, 1.0), self.edition, leads)
+
+    def _groups(self, charter: Charter) -> list[tuple[list[str], list[float]]]:
+        """Parameters that depend most on the same requirement, and what each requirement weighs."""
+        groups: dict[str, list[str]] = {}
+        for name in self.precedents[-1].design if self.precedents else ():
+            relevance = self.relevance.get(name, {})
+            groups.setdefault(max(relevance, key=relevance.__getitem__, default=""), []).append(name)
+        weighted = []
+        for names in groups.values():
+            weights = [
+                sum(self.relevance.get(name, {}).get(requirement, 1.0) + 0.05 for name in names) ** 2
+                for requirement in charter.requirements
+            ]
+            weighted.append((names, [weight / sum(weights) for weight in weights]))
+        return weighted
+
+
+def _gap(domain: Domain, new: Value, old: Value | None) -> float:
+    """How far apart two values of a requirement are, as a share of its range."""
+    if new == old:
+        return 0.0
+    if isinstance(new, str) or isinstance(old, str) or old is None or not domain.numeric:
+        return 1.0
+    ends = [float(end) for end in domain.choices or (domain.low, domain.high)]
+    low, high = min(*ends, new, old), max(*ends, new, old)
+    if low > 0:
+        return abs(math.log(new / old)) / math.log(high / low)
+    return abs(new - old) / (high - low)
+
+
+def _relevance(precedents: list[Precedent], charter: Charter) -> dict[str, dict[str, float]]:
+    """How much more alike a parameter is in problems that are neighbours in one requirement."""
+
+    def unevenness(ordered: list[Precedent], name: str, lag: int) -> float:
+        values = [old.design[name] for old in ordered if name in old.design]
+        pairs = zip(values, values[lag:] + values[:lag], strict=True)
+        return sum(_difference(*pair) for pair in pairs)
+
+    relevance: dict[str, dict[str, float]] = {name: {} for name in precedents[-1].design}
+    for requirement in charter.requirements:
+        ordered = [old for old in precedents if requirement in old.requirements]
+        ordered.sort(key=lambda old: _sortable(old.requirements[requirement]))
+        for name, known in relevance.items():
+            apart = unevenness(ordered, name, len(ordered) // 3)
+            known[requirement] = max(0.0, 1 - unevenness(ordered, name, 1) / apart) if apart else 0.0
+    return relevance
+
+
+def _sortable(value: Value) -> tuple[bool, Value]:
+    return isinstance(value, str), value
+
+
+def _difference(this: Value, that: Value) -> float:
+    if this == that:
+        return 0.0
+    if isinstance(this, str) or isinstance(that, str):
+        return 1.0
+    return abs(this - that) / (abs(this) + abs(that))

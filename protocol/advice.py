@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from lteam.protocol.declarations import DesignRole
+from lteam.protocol.notes import Tally
 from lteam.protocol.parameters import Values
 from lteam.protocol.policies import Policy
 
@@ -23,7 +24,10 @@ class Rating(Struct, frozen=True, array_like=True):
 class Hints(Struct, frozen=True, omit_defaults=True):
     """What earlier problems suggest for revision. It only proposes: live models judge."""
 
-    starts: tuple[Values, ...] = ()
+    starts: tuple[Values, ...] = ()  # the most promising first; they may no longer fit the team
+    doubt: float = 1.0  # near 0 if much the same problem has been solved, 1 if nothing like it
+    edition: int = 0  # of the team that `doubt` holds for
+    leads: tuple[Tally, ...] = ()  # on requirements of this kind
 
 
 class Advice(Struct, frozen=True, omit_defaults=True):

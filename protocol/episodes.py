@@ -1,6 +1,8 @@
 """One design problem from start to end, as the mediator and the manager see it."""
 
-from msgspec import Struct
+from zlib import crc32
+
+from msgspec import Struct, msgpack
 
 from lteam.protocol.advice import Advice
 from lteam.protocol.charter import Charter
@@ -16,6 +18,13 @@ class Brief(Struct, frozen=True):
     charter: Charter
     declarations: tuple[Declaration, ...]
     advice: Advice
+
+    @property
+    def edition(self) -> int:
+        """A number that changes whenever a model, a catalogue or the team's design problem does."""
+        charter = self.charter
+        parts = sorted(self.declarations, key=lambda declaration: declaration.name)
+        return crc32(msgpack.encode([parts, charter.parameters, charter.maximize, charter.minimize]))
 
 
 class Episode(Struct, frozen=True):

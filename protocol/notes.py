@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lteam.protocol.declarations import DesignRole
 from lteam.protocol.designs import Design
@@ -67,4 +68,28 @@ class Best(Struct, frozen=True, tag="best"):
     calls: int  # made in the whole problem by then
 
 
-Note = Move | Bound | Concession | Best
+class Tally(Struct, frozen=True, tag="tally"):
+    """What came of one part's leading revisions by one method, in one situation."""
+
+    part: str
+    method: str
+    situation: str
+    turns: float = 0.0
+    calls: float = 0.0  # by all parts, in checking those revisions
+    gain: float = 0.0  # each revision that clearly improved on the best design counts as 1
+
+    @property
+    def rate(self) -> float:
+        """The gain for each call. A turn takes time even if it leads to no call."""
+        return self.gain / (self.calls + self.turns)
+
+    def plus(self, other: "Tally", share: float = 1.0) -> "Tally":
+        return replace(
+            self,
+            turns=self.turns + share * other.turns,
+            calls=self.calls + share * other.calls,
+            gain=self.gain + share * other.gain,
+        )
+
+
+Note = Move | Bound | Concession | Best | Tally

@@ -7,9 +7,16 @@ from msgspec import Struct
 from lteam.protocol.declarations import Point
 
 # How a part may lead: by choosing again for itself, by a small step in the values that it shares,
-# by a large step in all that it reads, or by inviting its suppliers to choose again.
-Method = Literal["own", "nudge", "leap", "invite"]
-REPAIRING, IMPROVING = "repairing", "improving"  # the situations in which a revision starts
+# or by a large step in all that it chooses.
+Method = Literal["own", "nudge", "leap"]
+EXHAUSTED = "it no longer gained"  # why a search ends when no limit cuts it short
+
+
+class Price(Struct, frozen=True, array_like=True):
+    """Near `level`, a rise of 1% in a value costs the other parts 1% of `slope`."""
+
+    level: float
+    slope: float
 
 
 class Terms(Struct, frozen=True, array_like=True):
@@ -21,9 +28,9 @@ class Terms(Struct, frozen=True, array_like=True):
     scale: float  # the size of the whole objective
     penalty: float  # the share of `scale` that one unit of strain counts for
     relax: bool  # whether soft limits may give way
-    gains: dict[str, float] = {}  # what a unit of an output adds to the objective, if not the cost
-    prices: dict[str, float] = {}  # what a unit more of a shared value costs the other parts
-    costs: bool = True  # whether the objective is the sum of costs
+    prices: dict[str, Price]  # of the values that it shares or produces
+    objective: str = ""  # the output that is the objective, if that is not the cost
+    sign: float = 1.0  # -1 if that output is maximized
 
 
 class Offer(Struct, frozen=True, array_like=True, gc=False):

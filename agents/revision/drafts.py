@@ -1,90 +1,134 @@
-"""Carrying revisions through the team, stage by stage: first by estimates, then by calls."""
+"""Designs under revision, and the terms on which the team weighs them."""
 
 import math
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from lteam.agents.revision.strain import offer_of, room
-from lteam.agents.search import Cycles, Search
+from lteam.agents.revision.knobs import K
+from lteam.agents.revision.strain import MISSED, offer_of, room
+from lteam.agents.search import Search
+from lteam.protocol.designs import Design
 from lteam.protocol.limits import EQUALITY, Limit
 from lteam.protocol.parameters import Values
-from lteam.protocol.revision import Follow, Offer, Offers, Terms
+from lteam.protocol.revision import Offer, Price, Terms
 
+MEDIATOR = "mediator"  # the leader of revisions that no part leads
 UNMOVED = 2e-3  # an estimated output that moves by less is taken to stay as it is
+STRICTNESS = 1.5  # the least penalty in a part's own choices: it should rather meet its limits
 LOOP = Limit("loop", "", "equal", "")
 
 
 @dataclass(eq=False)
 class Draft:
-    """A design under revision. Its offers are estimates until the models have been called."""
+    """Its offers are estimates until the models have been called."""
 
     values: Values
     offers: dict[str, Offer] = field(default_factory=dict)
-    leader: str = ""
-    method: str = ""
+    parent: "Draft | None" = None
+    leader: str = MEDIATOR
+    method: str = "start"
     held: frozenset[str] = frozenset()  # the parts that keep their private choices
     invited: frozenset[str] = frozenset()  # those that choose again even if nothing else changes
     heed: float = 0.0  # how much prices count in those choices
-    ceiling: float = math.inf  # the merit above which it is dropped
-    calls: int = 0
-    number: int = 0  # once it has been posted
+    ceiling: float = math.inf  # the merit above which no more calls are spent on it
+    calls: float = 0.0  # its share of those that its batches took
+    number: int | None = None  # once it has been posted
 
     def revised(self, leader: str, method: str, heed: float) -> "Draft":
-        return Draft(dict(self.values), dict(self.offers), leader, method, heed=heed)
+        return Draft(dict(self.values), dict(self.offers), self, leader, method, heed=heed)
 
 
-class Table:
-    """The terms on which the parts revise, and the passing of drafts among them."""
+class Scales:
+    """Weighs drafts: the objective, a penalty for each part's strain, and prices."""
 
     def __init__(self, search: Search, relax: bool) -> None:
         self.search, self.relax = search, relax
-        self.scale, self.penalty = 1.0, 1.5
-        self.prices: dict[str, dict[str, float]] = {}  # for each part, what the others would pay
         wiring = self.wiring = search.wiring
+        self.scale = 1.0  # the size of the objective
+        self.penalties = dict.fromkeys(wiring.parts, 1.0)  # as shares of `scale`
+        self.slopes: dict[str, dict[str, float]] = {}  # of prices, by name and then by reader
+        self.levels: Values = {}  # at which the slopes hold
         self.private = {part: tuple(wiring.private(part)) for part in wiring.parts}
+        chosen = set(wiring.chosen)
         self.shared = {
-            part: tuple(n for n in own.inputs if n in wiring.chosen and n not in self.private[part])
+            part: tuple(n for n in own.inputs if n in chosen and n not in self.private[part])
             for part, own in wiring.parts.items()
         }
-        self.choosers = {
+        self.received = {
+            part: tuple(name for name in own.inputs if name in wiring.producer)
+            for part, own in wiring.parts.items()
+        }
+        # The parts that may answer a change by choosing anew, as they would extend a design.
+        self.choosers = [
             part
             for part, own in wiring.parts.items()
-            if self.private[part] and {"initiate", "extend", "revise"} & set(own.roles)
-        }
+            if self.private[part] and set(own.roles) - {"critique"}
+        ]
 
     def terms(self, part: str) -> Terms:
-        own, charter = self.wiring.parts[part], self.wiring.charter
-        objective = charter.maximize or charter.minimize
+        prices = {
+            name: Price(level, sum(s for reader, s in self.slopes[name].items() if reader != part))
+            for name in self.wiring.parts[part].outputs + self.shared[part]
+            if name in self.slopes and (level := float(self.levels[name]))
+        }
+        charter = self.wiring.charter
         return Terms(
             self.private[part],
             self.shared[part],
-            tuple(name for name in own.inputs if name in self.wiring.producer),
+            self.received[part],
             self.scale,
-            self.penalty,
+            max(STRICTNESS, self.penalties[part]),
             self.relax,
-            gains={objective: -1.0 if charter.maximize else 1.0} if objective in own.outputs else {},
-            prices=self.prices.get(part, {}),
-            costs=not objective,
+            prices,
+            objective=charter.maximize or charter.minimize,
+            sign=-1.0 if charter.maximize else 1.0,
         )
 
-    def strain(self, draft: Draft) -> float:
-        total = sum([offer.strain for offer in draft.offers.values()])
+    def strains(self, draft: Draft) -> dict[str, float]:
+        """Of the parts that have any. A loop that does not close strains its producer."""
+        strains = {part: offer.strain for part, offer in draft.offers.items() if offer.strain}
         for name, produced in self.fed_back(draft).items():
-            gap = abs(room(LOOP, produced, float(draft.values[name])))
-            total += gap if gap > EQUALITY else 0.0
-        return total
+            if (gap := abs(room(LOOP, produced, float(draft.values[name])))) > EQUALITY:
+                part = self.wiring.producer[name]
+                strains[part] = strains.get(part, 0.0) + gap
+        return strains
 
     def merit(self, draft: Draft) -> float:
-        """The objective, plus a penalty for what the draft misses. Lower is better."""
-        score = sum([offer.score for offer in draft.offers.values()])
-        return score + self.penalty * self.scale * self.strain(draft)
+        """The objective, plus penalties for what the draft misses. Lower is better."""
+        merit = sum([offer.score for offer in draft.offers.values()])
+        for part, strain in self.strains(draft).items():
+            merit += self.scale * (MISSED + self.penalties[part] * strain)
+        return merit
+
+    def prospect(self, draft: Draft, waiting: set[str]) -> float:
+        """The merit, with prices standing in for the parts that have yet to answer."""
+        total = self.merit(draft)
+        for name, slopes in self.slopes.items():
+            value, level = float(draft.values[name]), float(self.levels[name])
+            if value != level:
+                slope = sum([s for reader, s in slopes.items() if reader in waiting])
+                total += slope * 2 * (value - level) / (abs(value) + abs(level))
+        return total
+
+    def size(self, draft: Draft) -> float:
+        return sum(abs(offer.score) for offer in draft.offers.values()) or 1.0
+
+    def adapt(self, top: Draft, afresh: bool) -> None:
+        """Raise the penalties that let a strained draft come top, and let the others sink.
+
+        They rest low for cheap parts, whose objections can often be met for little.
+        """
+        strains = self.strains(top)
+        for part, offer in top.offers.items():
+            least = 1.0 if self.relax else K("W0", 0.1) + 2 * abs(offer.score) / self.scale
+            change = 0.0 if afresh else 1.5 if part in strains else 0.93
+            self.penalties[part] = min(max(least, change * self.penalties[part]), 1000.0)
 
     def fed_back(self, draft: Draft) -> dict[str, float]:
-        producers = ((name, self.wiring.producer[name]) for name in self.wiring.feedback)
+        wiring = self.wiring
         return {
-            name: draft.offers[part].outputs[self.wiring.parts[part].outputs.index(name)]
-            for name, part in producers
-            if part in draft.offers
+            name: offer.outputs[wiring.parts[wiring.producer[name]].outputs.index(name)]
+            for name in wiring.feedback
+            if (offer := draft.offers.get(wiring.producer[name]))
         }
 
     def accept(self, draft: Draft, part: str, offer: Offer) -> None:
@@ -99,48 +143,10 @@ class Table:
             if called or abs(output - float(values.get(name, math.inf))) > UNMOVED * abs(output):
                 values[name] = output
 
-    def carry(self, drafts: Sequence[Draft], tries: int) -> Cycles[list[Draft]]:
-        """Have every part answer the drafts that touch it, and return those that get through."""
-        alive = list(drafts)
-        for stage in self.wiring.stages:
-            asked = {part: self._unanswered(alive, part, tries) for part in stage}
-            tasks = {
-                part: Follow(
-                    [self.wiring.parts[part].point(draft.values) for draft in own],
-                    [self._heed(draft, part) for draft in own],
-                    self.terms(part),
-                    tries,
-                )
-                for part, own in asked.items()
-                if own
-            }
-            lost = set()
-            for part, answer in (yield from self.search.ask(tasks)).items():
-                assert isinstance(answer.finding, Offers)
-                for draft, offer in zip(asked[part], answer.finding.offers, strict=True):
-                    draft.calls += len(answer.calls) / len(asked[part])
-                    if offer is None:
-                        lost.add(draft)
-                    else:
-                        self.accept(draft, part, offer)
-            alive = [d for d in alive if d not in lost and (not tries or self.merit(d) <= d.ceiling)]
-        return alive
-
-    def _heed(self, draft: Draft, part: str) -> float | None:
-        return draft.heed if part in self.choosers and part not in draft.held else None
-
-    def _unanswered(self, drafts: Iterable[Draft], part: str, tries: int) -> list[Draft]:
-        own, calls = self.wiring.parts[part], self.search.calls[part]
-        unanswered = []
-        for draft in drafts:
-            point, offer = own.point(draft.values), draft.offers.get(part)
-            if not tries:
-                if offer is None or offer.point != point or part in draft.invited:
-                    unanswered.append(draft)
-            elif point not in calls or not calls[point].ok:
-                unanswered.append(draft)
-            elif offer is None or offer.outputs is not calls[point].outputs:
-                known = offer_of(own, calls[point], self.terms(part))
-                assert known is not None
-                self.accept(draft, part, known)
-        return unanswered
+    def draft(self, design: Design) -> Draft:
+        offers = {
+            part: offer
+            for part, own in self.wiring.parts.items()
+            if (offer := offer_of(own, design.calls[part], self.terms(part)))
+        }
+        return Draft(dict(design.values), offers)

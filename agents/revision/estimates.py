@@ -16,11 +16,15 @@ from lteam.agents.revision.strain import (
     MISSED_RELAXED,
     STEP,
     room,
+    score_of,
 )
 from lteam.protocol.declarations import Call, Point
 from lteam.protocol.revision import Terms
 
-NEAREST, SPREAD = 50, 30  # an estimate rests on the nearest calls, and on some of all the others
+from lteam.agents.revision.knobs import K
+# An estimate rests on the newest calls, the nearest, and the nearest of those that stand apart.
+NEWEST, NEAREST, APART = 12, K('NEAR',20), K('APART',45)
+ALIKE = K('ALIKE',0.15)
 BLUR = 1e-3  # an estimate may miss a limit by this much, since many designs sit exactly on one
 
 
@@ -34,6 +38,7 @@ class Ledger:
         self.axes: list[Axis] = [axis(own.domains[n], desk.catalogs.get(n)) for n in chosen]
         self.codes = np.empty((0, len(self.names)))
         self.features = self.chosen_features(self.codes, range(len(chosen)))
+        self.apart = np.empty(0, bool)  # whether a call was unlike all before it
         # The cost, the outputs and the room under each limit; NaN for a call that failed.
         self.results = np.empty((0, 1 + len(own.outputs) + len(own.limits)))
 
@@ -44,6 +49,13 @@ class Ledger:
             self.codes = np.vstack([self.codes, codes])
             self.features = np.vstack([self.features, features])
             self.results = np.vstack([self.results, [self._results(call) for call in calls]])
+            received = self.codes[:, len(self.axes) :]
+            apart = []
+            for n in range(len(self.apart), len(self.codes)):
+                change = (received[:n] - received[n]) / (abs(received[:n]) + abs(received[n]) + 1e-300)
+                gaps = ((self.features[:n] - self.features[n]) ** 2).sum(axis=1) + 4 * (change**2).sum(axis=1)
+                apart.append(not (gaps[np.append(self.apart, apart).astype(bool)] < ALIKE**2).any())
+            self.apart = np.append(self.apart, apart)
 
     def encode(self, points: Sequence[Point]) -> Array:
         encoders = [a.encode for a in self.axes] + [float] * (len(self.names) - len(self.axes))
@@ -83,8 +95,8 @@ class Scaling:
 
     def undo(self, column: int, scaled: Array) -> Array:
         if self.logged[column]:
-            scaled = np.exp(np.minimum(scaled, 20)) - self.shift[column]
-        values: Array = scaled * self.unit[column]
+            scaled = np.exp(np.minimum(scaled, 20)) - float(self.shift[column])
+        values: Array = scaled * float(self.unit[column])
         return values
 
 
@@ -95,11 +107,11 @@ class Outlook(NamedTuple):
     outputs: list[Array]
     strain: Array
 
-    def at(self, point: int, option: int) -> tuple[float, tuple[float, ...], float]:
-        """An offer's figures. Single precision is plenty, and halves their room in the log."""
-        figures = [array[point, option] for array in (self.score, self.strain, *self.outputs)]
-        score, strain, *outputs = np.clip(figures, -1e38, 1e38).astype(np.float32).tolist()
-        return score, tuple(outputs), strain
+    def at(self, points: Sequence[int], options: Sequence[int]) -> list[list[float]]:
+        """The score, strain and outputs of each pair."""
+        arrays = (self.score, self.strain, *self.outputs)
+        figures: list[list[float]] = np.array([a[points, options] for a in arrays]).T.tolist()
+        return figures
 
 
 class Estimate:
@@ -119,30 +131,28 @@ class Estimate:
         given = np.hstack([ledger.features[:, split:], received]) - self.origin[0]
         options = ledger.features[:, :split] - self.origin[1]
         order = ((given**2).sum(axis=1) + (options**2).sum(axis=1)).argsort(kind="stable")
-        rows = _thinned(order[ok[order]], given.shape[1] + split)
+        rows = _thinned(order[ok[order]], ledger.apart, given.shape[1] + split)
         results = ledger.results[rows]
         results[:, : self.amounts] = self.produced.apply(results[:, : self.amounts])
-        self.regression = Regression(given[rows], options[rows], results)
+        # A model is often at its wildest far beyond its limits, where no design will end up.
+        trust = 1 / (1 + (np.minimum(results[:, self.amounts :], 0).sum(axis=1) / K('TR',0.7)) ** 2)
+        self.regression = Regression(given[rows], options[rows], results, trust, self.amounts)
         self.failures = None
         if not ok.all():
-            rows = _thinned(order, 0)
-            self.failures = Regression(given[rows], options[rows], 1.0 * ~ok[rows, None])
+            rows = _thinned(order, ledger.apart, 0)
+            self.failures = Regression(given[rows], options[rows], 1.0 * ~ok[rows, None], np.ones(len(rows)), 0)
         # How much room each step of relaxation adds to each limit.
         self.concessions = [_concessions(ledger, n, terms.relax) for n in range(len(own.limits))]
 
     def outlook(self, codes: Array, options: Array, hope: float = 0.0) -> Outlook:
-        """With `hope`, options unlike any call get the benefit of the doubt; for one point only."""
+        """With `hope`, options unlike any call get the benefit of the doubt."""
         own = self.ledger.declaration
         given, free = self._given(codes) - self.origin[0], self._own(options) - self.origin[1]
-        results = self.regression.predict(given, free)
-        if hope:
-            doubt = hope * self.regression.novelty(given, free)
-            results[0] -= self.regression.roughness[0] * doubt
-            results[self.amounts :] += self.regression.roughness[self.amounts :, None, None] * doubt
+        hopes = np.full(self.ledger.results.shape[1], hope)
+        hopes[: self.amounts] = 0
+        results = self.regression.predict(given, free, hopes if hope else None)
         cost, *outputs = (self.produced.undo(n, results[n]) for n in range(self.amounts))
-        score = cost if self.terms.costs else np.zeros_like(cost)
-        for name, gain in self.terms.gains.items():
-            score = score + gain * outputs[own.outputs.index(name)]
+        score = score_of(own, self.terms, cost, outputs)
         strain = self._strain(results[self.amounts :])
         if self.failures:
             strain += FAILED * np.maximum(self.failures.predict(given, free)[0] - 0.4, 0)
@@ -157,7 +167,8 @@ class Estimate:
                 short[n] = np.abs(short[n])
         strain: Array
         if not self.terms.relax:
-            strain = (np.maximum(short, 0, out=short) + MISSED * (short > BLUR)).sum(axis=0)
+            strain = np.maximum(short, 0, out=short).sum(axis=0)
+            strain = (strain + np.float32(MISSED)) * (strain > BLUR)
             return strain
         strain = np.zeros(rooms.shape[1:])
         for missing, (*steps, last) in zip(short, self.concessions, strict=True):
@@ -174,10 +185,11 @@ class Estimate:
         return self.ledger.chosen_features(codes, range(self.free))
 
 
-def _thinned(nearest_first: Array, features: int) -> Array:
-    nearest = max(NEAREST, 2 * features)
-    stride = max(1, -(-(len(nearest_first) - nearest) // SPREAD))
-    return np.concatenate([nearest_first[:nearest], nearest_first[nearest::stride]])
+def _thinned(nearest_first: Array, apart: Array, features: int) -> Array:
+    wanted = nearest_first >= len(apart) - NEWEST
+    wanted[: max(NEAREST, 2 * features)] = True
+    wanted[np.flatnonzero(apart[nearest_first] & ~wanted)[:APART]] = True
+    return nearest_first[wanted]
 
 
 def _concessions(ledger: Ledger, index: int, relax: bool) -> list[float]:

@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from itertools import product
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from lteam.agents.desk import Desk, Work
-from lteam.agents.revision.axes import Array, Listed, vary
+from lteam.agents.revision.axes import Array, vary
 from lteam.agents.revision.estimates import Estimate, Ledger, Outlook
-from lteam.agents.revision.strain import offer_of
+from lteam.agents.revision.strain import dues, offer_of
 from lteam.protocol.declarations import Point
 from lteam.protocol.revision import Follow, Lead, Method, Offer, Offers, Terms
 
-OPTIONS = 300  # private choices weighed in one go
-RIVALS = 24  # changes weighed for each one that is proposed
-REACH = {"nudge": (0.1, 0.7), "leap": (0.3, 1.0)}
+from lteam.agents.revision.knobs import K
+LEAPP=K("LEAPP",0.7);DOUBT=K("DOUBT",0.7);HOPE=K("HOPE",0.5)
+OPTIONS = K("OPT",200)  # private choices weighed in one go
+RIVALS = K("RIVALS",10)  # changes weighed for each one that is proposed
+REACH = {"nudge": (K("N0",0.2), K("N1",0.75)), "leap": (0.6, 1.0)}
 
 _ledgers: WeakKeyDictionary[Desk, Ledger] = WeakKeyDictionary()
 
@@ -78,16 +79,19 @@ class Chooser:
         options, present = _distinct(codes[:, :free])
         if held.all() or not free:
             return self._offers(points, estimate.outlook(codes, options), options, rows, present)
-        weights = np.array([share or 0.0 for share in heed])[:, None]
+        weights = np.array([share or 0.0 for share in heed], np.float32)[:, None]
         # Some answers stand by their present choice unless they gain much: it may suit others.
-        loyalty = self.terms.scale * 0.02 * self.rng.random(len(points)) ** 6
+        loyalty = self.terms.scale * 0.02 * self.rng.random(len(points)) ** 6 * (weights[:, 0] > 0)
         loyalty[held] = math.inf
-        kept, grid = options, self._grid()
+        kept, grid, hope = options, self._grid(), self.rng.exponential(HOPE)
         for others in [grid] if grid is not None else [None, None]:
             if others is None:
                 others = self._around(options)
-            options = np.vstack([kept, options, others])
-            outlook = estimate.outlook(codes, options)
+                if options is kept and K("KNOWN",1):
+                    known = self.ledger.codes[self.ledger.apart, :free]
+                    others = np.vstack([others, self._around(known)])
+            options = np.vstack([kept, others] if options is kept else [kept, options, others])
+            outlook = estimate.outlook(codes, options, hope)
             merits = outlook.score + self._penalty * outlook.strain + weights * self._dues(outlook)
             merits[rows, present] -= loyalty
             picks = merits.argmin(axis=1)
@@ -120,9 +124,9 @@ class Chooser:
         outlook = estimate.outlook(codes, options, hope=self.rng.exponential(1.0))
         merits = (outlook.score + self._penalty * outlook.strain)[0]
         merits[(options == codes[:, : estimate.free]).all(axis=1)] = math.inf
-        dues, picks = self._dues(outlook)[0], []
-        for heed in self.rng.exponential(0.7, size=count):
-            picks.append(int((merits + heed * dues).argmin()))
+        owed, picks = self._dues(outlook)[0], []
+        for heed in [0.0, *self.rng.exponential(0.7, size=count - 1).tolist()]:
+            picks.append(int((merits + heed * owed).argmin()))
             merits[picks[-1]] = math.inf
         return self._offers([point] * count, outlook, options, [0] * count, picks)
 
@@ -131,23 +135,30 @@ class Chooser:
     ) -> list[Offer | None]:
         """Changes of shared values that the part expects to live with: each the best of several."""
         axes, free = self.ledger.axes, len(self.private)
-        start = np.tile(codes[:, : len(axes)], (count * RIVALS, 1))
-        reach = self.rng.uniform(*REACH[method], size=count).repeat(RIVALS)
-        options = start.copy()
-        options[:, free:] = vary(axes[free:], start[:, free:], reach, 0.7, self.rng)
-        if method == "leap" and free:
-            options[:, :free] = vary(axes[:free], start[:, :free], reach * 0.6, 0.4, self.rng)
-        outlook = estimate.outlook(codes, options)
-        worth = (outlook.score + self._dues(outlook))[0]
-        for column, name in enumerate(self.terms.shared, free):
-            if not isinstance(axes[column], Listed):
-                worth = worth + self.terms.prices.get(name, 0.0) * options[:, column]
-        # Prices are rough, so they only tilt the draw.
-        worth = worth.reshape(count, RIVALS)
-        luck = self.rng.gumbel(size=worth.shape) * (worth.std(axis=1, keepdims=True) + 1e-12)
-        strain = outlook.strain.reshape(worth.shape)
-        merits = worth - LUCK * luck + 3 * self._penalty * strain
-        picks = merits.argmin(axis=1) + RIVALS * np.arange(count)
+        reach = self.rng.uniform(*REACH[method], size=count)
+        best = np.tile(codes[:, : len(axes)], (count, 1))
+        if method == "leap":
+            best[:, :free] = vary(axes[:free], best[:, :free], reach * LEAPP, 0.4, self.rng)
+        # Prices are rough, so each proposal takes them differently.
+        doubt = np.exp(DOUBT * self.rng.standard_normal((len(self.terms.prices), count)))
+        doubts = dict(zip(self.terms.prices, doubt.repeat(RIVALS, axis=1), strict=True))
+        for narrowing in range(2 if method == "leap" else 1):
+            options = best.repeat(RIVALS, axis=0)
+            reaches = reach.repeat(RIVALS) - 0.2 * narrowing
+            options[:, free:] = vary(axes[free:], options[:, free:], reaches, 0.8, self.rng)
+            if method == "leap":
+                options[::RIVALS] = best
+            outlook = estimate.outlook(codes, options)
+            merits = outlook.score + self._penalty * outlook.strain
+            named = zip(self.desk.declaration.outputs, outlook.outputs, strict=True)
+            for name, values in (*named, *zip(self.terms.shared, options.T[free:], strict=True)):
+                if name in doubts:
+                    merits = merits + dues(self.terms.prices[name], values, doubts[name])
+            if method == "nudge":
+                merits = merits + self.terms.scale * K("LUCK", 0.01) * self.rng.gumbel(size=len(options))
+                merits[0, (options == best[0]).all(axis=1)] = math.inf
+            picks = merits.reshape(count, RIVALS).argmin(axis=1) + RIVALS * np.arange(count)
+            best = options[picks]
         return self._offers([point] * count, outlook, options, [0] * count, picks)
 
     @property
@@ -156,11 +167,11 @@ class Chooser:
 
     def _dues(self, outlook: Outlook) -> Array:
         """What the outputs would cost the other parts."""
-        dues = np.zeros_like(outlook.score)
+        total = np.zeros_like(outlook.score)
         for name, output in zip(self.desk.declaration.outputs, outlook.outputs, strict=True):
-            if price := self.terms.prices.get(name):
-                dues += price * output
-        return dues
+            if name in self.terms.prices:
+                total += dues(self.terms.prices[name], output)
+        return total
 
     def _estimate(self, centre: Point, free: int) -> Estimate | None:
         self.ledger.update(self.desk)
@@ -170,25 +181,26 @@ class Chooser:
 
     def _grid(self) -> Array | None:
         """Every private choice, if they are few enough to weigh."""
-        if math.prod(along.size for along in self.private) > 2 * OPTIONS:
+        if math.prod(along.size for along in self.private) > 3 * OPTIONS:
             return None
-        return np.array(list(product(*(along.codes() for along in self.private))), dtype=float)
+        grid = np.meshgrid(*(along.codes() for along in self.private))
+        return np.stack(grid, axis=-1, dtype=float).reshape(-1, len(grid))
 
     def _around(self, choices: Array, count: int = OPTIONS) -> Array:
-        starts = choices[self.rng.integers(min(len(choices), 8), size=count)]
+        starts = choices[self.rng.integers(len(choices), size=count)]
         return vary(self.private, starts, self.rng.random(count), 0.4, self.rng)
 
     def _offers(self, points, outlook, options, rows, picks) -> list[Offer | None]:
         offers: list[Offer | None] = []
-        for point, row, pick in zip(points, rows, picks, strict=True):
-            point = self.ledger.decode(point, options[pick].tolist())
+        rated = zip(points, options[picks].tolist(), outlook.at(rows, picks), strict=True)
+        for point, option, (score, strain, *outputs) in rated:
+            point = self.ledger.decode(point, option)
             if call := self.desk.calls.get(point):
                 offers.append(offer_of(self.desk.declaration, call, self.terms))
             else:
-                offers.append(Offer(point, *outlook.at(row, pick)))
+                offers.append(Offer(point, score, tuple(outputs), strain))
         return offers
 
-LUCK = 0.5
 
 def _distinct(codes: Array) -> tuple[Array, list[int]]:
     """The distinct rows in order of first mention, and where each row is among them."""

@@ -1,63 +1,53 @@
 """What a change in each shared value would cost the parts that read it."""
 
-from lteam.agents.revision.drafts import Draft, Table
+from lteam.agents.revision.drafts import Draft, Scales
+from lteam.agents.revision.knobs import K
+from lteam.agents.revision.relay import ask_offers
 from lteam.agents.search import Cycles
-from lteam.protocol.revision import Follow, Offer, Offers
+from lteam.protocol.revision import Follow, Offer
 
-SPAN = 0.15  # wide enough to average over the steps of a catalogue
+SPAN = K("SPAN", 0.25)  # wide enough to average over the steps of a catalogue
+MOST_STRAIN = 0.2  # what lies far beyond a limit says little about prices near it
+MEMORY = 0.6  # the share of the old price in the new
 
 
-def ask_prices(table: Table, draft: Draft) -> Cycles[dict[str, dict[str, float]]]:
-    """Each part's prices, from how the others say that they would answer a rise and a fall."""
-    wiring = table.wiring
-    probes = {part: _probes(table, draft, part) for part in wiring.parts}
+def update_prices(scales: Scales, draft: Draft) -> Cycles[None]:
+    """Ask how each part would answer a rise and a fall in each of its shared values."""
+    parts = scales.wiring.parts
+    probes = {part: found for part in parts if (found := _probes(scales, draft, part))}
     tasks = {}
-    for part, own in wiring.parts.items():
-        points = [
-            own.point(draft.values | {name: end})
-            for name, ends in probes[part].items()
-            for end in ends
-        ]
-        if points:
-            heed = 0.0 if part in table.choosers else None
-            tasks[part] = Follow(points, [heed] * len(points), table.terms(part))
-    answers = yield from table.search.ask(tasks)
-    quoted: dict[str, dict[str, float]] = {}  # by name, then by reader
+    for part, spans in probes.items():
+        points = [parts[part].point(draft.values | {n: end}) for n in spans for end in spans[n]]
+        heed = 0.0 if part in scales.choosers else None
+        tasks[part] = Follow(points, [heed] * len(points), scales.terms(part))
+    offers = yield from ask_offers(scales.search, tasks)
+    per_unit: dict[str, float] = {}
 
     def burden(part: str, offer: Offer) -> float:
-        outputs = zip(wiring.parts[part].outputs, offer.outputs, strict=True)
-        dues = sum(output * sum(quoted.get(name, {}).values()) for name, output in outputs)
-        return offer.score + STRAIN * table.scale * offer.strain + dues
+        outputs = zip(parts[part].outputs, offer.outputs, strict=True)
+        dues = sum(output * per_unit.get(name, 0.0) for name, output in outputs)
+        penalty = scales.penalties[part] * scales.scale * min(offer.strain, MOST_STRAIN)
+        return offer.score + penalty + dues
 
-    for part in reversed(tasks):  # readers first, so that their prices pass up to their suppliers
-        finding = answers[part].finding
-        assert isinstance(finding, Offers)
-        pairs = zip(finding.offers[::2], finding.offers[1::2], strict=True)
-        for (name, (low, high)), (fall, rise) in zip(probes[part].items(), pairs, strict=True):
+    for part in reversed(probes):  # readers first, so that their prices pass up to their suppliers
+        answers = zip(offers[part][::2], offers[part][1::2], strict=True)
+        for (name, (low, high)), (fall, rise) in zip(probes[part].items(), answers, strict=True):
             if fall and rise:
-                slope = (burden(part, rise) - burden(part, fall)) / (high - low)
-                quoted.setdefault(name, {})[part] = slope
-    return {
-        part: {
-            name: sum(price for reader, price in quoted[name].items() if reader != part)
-            for name in own.outputs + table.shared[part]
-            if name in quoted
-        }
-        for part, own in wiring.parts.items()
-    }
+                price = (burden(part, rise) - burden(part, fall)) / (high - low)
+                per_unit[name] = per_unit.get(name, 0.0) + price
+                slope = price * abs(float(draft.values[name]))
+                slopes = scales.slopes.setdefault(name, {})
+                slopes[part] = MEMORY * slopes.get(part, slope) + (1 - MEMORY) * slope
 
-STRAIN = 0.5
 
-def _probes(table: Table, draft: Draft, part: str) -> dict[str, tuple[float, float]]:
-    probes = {}
-    for name in table.wiring.parts[part].inputs:
-        domain = table.wiring.domains.get(name)
-        shared = name in table.shared[part] and domain and not domain.choices
-        if shared or name in table.wiring.producer:
-            value = float(draft.values[name])
-            low, high = value - SPAN * abs(value), value + SPAN * abs(value)
-            if shared and domain:
-                low, high = float(domain.nearest(low)), float(domain.nearest(high))
-            if low < high:
-                probes[name] = low, high
+def _probes(scales: Scales, draft: Draft, part: str) -> dict[str, tuple[float, float]]:
+    domains, probes = scales.wiring.domains, {}
+    ranged = [name for name in scales.shared[part] if not domains[name].choices]
+    for name in (*ranged, *scales.received[part]):
+        value = float(draft.values[name])
+        low, high = value - SPAN * abs(value), value + SPAN * abs(value)
+        if name in ranged:
+            low, high = float(domains[name].nearest(low)), float(domains[name].nearest(high))
+        if low < high:
+            probes[name] = low, high
     return probes

@@ -1,155 +1,155 @@
-"""The mediator's side of revision: round after round on the designs that promise most."""
+"""The mediator's side of revision: round after round on the drafts that promise most."""
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from lteam.agents.revision.drafts import Draft, Table
-from lteam.agents.revision.prices import ask_prices
+from lteam.agents.quotes import polish
+from lteam.agents.revision.drafts import Draft, Scales
+from lteam.agents.revision.knobs import K
+from lteam.agents.revision.leads import Leads
+from lteam.agents.revision.pool import Pool
+from lteam.agents.revision.prices import update_prices
+from lteam.agents.revision.proposals import combine, propose, shortlist
+from lteam.agents.revision.relay import TRIES, estimate, verify
+from lteam.agents.revision.story import post
 from lteam.agents.search import Cycles, Search
+from lteam.protocol.designs import Design
+from lteam.protocol.notes import Tally
 from lteam.protocol.parameters import Values
-from lteam.protocol.revision import Lead, Offers
 
-def K(name, default): return type(default)(os.environ.get(name, default))
-SLOTS = K("SLOTS", 6)
-EACH = K("EACH", 8)
-PATIENCE = K("PATIENCE", 30)
-TOL = K("TOL", 0.02)
-FATIGUE = K("FATIGUE", 0.004)
-NICHE = K("NICHE", 0.03)
-TRIES = K("TRIES", 3)
-REPRICE = K("REPRICE", 4)
-HEED = K("HEED", 0.7)
-SEEDS = K("SEEDS", 8)
+TURNS = K("SLOTS", 16)  # in a round
+DRAWS = K("SEEDS", 16)  # random designs, from which the parts make their first estimates
+ATTEMPTS = 30  # at finding designs on which no model fails
+PATIENCE, LEAST_PATIENCE = K("PATIENCE", 24), K("LEASTP", 5)  # rounds without a clear gain
+REPRICING = K("REPRICE", 4)  # rounds
+CLEAR_GAIN = 0.003  # as a share of the objective
+SURPRISE = K("SURPRISE", 0.08)  # a gain over the starts that shows them to have been poor
 
 
 class Revision:
-    def __init__(self, search: Search, relax: bool) -> None:
-        self.search, self.rng, self.wiring = search, search.rng, search.wiring
-        self.table = Table(search, relax)
-        self.pool: dict[tuple, Draft] = {}
-        self.discrete = [n for n in self.wiring.chosen if not self.wiring.domains[n].continuous]
-        self.visits = []
-        self.failed = {}
-        t = self.table
-        self.leads = []
-        for part, own in self.wiring.parts.items():
-            if "revise" not in own.roles: continue
-            if t.private[part]: self.leads.append((part, "own"))
-            if t.shared[part]:
-                self.leads.append((part, "nudge"))
-                if t.private[part]: self.leads.append((part, "leap"))
-            if self.suppliers(part): self.leads.append((part, "invite"))
-        self.stats = {lead: [0.0, 0.0] for lead in self.leads}
+    def __init__(self, search: Search, relax: bool, learned: Iterable[Tally]) -> None:
+        self.search, self.wiring = search, search.wiring
+        self.scales = Scales(search, relax)
+        self.pool = Pool(self.scales)
+        self.leads = Leads(self.scales, learned)
+        self.winners: list[Draft] = []  # of the last round, the best first
+        self.record = math.inf, math.inf, math.inf  # the best rank of a design so far
+        self.polished: set[Draft] = set()
+        limits = [limit for own in self.wiring.parts.values() for limit in own.limits]
+        # Only steps over quotes can meet an equality or close a loop to the last digit.
+        self.exacting = bool(self.wiring.feedback) or any(it.sense == "equal" for it in limits)
+        self.continuous = len(self.wiring.chosen) - len(self.pool.discrete)
 
-    def suppliers(self, part):
-        found, frontier = {}, [part]
-        while frontier:
-            for name in self.wiring.parts[frontier.pop()].inputs:
-                p = self.wiring.producer.get(name)
-                if p and p not in found:
-                    found[p] = None; frontier.append(p)
-        return [p for p in found if p in self.table.choosers]
+    def adopt(self, designs: Iterable[Design]) -> None:
+        for design in designs:
+            self.pool.keep(self.scales.draft(design))
+            self.record = min(self.record, design.rank)
 
-    def key(self, draft):
-        return tuple([draft.values[n] for n in self.discrete])
+    def start(self, starts: Sequence[Values], draws: int) -> Cycles[None]:
+        """Call the models on the starts and on random designs; then let the parts mend each."""
+        wiring, search, scales = self.wiring, self.search, self.scales
+        most = max(1, (search.options.max_calls or 10**9) // (3 * len(wiring.parts)))
+        wanted = [*starts, *[{}] * draws][:most]
+        for attempt in range(ATTEMPTS):
+            drafts = [Draft(self._draw() | start | search.requirements) for start in wanted]
+            self._keep((yield from verify(scales, drafts, TRIES if attempt else 1)))
+            if self.pool.drafts:
+                break
+            wanted = [{}] * DRAWS
+        else:
+            return
+        scales.scale = min(map(scales.size, self.pool.drafts.values()))
+        firsts = sorted(self.pool.drafts.values(), key=scales.merit)[:DRAWS]
+        drafts = [draft.revised(draft.leader, "invite", 0.0) for draft in firsts]
+        for draft in drafts:
+            draft.invited = frozenset(self.leads.invitees)
+        self._keep((yield from verify(scales, (yield from estimate(scales, drafts)))))
 
-    def keep(self, drafts):
-        t = self.table
-        for d in drafts:
-            k = self.key(d)
-            if k not in self.pool or t.merit(d) <= t.merit(self.pool[k]):
-                d.profile = [o.score for o in d.offers.values()]
-                d.wear = sum(self.likeness(d.profile, v) for v in self.visits)
-                self.pool[k] = d
-            best = self.search.best
-            if best is None or not best.acceptable or best.steps or (not t.strain(d) and t.merit(d) < best.score):
-                self.search.offer(next(self.search.numbers), self.search.judge(d.values))
+    def run(self, doubt: float) -> Cycles[None]:
+        """Revise until nothing is gained for a while: the longer, the more the starts are doubted."""
+        scales, pool = self.scales, self.pool
+        if not pool.drafts or not self.leads.lately:
+            return
+        rounds, idle, first, mark = 0, 0, self.record, self.record
+        while idle < max(LEAST_PATIENCE, doubt * PATIENCE) and rounds < K("ROUNDS", 999):
+            yield from self._polish(pool.top())
+            top = pool.top()
+            if not rounds or not 0.8 < scales.size(top) / scales.scale < 1.25:
+                self._rescale(top)
+            scales.adapt(top, afresh=not rounds)
+            parent = pool.next()
+            scales.levels = parent.values
+            if rounds < 3 or rounds % REPRICING == 0:
+                yield from update_prices(scales, parent)
+            yield from self._round(parent)
+            if os.environ.get("V"): print(rounds, self.search.spent, [round(x,3) for x in self.record], round(scales.merit(parent),2), {p[:4]:round(s,3) for p,s in scales.strains(parent).items()}, parent.leader[:4], parent.method, [round(v,2) if isinstance(v,float) else v for v in (parent.values[k] for k in self.wiring.chosen)])
+            rounds, idle = rounds + 1, idle + 1
+            if self._beats(mark, CLEAR_GAIN):
+                idle, mark = 0, self.record
+            if any(first[:2]):
+                first = self.record
+            if (any(self.record[:2]) and idle >= LEAST_PATIENCE) or (not any(first[:2]) and self._beats(first, SURPRISE)):
+                doubt = 1.0
+        if self.search.best and self.continuous > 1:
+            yield from polish(self.search, self.search.best.values)
 
-    def likeness(self, a, b):
-        return max(0.0, 1 - math.dist(a, b) / (NICHE * self.table.scale))
+    def _round(self, parent: Draft) -> Cycles[None]:
+        scales, pool, leads = self.scales, self.pool, self.leads
+        turns = leads.draw(parent, TURNS)
+        drafts = yield from propose(scales, parent, turns, leads.invitees)
+        drafts += combine(scales, parent, self.winners)
+        chosen = yield from shortlist(pool, drafts, turns)
+        verified = yield from verify(scales, chosen)
+        base, top, clear = scales.merit(parent), scales.merit(pool.top()), CLEAR_GAIN * scales.scale
+        gains = {d: (min(base, pool.to_beat(d)) - scales.merit(d)) / clear for d in verified}
+        for lead, count in turns.items():
+            leads.credit(lead, parent, turns=count)
+        for draft in chosen:
+            gain = min(max(gains.get(draft, 0.0), 0.0), 1.0)
+            # Improving a lesser design is only a step on the way.
+            gain *= 1.0 if scales.merit(draft) < top else K("LESSER", 0.3)
+            leads.credit((draft.leader, draft.method), parent, calls=draft.calls, gain=gain)
+        self.winners = sorted((d for d in verified if gains[d] > 0), key=scales.merit)
+        if max(gains.values(), default=0.0) < 1:
+            pool.wear_out(parent)
+        self._keep(verified)
 
-    def run(self, starts: Sequence[Values]) -> Cycles[None]:
-        t, wiring, rng, search = self.table, self.wiring, self.rng, self.search
-        names = wiring.chosen + wiring.feedback
-        def draw(): return {n: wiring.domains[n].sample(rng) for n in names} | search.requirements
-        drafts = [Draft(draw() | s) for s in starts] + [Draft(draw()) for _ in range(SEEDS - len(starts))]
-        drafts = yield from t.carry(drafts, 1)
-        t.scale = min(sum(abs(o.score) for o in d.offers.values()) for d in drafts) or 1.0
-        self.keep(drafts)
-        drafts = [d.revised("", "", 0) for d in drafts]
-        for d in drafts: d.invited = frozenset(wiring.parts)
-        drafts = yield from t.carry(drafts, 0)
-        self.keep((yield from t.carry(drafts, TRIES)))
-        idle, record, n = 0, math.inf, 0
-        while idle < PATIENCE:
-            merits = {d: t.merit(d) for d in self.pool.values()}
-            top = min(merits, key=merits.get)
-            parent = min(merits, key=lambda d: merits[d] + FATIGUE * t.scale * d.wear)
-            t.scale = sum(abs(o.score) for o in top.offers.values()) or 1.0
-            t.penalty = min(t.penalty * 1.15, 30) if t.strain(top) else max(1.5, t.penalty / 1.1)
-            if n % REPRICE == 0 and HEED:
-                t.prices = yield from ask_prices(t, parent)
-            n += 1
-            yield from self.round(parent)
-            if os.environ.get("V"): print(n, search.spent, round(search.best.score), round(t.merit(parent)), round(t.strain(parent), 3), round(parent.wear,1), round(t.penalty,1), parent.leader, parent.method, [round(v,1) if isinstance(v,float) else v for v in (parent.values[k] for k in wiring.chosen)])
-            best = search.best
-            now = best.score if best.acceptable else 1e9 * (1 + best.violation)
-            idle += 1
-            if now < record - 0.002 * abs(now): idle, record = 0, now
+    def _polish(self, draft: Draft) -> Cycles[None]:
+        """Leave a leading draft's continuous values to quotes, where chance would not do."""
+        if not self.exacting or draft in self.polished or not self.scales.strains(draft):
+            return
+        self.polished.add(draft)
+        if design := (yield from polish(self.search, draft.values)):
+            polished = self.scales.draft(design)
+            self.polished.add(polished)
+            self.pool.keep(polished, regardless=design.acceptable)
+            self.record = min(self.record, design.rank)
 
-    def round(self, parent):
-        t, rng, search = self.table, self.rng, self.search
-        base = t.merit(parent)
-        prior = {"own": 1, "nudge": K("WN", 1.5), "leap": K("WL", 1.5), "invite": K("WI", 0.3)}
-        weights = [prior[l[1]] * (self.stats[l][0] + 0.5) / (self.stats[l][1] + 3) for l in self.leads]
-        slots = {}
-        for lead in rng.choices(self.leads, weights, k=SLOTS):
-            slots[lead] = slots.get(lead, 0) + 1
-        wanted, drafts = {}, []
-        for (part, method), count in slots.items():
-            if method == "invite":
-                for _ in range(count * EACH // 2):
-                    d = parent.revised(part, method, HEED * rng.lognormvariate(0, 1.2))
-                    sup = self.suppliers(part)
-                    d.invited = frozenset(rng.sample(sup, rng.randint(1, len(sup))))
-                    drafts.append(d)
-            else:
-                wanted.setdefault(part, []).append((method, count * (EACH // 2 if method == "own" else EACH)))
-        answers = yield from search.ask({p: Lead(parent.offers[p].point, w, t.terms(p)) for p, w in wanted.items()})
-        for part, answer in answers.items():
-            methods = [m for m, c in wanted[part] for _ in range(c)]
-            for method, offer in zip(methods, answer.finding.offers):
-                if offer:
-                    d = parent.revised(part, method, HEED * rng.expovariate(1) * (rng.random() < 0.7))
-                    d.held = frozenset([part])
-                    t.accept(d, part, offer)
-                    drafts.append(d)
-        drafts = yield from t.carry(drafts, 0)
-        hoped = {d: t.merit(d) for d in drafts}
-        chosen, seen, left = [], set(), dict(slots)
-        for d in sorted(drafts, key=hoped.get):
-            k, lead = self.key(d), (d.leader, d.method)
-            if not left[lead] or k in seen or hoped[d] > base + TOL * t.scale: continue
-            if k in self.pool and hoped[d] > t.merit(self.pool[k]) - 1e-3 * t.scale: continue
-            left[lead] -= 1; seen.add(k); chosen.append(d)
-            d.ceiling = base + TOL * t.scale
-        done = yield from t.carry(chosen, TRIES)
-        for lead, count in slots.items():
-            self.stats[lead][1] += count
-        gain = 0
-        for d in done:
-            k = self.key(d)
-            g = (min(base, t.merit(self.pool[k])) if k in self.pool else base) - t.merit(d)
-            gain = max(gain, g / t.scale)
-            self.stats[d.leader, d.method][0] += min(1, max(0, g / t.scale / 0.003))
-            STATS.setdefault((d.leader, d.method), [0, 0, 0])[0] += min(1, max(0, g / t.scale / 0.003))
-        for d in chosen: STATS.setdefault((d.leader, d.method), [0, 0, 0])[1] += d.calls
-        for l, c in slots.items(): STATS.setdefault(l, [0, 0, 0])[2] += c
-        for s in self.stats.values(): s[0] *= 0.95; s[1] *= 0.95
-        if gain < 0.003:
-            self.visits.append(parent.profile)
-            for d in self.pool.values(): d.wear += self.likeness(d.profile, parent.profile)
-        self.keep(done)
+    def _keep(self, drafts: Iterable[Draft]) -> None:
+        for draft in sorted(drafts, key=self.scales.merit):
+            self.pool.keep(draft)
+            score = sum(offer.score for offer in draft.offers.values())
+            if any(self.record[:2]) or (score < self.record[2] and not self.scales.strains(draft)):
+                design = self.search.judge(draft.values)
+                if design.rank < self.record:
+                    self.record = design.rank
+                    post(self.search, draft, design)
 
-STATS = {}
+    def _beats(self, earlier: tuple[float, float, float], share: float) -> bool:
+        """Whether the record is clearly better than it was."""
+        violation, steps, score = earlier
+        if violation:
+            return self.record[0] < 0.97 * violation
+        return self.record[1:] < (steps, score - share * self.scales.scale)
+
+    def _rescale(self, top: Draft) -> None:
+        scales = self.scales
+        change, scales.scale = scales.size(top) / scales.scale, scales.size(top)
+        for slopes in scales.slopes.values():
+            slopes.update({reader: change * slope for reader, slope in slopes.items()})
+        self.pool.forget_wear()
+
+    def _draw(self) -> Values:
+        names = self.wiring.chosen + self.wiring.feedback
+        return {name: self.wiring.domains[name].sample(self.search.rng) for name in names}

@@ -1,10 +1,19 @@
 """How far a call is from meeting its limits, in one number that both sides of the board use."""
 
 import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 from lteam.protocol.declarations import Call, Declaration
 from lteam.protocol.limits import Limit
-from lteam.protocol.revision import Offer, Terms
+from lteam.protocol.revision import Offer, Price, Terms
+from lteam.agents.revision.knobs import K
+CURVE=K('CURVE',1.0)
+
+if TYPE_CHECKING:
+    from lteam.agents.revision.axes import Array
+
+T = TypeVar("T", float, "Array")
 
 MISSED = 0.002  # for missing a limit at all, so that a near miss never passes for a success
 # Once limits may give way, a step outweighs any saving, and a miss outweighs several steps.
@@ -41,11 +50,24 @@ def strain(declaration: Declaration, call: Call, relax: bool) -> float:
     return total
 
 
+def score_of(declaration: Declaration, terms: Terms, cost: T, outputs: Sequence[T]) -> T:
+    """What a part adds to the objective, for one call or for an array of estimates."""
+    if not terms.objective:
+        return cost
+    if terms.objective in declaration.outputs:
+        return terms.sign * outputs[declaration.outputs.index(terms.objective)]
+    return 0.0 * cost
+
+
 def offer_of(declaration: Declaration, call: Call, terms: Terms) -> Offer | None:
     """The offer that a call bears out; None if it failed."""
     if call.cost is None:
         return None
-    score = call.cost if terms.costs else 0.0
-    for name, gain in terms.gains.items():
-        score += gain * call.outputs[declaration.outputs.index(name)]
+    score = score_of(declaration, terms, call.cost, call.outputs)
     return Offer(call.point, score, call.outputs, strain(declaration, call, terms.relax))
+
+
+def dues(price, value, doubt=1.0):
+    """What the other parts would pay for this value. The further it is, the less prices hold."""
+    change = 2 * (value - price.level) / (abs(value) + abs(price.level))
+    return (doubt * price.slope + CURVE * abs(price.slope) * change) * change

@@ -1,0 +1,73 @@
+"""Who leads each round's revisions, and how: by what has paid, here and in earlier problems."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from lteam.agents.revision.drafts import MEDIATOR, Draft, Scales
+from lteam.agents.revision.knobs import K
+from lteam.protocol.notes import Tally
+
+Lead = tuple[str, str]  # a leader and a method
+REPAIRING, IMPROVING = "repairing", "improving"
+HABITS = {"own": 1.0, "nudge": K("WN", 1.5), "leap": K("WL", 1.5), "invite": K("WI", 0.3)}
+FADING = 0.95  # of what a lead has gained in this problem, each round
+SEASONED = 200  # turns, after which what was learned counts as much as habit
+
+
+class Leads:
+    def __init__(self, scales: Scales, learned: Iterable[Tally]) -> None:
+        self.scales = scales
+        self.learned = {(t.part, t.method, t.situation): t for t in learned}
+        self.tallies: dict[tuple[str, str, str], Tally] = {}
+        self.revisers = [p for p, own in scales.wiring.parts.items() if "revise" in own.roles]
+        self.invitees = [part for part in self.revisers if scales.private[part]]
+        leads = [(MEDIATOR, "invite")] if self.invitees else []
+        for part in self.revisers:
+            private, shared = scales.private[part], scales.shared[part]
+            able = {"own": private, "nudge": shared, "leap": shared}
+            leads += [(part, method) for method, inputs in able.items() if inputs]
+        self.lately = {lead: (0.0, 0.0) for lead in leads}  # gain and turns
+
+    def draw(self, parent: Draft, turns: int) -> Counter[Lead]:
+        """Share out a round's turns."""
+        situation, strains = self._situation(parent), self.scales.strains(parent)
+        habits = {lead: self._habit(lead, parent, strains) for lead in self.lately}
+        known = {lead: t for lead in habits if (t := self.learned.get((*lead, situation)))}
+        worth = {lead: tally.rate ** K("LP", 0.7) for lead, tally in known.items()}
+        if any(worth.values()):
+            seen = sum(tally.turns for tally in known.values())
+            trust = K("LT", 0.8) * seen / (seen + SEASONED)
+            unit = sum(habits.values()) / sum(worth.values())
+            habits = {
+                lead: (1 - trust) * habit + trust * unit * worth[lead] if lead in worth else habit
+                for lead, habit in habits.items()
+            }
+        weights = [
+            habits[lead] * ((gain + 1) / (turns + 5)) ** 0.5
+            for lead, (gain, turns) in self.lately.items()
+        ]
+        self.lately = {lead: (FADING * g, FADING * t) for lead, (g, t) in self.lately.items()}
+        return Counter(self.scales.search.rng.choices(list(habits), weights, k=turns))
+
+    def credit(
+        self, lead: Lead, parent: Draft, turns: int = 0, calls: float = 0.0, gain: float = 0.0
+    ) -> None:
+        if lead in self.lately:
+            gained, taken = self.lately[lead]
+            self.lately[lead] = gained + gain, taken + turns
+            key = (*lead, self._situation(parent))
+            self.tallies[key] = self.tallies.get(key, Tally(*key)).plus(
+                Tally(*key, turns, calls, gain)
+            )
+
+    def _situation(self, parent: Draft) -> str:
+        return REPAIRING if self.scales.strains(parent) else IMPROVING
+
+    def _habit(self, lead: Lead, parent: Draft, strains: dict[str, float]) -> float:
+        """Until more is known, the parts with most at stake lead most."""
+        part, method = lead
+        stake = 1.0 if part == MEDIATOR else abs(parent.offers[part].score) / self.scales.scale
+        if part in strains:
+            stake += 0.1
+        habit: float = HABITS[method] * (min(stake, 1.0) + 0.03) ** K("SH", 0.7)
+        return habit

@@ -1,0 +1,59 @@
+"""Learning who should lead revisions, and how, for each kind of requirements."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from lteam.protocol.charter import Charter
+from lteam.protocol.notes import Tally
+from lteam.protocol.parameters import Values
+
+ANY = "any"  # the kind that every problem is of
+TELLING = 3  # how many requirements make up a kind, so that the kinds stay few
+MOST_KINDS = 40
+FADING = 0.98  # of what is known of a kind, with each further problem of that kind
+KINSHIP = 0.1  # what problems of any kind count for, beside those of the same
+
+
+class LeadTable(Struct):
+    kinds: dict[str, list[Tally]] = {}  # the most recently seen last
+
+    def learn(self, charter: Charter, requirements: Values, tallies: list[Tally]) -> None:
+        if not tallies:
+            return
+        for kind in dict.fromkeys([_kind(charter, requirements), ANY]):
+            kept = _added([], self.kinds.pop(kind, []), FADING)
+            # A lead that is no longer taken, say by a part that has left, fades out altogether.
+            self.kinds[kind] = [tally for tally in _added(kept, tallies, 1.0) if tally.turns > 0.1]
+        self.kinds = dict(list(self.kinds.items())[-MOST_KINDS:])
+
+    def advise(self, charter: Charter, requirements: Values) -> tuple[Tally, ...]:
+        alike = self.kinds.get(_kind(charter, requirements), [])
+        return tuple(_added(alike, self.kinds.get(ANY, []), KINSHIP))
+
+    def rows(self) -> list[tuple[str, Tally]]:
+        """Each kind with each of its leads, by situation and then the most gainful first."""
+        return [
+            (kind, tally)
+            for kind in sorted(self.kinds, key=lambda kind: (kind != ANY, kind))
+            for tally in sorted(self.kinds[kind], key=lambda it: (it.situation, -it.rate))
+        ]
+
+
+def _kind(charter: Charter, requirements: Values) -> str:
+    """Such as "capacity high, side low", by the halves of their ranges."""
+    words = []
+    for name, domain in list(charter.requirements.items())[:TELLING]:
+        value = requirements[name]
+        if not domain.choices:
+            value = "high" if float(value) > (domain.low + domain.high) / 2 else "low"
+        words.append(f"{name} {value}")
+    return ", ".join(words) or ANY
+
+
+def _added(tallies: Iterable[Tally], more: Iterable[Tally], share: float) -> list[Tally]:
+    sums = {(t.part, t.method, t.situation): t for t in tallies}
+    for tally in more:
+        key = tally.part, tally.method, tally.situation
+        sums[key] = sums.get(key, Tally(*key)).plus(tally, share)
+    return list(sums.values())
