@@ -93,8 +93,9 @@ class Board:
                 self._announce(hello.name)
 
     def _announce(self, name: str) -> None:
-        if declaration := self.roster.holders[name].hello.declaration:
-            self.write(r.Joined(declaration))
+        hello = self.roster.holders[name].hello
+        if hello.declaration:
+            self.write(r.Joined(hello.declaration, *hello.files[:1]))
         self._advance_all()
 
     def _change(self, origin: Origin, write: m.Write) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from lteam.protocol.designs import Check, checks
 from lteam.protocol.log import Reader
 from lteam.protocol.parameters import Values
 from lteam.protocol.problems import Ending, Status
-from lteam.protocol.records import Began, Entry, Finished, Level, Submitted
+from lteam.protocol.records import Began, Entry, Finished, Joined, Level, Submitted
 from lteam.protocol.wiring import Wiring
 from lteam.protocol.workspace import Workspace
 
@@ -25,6 +25,7 @@ class Result:
     team: Began | None  # None if it ended before it could begin
     ending: Ending
     cancelled: bool = False
+    team_files: dict[str, str] = field(default_factory=dict, compare=False)  # by agent, if known
 
     @property
     def id(self) -> str:
@@ -143,20 +144,39 @@ class Result:
         said = shown or (f"reason={self.reason!r}" if self.reason else f"calls={self.calls}")
         return f"Result(id={self.id!r}, status={self.status!r}, {said})"
 
+    def __str__(self) -> str:
+        """What `lteam run` prints."""
+        from lteam.deploy.reports import explanation, terminal
+
+        return terminal.rendered(explanation.summary(self))
+
+    def _repr_html_(self) -> str:
+        from lteam.deploy.reports import blocks, explanation
+
+        return blocks.as_html(explanation.summary(self))
+
 
 class Results(list[Result]):
     def records(self) -> list[dict[str, Any]]:
         """Rows for `pandas.DataFrame`."""
         return [result.record() for result in self]
 
+    def _repr_html_(self) -> str:
+        from lteam.deploy.reports import blocks, explanation
+
+        return blocks.as_html(explanation.overview(self))
+
 
 class Collector:
     def __init__(self) -> None:
         self.submitted: dict[int, Submitted] = {}  # the unfinished problems, oldest first
         self.teams: dict[int, Began] = {}
+        self.team_files: dict[str, str] = {}
 
     def fold(self, entry: Entry) -> Result | None:
         match record := entry.record:
+            case Joined():
+                self.team_files = self.team_files | {record.declaration.name: record.team_file}
             case Submitted():
                 self.submitted[record.problem] = record
             case Began() if record.problem in self.submitted:
@@ -164,12 +184,13 @@ class Collector:
             case Finished() if record.problem in self.submitted:
                 submitted = self.submitted.pop(record.problem)
                 team = self.teams.pop(record.problem, None)
-                return Result(submitted, team, record.ending, record.cancelled)
+                return Result(submitted, team, record.ending, record.cancelled, self.team_files)
         return None
 
     def standing(self, problem: int, ending: Ending) -> Result:
         """The result of an unfinished problem, were it to end like this."""
-        return Result(self.submitted[problem], self.teams.get(problem), ending, cancelled=True)
+        team = self.teams.get(problem)
+        return Result(self.submitted[problem], team, ending, True, self.team_files)
 
 
 def in_order(entries: Iterable[Entry]) -> Iterator[Result]:

@@ -29,6 +29,7 @@ class Started(Struct, frozen=True, tag="started"):
 
 class Joined(Struct, frozen=True, tag="joined"):
     declaration: Declaration
+    team_file: str = ""  # that a local agent was read from, so that a failed call can be repeated
 
 
 class Left(Struct, frozen=True, tag="left"):
@@ -135,7 +136,7 @@ class Level(IntEnum):
 
 _LEVELS: dict[type, Level] = {
     **dict.fromkeys((Planned, Answered, Paid, Wanted), Level.WORK),
-    **dict.fromkeys((Run, Submitted, Began, Finished), Level.RESULTS),
+    **dict.fromkeys((Joined, Run, Submitted, Began, Finished), Level.RESULTS),
 }
 # A follower is woken at once only for these; the others reach it with the next one.
 _URGENT = (Began, Offered, Finished, Dropped)

@@ -25,7 +25,8 @@ dir_argument = click.argument("dir", required=False, type=click.Path(path_type=P
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(plain(record.getMessage()), file=sys.stderr)
+        erase = "\x1b[K" if sys.stderr.isatty() else ""  # the progress bar
+        print(erase + plain(record.getMessage()), file=sys.stderr)
 
 
 logging.getLogger("lteam").addHandler(_Notices())

@@ -1,36 +1,45 @@
 """Showing results as they come: a progress bar, JSON lines or tables, and the file of --out."""
 
 import json
+import os
 import sys
+import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lteam.deploy.files.out import DesignTable
-from lteam.deploy.reports.repeat import repeat_command
+from lteam.deploy.reports import explanation
+from lteam.deploy.reports.terminal import print_blocks, rendered
 from lteam.deploy.reports.text import plain
+from lteam.deploy.reports.wording import scored
 from lteam.deploy.results import Result
 from lteam.protocol.messages import Overview
-from lteam.protocol.problems import Fault
+from lteam.protocol.problems import Fault, Status
 
-if TYPE_CHECKING:
-    from rich.progress import Progress, TaskID
+_BAR = 20  # characters
+_WIDEST_ID = 24  # a longer one shifts only its own line
 
 
 class Printer:
     """One problem is shown in full, and several by a line each."""
 
-    def __init__(self, as_json: bool, total: int, out: Path | None = None, team: str | None = None):
-        self.as_json, self.total, self.out, self.team = as_json, total, out, team
-        self.statuses: Counter[str] = Counter()
+    def __init__(
+        self, as_json: bool, ids: Sequence[str], out: Path | None = None, team: str | None = None
+    ):
+        self.as_json, self.total, self.out, self.team = as_json, len(ids), out, team
+        self.statuses: Counter[Status] = Counter()
+        self._id_width = min(max(map(len, ids), default=0), _WIDEST_ID)
+        self._score_width = 0
         self._calls = 0
         self._faults: dict[str, Fault] = {}
+        self._team_files: dict[str, str] = {}
         self._has_goals = False
         self._open = ExitStack()
         self._table: DesignTable | None = None
         self._unwritten: list[Result] = []
-        self._bar: tuple[Progress, TaskID] | None = None
+        self._bar = ""  # as it stands on the terminal
 
     @property
     def all_solved(self) -> bool:
@@ -41,40 +50,58 @@ class Printer:
         self.statuses[result.status] += 1
         self._calls += result.calls
         self._has_goals |= result.has_goals
-        for agent, fault in result.ending.faults.items():
-            before = self._faults[agent].count if agent in self._faults else 0
-            self._faults[agent] = Fault(before + fault.count, fault.error, fault.inputs)
-        self._hide_bar()
+        self._team_files = result.team_files
+        explanation.add_faults(self._faults, result.ending.faults)
+        self._draw("")
         if self.as_json:
             print(json.dumps(result.to_dict()), flush=True)
+        elif self.total == 1:
+            print_blocks(explanation.summary(result))
         else:
-            from lteam.deploy.reports import terminal
-
-            (terminal.show if self.total == 1 else terminal.show_line)(result)
+            print_blocks([self._line(result)])
 
     def progress(self, overview: Overview) -> None:
-        if not sys.stderr.isatty():
+        if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
             return
         endings = [one.ending for one in overview.problems if one.ending]
-        said = f"{self._calls + sum(ending.calls for ending in endings):,} calls"
-        if endings and endings[0].status == "solved" and endings[0].design:
-            said += f", best cost {endings[0].design.cost:,.6g}"
-        bar, task = self._bar or self._show_bar()
-        bar.update(task, completed=self.statuses.total(), description=said, refresh=True)
+        calls = self._calls + sum(ending.calls for ending in endings)
+        said = explanation.effort(calls, bool(overview.charter and overview.charter.goals))
+        if endings and endings[0].status == "solved" and endings[0].design and overview.charter:
+            said += f", best {scored(overview.charter, endings[0].design.score)}"
+        if self.total > 1:
+            done = self.statuses.total()
+            bar = "#" * (_BAR * done // self.total)
+            said = f"{done:,}/{self.total:,}, {said}"
+        else:  # nobody knows how long one search will take, so a mark goes to and fro
+            span = _BAR - 3
+            bar = " " * abs(int(5 * time.monotonic()) % (2 * span) - span) + "###"
+        self._draw(plain(f"[{bar:<{_BAR}}] {said}"))
 
     def close(self) -> None:
-        self._hide_bar()
+        self._draw("")
         with self._open:
             self._write(None)
         if self.statuses.total() > 1 and not self.as_json:
-            counts = ", ".join(f"{count} {status}" for status, count in self.statuses.items())
-            print(f"{counts}, in {self._calls:,} calls.")
-        for agent, fault in self._faults.items():
-            lines = [f"{agent}: {fault.count:,} failed calls. The last: {fault.error}"]
-            if not self._has_goals:
-                repeat = repeat_command(self.team or "TEAM", agent, fault.inputs)
-                lines.append(f"  Repeat it: {repeat}")
-            print(plain("\n".join(lines)), file=sys.stderr)
+            hint = "" if self.all_solved else " `lteam explain` says why."
+            print_blocks([explanation.tally(self.statuses, self._calls, self._has_goals) + hint])
+        if self._faults:
+            files = dict.fromkeys(self._faults, self.team) if self.team else self._team_files
+            told = explanation.failures(self._faults, files, self._has_goals)
+            print(rendered(told), file=sys.stderr)
+
+    def _line(self, result: Result) -> str:
+        score = f"{result.failures:,} failed" if result.has_goals else explanation.score(result)
+        # The lines come one by one, so the columns can only grow.
+        self._id_width = min(max(self._id_width, len(result.id)), _WIDEST_ID)
+        self._score_width = max(self._score_width, len(score), 0 if result.has_goals else 14)
+        cells = (
+            result.id.replace("\n", " ").ljust(self._id_width),
+            result.status.ljust(len("not_found")),
+            score.ljust(self._score_width),
+            explanation.effort(result.calls, result.has_goals).rjust(12),
+            explanation.remark(result),
+        )
+        return "  ".join(cells).rstrip()
 
     def _write(self, result: Result | None) -> None:
         """The columns come from the team, so a problem that never began waits for one that did."""
@@ -88,24 +115,9 @@ class Printer:
             for row in rows:
                 self._table.write(row)
 
-    def _show_bar(self) -> "tuple[Progress, TaskID]":
-        from rich import progress
-        from rich.console import Console
-
-        bar = progress.Progress(
-            progress.BarColumn(),
-            *([progress.MofNCompleteColumn()] if self.total > 1 else []),
-            progress.TextColumn("{task.description}"),
-            console=Console(stderr=True),
-            transient=True,
-            auto_refresh=False,
-            redirect_stdout=False,
-        )
-        self._bar = bar, bar.add_task("", total=self.total if self.total > 1 else None)
-        bar.start()
-        return self._bar
-
-    def _hide_bar(self) -> None:
-        if self._bar:
-            self._bar[0].stop()
-            self._bar = None
+    def _draw(self, bar: str) -> None:
+        """The cursor is left at the start of the line, so that a notice can take its place."""
+        if bar != self._bar:
+            columns = os.get_terminal_size(sys.stderr.fileno()).columns if bar else 0
+            print(f"{bar[: (columns or 80) - 1]}\x1b[K", end="\r", file=sys.stderr, flush=True)
+            self._bar = bar

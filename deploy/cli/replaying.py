@@ -100,7 +100,7 @@ def _show(results: Iterator[Result], problem: str | None, as_json: bool) -> None
     first = list(islice(results, 2))
     if problem is not None and not first:
         raise LteamError(f"The log has no result for a problem with the id {problem!r}.")
-    with closing(Printer(as_json, total=len(first))) as printer:
+    with closing(Printer(as_json, [result.id for result in first])) as printer:
         for result in chain(first, results):
             printer.add(result)
 

@@ -80,7 +80,7 @@ def run(
     problems = cluster.problems(orders)
     with cluster:
         results = cluster.resume(problems) if resume else cluster.stream(problems)
-        _print(cluster, results, Printer(as_json, len(problems), out, team))
+        _print(cluster, results, Printer(as_json, [p.id for p in problems], out, team))
 
 
 @click.command()
@@ -101,7 +101,9 @@ def submit(
     with Client(find_workspace(dir, team).path, **options) as client:
         problems = client.problems(_orders(client.charter, sets, table, random, within, options))
         _protect(out, [*map(Path, client.overview().files), table], client)
-        _print(client, client.stream(problems), Printer(as_json, len(problems), out, team))
+        _print(
+            client, client.stream(problems), Printer(as_json, [p.id for p in problems], out, team)
+        )
 
 
 def _orders(

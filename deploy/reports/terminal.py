@@ -1,70 +1,87 @@
-"""Results as tables for a terminal."""
+"""Text and tables for a terminal. In a pipe nothing is wrapped, unless COLUMNS is set."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import shutil
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from unicodedata import combining, east_asian_width
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
+from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table
 from lteam.deploy.reports.text import plain
-from lteam.deploy.results import Result
-from lteam.protocol.parameters import Value
+from lteam.deploy.reports.wording import number
 
+__all__ = ["number", "print_blocks", "print_table", "rendered"]
 
-def number(value: Value) -> str:
-    return f"{value:,.6g}" if isinstance(value, float) else str(value)
-
-
-def listing(values: Mapping[str, Value], units: Mapping[str, str] | None = None) -> str:
-    said = (f"{name} = {number(v)} {(units or {}).get(name, '')}" for name, v in values.items())
-    return ", ".join(map(str.rstrip, said))
+_GAP = "  "
+_UNLIMITED = 1_000_000
+_NARROWEST = 8  # that a column is squeezed to
 
 
 def print_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[str] = ()
 ) -> None:
-    """Cells are `Text`, so that nothing in a user's names is taken for markup."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for title in header:
-        justify = "right" if title in right else "left"
-        table.add_column(Text(plain(title)), justify=justify, overflow="fold")  # type: ignore[arg-type]
-    for row in rows:
-        table.add_row(*(Text(plain(cell)) for cell in row))
-    console = Console()
-    console.width = console.width if console.is_terminal else 120
-    console.print(table)
+    print_blocks([Table(header, list(rows), right)])
 
 
-def show_line(result: Result) -> None:
-    cost = "" if result.cost is None else f"cost {number(result.cost)}"
-    why = (
-        ", ".join(f"{name} relaxed" for name in result.relaxed) if result.solved else result.reason
-    )
-    line = f"{result.id:<8} {result.status:<9} {cost:<15} {result.calls:>7,} calls  {why}"
-    print(plain(line.rstrip()), flush=True)
+def print_blocks(blocks: Iterable[Block]) -> None:
+    print(rendered(blocks), flush=True)
 
 
-def show(result: Result) -> None:
-    units = (
-        {n: u for own in result.team.declarations for n, u in own.units.items()}
-        if result.team
-        else {}
-    )
-    print(plain(f"Problem {result.id}: {listing(result.requirements, units)}".rstrip(": ")))
-    if result.has_goals:
-        rows = [(a.goal, listing(a.parameters), a.agent, a.role) for a in result.ending.assignments]
-        print_table(("goal", "parameters", "agent", "role"), rows)
-    elif design := result.ending.design:
-        wiring, parts = result.wiring, []
-        for part, own in wiring.parts.items():
-            chosen = [name for name in own.inputs if name in wiring.chosen]
-            cells = [
-                "\n".join(listing({name: design.values[name]}, units) for name in names)
-                for names in (chosen, own.outputs)
-            ]
-            parts.append((part, *cells, number(design.calls[part].cost or 0.0)))
-        total = ("total" if result.solved else "nearest", "", "", number(design.cost))
-        print_table(("part", "chosen", "produced", "cost"), [*parts, total], right=["cost"])
-    effort = f"{result.calls:,} calls and {result.seconds:.2f} s"
-    print(plain(f"{result.status} after {effort}{': ' * bool(result.reason)}{result.reason}"))
+def rendered(blocks: Iterable[Block]) -> str:
+    width = shutil.get_terminal_size((_UNLIMITED, 0)).columns
+    lines: list[str] = []
+    before: Block | None = None
+    for block in blocks:
+        apart = isinstance(block, Heading | Table) or isinstance(before, Table)
+        if apart and lines and not isinstance(before, Heading):
+            lines.append("")
+        match before := block:
+            case Table():
+                lines += _table(block, width)
+            case Repeat(text):
+                lines.append(f"  Repeat it: {plain(text)}")
+            case Heading(text):
+                lines += _wrapped(text, width)
+            case _:
+                lines += _wrapped(block, width, indent="  ")
+    return "\n".join(lines)
+
+
+def _table(table: Table, width: int) -> Iterator[str]:
+    rows = [table.header, *table.rows]
+    widths = [
+        max(_width(line) for cell in column for line in _wrapped(cell, _UNLIMITED))
+        for column in zip(*rows, strict=True)
+    ]
+    room = max(width - len(_GAP) * (len(widths) - 1), _NARROWEST * len(widths))
+    widths = [min(own, width) for own in widths]
+    for _ in range(sum(widths) - room):
+        widths[widths.index(max(widths))] -= 1
+    rightward = [title in table.right for title in table.header]
+    for row in [rows[0], ["-" * own for own in widths], *rows[1:]]:
+        for cells in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
+            yield _GAP.join(map(_padded, cells, widths, rightward)).rstrip()
+
+
+def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
+    lines = []
+    for line in plain(text).expandtabs().split("\n"):
+        if len(line) <= width:
+            lines.append(line)
+            continue
+        # A name stays on the line of its value.
+        joined = line.replace(" = ", "\0=\0")
+        pieces = textwrap.wrap(joined, width, subsequent_indent=indent, break_on_hyphens=False)
+        lines += (piece.replace("\0", " ") for piece in pieces)
+    return lines or [""]
+
+
+def _padded(text: str, width: int, rightward: bool) -> str:
+    padding = " " * (width - _width(text))
+    return padding + text if rightward else text + padding
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)

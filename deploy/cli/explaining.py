@@ -1,0 +1,86 @@
+"""Commands that put a workspace's log into words and pictures."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from lteam.deploy.cli.common import dir_argument, find_workspace
+from lteam.deploy.reports.accounts import Account, accounts
+from lteam.deploy.reports.blocks import Block, Heading
+from lteam.deploy.reports.explanation import explanation
+from lteam.deploy.reports.story import setbacks
+from lteam.deploy.reports.terminal import print_blocks
+from lteam.deploy.reports.text import plain
+from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.log import Reader
+from lteam.protocol.records import Entry, Joined, Level, Submitted
+from lteam.protocol.workspace import Workspace
+
+
+@click.command()
+@dir_argument
+@click.option("--problem", metavar="ID", help="Only the latest problem with this id.")
+def explain(dir: Path | None, problem: str | None) -> None:
+    """Say why each design of the latest run in DIR is as it is, or why none was found."""
+    workspace = find_workspace(dir).require()
+    told = False
+    for account in accounts(_entries_on(workspace, problem)):
+        if told:
+            print()
+        print_blocks(_explained(account))
+        told = True
+    if not told:
+        raise LteamError("Work on that has not begun, so there is nothing to explain.")
+
+
+@click.command()
+@dir_argument
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="The page to write. By default report.html in the workspace.",
+)
+def report(dir: Path | None, out: Path | None) -> None:
+    """Write the results in the workspace DIR as one HTML page, and print its path."""
+    from lteam.deploy.reports.page import write_report
+
+    workspace = find_workspace(dir).require()
+    out = out or workspace.path / "report.html"
+    if out.suffix.lower() not in (".html", ".htm"):  # so that a slip replaces no model or table
+        raise LteamError(f"--out {out} must end in .html.")
+    write_report(workspace, out)
+    print(plain(str(out)))
+
+
+def _explained(account: Account) -> Iterator[Block]:
+    yield from explanation(account.result)
+    if table := setbacks(account):
+        yield Heading("Setbacks, and the policies that gave way")
+        yield table
+
+
+def _entries_on(workspace: Workspace, problem_id: str | None) -> Iterator[Entry]:
+    """The entries on the latest problem with this id, or on those of the latest run."""
+    joined: dict[str, Entry] = {}
+    before: list[Entry] = []  # who had joined by then
+    chosen: dict[int, tuple[int, Submitted]] = {}  # by index, since a resumed run submits again
+    ids: dict[str, None] = {}
+    for entry in Reader(workspace.log, level=Level.RESULTS):
+        record = entry.record
+        if isinstance(record, Joined):
+            joined[record.declaration.name] = entry
+        elif isinstance(record, Submitted):
+            ids[record.spec.id] = None
+            if problem_id in (None, record.spec.id):
+                if not chosen or problem_id or next(iter(chosen.values()))[1].run != record.run:
+                    chosen, before = {}, list(joined.values())
+                chosen[record.spec.index] = entry.seq, record
+    if not chosen:
+        named = f" with the id {problem_id!r}.{suggest(problem_id, ids)}" if problem_id else "."
+        raise LteamError(f"The log has no problem{named}")
+    numbers = {submitted.problem for _, submitted in chosen.values()}
+    yield from before
+    for entry in Reader(workspace.log, min(seq for seq, _ in chosen.values()) - 1, Level.STORY):
+        if not isinstance(entry.record, Submitted) or entry.record.problem in numbers:
+            yield entry

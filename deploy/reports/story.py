@@ -1,0 +1,203 @@
+"""The story of one design, or of one goal problem: who did what, who objected, and why."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from lteam.deploy.reports.accounts import Account, accounts
+from lteam.deploy.reports.blocks import Block, Table
+from lteam.deploy.reports.explanation import title, verdict
+from lteam.deploy.reports.terminal import print_blocks
+from lteam.deploy.reports.wording import listing, number, quantity, scored, units_of
+from lteam.protocol.assignments import Abandoned, Assigned, Outcome, Withdrawn
+from lteam.protocol.errors import LteamError
+from lteam.protocol.notes import Bound, Concession, Move, Note, Objection
+from lteam.protocol.records import Entry
+
+Kind = Literal[
+    "partial", "accepted", "rejected", "objection", "bound", "concession",  # of designs
+    "achieved", "failed", "suspension", "withdrawn",  # of goals
+]  # fmt: skip
+
+_VERBS = {"initiate": "proposes", "extend": "adds", "critique": "reviews it", "revise": "revises"}
+
+
+class Event(Struct, frozen=True, array_like=True):
+    number: int | None  # of the design, or of the assignment
+    who: str
+    kind: Kind
+    text: str
+
+
+def tell(entries: Iterable[Entry], problem_id: str | None, design: str) -> None:
+    """Print the story of `design`, a number or "best", in the latest problem with this id."""
+    wanted = (one for one in accounts(entries) if problem_id in (None, one.result.id))
+    account = max(
+        wanted, key=lambda one: (bool(one.result.team), one.result.submitted.problem), default=None
+    )
+    if account is None:
+        named = "" if problem_id is None else f" with the id {problem_id!r}"
+        raise LteamError(f"The log has no problem{named}.")
+    print_blocks(_story(account, design))
+
+
+def _story(account: Account, design: str) -> Iterator[Block]:
+    result = account.result
+    if result.has_goals:
+        events, header = list(goal_events(account)), "job"
+    else:
+        narrator, header = Narrator(account), "design"
+        places = story_of(account, _numbered(account, design))
+        events = [event for place in places for event in narrator.events(account.notes[place])]
+    yield title(result)
+    yield events_table(events, header)
+    yield verdict(result)
+
+
+def events_table(events: Iterable[Event], header: str) -> Table:
+    rows, last = [], None
+    for event in events:
+        fresh = event.number not in (None, last)
+        rows.append((str(event.number) if fresh else "", event.who, event.text))
+        last = event.number if fresh else last
+    return Table((header, "who", "what"), rows, right=[header])
+
+
+def _numbered(account: Account, design: str) -> int:
+    known = {note.design for note in account.notes if isinstance(note, Move)}
+    if design == "best" and account.bests:
+        return account.bests[-1].number
+    if design.isdecimal() and len(design) < 20 and int(design) in known:
+        return int(design)
+    problem = f"Problem {account.result.id}"
+    if not known:
+        raise LteamError(f"{problem} has no design to tell of. {verdict(account.result)}")
+    listed = ", ".join(map(str, sorted(known)[-20:]))
+    best = "`best` or " * bool(account.bests)
+    raise LteamError(
+        f"{problem} has no story of a design {design!r}. "
+        f"Give {best}one of {'..., ' * (len(known) > 20)}{listed}."
+    )
+
+
+def story_of(account: Account, design: int) -> list[int]:
+    """The places of the notes on a design and its ancestors, and on the terms that they met."""
+    notes = account.notes
+    moves = {place: note for place, note in enumerate(notes) if isinstance(note, Move)}
+    parents = {move.design: move.parent for move in moves.values() if move.parent is not None}
+    lineage = {design}
+    ancestor = design
+    while (ancestor := parents.get(ancestor, design)) not in lineage:
+        lineage.add(ancestor)
+    end = max((place for place, move in moves.items() if move.design == design), default=0)
+    is_best = bool(account.bests) and account.bests[-1].number == design
+    places, ours = [], False
+    standing: dict[tuple[str, ...], int] = {}  # of what other designs led to, only the last word
+    for place, note in enumerate(notes):
+        if isinstance(note, Move):
+            ours = note.design in lineage
+        if isinstance(note, Move | Bound) and ours:
+            places.append(place)
+        elif isinstance(note, Bound) and note.design is None and place < end:
+            key = note.part, note.parameter, note.sense
+            standing[key] = place
+            if note.withdrawn:
+                del standing[key]
+        elif isinstance(note, Concession) and (is_best or place < end):
+            standing[note.part, note.limit] = place
+    return sorted([*places, *standing.values()])
+
+
+class Narrator:
+    """Puts the notes of one design problem into words."""
+
+    def __init__(self, account: Account, most_values: int | None = None) -> None:
+        self.team = account.result.team
+        self.units = units_of(self.team)
+        self.most_values = most_values
+
+    def events(self, note: Note) -> Iterator[Event]:
+        if isinstance(note, Move):
+            yield Event(note.design, note.part, note.state, self._move(note))
+            for objection in note.objections:
+                yield Event(note.design, objection.part, "objection", _objection(objection))
+        elif isinstance(note, Bound):
+            yield Event(None, note.part, "bound", self._bound(note))
+        elif isinstance(note, Concession):
+            what = f"relaxes {note.limit}" if note.limit else "eases its quality threshold"
+            yield Event(None, note.part, "concession", f"{what} to {number(note.bound)}")
+
+    def _move(self, move: Move) -> str:
+        assert self.team is not None
+        said = _VERBS[move.role]
+        if move.role == "revise":
+            said = "proposes" if move.parent is None else f"revises design {move.parent}:"
+        elif move.parent is not None:
+            said = f"branches from design {move.parent}, and {said}"
+        shown = dict(list(move.values.items())[: self.most_values])
+        said = f"{said} {listing(shown, self.units)}" if shown else said.rstrip(":")
+        if len(shown) < len(move.values):
+            said += f" and {len(move.values) - len(shown)} more"
+        if move.role == "extend" and not shown:
+            said = said.removesuffix("adds") + "has nothing to add"
+        if move.state == "accepted" and move.score is not None:
+            return f"{said}; all limits are met, at {scored(self.team.charter, move.score)}"
+        return f"{said}; rejected" if move.state == "rejected" else said
+
+    def _bound(self, bound: Bound) -> str:
+        sense = "at least" if bound.sense == "min" else "at most"
+        value = quantity(bound.value, self.units.get(bound.parameter, ""))
+        clause = f"{bound.parameter} {sense} {value}"
+        if bound.withdrawn:
+            return f"withdraws its bound, {clause}"
+        scope = "" if bound.design is None else f" in design {bound.design}"
+        source = "a declared limit" if bound.declared else "inferred from its calls"
+        return f"asks for {clause}{scope} ({source})"
+
+
+def _objection(objection: Objection) -> str:
+    value, bound = number(objection.value), number(objection.bound)
+    if objection.limit == "quality threshold":
+        return f"holds out for better: its share is {value}, and its threshold {bound}"
+    if objection.limit == "best score":
+        return f"gives up: it would score {value} at best, and another design has {bound}"
+    side = "above" if objection.value > objection.bound else "below"
+    return f"objects: {objection.limit} is {value}, {side} its limit of {bound}"
+
+
+def goal_events(account: Account) -> Iterator[Event]:
+    """One event for each assignment that ended, and one for each policy that gave way."""
+    running: dict[int, Assigned] = {}
+    for deed in account.deeds:
+        match deed:
+            case Assigned():
+                running[deed.job] = deed
+                for policy in deed.suspended:
+                    said = f"is given {_job(deed)}, for want of another. Suspended: {policy}"
+                    yield Event(deed.job, deed.agent, "suspension", said)
+            case Outcome(error=""):
+                raised = (
+                    f"{e.name} ({listing(e.values)})" if e.values else e.name for e in deed.events
+                )
+                found = f", and raises {', '.join(raised)}" if deed.events else ""
+                yield Event(deed.job, deed.agent, "achieved", f"achieves {_job(deed)}{found}")
+            case Outcome():
+                yield Event(deed.job, deed.agent, "failed", f"fails {_job(deed)}: {deed.error}")
+            case Withdrawn() if job := running.get(deed.job):
+                yield Event(job.job, job.agent, "withdrawn", f"is relieved of {_job(job)}")
+            case Abandoned():
+                yield Event(None, "(team)", "failed", f"gives up: {deed.reason}")
+
+
+def setbacks(account: Account) -> Table | None:
+    """What went wrong in a goal problem, with how often."""
+    counts = Counter((e.who, e.text) for e in goal_events(account) if e.kind != "achieved")
+    rows = [(who, text, f"{count:,}") for (who, text), count in counts.items()]
+    return Table(("who", "what", "times"), rows, right=["times"]) if rows else None
+
+
+def _job(job: Assigned | Outcome) -> str:
+    given = f" ({listing(job.values)})" if job.values else ""
+    return f"{job.goal}{given} as {job.role}"

@@ -1,0 +1,64 @@
+"""Numbers, values and objectives, as people read them."""
+
+from collections.abc import Mapping
+
+from lteam.protocol.charter import Charter
+from lteam.protocol.parameters import Value
+from lteam.protocol.records import Began
+
+
+def number(value: Value) -> str:
+    """Six significant digits, but every digit of a large whole amount."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return value
+    if 1e5 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:,.6g}" if abs(value) >= 1e4 else f"{value + 0.0:.6g}"
+
+
+def amount(value: float, among: float | None = None) -> str:
+    """A cost. It has cents if it, or the total that it is listed with, is large enough."""
+    size = abs(value if among is None else among)
+    return f"{value + 0.0:,.2f}" if 100 <= size < 1e15 else number(value)
+
+
+def percent(share: float) -> str:
+    return f"{share:,.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def quantity(value: Value, unit: str = "") -> str:
+    return f"{number(value)} {unit}" if unit else number(value)
+
+
+def listing(values: Mapping[str, Value], units: Mapping[str, str] | None = None) -> str:
+    units = units or {}
+    return ", ".join(f"{name} = {quantity(v, units.get(name, ''))}" for name, v in values.items())
+
+
+def units_of(team: Began | None) -> dict[str, str]:
+    """The team's unit for each name that has one."""
+    if team is None:
+        return {}
+    given = {name: domain.unit for name, domain in team.charter.requirements.items()}
+    return given | {name: unit for own in team.declarations for name, unit in own.units.items()}
+
+
+def objective(charter: Charter) -> str:
+    return charter.maximize or charter.minimize or "cost"
+
+
+def attained(charter: Charter, score: float) -> float:
+    """The objective's value for a score, which is always minimized."""
+    return -score if charter.maximize else score
+
+
+def scored(charter: Charter, score: float) -> str:
+    """Such as "cost 6,332.66" or "range 412.5"."""
+    shown = number if charter.maximize or charter.minimize else amount
+    return f"{objective(charter)} {shown(attained(charter, score))}"
