@@ -1,5 +1,6 @@
 """A part's turn in a negotiation, and what it makes of it."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -46,6 +47,10 @@ class Proposal(Struct, frozen=True, tag="proposal", omit_defaults=True):
 def worth(rating: Rating, potential: bool) -> float:
     """The paper's f. Like the paper's, it leaves out what a role costs in calls."""
     return rating.utility * rating.probability + (rating.potential if potential else 0.0)
+
+
+def best_role(ratings: Iterable[Rating], potential: bool) -> DesignRole:
+    return max(ratings, key=lambda rating: worth(rating, potential)).role
 
 
 def unrated(part: str, situation: str, role: DesignRole) -> Rating:

@@ -33,7 +33,7 @@ class Relaxation:
         return tuple(found)
 
     def concede(self) -> bool:
-        """Give way a step on what has been in the way; failing that, on anything. False if none can."""
+        """Give way a step on what was in the way or else on anything, and say whether any did."""
         soft = {
             part: [lim for lim in own.limits if self.steps[part].get(lim.name, 0) < len(lim.relax)]
             for part, own in self.search.wiring.parts.items()
@@ -54,7 +54,7 @@ class Thresholds:
         self.search = search
         self.lowest = dict.fromkeys(search.wiring.parts, math.inf)
         self.highest = dict.fromkeys(search.wiring.parts, -math.inf)  # in a design within limits
-        self.drops = dict.fromkeys(search.wiring.parts, 0)
+        self.drops = 0
 
     def reached(self, part: str, score: float) -> None:
         self.lowest[part] = min(self.lowest[part], score)
@@ -73,14 +73,15 @@ class Thresholds:
             if score > self._threshold(part)
         )
 
-    def drop(self, design: Design) -> None:
-        """Those who hold out against this design lower their standards."""
-        for objection in self.objections(design):
-            self.drops[objection.part] += 1
-            self.search.notes.append(
-                Concession(objection.part, "", self._threshold(objection.part))
-            )
+    def drop(self, best: Design | None) -> bool:
+        """All lower their standards, and those who held out say so. False if none are left."""
+        if self.drops == DROPS:
+            return False
+        holdouts = [objection.part for objection in self.objections(best)] if best else []
+        self.drops += 1
+        self.search.notes += [Concession(part, "", self._threshold(part)) for part in holdouts]
+        return True
 
     def _threshold(self, part: str) -> float:
-        held = max(0.0, 1 - self.drops[part] / DROPS)
+        held = 1 - self.drops / DROPS
         return self.highest[part] - held * (self.highest[part] - self.lowest[part])

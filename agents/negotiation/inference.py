@@ -72,13 +72,13 @@ def _beside(domain: Domain, value: float, side: int) -> Value | None:
 
 
 def _from_limit(desk: Desk, limit: Limit, steps: int) -> Iterator[Bound]:
-    """A limit on a shared parameter, in the team's units. If it may yet give way, it only steers."""
+    """A limit on a shared parameter, in the team's units. While it may give way, it steers."""
     if isinstance(limit.bound, str) or (line := _conversion(desk, limit.of)) is None:
         return
     slope, offset = line
     stated = (limit.bound, *limit.relax)[steps]
-    # The bound is as lenient as the limit, so that it never prunes what the limit allows.
-    allowed = (EQUALITY if limit.sense == "equal" else ROUNDING) * (abs(stated) or limit.scale)
+    # Some leeway keeps the conversion's own rounding from pruning a value right on the limit.
+    allowed = (EQUALITY if limit.sense == "equal" else ROUNDING) / 2 * (abs(stated) or limit.scale)
     sides: list[tuple[Literal["min", "max"], float]] = [("min", -allowed), ("max", allowed)]
     for sense, rounding in sides:
         if limit.sense in (sense, "equal"):
@@ -92,14 +92,15 @@ def _conversion(desk: Desk, name: str) -> tuple[float, float] | None:
     reading = desk.declaration.readings.index(name)
     pairs = [(c.readings[reading], _value(desk, c, name)) for c in desk.calls.values() if c.ok]
     (low, least), (high, most) = min(pairs), max(pairs)
-    if all(read == value for read, value in pairs) and (low or high):
+    if low < high and all(read == value for read, value in pairs):
         return 1.0, 0.0
-    if high - low <= 1e-3 * abs(high) or most <= least:
+    # A result may bear an input's name and be something else, so the line must fit a third point.
+    if len(set(pairs)) < 3 or high - low <= 1e-3 * abs(high) or most <= least:
         return None
     slope = (most - least) / (high - low)
     offset = least - slope * low
-    linear = all(math.isclose(slope * r + offset, v, rel_tol=ROUNDING) for r, v in pairs)
-    return (slope, offset) if linear else None
+    misfit = max(abs(slope * read + offset - value) for read, value in pairs)
+    return (slope, offset) if misfit <= ROUNDING * (most - least) else None
 
 
 def _value(desk: Desk, call: Call, name: str) -> float:

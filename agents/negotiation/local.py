@@ -4,17 +4,18 @@ import math
 from collections.abc import Sequence
 
 from lteam.agents.desk import Desk, Work
-from lteam.agents.negotiation.axes import Axis, Ladder, Span, axis
+from lteam.agents.negotiation.axes import Axis, Line, Span, axis
 from lteam.agents.negotiation.demands import FAILED, Demands, Grade
 from lteam.agents.negotiation.newton import Gauge, restore
 from lteam.agents.negotiation.screening import Screen
 from lteam.protocol.declarations import Call, Point
 from lteam.protocol.parameters import Value, Values
 
-SEEDS = 10
+SEEDS = 10  # points that a search starts from
 BATCH = 6
 STALLS = 3  # batches that gain nothing, after which a search ends
 GAIN = 0.005  # the share by which a grade must fall to count as a gain
+SHARES = (0.1, 0.3, 0.6, 1.0)  # of the way to the loosest assumption, tried at once
 
 
 class LocalSearch:
@@ -54,12 +55,12 @@ class LocalSearch:
         own = self.desk.declaration
         for n, line in self.axes.items():
             domain = own.domains[own.inputs[n]]
-            if domain.supply == "equal" or not isinstance(line, Span | Ladder):
+            if domain.supply == "equal" or not isinstance(line, Line):
                 continue
             far = line.low if domain.supply == "at_least" else line.high
             for _ in range(2):
                 near, grade = float(call.point[n]), self.grades[call.point]
-                values = [domain.nearest(near + (far - near) * share) for share in _SHARES]
+                values = [domain.nearest(near + (far - near) * share) for share in SHARES]
                 points = [(*call.point[:n], value, *call.point[n + 1 :]) for value in values]
                 yield from self._try(points)
                 for point in points:
@@ -128,9 +129,6 @@ class LocalSearch:
             return [self.best]
         ceiling = best._replace(score=best.score + self.demands.turn.latitude * abs(best.score))
         return [point for point, grade in self.grades.items() if grade <= ceiling]
-
-
-_SHARES = (0.1, 0.3, 0.6, 1.0)
 
 
 def _gained(before: Grade, after: Grade) -> bool:

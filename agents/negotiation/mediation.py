@@ -14,12 +14,13 @@ from lteam.agents.search import Cycles, Search
 from lteam.protocol.advice import Rating
 from lteam.protocol.declarations import Point
 from lteam.protocol.designs import Design
+from lteam.protocol.messages import MEDIATOR
 from lteam.protocol.negotiation import Picking, Proposal, Turn
 from lteam.protocol.notes import Move, Objection
 from lteam.protocol.parameters import Values
 from lteam.protocol.tasks import Answer
 
-PATIENCE = 2  # cycles without a better design, after which thresholds drop
+PATIENCE = 2  # cycles that pass without agreement, once it is due, before thresholds drop
 HOLD_OUT = 10  # spells of stagnation without any design, after which soft limits give way
 GIVE_UP = 20  # and after which the search ends, once nothing is left to give way
 
@@ -94,13 +95,8 @@ class Negotiation:
 
     def bargain(self) -> Cycles[None]:
         """Go on until a design meets every part's quality threshold too."""
-        stagnant = 0
         while self.agreed and all(map(self.thresholds.objections, self.agreed)):
             yield from self._cycle()
-            stagnant += 1
-            if stagnant == PATIENCE:
-                self.thresholds.drop(self._best())
-                self.situation.dropped, stagnant = self.situation.cycle, 0
 
     def _best(self) -> Design:
         return min(self.agreed, key=lambda design: design.rank)
@@ -126,6 +122,10 @@ class Negotiation:
         for part, answer, proposal in sorted(played, key=lambda play: _refuses(play[2])):
             draft = self.pool.open() if proposal.role == "initiate" else offers[part]
             yield from self._apply(draft, part, proposal, situation, len(answer.calls))
+        overdue = self.situation.cycle - len(self.wiring.stages)
+        stagnant = overdue > 0 and overdue % PATIENCE == 0
+        if stagnant and self.thresholds.drop(self._best() if self.agreed else None):
+            self.situation.dropped = self.situation.cycle
 
     def _initiators(self, picking: Picking) -> list[str]:
         able = [
@@ -145,6 +145,7 @@ class Negotiation:
             if "extend" not in own.roles:  # it only judges, so it is told every value
                 known = self._filled(self.pool.settable[part]) | known
             design = {name: known[name] for name in own.inputs + own.outputs if name in known}
+        remedies = draft.bounds if draft else ()
         best = [self._best().calls[part].point] if self.agreed else []
         objective = charter.maximize or charter.minimize
         scored = not objective or objective in own.outputs
@@ -157,9 +158,7 @@ class Negotiation:
             potential="potential" not in search.options.without,
             shared=self.shared[part],
             bounds=self.exchange.known_to(part, self.shared[part]),
-            remedies=tuple(b for b in draft.bounds if b.parameter in self.shared[part])
-            if draft
-            else (),
+            remedies=tuple(bound for bound in remedies if bound.parameter in self.shared[part]),
             steps=dict(self.relaxation.steps[part]),
             earlier=tuple(dict.fromkeys([*best, *self.earlier[part]])) if draft else (),
             # The cheapest parts may never fit together, so a stuck team tries dearer ones too.
@@ -255,17 +254,13 @@ class Negotiation:
 
     def _salvage(self) -> Cycles[None]:
         """Make the nearest of the rejected designs whole, and mend it if that can be done."""
+        draft, self.nearest = self.nearest[1] if self.nearest else None, None
         values = self._filled(self.wiring.chosen + self.wiring.feedback)
-        design = yield from settle(
-            self.search, values | (self.nearest[1].values if self.nearest else {})
-        )
-        parent, self.nearest = self.nearest and self.nearest[1].number, None
+        design = yield from settle(self.search, values | (draft.values if draft else {}))
         if design is not None:
             chosen = {name: design.values[name] for name in self.wiring.chosen}
-            number = next(self.search.numbers)
-            self._conclude(
-                Move(number, "mediator", "revise", "partial", chosen, parent=parent), design
-            )
+            move = Move(next(self.search.numbers), MEDIATOR, "revise", "partial", chosen)
+            self._conclude(replace(move, parent=draft.number if draft else None), design)
 
     def _filled(self, names: list[str]) -> Values:
         """For each parameter the last value proposed or, if there is none, a random one."""

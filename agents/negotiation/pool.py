@@ -93,11 +93,13 @@ class Pool:
         return kept
 
     def offers(self) -> dict[str, Draft]:
-        """For each part the fullest design that is ready for it, the newest among equals.
+        """For each part the fullest design that is ready for it, the cheapest among equals.
 
         Parts work on one design at once only if they cannot both set the same name.
         """
-        drafts = sorted(self.drafts.values(), key=lambda d: (-len(d.scores), -d.number))
+        drafts = sorted(
+            self.drafts.values(), key=lambda d: (-len(d.scores), sum(d.scores.values()))
+        )
         claimed: dict[int, set[str]] = {number: set() for number in self.drafts}
         offers = {}
         for part, own in self.wiring.parts.items():

@@ -14,7 +14,7 @@ def settle(search: Search, values: Values) -> Cycles[Design | None]:
     [design] = yield from search.complete([{n: values[n] for n in wiring.chosen + wiring.feedback}])
     if design is not None and wiring.feedback:
         design = yield from _substitute(search, design)
-    if design is not None and not design.acceptable:
+    if design is not None and (design.violation or design.steps):
         design = yield from _mend(search, design)
     return design
 

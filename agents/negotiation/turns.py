@@ -7,16 +7,17 @@ from lteam.agents.negotiation.demands import Demands
 from lteam.agents.negotiation.inference import explain
 from lteam.agents.negotiation.local import LocalSearch
 from lteam.protocol.declarations import Declaration, DesignRole
-from lteam.protocol.negotiation import Proposal, Turn, unrated, worth
+from lteam.protocol.negotiation import Proposal, Turn, best_role, unrated, worth
 
-LEAST_WORTH = 0.01  # so that no role is given up for good while learning
+INITIATE: DesignRole = "initiate"
+LEAST_WORTH = 0.05  # so that no role is given up for good while learning
 
 
 def take_turn(desk: Desk, turn: Turn) -> Work[Proposal]:
     role = pick_role(desk.declaration, turn, desk.rng)
     if role is None:
         return Proposal()
-    initiating = role == "initiate"
+    initiating = role == INITIATE
     given = turn.requirements | ({} if initiating else turn.design or {})
     demands = Demands(
         desk.declaration, turn, given, turn.bounds + (() if initiating else turn.remedies)
@@ -39,12 +40,14 @@ def pick_role(own: Declaration, turn: Turn, rng: Random) -> DesignRole | None:
     otherwise = joining if turn.design is not None else None
     if not turn.may_initiate:
         return otherwise
-    if turn.picking == "default" or (turn.picking == "best" and not turn.ratings):
-        return otherwise if otherwise and joining in own.default_roles else "initiate"
-    rated = {rating.role: rating for rating in turn.ratings}
-    roles: tuple[DesignRole, ...] = ("initiate", joining)
-    start, join = (worth(rated.get(r) or unrated(own.part, "", r), turn.potential) for r in roles)
-    if turn.picking == "best":
-        return "initiate" if start > join else otherwise
-    start, join = max(start, LEAST_WORTH), max(join, LEAST_WORTH)
-    return "initiate" if rng.random() * (start + join) < start else otherwise
+    if turn.picking == "proportional":
+        rated = {rating.role: rating for rating in turn.ratings}
+        ratings = [rated.get(role) or unrated(own.part, "", role) for role in (INITIATE, joining)]
+        weights = [max(worth(rating, turn.potential), LEAST_WORTH) for rating in ratings]
+        initiates = rng.choices((True, False), weights)[0]
+    elif turn.picking == "best" and turn.ratings:
+        initiates = best_role(turn.ratings, turn.potential) == INITIATE
+    else:
+        idle = otherwise is None or joining not in own.default_roles
+        initiates = idle and INITIATE in own.default_roles
+    return INITIATE if initiates else otherwise

@@ -1,14 +1,66 @@
 """What the manager has learned of roles, as tables for a terminal."""
 
-from lteam.deploy.reports.terminal import print_table
+from collections.abc import Mapping, Sequence
+
+from lteam.deploy.reports.blocks import Block, Heading, Table
+from lteam.deploy.reports.terminal import print_blocks
 from lteam.orgmanager.learning import Learning
+from lteam.protocol.advice import Rating
+from lteam.protocol.negotiation import best_role, worth
+
+LEGEND = (
+    "A situation's digits: whether bounds were exchanged in the last 4 cycles; whether quality "
+    "thresholds dropped in the last 2; and the phase, which is 1 before any exchange, 2 after it, "
+    "and 3 once a design meets all limits. A dash: the part has not played in that situation."
+)
+
+Organization = dict[str, dict[str, str]]  # each part's role in each situation
 
 
 def show_roles(learning: Learning) -> None:
-    figures = ("utility", "probability", "cost", "potential")
-    rows = [
-        (r.part, r.situation, r.role, *(f"{getattr(r, n):.3f}" for n in figures), str(r.visits))
-        for r in learning.roles.ratings()
+    print_blocks(role_blocks(learning.roles.ratings()))
+
+
+def role_blocks(ratings: Sequence[Rating]) -> list[Block]:
+    if not ratings:
+        return ["No roles of negotiation have been rated yet."]
+    return [
+        Heading("The role that each part prefers, by situation"),
+        organization_table(organization(ratings)),
+        LEGEND,
+        Heading("Ratings: worth is utility times probability, plus potential"),
+        _figures(ratings),
     ]
-    header = ("part", "situation", "role", *figures, "visits")
-    print_table(header, rows, right=header[3:])
+
+
+def organization(ratings: Sequence[Rating], potential: bool = True) -> Organization:
+    grouped: dict[str, dict[str, list[Rating]]] = {}
+    for rating in ratings:
+        grouped.setdefault(rating.part, {}).setdefault(rating.situation, []).append(rating)
+    return {
+        part: {situation: best_role(rivals, potential) for situation, rivals in own.items()}
+        for part, own in grouped.items()
+    }
+
+
+def organization_table(roles: Mapping[str, Mapping[str, str]]) -> Table:
+    situations = {situation for own in roles.values() for situation in own}
+    in_order = sorted(situations, key=lambda situation: (situation[-1], situation))
+    rows = [(part, *(own.get(s, "-") for s in in_order)) for part, own in roles.items()]
+    return Table(("part", *in_order), rows)
+
+
+def _figures(ratings: Sequence[Rating]) -> Table:
+    figures = ("worth", "utility", "probability", "potential", "calls", "visits")
+    rows = [
+        (
+            r.part,
+            r.situation,
+            r.role,
+            *(f"{x:.2f}" for x in (worth(r, True), r.utility, r.probability, r.potential)),
+            f"{r.cost:,.0f}",
+            f"{r.visits:,}",
+        )
+        for r in ratings
+    ]
+    return Table(("part", "situation", "role", *figures), rows, figures)

@@ -1,0 +1,109 @@
+"""The L-TEAM paper's study, run on real processes: train on some problems, and test on others."""
+
+import csv
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from lteam.deploy.cluster import Cluster
+from lteam.deploy.files.problems import read_problems
+from lteam.deploy.files.team import Team
+from lteam.deploy.options import Order
+from lteam.deploy.results import Result
+from lteam.orgmanager.snapshots import learned
+from lteam.protocol.advice import Rating
+from lteam.protocol.errors import LteamError
+from lteam.protocol.parameters import Values
+from lteam.protocol.problems import Feature
+
+BASELINE = "hand-coded"
+# What each variant does without. All share one search, with no revision, experience or relaxation.
+VARIANTS: dict[str, tuple[Feature, ...]] = {
+    BASELINE: ("roles",),
+    "no situations": ("situations",),
+    "learned": (),
+    "no potential": ("potential",),
+}
+STUDY_FILE = "study.toml"
+
+
+class Published(Struct, frozen=True, forbid_unknown_fields=True):
+    cost: float
+    cycles: float
+    initiates: dict[str, list[str]] | None = None  # the situations in which each part does
+
+
+class Study(Struct, frozen=True, forbid_unknown_fields=True):
+    """The file beside a team that holds figures to compare with."""
+
+    optima: str = ""
+    situations: list[str] = []
+    paper: dict[str, dict[str, Published]] = {}  # by range and variant
+
+
+class Problems(NamedTuple):
+    training: list[Values]
+    test: list[Values]
+    reference: list[tuple[Values, float]]  # each with its optimum
+
+
+class Trial(NamedTuple):
+    """How one variant did in one range."""
+
+    agreed: list[Result]  # the test problems, negotiated to the end
+    first: list[Result]  # the same, stopped at the first design within all limits
+    reference: list[Result]
+    ratings: tuple[Rating, ...]
+
+
+def read_study(team: Team) -> tuple[Study, list[tuple[Values, float]]]:
+    """The study file, and its reference problems with their optima."""
+    path = team.path.with_name(STUDY_FILE)
+    try:
+        study = msgspec.toml.decode(path.read_bytes(), type=Study) if path.exists() else Study()
+        return study, _optima(team, path.parent / study.optima) if study.optima else []
+    except KeyError as column:
+        raise LteamError(f"{path}: the table of optima has no column {column}.") from None
+    except (OSError, ValueError, msgspec.MsgspecError) as error:
+        raise LteamError(f"{path}: {error}") from None
+
+
+def _optima(team: Team, path: Path) -> list[tuple[Values, float]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        costs = [float(row["optimum_cost"]) for row in csv.DictReader(file)]
+    problems = [requirements for _, requirements in read_problems(path, team.charter)]
+    return list(zip(problems, costs, strict=True))
+
+
+def run_trial(
+    team: Team, variant: str, problems: Problems, seed: int, tick: Callable[[], None]
+) -> Trial:
+    """Each trial has a workspace of its own, and calls `tick` for each problem."""
+    without = ("revision", "experience", "relaxation", *VARIANTS[variant])
+    with TemporaryDirectory() as folder, Cluster(team, folder) as cluster:
+
+        def solve(orders: Sequence[Order], **options: Any) -> list[Result]:
+            results = []
+            for result in cluster.stream(cluster.problems(orders, **options)) if orders else ():
+                if result.status == "failed":
+                    raise LteamError(f"A problem failed, so the study is void: {result.reason}")
+                results.append(result)
+                tick()
+            return results
+
+        if variant != BASELINE:
+            solve(problems.training, seed=2 * seed, without=without)
+        # Nothing is learned from here on, so several problems at once give the same results.
+        fixed = {"seed": 2 * seed + 1, "without": (*without, "learning"), "concurrency": 4}
+        any_design = -math.inf if team.charter.maximize else math.inf
+        return Trial(
+            solve(problems.test, **fixed),
+            solve(problems.test, target_cost=any_design, **fixed),
+            solve([requirements for requirements, _ in problems.reference], **fixed),
+            learned(cluster.workspace).roles.ratings(),
+        )
