@@ -33,8 +33,8 @@ Standing = Literal["missed", "relaxed", "binds", "free"]
 def summary(result: Result) -> Iterator[Block]:
     """The short form."""
     yield title(result)
-    if result.has_goals:
-        yield from _assignments(result, by_parameters=False)
+    if result.ending.assignments:
+        yield assignments_table(result, by_parameters=False)
     elif result.ending.design:
         yield parts_table(result)
     yield verdict(result)
@@ -45,8 +45,8 @@ def explanation(result: Result) -> Iterator[Block]:
     yield Heading(title(result))
     yield verdict(result)
     yield from findings(result)
-    if result.has_goals:
-        yield from _assignments(result, by_parameters=True)
+    if result.ending.assignments:
+        yield assignments_table(result, by_parameters=True)
     elif result.ending.design:
         yield Heading("The design" if result.solved else "The nearest design")
         yield parts_table(result)
@@ -159,6 +159,15 @@ def parts_table(result: Result) -> Table:
     return Table(("part", "parameter", "value", "cost"), rows, right=["cost"])
 
 
+def assignments_table(result: Result, by_parameters: bool) -> Table:
+    counts = Counter(
+        (a.goal, *[listing(a.parameters)] * by_parameters, a.agent, a.role)
+        for a in result.ending.assignments
+    )
+    header = ("goal", *["parameters"] * by_parameters, "agent", "role", "achieved")
+    return Table(header, [(*key, f"{n:,}") for key, n in counts.items()], right=["achieved"])
+
+
 def tightest_first(result: Result) -> list[Check]:
     return sorted(result.checks, key=lambda check: (check.met, not check.steps, check.margin))
 
@@ -196,16 +205,6 @@ def add_faults(total: dict[str, Fault], more: Mapping[str, Fault]) -> None:
     for agent, fault in more.items():
         before = total[agent].count if agent in total else 0
         total[agent] = Fault(before + fault.count, fault.error, fault.inputs)
-
-
-def _assignments(result: Result, by_parameters: bool) -> Iterator[Table]:
-    counts = Counter(
-        (a.goal, *[listing(a.parameters)] * by_parameters, a.agent, a.role)
-        for a in result.ending.assignments
-    )
-    header = ("goal", *["parameters"] * by_parameters, "agent", "role", "achieved")
-    if counts:
-        yield Table(header, [(*key, f"{n:,}") for key, n in counts.items()], right=["achieved"])
 
 
 def _at_range_ends(result: Result) -> Values:

@@ -1,0 +1,65 @@
+"""The HTML report: one file, which holds its data, its styles and the script that draws it."""
+
+import base64
+import gzip
+import hashlib
+import html
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from string import Template
+
+from msgspec import json
+
+from lteam.deploy.reports.accounts import accounts
+from lteam.deploy.reports.details import detail
+from lteam.deploy.reports.survey import Survey
+from lteam.orgmanager.snapshots import learned
+from lteam.protocol.errors import LteamError
+from lteam.protocol.log import Reader
+from lteam.protocol.records import Level
+from lteam.protocol.workspace import Workspace
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SCRIPTS = ("elements.js", "charts.js", "report.js")
+# Problems are packed this many at a time. The browser unpacks only the pack that is asked for.
+_PACK = 25
+
+
+def write_report(workspace: Workspace, out: Path) -> None:
+    """An earlier page is replaced only by a whole one."""
+    partial = out.with_name(f".{out.name}.partial")
+    try:
+        with partial.open("w", encoding="utf-8") as file:
+            file.writelines(_pieces(workspace))
+        partial.replace(out)
+    except OSError as error:
+        raise LteamError(f"{out} cannot be written: {error.strerror}.") from None
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def _pieces(workspace: Workspace) -> Iterator[str]:
+    learning = learned(workspace)
+    name = learning.state.charter.name if learning.state.charter else workspace.path.name
+    script = "".join(map(_template, _SCRIPTS))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    yield Template(_template("report.html")).substitute(
+        name=html.escape(name), style=_template("report.css"), digest=digest
+    )
+    survey = Survey()
+    told = accounts(Reader(workspace.log, level=Level.STORY))
+    while pack := [(survey.add(one), detail(one)) for one in islice(told, _PACK)]:
+        packed = gzip.compress(json.encode(dict(pack)), compresslevel=6, mtime=0)
+        problems = " ".join(str(problem) for problem, _ in pack)
+        data = base64.b64encode(packed).decode()
+        yield f'<script type="application/gzip" data-problems="{problems}">{data}</script>\n'
+    # With no "<" in it, nothing that a user wrote can end the element.
+    data = json.encode(survey.contents(learning)).decode().replace("<", "\\u003c")
+    yield f'<script type="application/json" id="survey">{data}</script>\n'
+    yield f"<script>{script}</script>\n"
+
+
+def _template(name: str) -> str:
+    return (_TEMPLATES / name).read_text("utf-8")
