@@ -67,8 +67,8 @@ class Agent(Member):
         match message:
             case Assignment():
                 self._take(message)
-            case Pulse(unfinished, last):
-                for problem in [n for n in self.cases if n <= last and n not in unfinished]:
+            case Pulse():
+                for problem in message.finished(self.cases):
                     self._forget(problem)
             case Welcome():
                 for case in self.cases.values():

@@ -2,8 +2,11 @@
 
 import logging
 
+from lteam.agents.agent import Agent
 from lteam.agents.search import Search
+from lteam.agents.spec import AgentSpec
 from lteam.agents.strategy import solve
+from lteam.protocol.declarations import Declaration
 from lteam.protocol.episodes import Brief
 from lteam.protocol.member import Member
 from lteam.protocol.messages import (
@@ -15,6 +18,7 @@ from lteam.protocol.messages import (
     Hello,
     Key,
     Mediate,
+    Perform,
     Plan,
     Pulse,
     Reply,
@@ -58,6 +62,7 @@ class Mediator(Member):
     def __init__(self, pid: int = 0) -> None:
         super().__init__(Hello(MEDIATOR, pid=pid))
         self.mediations: dict[int, Mediation] = {}
+        self.stand_ins: dict[int, dict[tuple[int, str], Agent]] = {}  # by problem, epoch and part
 
     def receive(self, message: FromBoard) -> None:
         super().receive(message)
@@ -65,9 +70,21 @@ class Mediator(Member):
             case Assignment(key, Mediate() as job):
                 if response := self._mediate(key, job):
                     self.outbox.append(Reply(key, response))
-            case Pulse(unfinished, last):
-                for problem in [n for n in self.mediations if n <= last and n not in unfinished]:
-                    del self.mediations[problem]
+            case Assignment(key, Perform(stand_in_for=Declaration() as own)):
+                self._stand_in(key, own, message)
+            case Pulse():
+                for kept in (self.mediations, self.stand_ins):
+                    for problem in message.finished(kept):
+                        del kept[problem]
+
+    def _stand_in(self, key: Key, own: Declaration, assignment: Assignment) -> None:
+        """Play a bare agent's role. The calls that it needs go to that agent through the board."""
+        parts = self.stand_ins.setdefault(key.problem, {})
+        agent = parts.setdefault((key.epoch, key.part), Agent(AgentSpec(own), self.hello))
+        agent.receive(assignment)
+        agent.next_work()
+        self.outbox += agent.outbox
+        agent.outbox.clear()
 
     def _mediate(self, key: Key, job: Mediate) -> Response | None:
         mediation = self.mediations.get(key.problem)

@@ -121,9 +121,9 @@ class Designing(Effort):
                 for job, assigned in router.running.items():
                     leased[Key(self.number, self.epoch, job)] = assigned.agent
             elif part not in self.answers:
-                team = self.parts[part]
-                host = next((own for own in team if roster.present(own.name)), team[0])
-                leased[Key(self.number, self.epoch, cycle, part)] = host.name
+                able = [own.name for own in self.parts[part] if not own.bare] or [MEDIATOR]
+                host = next(filter(roster.present, able), able[0])
+                leased[Key(self.number, self.epoch, cycle, part)] = host
         return leased
 
     def job(self, key: Key, own: Declaration | None, have: int | None) -> Job:
@@ -142,6 +142,7 @@ class Designing(Effort):
             recall=calls[start : start + _CATCH_UP_CALLS],
             paid=list((router.settled if router else self.paid[key.part]).values()),
             routed=router is not None,
+            stand_in_for=None if own else self.parts[key.part][0],
         )
 
     def accept(self, key: Key, agent: str, response: Response) -> list[Decision]:
@@ -192,7 +193,7 @@ class Designing(Effort):
         for part, request in requests.items():
             team = self.parts[part]
             ruled = any(law.goal in ("", part) and law.agent in ("", team[0].name) for law in laws)
-            if ruled or len(team) > 1:
+            if ruled or len(team) > 1 or team[0].bare:
                 self.routers[part] = Router(self.number, self.brief, team, request.budget)
             else:
                 self.paid[part] = {}

@@ -50,6 +50,7 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     plays: tuple[str, ...] = ()  # its roles in a goal team
     fingerprint: str = ""  # changes whenever its model, catalogues or table do
     units: dict[str, str] = {}  # the team's unit, as it takes it, for those of its names with one
+    bare: bool = False  # it only calls its model when asked, and the mediator plays its roles
 
     @cached_property
     def readings(self) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """The messages between the board and everyone else. Any of them may be lost, late or repeated."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from lteam.protocol.advice import Advice
@@ -55,6 +57,7 @@ class Perform(Struct, frozen=True, tag="perform", omit_defaults=True):
     recall: list[Call] = []
     paid: list[Call] = []  # calls already made for this very request
     routed: bool = False  # the agent must ask for calls, not make them
+    stand_in_for: Declaration | None = None  # a bare agent, whose roles the mediator plays
 
 
 class Try(Struct, frozen=True, tag="try"):
@@ -188,6 +191,11 @@ class Pulse(Struct, frozen=True, tag="pulse"):
     unfinished: list[int]
     last: int
 
+    def finished(self, problems: Iterable[int]) -> list[int]:
+        return [
+            number for number in problems if number <= self.last and number not in self.unfinished
+        ]
+
 
 class Assignment(Struct, frozen=True, tag="assignment"):
     key: Key
@@ -246,6 +254,12 @@ FromBoard = Welcome | Stranger | Refused | Pulse | Assignment | Ack | Entries | 
 class Inbound(Struct, frozen=True, array_like=True):
     version: int
     message: ToBoard
+
+
+class Garbled(Struct, frozen=True, tag="reply"):
+    """As much of a `Reply` as is needed to say which assignment it has spoilt."""
+
+    key: Key
 
 
 class Outbound(Struct, frozen=True, array_like=True):
