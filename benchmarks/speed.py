@@ -1,0 +1,183 @@
+"""Every speed target beside its measured figure. Run it on an idle Linux machine.
+
+python benchmarks/speed.py [SECTION ...]
+"""
+
+import csv
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory, mkdtemp
+
+import speed_scale
+import speed_writes
+from usage import cpu_seconds, descendants, megabytes
+
+from lteam.deploy import Cluster, load_team
+from lteam.deploy.files.team import BUILT_IN
+
+STEAM = "steam-condenser"
+LTEAM = str(Path(sys.executable).with_name("lteam"))
+RACED = slice(None, None, 4)  # ten of the reference problems, five from each range
+
+Rows = Iterator[tuple[str, str, str]]
+Scratch = Callable[[], Path]
+
+
+def timed(*command: object) -> tuple[float, str]:
+    start = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
+    return time.perf_counter() - start, done.stdout
+
+
+def race(scratch: Scratch) -> Rows:
+    """Wall time to within 1%. A run that never gets there counts as infinitely slow for us."""
+    from peers import steam_evolution
+
+    trained = scratch()
+    for name, seed in (("easy", 1), ("tough", 2)):
+        options = ["--random", 75, "--range", name, "--seed", seed, "--without", "relaxation"]
+        train = [LTEAM, "run", STEAM, "--dir", trained, "--concurrency", 2, *options]
+        subprocess.run(list(map(str, train)), capture_output=True)  # some have no design
+    with (BUILT_IN / STEAM / "steam-optima.csv").open() as file:
+        rows = list(csv.DictReader(file))[RACED]
+    names = load_team(STEAM).charter.requirements
+    peer, cold, warm = [], [], []
+    for row in rows:
+        target = 1.01 * float(row["optimum_cost"])
+        start = time.perf_counter()
+        steam_evolution({name: float(row[name]) for name in names}, target)
+        peer.append(time.perf_counter() - start)
+        given = [word for name in names for word in ("--set", f"{name}={row[name]}")]
+        given += ["--target-cost", str(target), "--without", "relaxation", "--without", "learning"]
+        for times, folder in ((cold, scratch()), (warm, trained)):
+            seconds, line = timed(LTEAM, "run", STEAM, "--dir", folder, "--json", *given)
+            times.append(seconds if json.loads(line)["cost"] <= target else float("inf"))
+    for name, times, target in (("from cold", cold, 5), ("trained", warm, 20)):
+        yield (
+            f"Steam condenser to within 1%, {name}",
+            f"{target}× as fast as differential evolution",
+            f"{median(peer) / median(times):.1f}× ({median(times):.2f} s, {median(peer):.1f} s)",
+        )
+
+
+def writes(scratch: Scratch) -> Rows:
+    contenders = (speed_writes.ours, speed_writes.bare, speed_writes.mango_agents)
+    rounds = [[measure(scratch(), 3_000) for measure in contenders] for _ in range(3)]
+    ours, bare, mango = map(median, zip(*rounds, strict=True))
+    for name, rate, target in (("bare pyzmq", bare, 0.5), ("mango-agents", mango, 2)):
+        figure = f"{ours / rate:.2f}× ({ours:,.0f}/s, {rate:,.0f}/s)"
+        yield f"Logged writes from 7 clients, against {name}", f"at least {target}×", figure
+
+
+def start(scratch: Scratch) -> Rows:
+    def up() -> float:
+        folder = scratch()
+        seconds, _ = timed(LTEAM, "up", STEAM, "--dir", folder)
+        timed(LTEAM, "down", "--dir", folder)
+        return seconds
+
+    def python(code: str) -> float:
+        return timed(sys.executable, "-c", code)[0]
+
+    api = (
+        "import os, sys; from lteam.deploy import Cluster, load_team; "
+        f"Cluster(load_team({STEAM!r}), sys.argv[1]).start(); os._exit(0)"
+    )
+    imports = partial(python, "import numpy, zmq, msgpack, click")
+    for name, target, ours, theirs in (
+        ("`lteam up`, against importing its libraries", 4, up, imports),
+        ("`Cluster.start`", 4, lambda: timed(sys.executable, "-c", api, scratch())[0], imports),
+        (
+            "`lteam --help`, against importing click",
+            3,
+            lambda: timed(LTEAM, "--help")[0],
+            partial(python, "import click"),
+        ),
+    ):
+        mine, base = map(median, zip(*((ours(), theirs()) for _ in range(11)), strict=True))
+        yield name, f"at most {target}×", f"{mine / base:.1f}× ({mine:.3f} s, {base:.3f} s)"
+
+
+def rest(scratch: Scratch) -> Rows:
+    """A launcher of its own, so that nothing that this script has loaded is counted or shared."""
+    script = (
+        "import sys; from lteam.deploy import Cluster, load_team\n"
+        f"with Cluster(load_team({STEAM!r}), sys.argv[1]): print(flush=True); sys.stdin.read()"
+    )
+    command = [sys.executable, "-c", script, str(scratch())]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as launcher:
+        assert launcher.stdout
+        launcher.stdout.readline()
+        pids = [launcher.pid, *descendants(launcher.pid)]
+        memory = f"{megabytes(pids):.0f} MB in {len(pids)} processes"
+        time.sleep(1)
+        before = cpu_seconds(pids)
+        time.sleep(10)
+        share = (cpu_seconds(pids) - before) / 10
+    yield "Memory of the steam cluster (PSS), with its launcher", "under 200 MB", memory
+    yield "An idle cluster", "under 1% of a core", f"{share:.2%}"
+
+
+def replicas(scratch: Scratch) -> Rows:
+    for name, source in (
+        (STEAM, BUILT_IN / STEAM),
+        ("speed reducer", Path(__file__).parent / "teams" / "speed_reducer"),
+    ):
+        one, four = (_slowed(source, scratch(), count) for count in (1, 4))
+        figure = f"{one / four:.1f}× ({one:.1f} s, {four:.1f} s)"
+        yield f"Four replicas against one, 20 ms a call: {name}", "at least 2.5×", figure
+
+
+def _slowed(source: Path, folder: Path, count: int) -> float:
+    """Seconds for one problem, with `count` replicas of models that first sleep."""
+    for path in source.glob("*.*"):
+        lines = []
+        for line in path.read_text().splitlines():
+            if path.suffix == ".py" and line.startswith("    return {"):
+                lines.append("    __import__('time').sleep(0.02)")
+            lines.append(line)
+            if path.suffix == ".toml" and line.startswith("[agents.") and line.count(".") == 1:
+                lines.append(f"replicas = {count}")
+        (folder / path.name).write_text("\n".join(lines))
+    with Cluster(load_team(folder), folder / "workspace") as cluster:
+        result = cluster.solve()
+    assert result.ending.seconds * count * len(result.wiring.parts) > 0.02 * result.calls
+    return result.ending.seconds
+
+
+def log(scratch: Scratch) -> Rows:
+    for count in (1, 20):
+        folder = scratch()
+        options = ["--random", count, "--range", "tough", "--without", "learning", "--json"]
+        ran, lines = timed(LTEAM, "run", STEAM, "--dir", folder, *options)
+        replayed, again = timed(LTEAM, "replay", folder, "--json")
+        assert lines == again
+        figure = f"{ran / replayed:.0f}× ({ran:.1f} s, {replayed:.2f} s)"
+        yield f"Replay against the run, {count} cold steam problem(s)", "at least 10×", figure
+    size = sum(path.stat().st_size for path in (folder / "log").iterdir()) / count
+    yield "Log of a cold steam problem", "at most 2 MB", f"{size / 1e6:.2f} MB"
+
+
+SECTIONS: dict[str, Callable[[Scratch], Rows]] = {
+    "race": race,
+    "writes": writes,
+    "start": start,
+    "rest": rest,
+    "replicas": replicas,
+    "log": log,
+    "growth": speed_scale.growth,
+    "learner": speed_scale.learner,
+}
+
+if __name__ == "__main__":
+    print("| What | Target | Measured |\n|---|---|---|")
+    with TemporaryDirectory() as top:
+        for section in sys.argv[1:] or SECTIONS:
+            for cells in SECTIONS[section](lambda: Path(mkdtemp(dir=top))):
+                print(f"| {' | '.join(cells)} |", flush=True)
