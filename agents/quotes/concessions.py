@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from lteam.agents.quotes.paths import Walker
-from lteam.agents.quotes.restarts import ABREAST, Campaign
+from lteam.agents.quotes.restarts import ABREAST, WARM, Campaign
 from lteam.agents.quotes.space import Allowance, Space
 from lteam.agents.search import Cycles, Search
 from lteam.protocol.designs import Design, checks
@@ -11,14 +11,12 @@ from lteam.protocol.notes import Concession
 from lteam.protocol.parameters import Values
 
 MOST_ALLOWANCES = 48  # that are tried, since their number explodes with the soft limits
-WARM = 0.2  # the first radius of a descent from a design that is already good
 
 
 def optimize(search: Search, starts: Sequence[Values]) -> Cycles[None]:
     space, walker = Space(search, {}), Walker(search)
     strict = Campaign(space, walker, {})
     yield from strict.run(starts)
-    yield from strict.refine()
     loosest = _loosest(search)
     if strict.leader or not loosest or search.best is None:
         return
@@ -40,7 +38,7 @@ def polish(search: Search, values: Values) -> Cycles[Design | None]:
         campaign = Campaign(space, walker, space.concessions(descent.design))
         start = space.admit(descent.design.values)
         [descent] = yield from walker.walk([campaign.explore(start, WARM)])
-    yield from campaign.refine()
+    yield from walker.walk([campaign.refine()])
     return descent and (descent.best or descent.design)
 
 
@@ -74,7 +72,7 @@ def _concede_less(loose: Campaign) -> Cycles[None]:
         campaigns += batch
     for campaign in campaigns:
         if search.best and campaign.allowance == space.concessions(search.best):
-            yield from campaign.refine()
+            yield from loose.walker.walk([campaign.refine()])
 
 
 def _rivals(taken: Allowance, loosest: Allowance) -> Iterator[Allowance]:

@@ -16,6 +16,7 @@ from lteam.protocol.designs import Design
 from lteam.agents.quotes.tune import T
 
 PROBE = T("probe", 0.02)  # how far a probe goes, along its axis
+SAME = 0.005  # scores that differ by less than this share count as one optimum
 NEAR = T("near", 0.05)  # two designs that are no further apart than this lie in one valley
 
 
@@ -130,10 +131,15 @@ class Descent:
     def _valley(
         self, market: Market, step: Step, outlook: Outlook, ended: Sequence["Descent"]
     ) -> "Descent | None":
+        """The earlier descent that this one is about to match, in place or else in score."""
+        same, discrete = SAME * outlook.size, self.space.discrete
+        nearly_down = abs(outlook.gain) < same and step.length < 0.9 * self.radius
         for other in ended if outlook.feasible else ():
-            if other.best and outlook.hope > other.record - 0.005 * outlook.size:
+            if other.best and outlook.hope > other.record - same / 2:
                 apart = np.abs(market.locate(other.best.values) - step.offset)
-                if apart.max() < NEAR and apart[self.space.discrete].sum() < 1e-9:
+                if apart.max() < NEAR and apart[discrete].sum() < 1e-9:
+                    return other
+                if nearly_down and outlook.hope < other.record + same and self.space.smooth:
                     return other
         return None
 

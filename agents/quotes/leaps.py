@@ -29,28 +29,29 @@ def leap(descent: Descent, tolerance: float, tried: set[Sizes]) -> Path[None]:
         step = plan_sizes(market, _box(market, REACH * T("leapfall", 0.5) ** misses), sorted(tried))
         if step is None:
             return
+        least = tolerance * abs(descent.design.score) / market.unit
         if not probed:
             probed = True
-            stake = tolerance * abs(descent.design.score) / market.unit
-            if (yield from descent.probe(doubtful(market, step, T("leapreach", 0.15), stake, True))):
+            if (yield from descent.probe(doubtful(market, step, T("leapreach", 0.15), least, True))):
                 continue
         errors = market.expand(step.offset).errors
         luck = T("bonus", 1.0) * (errors[0] + np.abs(step.multipliers).clip(max=3) @ errors[1:])
         if T("trace", 0):
             print(f"  leap n={space.search.spent} rec={descent.record} {step.score*market.unit:.4g} bonus {luck*market.unit:.4g} {shortfall(market, step.rows).sum():.2g}", *market.choices(step.offset).values())
         excess = (shortfall(market, step.rows) - 2 * errors[1:]).clip(min=0).sum()
-        if excess > shortfall(market, market.rows).sum() + 1e-6 or (descent.best and step.score > luck - 1e-6):
+        if excess > shortfall(market, market.rows).sum() + 1e-6 or (descent.best and step.score > luck - least):
             return
         misses += 1
         choices = market.choices(step.offset)
         tried.add(space.sizes(choices))
         if trial := (yield Trial(choices, descent.design)):
             branch = Descent(space, trial, descent.allowance, REACH)
-            if len(space.discrete) < len(space.free):
+            if space.smooth:
                 yield from branch.run(tolerance, resize=False, rival=descent.record)
             if branch.record < descent.record:
+                if branch.record < descent.record - least * market.unit:
+                    misses, probed = 0, False
                 descent.best, descent.radius = branch.best, branch.radius
-                misses, probed = 0, False
 
 
 def _box(market: Market, radius: float) -> Box:

@@ -52,7 +52,9 @@ def fit(
     likeliest first, and `mask` the inputs that it depends on.
     """
     count, n = offsets.shape
-    spaces = np.array([0.0, 1.0, -1.0][: int(T("spaces", 2))])[:, None] * bends
+    shapes = [(0, 1, 0, 1e-8), (1, 1, 0, 1e-8), (1, 1e-4, 0, 1e-8), (0, 1, T("kink", 0.3), T("jit", 1e-8))] + [(0, 1, 0, T("jit2", 0.003))] * bool(T("jit2", 0.003))
+    powers, mixing, kinks, jitter = np.array(shapes, dtype=float).T
+    spaces = powers[:, None] * bends
     # Axes: space, response, call, input. Each call's equation is divided by its squared distance.
     steps = stretch(offsets, spaces[:, None])[:, None] * mask[:, None]
     squares = (steps**2).sum(axis=-1)
@@ -64,9 +66,12 @@ def fit(
     separable = T("sep", 3.0)
     dots = T("cubic", 0.5) * (steps @ steps.swapaxes(-1, -2))
     kernel = cosines**2 * (1 + dots + T("quartic", 0.5) * dots**2)
-    kernel += separable * ways**2 @ (ways**2).swapaxes(-1, -2)
+    kernel *= mixing[:, None, None, None]
+    c = T("cubic", 0.5) ** 0.5 * T("sephigh", 1.0)
+    alone = np.concatenate([ways**2, ways**2 * c * steps, ways**2 * 0.7 * (c * steps) ** 2], axis=-1)
+    kernel += separable * alone @ alone.swapaxes(-1, -2)
     every = np.arange(count)
-    noise = T("eta", 1e-5) * squares + (NOISE / squares) ** 2 + 1e-10 * kernel[..., every, every]
+    noise = T("eta", 1e-5) * squares * mixing[:, None, None] + kinks[:, None, None] ** 2 / squares + (jitter[:, None, None] / squares) ** 2 + 1e-10 * kernel[..., every, every]
     kernel[..., every, every] += np.where(used, noise, 1.0)
     basis = ways / lengths[..., None]
     whiten = np.linalg.inv(np.linalg.cholesky(kernel))
@@ -93,7 +98,8 @@ def fit(
     surprise = np.where(spare[:, None] > 0, surprise, 0.0) + prior
     # Power laws are likely only among positive quantities.
     power = ~(mask * (bends == 0)).any(axis=1)
-    surprise[1] += np.where(power, T("plin", 0.01), -T("lin", 1.0))[:, None]
+    surprise += powers[:, None, None] * np.where(power, T("plin", 0.01), -T("lin", 1.0))[:, None]
+    surprise[2:] += T("odd", 0.5)
     surprise[..., 1] -= T("lin2", 1.0) * ~power
 
     rows = np.arange(len(base))
@@ -101,7 +107,9 @@ def fit(
     slope, way = slopes[space, rows, :, scale], ways[space, rows]
     weights = (left[space, rows, :, scale][:, None] @ whiten[space, rows])[:, 0]
     curvature = 2 * (way.swapaxes(-1, -2) * weights[:, None]) @ way
-    curvature[:, inputs, inputs] *= 1 + separable
+    alone = separable * curvature[:, inputs, inputs]
+    curvature *= mixing[space, None, None]
+    curvature[:, inputs, inputs] += alone
     roughness = np.where(
         spare > 0,
         np.sqrt(misfit[space, rows, scale] / np.maximum(spare, 1)),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from lteam.agents.quotes.descent import Descent
+from lteam.agents.quotes.descent import SAME, Descent
 from lteam.agents.quotes.leaps import leap
 from lteam.agents.quotes.paths import Path, Trial, Walker
 from lteam.agents.quotes.space import Allowance, Sizes, Space
@@ -12,9 +12,11 @@ from lteam.protocol.parameters import Values
 from lteam.agents.quotes.tune import T
 
 ROUGH, FINE = 1e-3, 1e-5  # the share of the score that a descent, and the last one, may leave
-ABREAST = 8  # descents in one round
-SAME = 0.005  # scores that differ by less than this share count as one optimum
-PATIENCE = 32  # descents that may gain nothing, where nearly each one ends somewhere else
+COLD, WARM = T('radius', 0.5), 0.2  # the first radius, from a random start and from a good design
+REDRAWS = 10  # new starts for one descent, while the models fail at them
+ABREAST = 12  # descents in one round
+UNSEEN = 0.05  # the share of starts that may lead to optima that were never found
+PATIENCE = 33  # descents that may gain nothing, where nearly each one ends somewhere else
 
 
 class Campaign:
@@ -23,6 +25,7 @@ class Campaign:
     def __init__(self, space: Space, walker: Walker, allowance: Allowance) -> None:
         self.space, self.walker, self.allowance = space, walker, allowance
         self.ended: list[Descent] = []
+        self._refined = math.inf
         self._tried: set[Sizes] = set()
 
     @property
@@ -37,24 +40,22 @@ class Campaign:
         """The first descent goes alone, since it usually finds the optimum in the fewest calls."""
         waiting = [self.space.admit(start) for start in starts]
         begun = gained = 0
-        for width in self._widths():
-            batch, waiting = waiting[:width], waiting[width:]
-            batch += self._draw(width - len(batch), begun > ABREAST)
+        while not begun or (self.space.free and not self._enough(begun, gained)):
+            count = ABREAST - 1 if begun >= T("seq", 1) else 1
+            if count > 1 and not T("rounds", 1):
+                break
+            batch, waiting = waiting[:count], waiting[count:]
+            paths = [self.explore(start, WARM, REDRAWS) for start in batch]
+            for start in self._draw(count - len(batch), begun >= ABREAST):
+                paths.append(self.explore(start, COLD, REDRAWS))
             before = self.record
-            yield from self.walker.walk([self.explore(start, redraws=10) for start in batch])
-            begun += width
+            yield from self.walker.walk([*paths, self.refine()] if count > 1 else paths)
+            begun += count
             if self.record < before and not math.isclose(self.record, before, rel_tol=SAME):
                 gained = begun
-            if not self.space.free or (begun > ABREAST and self._enough(begun, gained)):
-                return
+        yield from self.walker.walk([self.refine()])
 
-    def _widths(self):
-        yield from [1] * int(T("seq", 1))
-        if T("rounds", 1):
-            while True:
-                yield ABREAST
-
-    def explore(self, start: Values, radius: float = T("radius", 0.5), redraws: int = 0) -> Path[Descent | None]:
+    def explore(self, start: Values, radius: float, redraws: int = 0) -> Path[Descent | None]:
         """One descent; None if the models fail at its start, and at each that is drawn instead."""
         design = yield Trial(start)
         for _ in range(redraws):
@@ -69,11 +70,18 @@ class Campaign:
         self.ended.append(descent)
         return descent
 
-    def refine(self) -> Cycles[None]:
+    def refine(self) -> Path[None]:
+        """Take the best design to the bottom of its valley, afresh for as long as that pays.
+
+        A descent stops short at a kink or in noise, where only a longer step sees the trend.
+        """
         leader = self.leader
-        if leader and leader.best and len(self.space.discrete) < len(self.space.free):
-            leader.design, leader.radius = leader.best, max(leader.radius, 0.05)
-            yield from self.walker.walk([leader.run(FINE, resize=False)])
+        if not self.space.smooth:
+            return
+        while leader and leader.best and not math.isclose(leader.record, self._refined, rel_tol=ROUGH, abs_tol=1e-12):
+            self._refined = leader.record
+            leader.design, leader.radius = leader.best, max(leader.radius, T("again", 0.05))
+            yield from leader.run(FINE, resize=False)
 
     def _draw(self, count: int, nearby: bool) -> list[Values]:
         """Random starts. Where optima are many, half of them keep much of the best design."""
@@ -85,8 +93,8 @@ class Campaign:
         return starts
 
     def _enough(self, begun: int, gained: int) -> bool:
-        if self.leader is None:
-            return begun > 2 * ABREAST
+        if self.leader is None or begun < ABREAST:
+            return begun > ABREAST
         records = sorted((it.joined or it).record for it in self.ended)
         optima, last = 1, records[0]
         for record in records:
@@ -94,4 +102,4 @@ class Campaign:
                 optima, last = optima + 1, record
         # Boender and Rinnooy Kan's estimate of the share of starts that lead to an unseen optimum.
         unseen = optima * (optima + 1) / (begun * (begun - 1))
-        return unseen < T("unseen", 0.09) / (1 + T("disc", 0) * bool(self.space.discrete)) or begun - gained >= PATIENCE
+        return unseen < UNSEEN or begun - gained >= PATIENCE

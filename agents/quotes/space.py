@@ -45,6 +45,7 @@ class Space:
         self.names = self.free + self.passed
         self.index = {name: n for n, name in enumerate(self.names)}
         self.discrete = [n for n, name in enumerate(self.free) if self.ladders[name].discrete]
+        self.smooth = len(self.discrete) < len(self.free)  # some variable is continuous
         held = self.held | search.requirements
         self.ledgers = {part: Ledger(search, part, self.index, held) for part in wiring.parts}
 
