@@ -1,14 +1,27 @@
 """The board joined to its log: nothing is sent before it is written. It knows no sockets."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from lteam.blackboard.board import Board
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.ledger import Ledger
 from lteam.blackboard.roster import Origin
+from lteam.protocol.codec import Malformed, decode
 from lteam.protocol.log import LogError, Reader
-from lteam.protocol.messages import Entries, Follow, FromBoard, Refused, ToBoard
+from lteam.protocol.messages import (
+    VERSION,
+    Broke,
+    Entries,
+    Follow,
+    FromBoard,
+    Garbled,
+    Inbound,
+    Refused,
+    Reply,
+    ToBoard,
+)
 from lteam.protocol.records import Entry, Finished, Started, level_of, wakes
 
 _SYNC_INTERVAL = 0.5  # seconds; with a tick as long, a power cut loses at most one
@@ -44,8 +57,11 @@ class Host:
         self.board.write(Started())
         self.commit()
 
-    def receive(self, origin: Origin, message: ToBoard, now: float) -> None:
-        if isinstance(message, Follow) and not origin.guest:
+    def deliver(self, origin: Origin, data: bytes, now: float) -> None:
+        message = _read(data)
+        if isinstance(message, Refused):
+            self.send(origin, message)
+        elif isinstance(message, Follow) and not origin.guest:
             self._follow(origin, message, now)
         else:
             self.board.receive(origin, message, now)
@@ -121,3 +137,17 @@ class Host:
         if reader.seq > subscription.after and (frames or subscription.impatient):
             self.send(origin, Entries(subscription.after, reader.seq, frames))
             subscription.after, subscription.waiting = reader.seq, False
+
+
+def _read(data: bytes) -> ToBoard | Refused:
+    try:
+        inbound = decode(data, Inbound)
+    except Malformed as error:
+        reason = f"its message is malformed: {error!s:.200}"
+        # The sender would only give the same reply again, so its problem fails, and no other.
+        with suppress(Malformed):
+            return Reply(decode(data, tuple[int, Garbled])[1].key, Broke(reason))
+        return Refused(f"{reason}.")
+    if inbound.version != VERSION:
+        return Refused(f"it speaks version {inbound.version} of the protocol, not {VERSION}.")
+    return inbound.message

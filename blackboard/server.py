@@ -14,17 +14,10 @@ from lteam.blackboard.host import Host
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.keys import Keyring
 from lteam.blackboard.roster import Origin
-from lteam.protocol.codec import Malformed, decode, encode
+from lteam.protocol.codec import encode
 from lteam.protocol.errors import LteamError
 from lteam.protocol.link import EVENTS, NOBLOCK, POLLIN, SNDMORE
-from lteam.protocol.messages import (
-    MAX_MESSAGE_BYTES,
-    VERSION,
-    FromBoard,
-    Inbound,
-    Outbound,
-    Refused,
-)
+from lteam.protocol.messages import MAX_MESSAGE_BYTES, VERSION, FromBoard, Outbound, Refused
 from lteam.protocol.workspace import Workspace, write_private
 
 log = logging.getLogger("lteam")
@@ -49,14 +42,7 @@ def serve(workspace: Workspace, listen: str = "") -> None:
         next_tick = 0.0
         while not host.board.stopping:
             for origin, data in server.poll(next_tick - time.monotonic()):
-                try:
-                    inbound = decode(data, Inbound)
-                    if inbound.version != VERSION:
-                        raise Malformed(f"this board speaks version {VERSION} of the protocol")
-                except Malformed as error:
-                    server.send(origin, Refused(f"its message is malformed: {error!s:.200}."))
-                else:
-                    host.receive(origin, inbound.message, time.time())
+                host.deliver(origin, data, time.time())
             if time.monotonic() >= next_tick:
                 host.tick(time.time())
                 server.reread_keys()
@@ -155,7 +141,9 @@ class Server:
         try:
             socket.bind(address)
         except zmq.ZMQError as error:
-            raise LteamError(f"Cannot listen on {address}: {os.strerror(error.errno or 0)}.") from None
+            raise LteamError(
+                f"Cannot listen on {address}: {os.strerror(error.errno or 0)}."
+            ) from None
         return socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
     def _check_key(self, doorman: Socket) -> None:

@@ -1,0 +1,102 @@
+"""Teams that take a moment to solve, for tests of everything but the search."""
+
+from team_files import write_team
+
+FRAME = """
+name = "frame"
+
+[requirements]
+load = { range = [10, 100], default = 40 }
+
+[parameters]
+depth  = { range = [1, 8], integer = true }
+finish = { choices = ["bare", "painted"] }
+column = { catalog = "columns.csv" }
+weight = { range = [1, 40], supply = "at_most" }
+
+[agents.beam]
+model = "beam.py:evaluate"
+outputs = ["weight"]
+limits.stress = { max = 6 }
+
+[agents.post]
+model = "post.py:evaluate"
+limits.use = { max = 1 }
+"""
+SPARE_BEAM = """
+[agents.spare]
+part = "beam"
+model = "beam.py:evaluate"
+outputs = ["weight"]
+limits.stress = { max = 6 }
+"""
+# `{first}` is where a test puts what else a model should do, such as sleep or keep a diary.
+BEAM = """
+import os, subprocess, time
+
+def evaluate(load, depth, finish):
+    {first}
+    if depth == 7:
+        raise ValueError("no such section")
+    cost = 3 * depth + (2 if finish == "painted" else load / 20)
+    return {{"cost": cost, "weight": 4.0 * depth, "stress": load / depth**2}}
+"""
+POST = """
+import os, subprocess, time
+
+def evaluate(weight, depth, column):
+    {first}
+    return {{"cost": column["price"] + 12 / depth, "use": weight / column["bears"]}}
+"""
+COLUMNS = "name,bears,price\nslim-pine,10,4\nplain-oak,18,7\nstout-iron,40,15\n"
+
+ERRANDS = """
+name = "errands"
+
+[requirements]
+parcels = { range = [2, 6], integer = true, default = 4 }
+
+[goals.day]
+all = ["sort", "carry"]
+[goals.sort]
+raises = ["parcel"]
+[goals.carry]
+triggered_by = "parcel"
+parameters.size = { choices = ["small", "large"] }
+
+[roles]
+sorter = { achieves = ["sort"] }
+carrier = { achieves = ["carry"] }
+
+[agents.van]
+plays.sorter = "crew.py:sort"
+plays.carrier = "crew.py:van"
+
+[agents.bike]
+plays.carrier = "crew.py:bike"
+"""
+CREW = """
+def sort(parcels):
+    return [{"event": "parcel", "size": ("large", "small")[n % 2]} for n in range(parcels)]
+
+def van(size):
+    pass
+
+def bike(size):
+    if size == "large":
+        raise RuntimeError("it does not fit")
+"""
+
+
+def frame(folder, beam="", post="", toml=FRAME):
+    """A design team of two parts. `beam` and `post` are a first line for their models."""
+    models = {"beam.py": BEAM.format(first=beam), "post.py": POST.format(first=post)}
+    return write_team(folder, toml, {**models, "columns.csv": COLUMNS})
+
+
+def frame_with_spare(folder):
+    return frame(folder, toml=FRAME + SPARE_BEAM)
+
+
+def errands(folder, toml=ERRANDS):
+    return write_team(folder, toml, {"crew.py": CREW})
