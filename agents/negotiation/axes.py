@@ -127,7 +127,7 @@ class _Likeness:
         columns = [[row.get(key) for row in rows] for key in rows[0]]
         numeric = [c for c in columns if all(isinstance(cell, int | float) for cell in c)]
         # With no numeric column, the file's order serves.
-        table = np.array(numeric[:MOST_FEATURES] or [range(len(rows))], dtype=float)
+        table = np.array(numeric[:MOST_FEATURES] if numeric else [range(len(rows))], dtype=float)
         self.table = np.array([_scaled(column) for column in table]) / len(table) ** 0.25
         self.features: dict[str, list[float]] = dict(
             zip(self.names, self.table.T.tolist(), strict=True)
@@ -144,7 +144,7 @@ class _Likeness:
             distances[own] = -1
             self.orders[name] = np.argsort(distances, kind="stable")[1:]
         order = self.orders[name]
-        return self.names[order[rng.randrange(min(among, len(order)))]]
+        return self.names[int(order[rng.randrange(min(among, len(order)))])]
 
 
 def _scaled(column: np.ndarray) -> np.ndarray:

@@ -35,9 +35,9 @@ FAILED = Grade(math.inf, math.inf, math.inf, 0, math.inf)
 class Clause(NamedTuple):
     weight: int
     limit: Limit
-    value: int  # its place in a call's point, outputs and readings, laid end to end
-    bound: int | None  # likewise, where the bound is not a number
-    relaxed: tuple[float, ...] = ()  # the bounds that it has given way to
+    at: int  # the value's place in a call's point, outputs and readings, laid end to end
+    stated_at: int = 0  # likewise the bound's, where that is not a number
+    given_way: tuple[float, ...] = ()  # the bounds that it has been relaxed to, in order
 
 
 class Demands:
@@ -55,7 +55,7 @@ class Demands:
                 OWN,
                 limit,
                 reading[limit.of],
-                reading[limit.bound] if isinstance(limit.bound, str) else None,
+                reading[limit.bound] if isinstance(limit.bound, str) else 0,
                 limit.relax[: turn.steps.get(limit.name, 0)],
             )
             for limit in own.limits
@@ -66,13 +66,13 @@ class Demands:
                 limit = Limit(f"assumed {name}", name, SENSES[domain.supply], float(given[name]))
                 # A continuous equality can still be settled once the design is whole.
                 settled = domain.supply == "equal" and domain.continuous
-                self.clauses.append(Clause(WISHED if settled else OWED, limit, place[name], None))
+                self.clauses.append(Clause(WISHED if settled else OWED, limit, place[name]))
         for bound in bounds:
             name = bound.parameter
             if name in own.outputs or name not in given:
                 limit = Limit(f"{bound.part}'s bound on {name}", name, bound.sense, bound.value)
                 weight = OWED if bound.declared else WISHED
-                self.clauses.append(Clause(weight, limit, place[name], None))
+                self.clauses.append(Clause(weight, limit, place[name]))
 
     def grade(self, call: Call) -> Grade:
         if call.cost is None:
@@ -80,7 +80,7 @@ class Demands:
         row = _row(call)
         misses, steps = [0.0, 0.0, 0.0], 0
         for weight, limit, at, stated_at, given_way in self.clauses:
-            value, bound = row[at], row[stated_at] if stated_at else limit.bound
+            value, bound = row[at], row[stated_at] if isinstance(limit.bound, str) else limit.bound
             if limit.met(value, bound):
                 continue
             for bound in given_way:
@@ -95,10 +95,11 @@ class Demands:
     def figures(self, call: Call) -> list[tuple[float, float]]:
         """For each clause, the value and the bound in force."""
         row = _row(call)
-        return [
-            (row[at], given_way[-1] if given_way else row[stated_at] if stated_at else limit.bound)
-            for _, limit, at, stated_at, given_way in self.clauses
-        ]
+        figures = []
+        for _, limit, at, stated_at, given_way in self.clauses:
+            stated = row[stated_at] if isinstance(limit.bound, str) else limit.bound
+            figures.append((row[at], given_way[-1] if given_way else stated))
+        return figures
 
     def gauges(self, call: Call) -> list[Gauge]:
         """What must hold, and the equalities that should."""

@@ -64,7 +64,8 @@ def _margins(gauges: list[Gauge], scales: list[float]) -> np.ndarray:
     signed = [
         (value - bound) * (-1 if limit.sense == "max" else 1) for limit, value, bound in gauges
     ]
-    return np.clip(np.array(signed) / scales, -1e100, 1e100)
+    margins: np.ndarray = np.clip(np.array(signed) / scales, -1e100, 1e100)
+    return margins
 
 
 def _miss(margins: np.ndarray, equal: np.ndarray) -> float:

@@ -1,6 +1,8 @@
 """`lteam experiment roles`: hand-coded against learned roles, as in the L-TEAM paper."""
 
+import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from statistics import fmean
 
@@ -48,9 +50,9 @@ def roles(team: str, train: int, test: int, ranges: Sequence[str], seed: int) ->
         plans[name] = Problems(orders[:train], orders[train:], inside)
     for name, problems in plans.items():
         total = len(VARIANTS) * (train + 2 * test + len(problems.reference)) - train
-        with click.progressbar(length=total, file=click.get_text_stream("stderr")) as progress:
+        with click.progressbar(length=total, file=sys.stderr) as progress:
             trials = {
-                variant: run_trial(loaded, variant, problems, seed, lambda: progress.update(1))
+                variant: run_trial(loaded, variant, problems, seed, partial(progress.update, 1))
                 for variant in VARIANTS
             }
         title = f"Range {name}" if name else "The whole range"
