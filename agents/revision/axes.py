@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from zlib import crc32
 
 import numpy as np
@@ -65,6 +66,7 @@ class Ranged:
         self.domain = domain
         self.size = math.inf if domain.continuous else domain.size
         self.high = domain.high if domain.continuous else float(domain.at(domain.size - 1))
+        self._on_step = cache(domain.nearest)
         width = (self.high - domain.low) or 1.0
         # Shifted well away from zero, a logarithm is nearly a straight line.
         self.shift = 0.0 if domain.low > 0 else width * (0.3 if domain.low else 0.05) - domain.low
@@ -74,7 +76,7 @@ class Ranged:
         return float(value)
 
     def decode(self, code: float) -> Value:
-        return self.domain.nearest(code)
+        return code if self.domain.continuous else self._on_step(code)
 
     def codes(self) -> Sequence[float]:
         return [self.domain.low + n * self.domain.step for n in range(self.domain.size)]

@@ -1,10 +1,11 @@
 """Designs under revision, and the terms on which the team weighs them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lteam.agents.revision.knobs import K
-from lteam.agents.revision.strain import MISSED, offer_of, room
+from lteam.agents.revision.strain import MISSED, change, offer_of, room
 from lteam.agents.search import Search
 from lteam.protocol.designs import Design
 from lteam.protocol.limits import EQUALITY, Limit
@@ -86,7 +87,7 @@ class Scales:
     def strains(self, draft: Draft) -> dict[str, float]:
         """Of the parts that have any. A loop that does not close strains its producer."""
         strains = {part: offer.strain for part, offer in draft.offers.items() if offer.strain}
-        for name, produced in self.fed_back(draft).items():
+        for name, produced in self.fed_back(draft).items() if self.wiring.feedback else ():
             if (gap := abs(room(LOOP, produced, float(draft.values[name])))) > EQUALITY:
                 part = self.wiring.producer[name]
                 strains[part] = strains.get(part, 0.0) + gap
@@ -99,15 +100,17 @@ class Scales:
             merit += self.scale * (MISSED + self.penalties[part] * strain)
         return merit
 
-    def prospect(self, draft: Draft, waiting: set[str]) -> float:
+    def prospects(self, waiting: set[str]) -> Callable[[Draft], float]:
         """The merit, with prices standing in for the parts that have yet to answer."""
-        total = self.merit(draft)
-        for name, slopes in self.slopes.items():
-            value, level = float(draft.values[name]), float(self.levels[name])
-            if value != level:
-                slope = sum([s for reader, s in slopes.items() if reader in waiting])
-                total += slope * 2 * (value - level) / (abs(value) + abs(level))
-        return total
+        prices = [
+            (name, level, slope)
+            for name, slopes in self.slopes.items()
+            if (slope := sum([s for reader, s in slopes.items() if reader in waiting]))
+            and (level := float(self.levels[name]))
+        ]
+        return lambda draft: self.merit(draft) + sum(
+            [slope * change(float(draft.values[name]), level) for name, level, slope in prices]
+        )
 
     def size(self, draft: Draft) -> float:
         return sum(abs(offer.score) for offer in draft.offers.values()) or 1.0
@@ -120,8 +123,8 @@ class Scales:
         strains = self.strains(top)
         for part, offer in top.offers.items():
             least = 1.0 if self.relax else K("W0", 0.1) + 2 * abs(offer.score) / self.scale
-            change = 0.0 if afresh else 1.5 if part in strains else 0.93
-            self.penalties[part] = min(max(least, change * self.penalties[part]), 1000.0)
+            factor = 0.0 if afresh else 1.5 if part in strains else 0.93
+            self.penalties[part] = min(max(least, factor * self.penalties[part]), 1000.0)
 
     def fed_back(self, draft: Draft) -> dict[str, float]:
         wiring = self.wiring

@@ -24,7 +24,7 @@ class Leads:
         leads = [(MEDIATOR, "invite")] if self.invitees else []
         for part in self.revisers:
             private, shared = scales.private[part], scales.shared[part]
-            able = {"own": private, "nudge": shared, "leap": shared}
+            able = {"own": private, "nudge": shared, "leap": (private + shared)[1:]}
             leads += [(part, method) for method, inputs in able.items() if inputs]
         self.lately = {lead: (0.0, 0.0) for lead in leads}  # gain and turns
 

@@ -137,17 +137,23 @@ class Chooser:
         axes, free = self.ledger.axes, len(self.private)
         reach = self.rng.uniform(*REACH[method], size=count)
         best = np.tile(codes[:, : len(axes)], (count, 1))
-        if method == "leap":
-            best[:, :free] = vary(axes[:free], best[:, :free], reach * LEAPP, 0.4, self.rng)
+        pinned = np.zeros(best.shape, bool)
+        rivals = RIVALS if method == "nudge" else K("LR", 24)
+        if method == "nudge":
+            pinned[:, :free] = True
+        else:
+            n = free if free and K("PINP", 1) else len(axes)
+            leapt = vary(axes[:n], best[:, :n], reach * LEAPP, K("LSH", 0.15), self.rng)
+            pinned[:, :n], best[:, :n] = leapt != best[:, :n], leapt
         # Prices are rough, so each proposal takes them differently.
         doubt = np.exp(DOUBT * self.rng.standard_normal((len(self.terms.prices), count)))
-        doubts = dict(zip(self.terms.prices, doubt.repeat(RIVALS, axis=1), strict=True))
-        for narrowing in range(2 if method == "leap" else 1):
-            options = best.repeat(RIVALS, axis=0)
-            reaches = reach.repeat(RIVALS) - 0.2 * narrowing
-            options[:, free:] = vary(axes[free:], options[:, free:], reaches, 0.8, self.rng)
+        doubts = dict(zip(self.terms.prices, doubt.repeat(rivals, axis=1), strict=True))
+        pinned, reach = pinned.repeat(rivals, axis=0), reach.repeat(rivals)
+        for narrowing in range(K("NARROW", 3) if method == "leap" else 1):
+            start = best.repeat(rivals, axis=0)
+            options = np.where(pinned, start, vary(axes, start, reach - 0.15 * narrowing, 0.7, self.rng))
             if method == "leap":
-                options[::RIVALS] = best
+                options[::rivals] = best
             outlook = estimate.outlook(codes, options)
             merits = outlook.score + self._penalty * outlook.strain
             named = zip(self.desk.declaration.outputs, outlook.outputs, strict=True)
@@ -157,7 +163,7 @@ class Chooser:
             if method == "nudge":
                 merits = merits + self.terms.scale * K("LUCK", 0.01) * self.rng.gumbel(size=len(options))
                 merits[0, (options == best[0]).all(axis=1)] = math.inf
-            picks = merits.reshape(count, RIVALS).argmin(axis=1) + RIVALS * np.arange(count)
+            picks = merits.reshape(count, rivals).argmin(axis=1) + rivals * np.arange(count)
             best = options[picks]
         return self._offers([point] * count, outlook, options, [0] * count, picks)
 

@@ -25,6 +25,7 @@ class Pool:
         wiring = scales.wiring
         self.discrete = [name for name in wiring.chosen if not wiring.domains[name].continuous]
         self.drafts: dict[Key, Draft] = {}
+        self.tried: set[Key] = set()
         self.barren: list[list[float]] = []  # the profile of each barren round's draft
         self._wear: dict[Draft, tuple[list[float], float]] = {}
 

@@ -26,14 +26,15 @@ def update_prices(scales: Scales, draft: Draft) -> Cycles[None]:
     def burden(part: str, offer: Offer) -> float:
         outputs = zip(parts[part].outputs, offer.outputs, strict=True)
         dues = sum(output * per_unit.get(name, 0.0) for name, output in outputs)
-        penalty = scales.penalties[part] * scales.scale * min(offer.strain, MOST_STRAIN)
-        return offer.score + penalty + dues
+        return offer.score + dues
 
     for part in reversed(probes):  # readers first, so that their prices pass up to their suppliers
         answers = zip(offers[part][::2], offers[part][1::2], strict=True)
         for (name, (low, high)), (fall, rise) in zip(probes[part].items(), answers, strict=True):
             if fall and rise:
-                price = (burden(part, rise) - burden(part, fall)) / (high - low)
+                strain = min(max(rise.strain - fall.strain, -MOST_STRAIN), MOST_STRAIN)
+                penalty = scales.penalties[part] * scales.scale * strain
+                price = (burden(part, rise) - burden(part, fall) + penalty) / (high - low)
                 per_unit[name] = per_unit.get(name, 0.0) + price
                 slope = price * abs(float(draft.values[name]))
                 slopes = scales.slopes.setdefault(name, {})

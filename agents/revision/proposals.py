@@ -1,5 +1,6 @@
 """A round's drafts: what the leaders propose, and which of them are worth any calls."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import cast
@@ -86,8 +87,11 @@ def shortlist(pool: Pool, drafts: Sequence[Draft], turns: Counter[Lead]) -> Cycl
         draft.ceiling = base + leeway + LEEWAY * scales.scale
         # A poor leap is dropped after one stage of calls, but those correct the estimates.
         bar = base + leeway * (K("WILD", 5.0) if draft.method == "leap" else 1)
+        if len(chosen) < K("MINV", 4) and not pool.key(draft) in pool.drafts and pool.key(draft) not in pool.tried:
+            bar = math.inf
         bar = min(bar, pool.to_beat(draft) - LEAST_GAIN * scales.scale)
         if left[lead] and merits[draft] <= bar and pool.key(draft) not in chosen:
+            pool.tried.add(pool.key(draft))
             left[lead] -= 1
             chosen[pool.key(draft)] = draft
     return list(chosen.values())

@@ -1,6 +1,6 @@
 """Passing drafts through the team, stage by stage: first by estimates, then by calls."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from lteam.agents.revision.drafts import Draft, Scales
 from lteam.agents.revision.knobs import K
@@ -39,8 +39,7 @@ def estimate(
             waiting.difference_update(stage)
             if handicap and waiting:
                 answered = dict.fromkeys(d for own in asked.values() for d in own)
-                hopes = {d: scales.prospect(d, waiting) + handicap(d) for d in answered}
-                lost.update(_laggards(hopes))
+                lost.update(_laggards(scales, answered, waiting, handicap))
             alive = [draft for draft in alive if draft not in lost]
     return alive
 
@@ -102,9 +101,14 @@ def _uncalled(scales: Scales, drafts: Iterable[Draft], part: str) -> list[Draft]
     return uncalled
 
 
-def _laggards(hopes: Mapping[Draft, float]) -> list[Draft]:
+def _laggards(
+    scales: Scales, drafts: Iterable[Draft], waiting: set[str], handicap: Callable[[Draft], float]
+) -> Iterator[Draft]:
     """Drafts compete only with those of the same lead, so that every lead gets its chance."""
     rivals: dict[tuple[str, str], list[Draft]] = {}
-    for draft in sorted(hopes, key=hopes.__getitem__):
+    for draft in drafts:
         rivals.setdefault((draft.leader, draft.method), []).append(draft)
-    return [d for group in rivals.values() for d in group[SPARED + len(group) // THINNING :]]
+    prospect = scales.prospects(waiting)
+    for group in rivals.values():
+        if (places := SPARED + len(group) // THINNING) < len(group):
+            yield from sorted(group, key=lambda draft: prospect(draft) + handicap(draft))[places:]

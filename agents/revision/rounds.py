@@ -59,6 +59,7 @@ class Revision:
             wanted = [{}] * DRAWS
         else:
             return
+        yield from self._study()
         scales.scale = min(map(scales.size, self.pool.drafts.values()))
         firsts = sorted(self.pool.drafts.values(), key=scales.merit)[:DRAWS]
         drafts = [draft.revised(draft.leader, "invite", 0.0) for draft in firsts]
@@ -93,6 +94,17 @@ class Revision:
                 doubt = 1.0
         if self.search.best and self.continuous > 1:
             yield from polish(self.search, self.search.best.values)
+
+    def _study(self) -> Cycles[None]:
+        """Have parts with many inputs try mixtures of the values seen, so as to tell them apart."""
+        search, mixtures = self.search, {}
+        for part, own in self.wiring.parts.items():
+            seen = list(search.calls[part])
+            mixtures[part] = [
+                tuple(search.rng.choice(seen)[n] for n in range(len(own.inputs)))
+                for _ in range(int(K("STUDY", 1.5) * len(own.inputs)) - len(seen))
+            ]
+        yield from search.evaluate(mixtures)
 
     def _round(self, parent: Draft) -> Cycles[None]:
         scales, pool, leads = self.scales, self.pool, self.leads

@@ -67,7 +67,12 @@ def offer_of(declaration: Declaration, call: Call, terms: Terms) -> Offer | None
     return Offer(call.point, score, call.outputs, strain(declaration, call, terms.relax))
 
 
+def change(value: T, level: float) -> T:
+    """Nearly log(value / level), but bounded, and defined whatever their signs."""
+    return 2 * (value - level) / (abs(value) + abs(level))
+
+
 def dues(price, value, doubt=1.0):
     """What the other parts would pay for this value. The further it is, the less prices hold."""
-    change = 2 * (value - price.level) / (abs(value) + abs(price.level))
-    return (doubt * price.slope + CURVE * abs(price.slope) * change) * change
+    moved = change(value, price.level)
+    return (doubt * price.slope + CURVE * abs(price.slope) * moved) * moved
