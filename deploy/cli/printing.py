@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lteam.deploy.files.out import DesignTable
 from lteam.deploy.reports import explanation
-from lteam.deploy.reports.terminal import print_blocks, rendered
+from lteam.deploy.reports.terminal import columns, print_blocks
 from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.wording import scored
 from lteam.deploy.results import Result
@@ -87,7 +87,7 @@ class Printer:
         if self._faults:
             files = dict.fromkeys(self._faults, self.team) if self.team else self._team_files
             told = explanation.failures(self._faults, files, self._has_goals)
-            print(rendered(told), file=sys.stderr)
+            print_blocks(told, sys.stderr)
 
     def _line(self, result: Result) -> str:
         score = f"{result.failures:,} failed" if result.has_goals else explanation.score(result)
@@ -118,6 +118,5 @@ class Printer:
     def _draw(self, bar: str) -> None:
         """The cursor is left at the start of the line, so that a notice can take its place."""
         if bar != self._bar:
-            columns = os.get_terminal_size(sys.stderr.fileno()).columns if bar else 0
-            print(f"{bar[: (columns or 80) - 1]}\x1b[K", end="\r", file=sys.stderr, flush=True)
+            print(f"{bar[: columns(sys.stderr) - 1]}\x1b[K", end="\r", file=sys.stderr, flush=True)
             self._bar = bar

@@ -1,16 +1,18 @@
-"""Text and tables for a terminal. In a pipe nothing is wrapped, unless COLUMNS is set."""
+"""Text and tables for a terminal. In a pipe nothing is wrapped, so that lines can be searched."""
 
-import shutil
+import os
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
+from typing import TextIO
 from unicodedata import combining, east_asian_width
 
 from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table
 from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.wording import number
 
-__all__ = ["number", "print_blocks", "print_table", "rendered"]
+__all__ = ["columns", "number", "print_blocks", "print_table", "rendered"]
 
 _GAP = "  "
 _UNLIMITED = 1_000_000
@@ -23,12 +25,16 @@ def print_table(
     print_blocks([Table(header, list(rows), right)])
 
 
-def print_blocks(blocks: Iterable[Block]) -> None:
-    print(rendered(blocks), flush=True)
+def print_blocks(blocks: Iterable[Block], file: TextIO | None = None) -> None:
+    file = file or sys.stdout
+    print(rendered(blocks, columns(file)), file=file, flush=True)
 
 
-def rendered(blocks: Iterable[Block]) -> str:
-    width = shutil.get_terminal_size((_UNLIMITED, 0)).columns
+def columns(file: TextIO) -> int:
+    return (os.get_terminal_size(file.fileno()).columns or 80) if file.isatty() else _UNLIMITED
+
+
+def rendered(blocks: Iterable[Block], width: int = _UNLIMITED) -> str:
     lines: list[str] = []
     before: Block | None = None
     for block in blocks:
