@@ -22,7 +22,7 @@ from lteam.protocol.tasks import Answer
 
 PATIENCE = 2  # cycles that pass without agreement, once it is due, before thresholds drop
 HOLD_OUT = 10  # spells of stagnation without any design, after which soft limits give way
-GIVE_UP = 20  # and after which the search ends, once nothing is left to give way
+GIVE_UP = 16  # and after which the search ends, once nothing is left to give way
 
 
 def negotiate(search: Search, opening: int | None = None) -> Cycles[list[Design]]:
