@@ -132,6 +132,7 @@ class Negotiation:
             part
             for part, own in self.wiring.parts.items()
             if "initiate" in (own.default_roles if picking == "default" else own.roles)
+            and all(name in own.domains for name in self.pool.settable[part])
         ]
         return self.search.rng.sample(able, min(len(able), self.pool.room))
 
@@ -141,10 +142,12 @@ class Negotiation:
         own, search, charter = self.wiring.parts[part], self.search, self.wiring.charter
         design = None
         if draft is not None:
-            known = draft.values
-            if "extend" not in own.roles:  # it only judges, so it is told every value
-                known = self._filled(self.pool.settable[part]) | known
-            design = {name: known[name] for name in own.inputs + own.outputs if name in known}
+            # It is told what it cannot choose: everything, if it only judges.
+            free = own.domains if "extend" in own.roles else {}
+            fixed = [name for name in self.pool.settable[part] if name not in free]
+            known = self._filled([n for n in fixed if n not in draft.values]) | draft.values
+            names = (*own.inputs, *(name for name in own.outputs if name in own.domains))
+            design = {name: known[name] for name in names if name in known}
         remedies = draft.bounds if draft else ()
         best = [self._best().calls[part].point] if self.agreed else []
         objective = charter.maximize or charter.minimize
