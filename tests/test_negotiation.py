@@ -232,6 +232,14 @@ def test_only_a_declared_bound_prunes(tmp_path, declared):
     assert (max(desk.calls)[0] <= 50) == declared
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_open_designs_are_finished_before_the_end(tmp_path, seed):
+    episode = negotiate(heat_team(tmp_path, "limits.heat = { max = 150 }"), seed=seed)
+    moves = notes(episode, Move)
+    ended = {move.design for move in moves if move.state != "partial"}
+    assert ended == {move.design for move in moves}
+
+
 def test_an_inferred_bound_is_withdrawn_once_its_author_accepts_a_value_beyond_it(tmp_path):
     search = Search(negotiate(heat_team(tmp_path, "")).brief)
     exchange, bound = Exchange(search), Bound("user", "heat", "max", 50)

@@ -8,7 +8,7 @@ from lteam.agents.search import Search
 from lteam.protocol.designs import Design, checks
 from lteam.protocol.notes import Concession, Objection
 
-DROPS = 4  # after which a threshold admits every design found
+DROPS = 2  # after which a threshold admits every design found
 
 
 class Relaxation:

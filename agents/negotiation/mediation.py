@@ -20,6 +20,7 @@ from lteam.protocol.notes import Move, Objection
 from lteam.protocol.parameters import Values
 from lteam.protocol.tasks import Answer
 
+EARLIEST = 5  # cycles before agreement, so that each part has seen what it can reach
 PATIENCE = 2  # cycles that pass without agreement, once it is due, before thresholds drop
 HOLD_OUT = 10  # spells of stagnation without any design, after which soft limits give way
 GIVE_UP = 16  # and after which the search ends, once nothing is left to give way
@@ -34,6 +35,7 @@ def negotiate(search: Search, opening: int | None = None) -> Cycles[list[Design]
     if opening is None:
         yield from talks.find(math.inf, "relaxation" not in search.options.without)
         yield from talks.bargain()
+        yield from talks.close()
     else:
         yield from talks.find(search.spent + opening, relax=False)
     return sorted(talks.designs, key=lambda design: design.rank)
@@ -55,6 +57,8 @@ class Negotiation:
         self.earlier = {part: deque[Point](maxlen=3) for part in wiring.parts}
         self.stuck = 0  # spells of stagnation before any design is within all limits
         self.idle = False  # whether every part waited in the last cycle
+        self.closing = False
+        self.due = max(len(wiring.stages), EARLIEST)  # the cycle from which agreement is due
 
         without = search.options.without
         self.picking: Picking = (
@@ -95,7 +99,15 @@ class Negotiation:
 
     def bargain(self) -> Cycles[None]:
         """Go on until a design meets every part's quality threshold too."""
-        while self.agreed and all(map(self.thresholds.objections, self.agreed)):
+        while self.agreed and (
+            self.situation.cycle < self.due or all(map(self.thresholds.objections, self.agreed))
+        ):
+            yield from self._cycle()
+
+    def close(self) -> Cycles[None]:
+        """Start nothing new, but finish the open designs that could still beat the best."""
+        self.closing = True
+        while self.agreed and self.pool.drafts:
             yield from self._cycle()
 
     def _best(self) -> Design:
@@ -105,7 +117,7 @@ class Negotiation:
         self.situation.cycle += 1
         situation = "any" if "situations" in self.search.options.without else str(self.situation)
         picking = "default" if self.idle else self.picking
-        initiators = self._initiators(picking)
+        initiators = [] if self.closing else self._initiators(picking)
         if not self.pool.drafts and not initiators:
             self.pool.open()
         offers = self.pool.offers()
@@ -122,7 +134,7 @@ class Negotiation:
         for part, answer, proposal in sorted(played, key=lambda play: _refuses(play[2])):
             draft = self.pool.open() if proposal.role == "initiate" else offers[part]
             yield from self._apply(draft, part, proposal, situation, len(answer.calls))
-        overdue = self.situation.cycle - len(self.wiring.stages)
+        overdue = self.situation.cycle - self.due
         stagnant = overdue > 0 and overdue % PATIENCE == 0
         if stagnant and self.thresholds.drop(self._best() if self.agreed else None):
             self.situation.dropped = self.situation.cycle
