@@ -3,16 +3,36 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lteam.protocol.parameters import Domain, Value
-from lteam.agents.quotes.tune import T
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
+Box = tuple[Array, Array]  # lower and upper ends
 
 WIDEST_UNIT = 2.5  # in logarithms: models bend within a factor of 12, however wide their range
+TINY = 1e-12  # how near to its pole a logarithmic scale reaches
+
+
+def grow(exponent: Array) -> Array:
+    """An exponential that does not overflow."""
+    grown: Array = np.exp(np.minimum(exponent, 60.0))
+    return grown
+
+
+def stretch(offset: Array, bend: Array) -> Array:
+    """Undo a logarithm, keeping the slope at zero. A bend of zero changes nothing."""
+    flat = bend == 0
+    return np.where(flat, offset, np.expm1(np.minimum(bend * offset, 60.0)) / (bend + flat))
+
+
+def compress(change: Array, bend: Array) -> Array:
+    """The inverse of `stretch`: the logarithm of the distance to a pole at `-1 / bend`."""
+    flat = bend == 0
+    return np.where(flat, change, np.log1p(np.maximum(bend * change, TINY - 1)) / (bend + flat))
 
 
 @dataclass(frozen=True)
@@ -27,13 +47,13 @@ class Axis:
     def spanning(cls, low: float, high: float) -> "Axis":
         if low <= 0 or low == high:
             return cls(high - low or 1.0)
-        return cls(min(math.log(high / low), T("unit", 2.5)), log=True)
+        return cls(min(math.log(high / low), WIDEST_UNIT), log=True)
 
     @property
     def bend(self) -> float:
         return self.unit if self.log else 0.0
 
-    def slope(self, value: float) -> float:
+    def rate(self, value: float) -> float:
         """How fast the value changes along the axis."""
         return self.unit * (value + self.shift) if self.log else self.unit
 
@@ -63,15 +83,15 @@ class Ladder:
         """The value nearest to `number` in a discrete domain, and `reach` more on each side."""
         size = self.domain.size
         above = bisect_left(range(size), number, key=lambda index: float(self._at(index)))
-        sides = {max(above - 1, 0), min(above, size - 1)}
-        middle = min(sorted(sides), key=lambda index: abs(float(self._at(index)) - number))
+        sides = (max(above - 1, 0), min(above, size - 1))
+        middle = min(sides, key=lambda index: abs(float(self._at(index)) - number))
         return [self._at(n) for n in range(max(middle - reach, 0), min(middle + reach + 1, size))]
 
     def nearest(self, number: float) -> Value:
         return self.around(number, 0)[0] if self.discrete else self.domain.nearest(number)
 
     def at_share(self, share: float) -> Value:
-        """The value this far from one end of the axis to the other."""
+        """The value this far from one end to the other: by count if few, else along the axis."""
         if self.discrete and self.domain.size <= 100:
             return self._at(min(int(share * self.domain.size), self.domain.size - 1))
         length = self.axis.offset(self.low, self.high)

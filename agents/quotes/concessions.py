@@ -10,13 +10,16 @@ from lteam.protocol.designs import Design, checks
 from lteam.protocol.notes import Concession
 from lteam.protocol.parameters import Values
 
+FAMILIAR = 0.3  # the most doubt under which starts from experience are trusted
 MOST_ALLOWANCES = 48  # that are tried, since their number explodes with the soft limits
 
 
 def optimize(search: Search, starts: Sequence[Values]) -> Cycles[None]:
     space, walker = Space(search, {}), Walker(search)
     strict = Campaign(space, walker, {})
-    yield from strict.run(starts)
+    hints = search.advice.hints
+    trusted = bool(starts) and hints.edition == search.edition and hints.doubt < FAMILIAR
+    yield from strict.run(starts, trusted)
     loosest = _loosest(search)
     if strict.leader or not loosest or search.best is None:
         return

@@ -13,7 +13,8 @@ def fence(good: Array, failed: Array) -> tuple[float, Array]:
     """
     n = good.shape[1]
     good, failed = (
-        side[np.argsort((side**2).sum(axis=1), kind="stable")[: 4 * n + 4]] for side in (good, failed)
+        side[np.argsort((side**2).sum(axis=1), kind="stable")[: 4 * n + 4]]
+        for side in (good, failed)
     )
     size = float(np.linalg.norm(failed[0])) or 1.0
     signs = np.r_[np.ones(len(good)), -np.ones(len(failed))]

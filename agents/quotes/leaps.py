@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from lteam.agents.quotes.axes import Box
 from lteam.agents.quotes.descent import Descent
 from lteam.agents.quotes.market import Market
 from lteam.agents.quotes.paths import Path, Trial
-from lteam.agents.quotes.probes import doubtful
+from lteam.agents.quotes.probes import doubtful, probe
 from lteam.agents.quotes.rounding import plan_sizes
 from lteam.agents.quotes.space import Sizes
-from lteam.agents.quotes.step import Box, shortfall
-from lteam.agents.quotes.tune import T
+from lteam.agents.quotes.step import Step
 
-PATIENCE = int(T("patience", 6))  # leaps in a row that may gain nothing
-REACH = T("leap", 0.3)
+PATIENCE = 6  # leaps in a row that may gain nothing
+REACH = 0.3  # of the first; each miss halves it
 
 
 def leap(descent: Descent, tolerance: float, tried: set[Sizes]) -> Path[None]:
@@ -23,35 +23,39 @@ def leap(descent: Descent, tolerance: float, tried: set[Sizes]) -> Path[None]:
     """
     space, misses, probed = descent.space, 0, False
     while space.discrete and misses < PATIENCE:
-        descent.design = descent.best or descent.design
-        tried.add(space.sizes(descent.design.values))
-        market = Market(space, descent.design, descent.allowance)
-        step = plan_sizes(market, _box(market, REACH * T("leapfall", 0.5) ** misses), sorted(tried))
+        design = descent.design = descent.best or descent.design
+        tried.add(space.sizes(design.values))
+        market = Market(space, design, descent.allowance)
+        step = plan_sizes(market, _box(market, REACH / 2**misses), sorted(tried))
         if step is None:
             return
-        least = tolerance * abs(descent.design.score) / market.unit
+        least = tolerance * abs(design.score)
         if not probed:
-            probed = True
-            if (yield from descent.probe(doubtful(market, step, T("leapreach", 0.15), least, True))):
+            probed, inputs = True, doubtful(market, step, REACH / 2, least / market.unit, True)
+            if (yield from probe(space, design, inputs)):
                 continue
-        errors = market.expand(step.offset).errors
-        luck = T("bonus", 1.0) * (errors[0] + np.abs(step.multipliers).clip(max=3) @ errors[1:])
-        if T("trace", 0):
-            print(f"  leap n={space.search.spent} rec={descent.record} {step.score*market.unit:.4g} bonus {luck*market.unit:.4g} {shortfall(market, step.rows).sum():.2g}", *market.choices(step.offset).values())
-        excess = (shortfall(market, step.rows) - 2 * errors[1:]).clip(min=0).sum()
-        if excess > shortfall(market, market.rows).sum() + 1e-6 or (descent.best and step.score > luck - least):
+        if not _hopeful(market, step, least if descent.best else -np.inf):
             return
         misses += 1
         choices = market.choices(step.offset)
         tried.add(space.sizes(choices))
-        if trial := (yield Trial(choices, descent.design)):
+        if trial := (yield Trial(choices, design)):
             branch = Descent(space, trial, descent.allowance, REACH)
             if space.smooth:
                 yield from branch.run(tolerance, resize=False, rival=descent.record)
+            if branch.record < descent.record - least:
+                misses, probed = 0, False
             if branch.record < descent.record:
-                if branch.record < descent.record - least * market.unit:
-                    misses, probed = 0, False
                 descent.best, descent.radius = branch.best, branch.radius
+
+
+def _hopeful(market: Market, step: Step, least: float) -> bool:
+    """Whether, with luck, the step saves `least` and misses the limits by no more than now."""
+    errors = market.expand(step.offset).errors
+    luck = errors[0] + np.abs(step.multipliers).clip(max=3) @ errors[1:]
+    missed = (market.shortfall(step.rows) - 2 * errors[1:]).clip(min=0).sum()
+    feasible = missed < market.shortfall(market.rows).sum() + 1e-6
+    return bool(feasible and (luck - step.score) * market.unit > least)
 
 
 def _box(market: Market, radius: float) -> Box:

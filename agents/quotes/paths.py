@@ -4,6 +4,8 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
+
 from lteam.agents.search import Cycles, Search
 from lteam.protocol.declarations import Point
 from lteam.protocol.designs import Design, checks
@@ -51,7 +53,9 @@ class Walker:
         while True:
             for n, reply in replies.items():
                 try:
-                    wants[n] = paths[n].send(reply)
+                    # Quotes may overflow far from their calls; the planner passes over such places.
+                    with np.errstate(all="ignore"):
+                        wants[n] = paths[n].send(reply)
                 except StopIteration as end:
                     found[n] = end.value
                     wants.pop(n, None)

@@ -1,17 +1,19 @@
 """Which extra calls are worth making to learn a slope, and where to make them."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from lteam.agents.quotes.ledger import Ledger
 from lteam.agents.quotes.market import Market
+from lteam.agents.quotes.paths import Path, Probes
 from lteam.agents.quotes.space import Space
 from lteam.agents.quotes.step import Step
 from lteam.protocol.declarations import Point
 from lteam.protocol.designs import Design
 from lteam.protocol.parameters import Value
-from lteam.agents.quotes.tune import T
+
+PROBE = 0.02  # how far a probe goes along its axis, at most
 
 Inputs = list[tuple[str, str]]  # by part and name
 
@@ -27,57 +29,60 @@ def unprobed(space: Space) -> Inputs:
 
 def doubtful(market: Market, step: Step, radius: float, stake: float, resize: bool) -> Inputs:
     """The inputs whose slopes are so uncertain that a step could be wrong by more than `stake`."""
-    found = []
-    at = market.expand(step.offset)
-    near = step.rows < at.errors[1:]
+    space, at, found = market.space, market.expand(step.offset), []
     weights = np.abs(at.influence[0] - step.multipliers @ at.influence[1:])
-    weights += 0.1 * near @ np.abs(at.influence[1:])
-    ledgers = market.space.ledgers.values()
-    for ledger, quote, span in zip(ledgers, market.quotes, market.spans, strict=True):
-        doubt, weight = quote.doubt.copy(), weights[span] * quote.roughness
-        movable = [resize or market.space.index[name] not in market.space.discrete for name in ledger.names]
-        for _ in ledger.names:
+    weights += 0.1 * (step.rows < at.errors[1:]) @ np.abs(at.influence[1:])
+    weights *= market.quote.roughness
+    for part, ledger in space.ledgers.items():
+        rows, n = space.layout.responses[part], len(ledger.names)
+        doubt = market.quote.doubt[rows, :n, :n]
+        movable = [resize or space.index[name] not in space.discrete for name in ledger.names]
+        for _ in range(n):
             spread = np.sqrt(np.abs(np.diagonal(doubt, axis1=1, axis2=2)))
             # A slope that is known as well as the curvature allows gains nothing from a probe.
-            risk = radius * weight @ (spread * (spread > T("poised", 0.5) * radius)) * movable
+            risk = radius * weights[rows] @ (spread * (spread > radius / 2)) * movable
             column = int(risk.argmax())
-            if risk[column] <= stake:
+            if not risk[column] > stake:
                 break
-            found.append((ledger.part, ledger.names[column]))
+            found.append((part, ledger.names[column]))
             known = doubt[:, column] / np.hypot(spread[:, column, None], 0.1 * radius)
             doubt -= known[:, None] * known[..., None]
     return found
 
 
-def probe_points(space: Space, design: Design, inputs: Inputs, distance: float) -> dict[str, list[Point]]:
-    """For each input, a point that differs from the design's in it alone, and has not failed."""
+def probe(space: Space, design: Design, inputs: Inputs, distance: float = PROBE) -> Path[bool]:
+    """Call parts with one input changed at a time, and say whether that took any new call."""
     space.update()
+    calls = space.search.calls
     points: dict[str, list[Point]] = {}
     for part, name in inputs:
-        ledger, calls = space.ledgers[part], space.search.calls[part]
-        for point in _neighbours(space, ledger, design, name, distance):
-            if point not in calls or calls[point].ok:
+        for value in _neighbours(space, name, float(design.values[name]), distance):
+            point = space.ledgers[part].own.point(design.values | {name: value})
+            if value != design.values[name] and (point not in calls[part] or calls[part][point].ok):
                 points.setdefault(part, []).append(point)
                 break
-    return points
+    new = any(point not in calls[part] for part in points for point in points[part])
+    yield Probes(points)
+    for part, asked in points.items():
+        for point in asked:
+            if (call := calls[part].get(point)) and call.ok:
+                space.ledgers[part].compare(design.calls[part], call)
+    return new
 
 
-def _neighbours(space: Space, ledger: Ledger, design: Design, name: str, distance: float) -> Iterator[Point]:
-    origin, ladder = float(design.values[name]), space.ladders.get(name)
-    axis = space.axis(name, origin)
-    aims = [axis.moved(origin, sign * distance) for sign in (1, -1)]
-    values: list[Value]
+def _neighbours(space: Space, name: str, origin: float, distance: float) -> Iterator[Value]:
+    """Values to probe at, the most fitting first."""
+    ladder, axis = space.ladders.get(name), space.axis(name, origin)
+
+    def gap(value: Value) -> float:
+        return abs(axis.offset(origin, float(value)))
+
     if ladder and ladder.low <= origin <= ladder.high:
-        values = [ladder.nearest(aim) for aim in aims]
-        values.sort(key=lambda value: abs(axis.offset(origin, float(value))) < distance / 2)
+        values = [ladder.nearest(axis.moved(origin, sign * distance)) for sign in (1, -1)]
+        yield from sorted(values, key=lambda value: gap(value) < distance / 2)
         if ladder.discrete:
-            values += reversed(ladder.around(origin, 1))
+            yield from reversed(ladder.around(origin, 1))
     else:
         # Outside a declared range, a model is only given values that were really produced.
-        seen = space.produced(name)
-        others = [(abs(axis.offset(origin, value)), value) for value in seen.tolist()]
-        fitting = sorted((abs(np.log(gap / distance)), value) for gap, value in others if gap)
-        values = [value for _, value in fitting[:2]]
-    for value in values:
-        if value != origin:
-            yield ledger.own.point(design.values | {name: value})
+        seen = [value for value in space.produced(name).tolist() if gap(value)]
+        yield from sorted(seen, key=lambda value: abs(math.log(gap(value) / distance)))[:2]

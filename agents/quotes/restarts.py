@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from lteam.agents.quotes.descent import SAME, Descent
 from lteam.agents.quotes.leaps import leap
+from lteam.agents.quotes.outlook import NEAR
 from lteam.agents.quotes.paths import Path, Trial, Walker
 from lteam.agents.quotes.space import Allowance, Sizes, Space
 from lteam.agents.search import Cycles
 from lteam.protocol.parameters import Values
-from lteam.agents.quotes.tune import T
 
 ROUGH, FINE = 1e-3, 1e-5  # the share of the score that a descent, and the last one, may leave
-COLD, WARM = T('radius', 0.5), 0.2  # the first radius, from a random start and from a good design
+COLD, WARM = 0.5, 0.2  # the first radius, from a random start and from a good design
 REDRAWS = 10  # new starts for one descent, while the models fail at them
 ABREAST = 12  # descents in one round
+CHECKS = 3  # of a trusted start
 UNSEEN = 0.05  # the share of starts that may lead to optima that were never found
 PATIENCE = 33  # descents that may gain nothing, where nearly each one ends somewhere else
 
@@ -36,23 +37,27 @@ class Campaign:
     def record(self) -> float:
         return self.leader.record if self.leader else math.inf
 
-    def run(self, starts: Sequence[Values]) -> Cycles[None]:
-        """The first descent goes alone, since it usually finds the optimum in the fewest calls."""
+    def run(self, starts: Sequence[Values], trusted: bool = False) -> Cycles[None]:
+        """The first descent goes alone, since it usually finds the optimum in the fewest calls.
+
+        `trusted` starts come from problems much like this one: a few descents that find nothing
+        better then settle the matter.
+        """
         waiting = [self.space.admit(start) for start in starts]
         begun = gained = 0
         while not begun or (self.space.free and not self._enough(begun, gained)):
-            count = ABREAST - 1 if begun >= T("seq", 1) else 1
-            if count > 1 and not T("rounds", 1):
-                break
+            count = (CHECKS if trusted and begun == 1 else ABREAST - 1) if begun else 1
             batch, waiting = waiting[:count], waiting[count:]
             paths = [self.explore(start, WARM, REDRAWS) for start in batch]
             for start in self._draw(count - len(batch), begun >= ABREAST):
                 paths.append(self.explore(start, COLD, REDRAWS))
             before = self.record
-            yield from self.walker.walk([*paths, self.refine()] if count > 1 else paths)
+            yield from self.walker.walk([*paths, self.refine()] if begun else paths)
             begun += count
             if self.record < before and not math.isclose(self.record, before, rel_tol=SAME):
                 gained = begun
+            if trusted and gained == 1 < begun:
+                break
         yield from self.walker.walk([self.refine()])
 
     def explore(self, start: Values, radius: float, redraws: int = 0) -> Path[Descent | None]:
@@ -78,9 +83,13 @@ class Campaign:
         leader = self.leader
         if not self.space.smooth:
             return
-        while leader and leader.best and not math.isclose(leader.record, self._refined, rel_tol=ROUGH, abs_tol=1e-12):
+        while (
+            leader
+            and leader.best
+            and not math.isclose(leader.record, self._refined, rel_tol=ROUGH, abs_tol=1e-12)
+        ):
             self._refined = leader.record
-            leader.design, leader.radius = leader.best, max(leader.radius, T("again", 0.05))
+            leader.design, leader.radius = leader.best, max(leader.radius, NEAR)
             yield from leader.run(FINE, resize=False)
 
     def _draw(self, count: int, nearby: bool) -> list[Values]:
@@ -88,7 +97,7 @@ class Campaign:
         starts, leader, rng = self.space.draw(count), self.leader, self.space.search.rng
         if nearby and leader and leader.best:
             for start in starts[::2]:
-                kept = rng.sample(self.space.free, int(len(self.space.free) * T("keep", 0.6)))
+                kept = rng.sample(self.space.free, int(len(self.space.free) * 0.6))
                 start.update((name, leader.best.values[name]) for name in kept)
         return starts
 

@@ -1,15 +1,36 @@
 """Steps for parameters that come in whole numbers or listed sizes."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lteam.agents.quotes.axes import Array
+from lteam.agents.quotes.axes import Array, Box
 from lteam.agents.quotes.market import Market
 from lteam.agents.quotes.space import Sizes
-from lteam.agents.quotes.step import PRICE, Box, Step, plan
-from lteam.agents.quotes.tune import T
+from lteam.agents.quotes.step import PRICE, Step, plan
 
+# A limit on nodes, unlike one on time, gives the same answer on every run. What is turned off
+# takes longer than it saves on programmes this small.
+HIGHS: dict[str, Any] = {
+    "output_flag": False,
+    "threads": 1,
+    "mip_max_nodes": 200,
+    "presolve": "off",
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_detect_symmetry": False,
+    "mip_pscost_minreliable": 0,
+    "mip_pool_soft_limit": 1,
+}
+
+
+class Option(NamedTuple):
+    variable: int
+    value: float
+    offset: float
 
 
 def pinned(market: Market, box: Box, offset: Array) -> Box:
@@ -19,97 +40,75 @@ def pinned(market: Market, box: Box, offset: Array) -> Box:
     return low, high
 
 
-def plan_sizes(market: Market, box: Box, barred: Collection[Sizes] = ()) -> Step | None:
-    """The best step to sizes that exist and are not barred; None if there are none in the box.
+def plan_sizes(market: Market, box: Box, barred: Sequence[Sizes] = ()) -> Step | None:
+    """The best step to sizes that exist and are not barred; None if there are no others.
 
     The estimate is minimized as if any size existed, and the sizes near that are then combined.
     """
-    space = market.space
-    options = _options(market, box, market.origin, 1)
-    if not barred and len(options) == len(space.discrete):
-        return plan(market, pinned(market, box, market.origin))
+    count = len(market.space.discrete)
+    if len(_options(market, box, market.origin)) == count:
+        return None
     relaxed = plan(market, box)
-    options = _options(market, box, relaxed.offset, int(T("reach", 2)))
-    if not barred:
-        offset = relaxed.offset.copy()
-        exact = [(n, at) for n, _, at in options if abs(at - offset[n]) < 1e-6]
-        if len(exact) == len(space.discrete):
-            for n, at in exact:
-                offset[n] = at
-            return plan(market, pinned(market, box, offset), relaxed)
-    chosen = _combine(market, relaxed, options, barred)
-    return None if chosen is None else plan(market, pinned(market, box, chosen), relaxed)
+    options = _options(market, box, relaxed.offset)
+    chosen = [it for it in options if abs(it.offset - relaxed.offset[it.variable]) < 1e-6]
+    if barred or len(chosen) != count:
+        chosen = _combine(market, relaxed, options, barred)
+    if not chosen:
+        return None
+    offset = relaxed.offset.copy()
+    for option in chosen:
+        offset[option.variable] = option.offset
+    return plan(market, pinned(market, box, offset), relaxed)
 
 
-def _options(market: Market, box: Box, near: Array, reach: int) -> list[tuple[int, float, float]]:
-    """The variable, value and offset of each size in the box that is near an offset."""
-    options = []
-    for n in market.space.discrete:
+def _options(market: Market, box: Box, near: Array) -> list[Option]:
+    """For each discrete variable, the sizes in the box that are within two of an offset."""
+    space, options = market.space, []
+    for n in space.discrete:
         axis, origin = market.axes[n], market.centre[n]
-        for value in market.space.ladders[market.space.free[n]].around(axis.moved(origin, near[n]), reach):
+        for value in space.ladders[space.free[n]].around(axis.moved(origin, near[n]), 2):
             offset = axis.offset(origin, float(value))
             if box[0][n] - 1e-9 <= offset <= box[1][n] + 1e-9:
-                options.append((n, float(value), offset))
+                options.append(Option(n, float(value), offset))
     return options
 
 
 def _combine(
-    market: Market, relaxed: Step, options: list[tuple[int, float, float]], barred: Collection[Sizes]
-) -> Array | None:
+    market: Market, relaxed: Step, options: list[Option], barred: Sequence[Sizes]
+) -> list[Option]:
     """Pick one option for each variable, by a mixed-integer programme around the relaxed step."""
-    discrete, count = market.space.discrete, len(options)
-    variables = np.array([n for n, _, _ in options])
-    values = np.array([value for _, value, _ in options])
+    discrete, count, m = market.space.discrete, len(options), len(relaxed.rows)
+    variables, values, offsets = map(np.array, zip(*options, strict=True))
     moved = np.tile(relaxed.offset, (count, 1))
-    moved[np.arange(count), variables] = [offset for _, _, offset in options]
+    moved[np.arange(count), variables] = offsets
     scores, rows = market.estimate(moved)
-    slopes = market.expand(relaxed.offset).slopes
-    gradient, jacobian = slopes[0], slopes[1:]
     smooth = np.delete(np.arange(market.size), discrete)
-    m, price = len(relaxed.rows), np.full(len(relaxed.rows), PRICE)
+    slopes = market.expand(relaxed.offset).slopes[:, smooth]
 
     # Columns: the options, the continuous variables, and each row's shortfall and excess.
-    costs = [scores - relaxed.score, gradient[smooth], price, price * market.equal]
+    costs = np.r_[scores - relaxed.score, slopes[0], np.full(m, PRICE), PRICE * market.equal]
     low, high = ((edge - relaxed.offset)[smooth] for edge in relaxed.box)
-    limits = np.hstack([(rows - relaxed.rows).T, jacobian[:, smooth], np.eye(m), -np.eye(m)])
+    low, high = np.r_[[0] * count, low, [0] * 2 * m], np.r_[[1] * count, high, [np.inf] * 2 * m]
+    # Rows: the market's, one option for each variable, and not all of any barred combination.
+    limits = np.hstack([(rows - relaxed.rows).T, slopes[1:], np.eye(m), -np.eye(m)])
     one_each = variables == np.array(discrete)[:, None]
-    same = np.array(list(barred)).reshape(-1, len(discrete))[:, one_each.argmax(axis=0)] == values
+    same = np.array(barred).reshape(-1, len(discrete))[:, one_each.argmax(axis=0)] == values
     same = same[same.sum(axis=1) == len(discrete)]
-    picks = np.pad(np.vstack([one_each, same]), ((0, 0), (0, limits.shape[1] - count)))
-    ones = np.ones(len(discrete))
-    solution = _solve_milp(
-        np.concatenate(costs),
-        (np.r_[np.zeros(count), low, np.zeros(2 * m)], np.r_[np.ones(count), high, np.full(2 * m, np.inf)]),
-        np.vstack([limits, picks]),
-        (np.r_[-relaxed.rows, ones, np.zeros(len(same))], np.r_[-relaxed.rows, ones, np.full(len(same), len(discrete) - 1)]),
-        count,
-    )
-    if solution is None:
-        return None
-    offset, picked = relaxed.offset.copy(), np.flatnonzero(solution[:count] > 0.5)
-    offset[variables[picked]] = moved[picked, variables[picked]]
-    return offset
+    picks = np.pad(np.vstack([one_each, same]), ((0, 0), (0, len(costs) - count)))
+    fixed = np.r_[-relaxed.rows, np.ones(len(discrete))]
+    bounds = np.r_[fixed, np.zeros(len(same))], np.r_[fixed, np.full(len(same), len(discrete) - 1)]
+    picked = _solve_milp(costs, (low, high), np.vstack([limits, picks]), bounds, count)
+    return [options[n] for n in picked]
 
 
-def _solve_milp(costs: Array, box: Box, matrix: Array, bounds: Box, binaries: int) -> Array | None:
+def _solve_milp(costs: Array, box: Box, matrix: Array, bounds: Box, binaries: int) -> list[int]:
+    """Which of the first columns, the binary ones, are 1 in the best solution found."""
     import highspy
 
-    solver = highspy.Highs()
-    # A limit on nodes, unlike one on time, gives the same answer on every run.
-    options = {
-        "output_flag": False,
-        "threads": 1,
-        "mip_max_nodes": 200,
-        "presolve": "off",
-        "mip_heuristic_run_feasibility_jump": False,
-        "mip_heuristic_run_rins": False,
-        "mip_heuristic_run_rens": False,
-        "mip_heuristic_run_root_reduced_cost": False,
-        "mip_detect_symmetry": False,
-        "mip_pscost_minreliable": 0,
-        "mip_pool_soft_limit": 1,
-    }
-    for name, value in options.items():
+    if not np.abs(costs).max() + np.abs(matrix).max() + np.abs(bounds).max() < 1e12:
+        return []
+    solver: Any = highspy.Highs()
+    for name, value in HIGHS.items():
         solver.setOptionValue(name, value)
     rows, columns = np.nonzero(matrix)
     none = np.empty(0, dtype=np.int32)
@@ -119,4 +118,5 @@ def _solve_milp(costs: Array, box: Box, matrix: Array, bounds: Box, binaries: in
     solver.changeColsIntegrality(binaries, np.arange(binaries), np.ones(binaries, dtype=np.uint8))
     solver.run()
     solution = solver.getSolution()
-    return np.array(solution.col_value) if solution.value_valid else None
+    values = solution.col_value[:binaries] if solution.value_valid else []
+    return [n for n, value in enumerate(values) if value > 0.5]

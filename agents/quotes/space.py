@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lteam.agents.quotes.axes import Array, Axis, Ladder
+from lteam.agents.quotes.axes import WIDEST_UNIT, Array, Axis, Ladder
+from lteam.agents.quotes.layout import Layout
 from lteam.agents.quotes.ledger import Ledger
 from lteam.agents.search import Search
 from lteam.protocol.designs import Design, checks
 from lteam.protocol.parameters import Value, Values
-from lteam.agents.quotes.tune import T
 
 # How many steps each soft limit, by part and name, is allowed to give way.
 Allowance = dict[tuple[str, str], int]
@@ -17,7 +17,7 @@ Sizes = tuple[float, ...]  # a value for each discrete variable
 
 
 class Space:
-    """The variables are the numeric choices, the assumptions of loops, and the outputs passed on."""
+    """The free variables are numeric choices and the assumptions of loops; outputs follow."""
 
     def __init__(self, search: Search, values: Mapping[str, Value]) -> None:
         """Choices that are not numbers are held at `values`."""
@@ -29,7 +29,6 @@ class Space:
             if name in wiring.readers and domain.numeric and not domain.catalog
         }
         self.held: Values = {}
-        self.zeroed: set[str] = set()
         self.free: list[str] = []
         for name in wiring.chosen + wiring.feedback:
             ladder = self.ladders.get(name)
@@ -48,6 +47,7 @@ class Space:
         self.smooth = len(self.discrete) < len(self.free)  # some variable is continuous
         held = self.held | search.requirements
         self.ledgers = {part: Ledger(search, part, self.index, held) for part in wiring.parts}
+        self.layout = Layout(wiring, self.ledgers, self.index, len(self.free))
 
     def update(self) -> None:
         for ledger in self.ledgers.values():
@@ -77,27 +77,30 @@ class Space:
         taken = self.concessions(design) if design.acceptable and design.steps else {}
         return design.acceptable and all(n <= allowance.get(key, 0) for key, n in taken.items())
 
-    def stand_at(self, design: Design) -> None:
-        self.zeroed.update(name for name in self.free if design.values[name] == 0)
-
     def produced(self, name: str) -> Array:
         """Every value that an output has had."""
         ledger = self.ledgers[self.search.wiring.producer[name]]
         return ledger.responses[:, 1 + ledger.outputs.index(name)]
 
     def axis(self, name: str, value: float) -> Axis:
-        """An output may leave its range, or have none, so its axis follows what was produced."""
+        """The axis of a variable that stands at `value`."""
         ladder = self.ladders.get(name)
-        if self.index[name] < len(self.free):
-            ladder = self.ladders[name]
-            if ladder.low == 0 < value and not ladder.discrete and name not in self.zeroed:
-                readers = (self.ledgers[part] for part in self.search.wiring.readers[name])
-                singular = any((it.failed[:, it.names.index(name)] == 0).any() for it in readers)
-                if singular or value < T("small", 0.05) * ladder.high:
-                    return Axis(T("unit", 2.5), log=True, shift=1e-3 * value if singular else T("shift", 0.1) * value)
-            return ladder.axis
+        if ladder and self.index[name] < len(self.free):
+            from_zero = ladder.low == 0 < value and not ladder.discrete
+            return self._axis_from_zero(name, ladder, value) if from_zero else ladder.axis
+        # An output may leave its range, or have none, so its axis follows what was produced.
         seen = self.produced(name)
         if seen.min() > 0 and (ladder is None or ladder.low >= 0):
-            return Axis(ladder.axis.unit if ladder and ladder.low else T("unit", 2.5), log=True)
-        usual = ladder.high - ladder.low if ladder else 2 * float(np.abs(seen).mean())
+            return Axis(ladder.axis.bend if ladder and ladder.axis.log else WIDEST_UNIT, log=True)
+        usual = ladder.high - ladder.low if ladder else 2 * float(np.median(np.abs(seen)))
         return Axis(max(usual, abs(value)) or 1.0)
+
+    def _axis_from_zero(self, name: str, ladder: Ladder, value: float) -> Axis:
+        """A range may start at zero only because its owner knew no better lower end."""
+        readers = [self.ledgers[part] for part in self.search.wiring.readers[name]]
+        if any((it.failed[:, it.names.index(name)] == 0).any() for it in readers):
+            return Axis(WIDEST_UNIT, log=True, shift=1e-3 * value)
+        reached = any((it.inputs[:, it.names.index(name)] == 0).any() for it in readers)
+        if value < 0.05 * ladder.high and not reached:
+            return Axis(WIDEST_UNIT, log=True, shift=0.1 * value)
+        return ladder.axis
