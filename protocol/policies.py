@@ -119,6 +119,7 @@ class Evidence(Struct, frozen=True, array_like=True):
     confidence: float
     other_failures: int = 0  # of the same agent and goal, where no policy applies
     other_tries: int = 0
+    lifted: bool = False  # for now, so that the agent can be tried again
 
 
 class Policy(Struct, frozen=True, omit_defaults=True):

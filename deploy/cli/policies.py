@@ -66,10 +66,11 @@ def _id(policy: Policy) -> str:
 def _grounds(policy: Policy) -> str:
     seen = policy.evidence
     assert seen is not None
-    others = f", against {seen.other_failures} of {seen.other_tries} otherwise" * (
-        seen.other_tries > 0
-    )
-    return f"Failed {seen.failures} of {seen.tries}{others}. Confidence {seen.confidence:.2f}."
+    grounds = f"Failed {seen.failures} of {seen.tries}"
+    if seen.other_tries:
+        grounds += f", against {seen.other_failures} of {seen.other_tries} otherwise"
+    lifted = " Lifted for a retrial, should the others do badly." if seen.lifted else ""
+    return f"{grounds}. Confidence {seen.confidence:.2f}.{lifted}"
 
 
 def _plain_data(policy: Policy) -> dict[str, object]:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec import Struct, field
 
-from lteam.orgmanager.guidance.dossier import Dossier, Suspicion, resembles
+from lteam.orgmanager.guidance.dossier import Dossier
 from lteam.orgmanager.guidance.faults import BACKGROUNDS, CLIMATE_PRIOR, CLIMATES, Climate, support
 from lteam.orgmanager.guidance.features import Feature, features
 from lteam.orgmanager.guidance.scope import Attempt, Scope
+from lteam.orgmanager.guidance.suspicion import Suspicion, resembles
 from lteam.protocol.goals import Candidate
 from lteam.protocol.history import History
 from lteam.protocol.parameters import Values
@@ -68,7 +69,10 @@ class DefaultLearner:
             dossier = dossiers.get((candidate.agent, candidate.role))
             risk = dossier.rate(background) if dossier else background
             if (dossier and dossier.suspicions) or candidate.agent in broken:
-                for one in self._suspicions(candidate.agent, dossier, goal, values, history):
+                found = self._suspicions(candidate.agent, dossier, goal, values, history)
+                if dossier and not found:
+                    risk += dossier.wariness
+                for one in found:
                     risk = max(risk, background + one.risk)
                     if one.in_force:
                         policies.append(one.policy)
@@ -93,13 +97,13 @@ class DefaultLearner:
         dossier = dossier or self._file(Dossier(agent, role, goal))
         dossier.add(situation, failed)
         self.beliefs.surveys[goal].successes += 1
-        stale = failed or dossier.tries >= 3 * dossier.searched
-        if not failed:
-            suspicions = self._suspicions(agent, dossier, goal, values, history)
-            dossier.plain_tries += not suspicions
-            for one in suspicions:
-                one.successes += 1
-                stale |= 4 * one.successes >= one.evidence.tries
+        suspicions = self._suspicions(agent, dossier, goal, values, history)
+        if suspicions:
+            stale = sum(one.hear(failed) for one in suspicions) > 0
+        else:
+            dossier.plain_tries += not failed
+            stale = failed
+        stale |= dossier.tries >= 3 * dossier.searched
         # A design team is advised once a problem, so its searches can wait for `reflect`.
         if dossier.full or (stale and not self.scope.design):
             self._search(dossier)
@@ -113,14 +117,11 @@ class DefaultLearner:
                 self._search(dossier)
 
     def policies(self) -> list[Policy]:
-        broken = {agent: one for agent, one in self.beliefs.broken.items() if one.in_force}
-        own = (
-            one
-            for dossier in self.beliefs.dossiers
-            if dossier.agent not in broken
-            for one in dossier.suspicions
-        )
-        return [one.policy for one in (*broken.values(), *own) if one.in_force]
+        broken = [one for one in self.beliefs.broken.values() if one.convincing]
+        subsumed = {one.policy.agent for one in broken if one.in_force}
+        dossiers = (own for own in self.beliefs.dossiers if own.agent not in subsumed)
+        narrow = (one for own in dossiers for one in own.suspicions if one.convincing)
+        return [one.listed for one in (*broken, *narrow)]
 
     def drop(self, policy: Policy) -> None:
         self.beliefs.dropped.append(policy)
@@ -196,9 +197,8 @@ class DefaultLearner:
         dossiers = self._by_agent[agent]
         before = self.beliefs.broken.pop(agent, None)
         tried = {one.goal for one in dossiers}
-        if len({one.goal for one in dossiers if one.suspicions}) < max(
-            BROKEN_GOALS, len(tried) / 2
-        ):
+        suspect = {one.goal for one in dossiers if one.suspicions}
+        if len(suspect) < max(BROKEN_GOALS, len(tried) / 2):
             return
         failures, tries = sum(one.failures for one in dossiers), sum(one.tries for one in dossiers)
         odds = np.log(BROKEN) + support(failures, tries, background)

@@ -6,78 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from lteam.orgmanager.guidance.faults import Climate, Fault, climate_fits, explain
+from lteam.orgmanager.guidance.faults import Climate, Fault, climate_fits, explain, support
 from lteam.orgmanager.guidance.features import Feature, Floats, Mask, Time
-from lteam.protocol.policies import Between, Condition, Evidence, Past, Policy
+from lteam.orgmanager.guidance.suspicion import Suspicion, extra_risk, resembles
+from lteam.protocol.policies import Evidence, Policy
 
 WINDOW = 200  # outcomes remembered for each fault, and for the rest
 RARE = 3  # older ones remembered for each value of each feature, and at each cut
-HORIZON = 20  # the uses over which a try at a suspect may pay for itself
 STEADY = 50  # how many outcomes the background rate weighs, in an agent's own rate
-PATIENCE = 40  # the most failures of a poor alternative that go by without a retrial
-POOR = 0.15  # a better alternative than this gets patience in proportion
-FIRM = 11  # the evidence, in nats, that earns full patience
-NOISY = 0.015  # above this background, a policy takes better than even odds
-SHARP = 2.5
-
-
-class Suspicion(Struct):
-    """A fault, as the policy that would avoid it."""
-
-    policy: Policy
-    evidence: Evidence
-    newest: float  # the time of its last failure, by which it is known after a new search
-    convincing: bool  # enough to be a policy
-    successes: int = 0  # since that search
-    doubt: float = 0.0  # grows as others fail in its stead. At 1 the agent gets another chance.
-
-    @classmethod
-    def of(
-        cls,
-        names: tuple[str, str, str],
-        when: Sequence[Condition],
-        seen: Evidence,
-        newest: float,
-        background: float,
-    ) -> "Suspicion":
-        # Where sound agents fail often, runs of bad luck are common too.
-        odds = max(1.0, background / NOISY) ** SHARP
-        convincing = seen.confidence >= odds / (1 + odds)
-        importance = round(seen.confidence * seen.failures / (seen.tries + 0.5), 4)
-        return cls(
-            Policy("guidance", *names, tuple(when), importance, seen), seen, newest, convincing
-        )
-
-    @property
-    def rate(self) -> float:
-        return self.evidence.failures / (self.evidence.tries + self.successes + 0.5)
-
-    @property
-    def in_force(self) -> bool:
-        return self.convincing and self.doubt < 1
-
-    @property
-    def risk(self) -> float:
-        """The extra failures for each use, if the agent is kept until it disappoints."""
-        confidence = self.evidence.confidence
-        if self.doubt >= 1:
-            # A retrial beats a poor alternative but not a sound one. The longest wait goes first.
-            confidence = min(confidence, 0.4 + 0.2 / self.doubt)
-        return confidence / (confidence / self.rate + (1 - confidence) * HORIZON)
-
-    def question(self, alternative: float) -> None:
-        """Another agent has failed where this one is avoided, and the best fails at this rate.
-
-        The firmer the evidence that this one is worse than that, the more such failures it takes
-        to earn a retrial. So retrials thin out, and there are none while the others succeed.
-        """
-        rate, firmness = self.rate, 0.0
-        if rate > alternative:
-            divergence = rate * math.log(rate / alternative)
-            divergence += (1 - rate) * math.log((1 - rate) / (1 - alternative))
-            firmness = (self.evidence.tries + self.successes + 0.5) * divergence
-        patience = max(1.0, PATIENCE * min(1.0, firmness / FIRM) ** 3)
-        self.doubt += min(1.0, alternative / POOR) / patience
+PLAUSIBLE = 0.1  # a smaller chance that a fault has no conditions is ignored
 
 
 class Dossier(Struct):
@@ -92,6 +29,7 @@ class Dossier(Struct):
     plain_tries: int = 0
     suspicions: list[Suspicion] = []
     odds: float = 0.0  # how much better than luck its faults explain it, as a logarithm
+    wariness: float = 0.0  # the risk elsewhere, in case its faults have no conditions after all
     fits: list[float] = []  # the log likelihood of each climate
     searched: int = 0  # `tries` at the last search
     trimmed: int = 0  # `tries` when it last forgot
@@ -124,6 +62,7 @@ class Dossier(Struct):
         for one in self.suspicions:
             one.doubt = doubts.get(one.newest, 0.0)
         self.odds = sum(float(np.logaddexp(0, fault.odds)) for fault in faults)
+        self.wariness = self._wariness(climate) if self.suspicions else 0.0
         self.fits = climate_fits(faults, failed).tolist()
         if self.full:
             self._keep(_worth_keeping(features, table, faults, plain), table, failed)
@@ -134,11 +73,15 @@ class Dossier(Struct):
         table, failed = self._table(features)
         kept = np.ones_like(failed)
         for fault in explain(features, table, failed, climate):
-            if resembles(
-                self._suspicion(fault, features, table, failed, climate.background).policy, policy
-            ):
+            found = self._suspicion(fault, features, table, failed, climate.background)
+            if resembles(found.policy, policy):
                 kept &= ~fault.covered
         self._keep(kept, table, failed)
+
+    def _wariness(self, climate: Climate) -> float:
+        odds = math.log(climate.prevalence) + support(self.failures, self.tries, climate.background)
+        chance = min(0.5, math.exp(min(0.0, float(odds) - self.odds)))
+        return extra_risk(chance, self.failures / (self.tries + 0.5)) if chance > PLAUSIBLE else 0.0
 
     def _table(self, features: Sequence[Feature]) -> tuple[Floats, Mask]:
         rows = np.array(self.rows, float).reshape(-1, len(features) + 1)
@@ -167,22 +110,6 @@ class Dossier(Struct):
         when = [condition for condition in said if condition]
         newest = float(table[failures, 0].max())
         return Suspicion.of((self.agent, self.role, self.goal), when, seen, newest, background)
-
-
-def resembles(policy: Policy, dropped: Policy) -> bool:
-    """Whether a policy only repeats a dropped one: with a moved cut, or with more conditions."""
-    names = zip(policy.rule[:3], dropped.rule[:3], strict=True)
-    return all(theirs in ("", ours) for ours, theirs in names) and {*map(_gist, dropped.when)} <= {
-        *map(_gist, policy.when)
-    }
-
-
-def _gist(condition: Condition) -> object:
-    if isinstance(condition, Between):
-        return condition.name, condition.above is None, condition.below is None
-    if isinstance(condition, Past):
-        return condition.stage, condition.agent, condition.same, condition.where, condition.negated
-    return condition
 
 
 def _worth_keeping(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lteam.orgmanager.guidance.features import Feature, Floats, Mask, Test, Time
 
@@ -97,6 +97,10 @@ def _ends(test: Test) -> bool:
     return isinstance(test.feature, Time) and test.sense < 0
 
 
+def _best(scores: Floats) -> NDArray[np.intp]:
+    return np.argsort(-scores, axis=None, kind="stable")[:BEAM]
+
+
 class _Search:
     """A beam search over conjunctions of tests. Test 0 is passed by everything."""
 
@@ -105,6 +109,9 @@ class _Search:
         self.masks = np.array([np.ones(len(failed), bool), *(test.mask for test in tests)])
         self.columns = self.masks.T.astype(np.float32)
         self.weights = np.log([climate.prevalence / CONDITIONAL, *(test.weight for test in tests)])
+        subjects = np.array(["", *(test.feature.subject for test in tests)])
+        senses = np.array([0, *(test.sense for test in tests)])
+        self.subjects, self.senses = np.unique(subjects, return_inverse=True)[1], senses
         self.ending = np.array([False, *map(_ends, tests)])
 
     def likeliest(self, left: Mask) -> Fault:
@@ -120,11 +127,16 @@ class _Search:
             own += prior
             # The rest may have a milder fault, which must not hide a severe one within it.
             milder = bad * tries > failures * inside
-            scores = own + np.logaddexp(0, rest + np.log(CONDITIONAL * JOINED)) * milder
+            scores = own + np.logaddexp(0, rest + np.log(CONDITIONAL / 2)) * milder
             scores[(bad == 0) | ((inside == inside[:, :1]) & (depth > 0))] = -np.inf
+            # Two conditions on one subject may only be the two sides of a band.
+            used = np.array(paths, np.intp)[..., None]
+            again = self.subjects[used] == self.subjects
+            scores[(again & (self.senses[used] * self.senses >= 0)).any(axis=1)] = -np.inf
             if depth == 0:
                 singles = own[0]
-            order = np.argsort(-scores, axis=None, kind="stable")[:BEAM]
+            # Half of the beam ignores the prior: one side of a band seldom pays for itself.
+            order = np.concatenate([_best(scores), _best(scores - prior)])
             rows, picks = np.unravel_index(order, scores.shape)
             if scores[rows[0], picks[0]] <= best_score:
                 break

@@ -34,6 +34,7 @@ class Test:
 class Feature:
     """One reading of a situation. This base is for those that are ordered."""
 
+    subject = "time"  # what it is a reading of
     above = below = 0.0  # the prior weight of all cuts in each direction
 
     def read(self, values: Values, history: History) -> float:
@@ -90,7 +91,7 @@ class Number(Feature):
     above = below = 2.5
 
     def __init__(self, name: str, domain: Domain | None) -> None:
-        self.name = name
+        self.name, self.subject = name, f"parameter {name}"
         self.domain = domain
 
     def read(self, values: Values, history: History) -> float:
@@ -132,6 +133,7 @@ class Count(Feature):
 
     def __init__(self, past: Past, above: float, below: float) -> None:
         self.past, self.above, self.below = past, above, below
+        self.subject = repr(past)
 
     def read(self, values: Values, history: History) -> float:
         return self.past.count(values, history)
@@ -153,7 +155,7 @@ class Label(Feature):
     weight = 1.25  # above 1, so that a first failure bans only the value that it happened on
 
     def __init__(self, name: str, domain: Domain) -> None:
-        self.name = name
+        self.name, self.subject = name, f"parameter {name}"
         self.labels = [domain.at(index) for index in range(domain.size)]
         self._codes = {label: code for code, label in enumerate(self.labels)}
 
@@ -197,7 +199,7 @@ def features(
             if not domain.numeric or (domain.choices and domain.size <= FEW):
                 found.append(Label(name, domain))
             if with_history:
-                found.append(Count(Past("achieved", agent, goal=goal, same=(name,)), 0.2, 1.0))
+                found.append(Count(Past("achieved", agent, goal=goal, same=(name,)), 0.2, 0.5))
     if with_history:
         found.append(Count(Past("achieved", agent, goal=goal), 1.5, 0.05))
         found.append(Count(Past("running", agent), 2.0, 0.0))

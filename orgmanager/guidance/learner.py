@@ -101,19 +101,25 @@ class Guidance:
         return Ranked(offer.problem, offer.job, tuple(risks), applying)
 
     def policies(self, options: Options) -> tuple[Policy, ...]:
-        """The learned policies that a problem with these options follows, firmest first."""
-        found = [] if "policies" in options.without else self._learner(options).policies()
-        present = self._scope.candidates
-        found = [one for one in found if not one.goal or one.named(present.get(one.goal, ()))]
-        return tuple(sorted(found, key=lambda policy: -policy.importance))
+        """The learned policies that a problem with these options follows."""
+        found = [] if "policies" in options.without else self._listed(self._learner(options))
+        return tuple(one for one in found if one.evidence and not one.evidence.lifted)
 
-    def every_policy(self) -> tuple[Policy, ...]:
-        """Those of both learners. Each has learned only from the problems that it advised."""
-        return self.policies(Options()) + self.policies(Options(learner="paper"))
+    def every_policy(self) -> list[Policy]:
+        """Those of both learners, lifted or not. Each learns from the problems that it advises."""
+        return self._listed(self._default) + self._listed(self._paper)
 
     def drop(self, policy: Policy) -> None:
         self._default.drop(policy)
         self._paper.drop(policy)
+
+    def _listed(self, learner: Learner) -> list[Policy]:
+        """Those about the team as it is now, firmest first."""
+        team = self._scope.candidates
+        found = [
+            one for one in learner.policies() if not one.goal or one.named(team.get(one.goal, ()))
+        ]
+        return sorted(found, key=lambda policy: -policy.importance)
 
     def _learner(self, options: Options) -> Learner:
         return self._paper if options.learner == "paper" else self._default
