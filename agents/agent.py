@@ -3,11 +3,11 @@
 import logging
 from dataclasses import dataclass, field
 
-from lteam.agents.desk import Desk, Work
+from lteam.agents.desk import Desk, Work, after
 from lteam.agents.roles import perform
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.assignments import Play, Played
-from lteam.protocol.declarations import TIMED_OUT, Call, Point
+from lteam.protocol.declarations import Call, Point
 from lteam.protocol.member import Member
 from lteam.protocol.messages import (
     Assignment,
@@ -24,7 +24,6 @@ from lteam.protocol.messages import (
     Reply,
     Response,
     Try,
-    Welcome,
 )
 
 log = logging.getLogger("lteam")
@@ -36,7 +35,10 @@ class Chore:
 
     work: Work[Response]
     routed: bool = False
-    paid: dict[Point, Call] = field(default_factory=dict)  # what the board has, or was sent
+    paid: dict[Point, Call] = field(
+        default_factory=dict
+    )  # what the board had, and need not be made
+    saved: dict[Point, Call] = field(default_factory=dict)  # that, and what it was sent since
     batch: list[Point] | None = None  # what `work` is waiting for; None until it starts
     made: dict[Point, Call] = field(default_factory=dict)  # of the batch
     blocked: bool = False  # on calls that it has asked the board for
@@ -70,9 +72,6 @@ class Agent(Member):
             case Pulse():
                 for problem in message.finished(self.cases):
                     self._forget(problem)
-            case Welcome():
-                for case in self.cases.values():
-                    case.cycle = -1  # after a power cut, the board may be a cycle behind
 
     def next_work(self) -> tuple[Key, list[Point] | Play] | None:
         """Go as far as is possible without the model, and say what it is needed for."""
@@ -91,8 +90,9 @@ class Agent(Member):
         if isinstance(chore, Chore):
             chore.made[call.point] = call
             # A slow call is logged at once, so that no crash makes anyone pay for it twice.
-            if slow and key.part and (call.ok or call.error.startswith(TIMED_OUT)):
-                chore.paid[call.point] = call
+            if slow and key.part:
+                earlier = chore.saved.get(call.point)
+                call = chore.saved[call.point] = after(earlier, call) if earlier else call
                 self.outbox.append(Reply(key, Called(call)))
 
     def played(self, key: Key, played: Played) -> None:
@@ -110,10 +110,12 @@ class Agent(Member):
             self.outbox.append(Reply(key, case.replies[key]))
         elif isinstance(job, Perform) and isinstance(chore, Chore):
             logged = {call.point: call for call in job.paid}
-            lost = [call for point, call in chore.paid.items() if point not in logged]
-            self.outbox += [Reply(key, Called(call)) for call in lost if not chore.routed]
-            chore.paid |= logged
-            chore.blocked = False
+            if chore.routed:
+                chore.paid |= logged
+                chore.blocked = False
+            else:
+                lost = (call for point, call in chore.saved.items() if logged.get(point) != call)
+                self.outbox += [Reply(key, Called(call)) for call in lost]
         elif isinstance(job, Perform) and key.step >= case.cycle:
             self._start(key, job, case)
         elif isinstance(job, Try | Play) and chore is None:
@@ -134,7 +136,7 @@ class Agent(Member):
             self.outbox.append(Reply(key, Behind(len(desk.calls))))
         else:
             paid = {call.point: call for call in job.paid}
-            self.chores[key] = Chore(_perform(desk, job), job.routed, paid)
+            self.chores[key] = Chore(_perform(desk, job), job.routed, paid, dict(paid))
 
     def _advance(self, key: Key, chore: Chore) -> list[Point]:
         """Run a chore until it needs calls, and return their points; none once it has replied."""
@@ -146,6 +148,9 @@ class Agent(Member):
                 if None in calls:
                     return [p for p, call in zip(chore.batch, calls, strict=True) if call is None]
                 chore.made = {}
+                if chore.paid and not chore.routed:  # asking again for a failed point is a new try
+                    for point in chore.batch:
+                        chore.paid.pop(point, None)
                 chore.batch = chore.work.send([call for call in calls if call])
         except StopIteration as end:
             self._reply(key, end.value)

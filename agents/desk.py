@@ -50,7 +50,7 @@ class Desk:
             if self.budget is not None:
                 self.budget = max(0, self.budget - sum(call.tries for call in tried))
             for point, call in zip(wanted, tried, strict=True):
-                made[point] = _after(made[point], call) if failures else call
+                made[point] = after(made[point], call) if failures else call
             wanted = [point for point in wanted if _worth_retrying(made[point])]
         self.fresh += made.values()
         self.calls.update(made)
@@ -61,6 +61,7 @@ def _worth_retrying(call: Call) -> bool:
     return not call.ok and call.failures < TRIES and not call.error.startswith(TIMED_OUT)
 
 
-def _after(failed: Call, retry: Call) -> Call:
+def after(failed: Call, retry: Call) -> Call:
+    """One call that stands for a point's failed tries and its next one."""
     failures, error = failed.failures + retry.failures, retry.error or failed.error
     return Call(retry.point, retry.cost, retry.outputs, retry.readings, failures, error)

@@ -6,6 +6,7 @@ from lteam.agents.agent import Agent
 from lteam.agents.search import Search
 from lteam.agents.spec import AgentSpec
 from lteam.agents.strategy import solve
+from lteam.protocol.charter import Charter
 from lteam.protocol.declarations import Declaration
 from lteam.protocol.episodes import Brief
 from lteam.protocol.member import Member
@@ -59,8 +60,9 @@ class Mediation:
 
 
 class Mediator(Member):
-    def __init__(self, pid: int = 0) -> None:
-        super().__init__(Hello(MEDIATOR, pid=pid))
+    def __init__(self, pid: int = 0, charter: Charter | None = None) -> None:
+        """With the charter, it speaks for a team whose agents are all on other hosts."""
+        super().__init__(Hello(MEDIATOR, charter=charter, pid=pid))
         self.mediations: dict[int, Mediation] = {}
         self.stand_ins: dict[int, dict[tuple[int, str], Agent]] = {}  # by problem, epoch and part
 

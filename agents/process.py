@@ -1,5 +1,6 @@
 """The processes of an agent and of the mediator: their cores, joined to a link and a model."""
 
+import logging
 import os
 import time
 from contextlib import closing
@@ -15,11 +16,14 @@ from lteam.protocol.declarations import Point
 from lteam.protocol.link import Invitation, Link
 from lteam.protocol.messages import PING_INTERVAL, Hello, Key
 
+log = logging.getLogger("lteam")
+
+_QUIET_WAIT = 3.0  # seconds before it says that it has not been let in
 _SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less than repeating it
 
 
-def run_mediator(address: str) -> None:
-    mediator = Mediator(os.getpid())
+def run_mediator(address: str, charter: Charter | None) -> None:
+    mediator = Mediator(os.getpid(), charter)
     with Link(address) as link:
         while not mediator.dismissed:
             link.exchange(mediator, PING_INTERVAL)
@@ -34,6 +38,7 @@ def run_agent(
     agent = Agent(spec, hello)
     with ModelPool(spec, output) as pool, Link(to) as link:
         pool.ready()
+        _join(agent, link, to if isinstance(to, str) else to.address)
         while invited or not agent.dismissed:
             match agent.next_work():
                 case None:
@@ -42,6 +47,14 @@ def run_agent(
                     _play(agent, link, pool, key, play)
                 case key, list() as points:
                     _call(agent, link, pool, key, points)
+
+
+def _join(agent: Agent, link: Link, address: str) -> None:
+    deadline = time.monotonic() + _QUIET_WAIT
+    while not agent.joined and time.monotonic() < deadline:
+        link.exchange(agent, PING_INTERVAL)
+    if not agent.joined:
+        log.warning("%r is waiting for the blackboard at %s.", agent.hello.name, address)
 
 
 def _call(agent: Agent, link: Link, pool: ModelPool, key: Key, points: list[Point]) -> None:

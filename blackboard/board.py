@@ -19,7 +19,7 @@ class Board:
 
     def __init__(self, ledger: Ledger, now: float) -> None:
         self.ledger = ledger
-        self.roster = Roster(now)
+        self.roster = Roster(now, ledger.granted)
         # Until a local agent says otherwise, the team is the one that was at work.
         began = [slot.began for slot in ledger.slots.values() if slot.began]
         self.roster.charter = began[-1].charter if began else None
@@ -89,7 +89,7 @@ class Board:
         else:
             self.outbox.append((origin, m.Welcome()))
             if origin not in roster.names:
-                roster.admit(origin, hello)
+                roster.admit(origin, replace(hello, files=()) if origin.guest else hello)
                 self._announce(hello.name)
 
     def _announce(self, name: str) -> None:
@@ -113,7 +113,7 @@ class Board:
             number, spec = ledger.problems + 1, change.problem
             # Whatever was finished before its run began is there to be used, at any concurrency.
             before_run = min(ledger.finished_upto, number - 1 - spec.index)
-            horizon = max(number - max(1, spec.options.concurrency), before_run)
+            horizon = max(number - max(1, spec.options.concurrency), before_run, 0)
             self.write(r.Submitted(number, change.run, spec, horizon), cause)
             self._advance(ledger.slots[number])
         self.outbox.append((origin, m.Ack(write.number, ledger.seq, refusal)))
@@ -124,7 +124,10 @@ class Board:
             r.Advised(message.problem, message.advice) if isinstance(message, m.Advise) else message
         )
         if slot and slot.effort and slot.effort.awaits(record):
-            self.write(record)
+            try:
+                self.write(record)
+            except Exception as error:
+                self._give_up(slot, error)
             self._advance_all()
 
     def _reply(self, name: str, reply: m.Reply) -> None:
@@ -135,8 +138,11 @@ class Board:
         if isinstance(reply.response, m.Behind):
             self._send(slot, key, origin, reply.response.have)
             return
-        for decision in slot.effort.accept(key, name, reply.response):
-            self._enact(slot, decision)
+        try:
+            for decision in slot.effort.accept(key, name, reply.response):
+                self._enact(slot, decision)
+        except Exception as error:
+            self._give_up(slot, error)
         if key.problem in self.ledger.slots and not slot.has_goals:
             self._advance(slot)
         else:  # a finished problem or goal may let others start
@@ -155,10 +161,14 @@ class Board:
 
     def _advance(self, slot: Slot) -> None:
         """Log all that follows from a problem's state, then lease out its open work."""
-        while (decision := self._decide(slot)) is not None:
-            self._enact(slot, decision)
-            if isinstance(decision, Ending):
-                return
+        try:
+            while (decision := self._decide(slot)) is not None:
+                self._enact(slot, decision)
+                if isinstance(decision, Ending):
+                    return
+        except Exception as error:
+            self._give_up(slot, error)
+            return
         leased = slot.effort.assignments(self.roster) if slot.effort and self._ready(slot) else {}
         slot.sent = {key: sent for key, sent in slot.sent.items() if key in leased}
         for key, name in leased.items():
@@ -195,6 +205,11 @@ class Board:
             self._finish(r.Finished(slot.submitted.problem, self._timed(slot, decision)))
         else:
             self.write(decision)
+
+    def _give_up(self, slot: Slot, error: Exception) -> None:
+        """A record that cannot be applied is never logged. It costs its problem, and no other."""
+        ending = self._ending(slot, f"the board could not follow it: {error!r:.200}")
+        self._enact(slot, replace(ending, status="failed"))
 
     def _finish(self, finished: r.Finished, cause: tuple[str, int] | None = None) -> None:
         self.write(finished, cause)

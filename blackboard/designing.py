@@ -79,12 +79,12 @@ class Designing(Effort):
                 self.brief = Brief(self.problem, began.charter, began.declarations, record.advice)
             case Wanted():
                 self.routers[record.part].want(record.points)
-            case Paid():
+            case Paid() if record.part in self.routers:
                 self._count(record.part, record.agent, [record.call])
-                if record.part in self.routers:
-                    self.routers[record.part].apply(record)
-                else:
-                    self.paid[record.part][record.call.point] = record.call
+                self.routers[record.part].apply(record)
+            case Paid():
+                self.tries += self._unpaid(record.part, record.call)
+                self.paid[record.part][record.call.point] = record.call
             case Assigned():
                 self.jobs = record.job + 1
                 self.history.add("assigned", record.agent, record.role, record.goal, record.values)
@@ -157,7 +157,7 @@ class Designing(Effort):
             case Done(answer) if part and well_formed(self.parts[part][0], answer.calls):
                 return [Answered(number, part, agent, answer)]
             case Called(call) if part in self.paid and well_formed(self.parts[part][0], [call]):
-                return [] if call.point in self.paid[part] else [Paid(number, part, agent, call)]
+                return [Paid(number, part, agent, call)] if self._unpaid(part, call) > 0 else []
             case Called(call) if not part and self.requests:
                 router = self._router_of(key.step)
                 asked = router.own.point(router.running[key.step].values)
@@ -201,7 +201,7 @@ class Designing(Effort):
     def _answer(self, record: Answered) -> None:
         part, calls = record.part, record.answer.calls
         if paid := self.paid.get(part):
-            self.tries -= len(paid)  # the answer holds them again
+            self.tries -= sum(call.tries for call in paid.values())  # the answer holds them again
         if part not in self.routers:
             self._count(part, record.agent, calls)
         self.calls[part] += calls
@@ -209,6 +209,11 @@ class Designing(Effort):
         if len(self.answers) == len(self.requests):
             self.cycles.append({part: self.answers[part] for part in self.requests})
             self.requests, self.answers, self.paid, self.routers = {}, {}, {}, {}
+
+    def _unpaid(self, part: str, call: Call) -> int:
+        """How many of a call's tries are not yet logged."""
+        logged = self.paid[part].get(call.point)
+        return call.tries - (logged.tries if logged else 0)
 
     def _count(self, part: str, agent: str, calls: Iterable[Call]) -> None:
         for call in calls:

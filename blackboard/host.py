@@ -1,5 +1,6 @@
 """The board joined to its log: nothing is sent before it is written. It knows no sockets."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from lteam.protocol.codec import Malformed, decode
 from lteam.protocol.log import LogError, Reader
 from lteam.protocol.messages import (
     VERSION,
+    Assignment,
     Broke,
     Entries,
     Follow,
@@ -51,7 +53,7 @@ class Host:
         self.board = Board(ledger, now)
         self.subscriptions: dict[Origin, Subscription] = {}
         self._asking: set[Origin] = set()
-        self._synced = now
+        self._synced = -math.inf  # the last board may have died before it could sync a result
         if journal.empty:
             self._checkpoint()
         self.board.write(Started())
@@ -80,11 +82,13 @@ class Host:
         entries, board.entries = board.entries, []
         journal.append(entries)
         now = board.roster.now
+        outbox, board.outbox = board.outbox, []
         reports = any(isinstance(entry.record, Finished) for entry in entries)
-        if reports or not self._synced <= now < self._synced + _SYNC_INTERVAL:
+        # Another host outlives our power cut, and must not be at work on something that is lost.
+        exports = any(to.guest and isinstance(message, Assignment) for to, message in outbox)
+        if reports or exports or not self._synced <= now < self._synced + _SYNC_INTERVAL:
             journal.sync()
             self._synced = now
-        outbox, board.outbox = board.outbox, []
         for origin, message in outbox:
             if not self.send(origin, message):
                 board.unreachable(origin)

@@ -1,6 +1,5 @@
 """The one writer of a workspace's log."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from lteam.protocol.log import FILE_HEADER, LogError, Reader, file_of, first_entries, pack
 from lteam.protocol.records import Checkpoint, Entry
-from lteam.protocol.workspace import write_private
+from lteam.protocol.workspace import claim, write_private
 
 
 class Journal:
@@ -18,12 +17,11 @@ class Journal:
         self._file: int | None = None
         self.size = 0  # of the file that is being written
         self._unsynced = False
-        self._claim = os.open(folder / "writer", os.O_WRONLY | os.O_CREAT, 0o600)
-        try:
-            fcntl.flock(self._claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(self._claim)
-            raise LogError(f"{folder} is being written by another blackboard.") from None
+        with self._reporting():
+            claimed = claim(folder / "writer")
+        if claimed is None:
+            raise LogError(f"{folder} is being written by another blackboard.")
+        self._claim = claimed
 
     def recover(self) -> Iterator[Entry]:
         """The entries that a board's state is rebuilt from. Appending goes on after them."""
@@ -76,7 +74,7 @@ class Journal:
         finally:
             if self._file is not None:
                 os.close(self._file)
-            os.close(self._claim)
+            self._claim.close()
 
     def _open(self, path: Path, size: int) -> None:
         if self._file is not None:

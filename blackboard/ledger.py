@@ -39,6 +39,7 @@ class Ledger:
         self.last_run = 0
         self.writes: dict[str, int] = {}
         self.advice = Advice()
+        self.granted: dict[str, list[str]] = {}
         self.slots: dict[int, Slot] = {}  # oldest first
 
     def apply(self, entry: r.Entry) -> None:
@@ -55,6 +56,7 @@ class Ledger:
             case r.Checkpoint():
                 self.problems, self.last_run = record.problems, record.last_run
                 self.writes, self.advice = dict(record.writes), record.advice
+                self.granted |= record.granted
             case r.Started():
                 for slot in self.slots.values():
                     slot.clock += entry.time - self.time
@@ -69,7 +71,8 @@ class Ledger:
 
     def checkpoint(self) -> r.Checkpoint:
         since = next((slot.seq for slot in self.slots.values()), None)
-        return r.Checkpoint(self.problems, since, self.last_run, dict(self.writes), self.advice)
+        writes, granted = dict(self.writes), dict(self.granted)
+        return r.Checkpoint(self.problems, since, self.last_run, writes, self.advice, granted)
 
     @property
     def finished_upto(self) -> int:
@@ -86,6 +89,10 @@ class Ledger:
         elif isinstance(record, r.Began):
             slot.began, slot.clock = record, entry.time
             kind = Pursuit if slot.has_goals else Designing
-            slot.effort = kind(record, entry.seq, slot.submitted.spec, self.advice)
+            epoch = entry.seq + round(entry.time * 1e6)
+            slot.effort = kind(record, epoch, slot.submitted.spec, self.advice)
+            for own in record.declarations:
+                if own.name in record.charter.remote:
+                    self.granted[own.name] = [*own.inputs, *own.outputs]
         elif slot.effort:
             slot.effort.apply(record)

@@ -1,10 +1,11 @@
 """Who has joined the board, and whether they are still there."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from lteam.blackboard.vetting import objection_to_guest
+from lteam.blackboard.vetting import flaw, objection_to_guest
 from lteam.protocol.charter import Charter
 from lteam.protocol.declarations import Declaration
 from lteam.protocol.goals import Candidate, candidates_by_goal
@@ -33,8 +34,9 @@ class Holder:
 
 
 class Roster:
-    def __init__(self, now: float) -> None:
+    def __init__(self, now: float, granted: Mapping[str, Sequence[str]]) -> None:
         self.now = self.opened = now
+        self.granted = granted
         self.charter: Charter | None = None
         self.holders: dict[str, Holder] = {}
         self.names: dict[Origin, str] = {}
@@ -94,12 +96,7 @@ class Roster:
             answered = holder.heard > holder.challenged[1] + _LAST_WORDS
             if answered and holder.present and holder.reachable:
                 return "a live process already has that name."
-        charter = self._charter_after(origin, hello)
-        if own is None or charter is None:
-            return ""
-        if name not in charter.agents and not charter.goals:
-            return f"the team {charter.name!r} has no agent of that name."
-        return objection_to_guest(charter, own) if origin.guest or name in charter.remote else ""
+        return (own and flaw(own)) or self._misfit(origin, own, self._charter_after(origin, hello))
 
     def must_wait(self, origin: Origin, hello: Hello) -> bool:
         """Whether the team is not yet known, or the name's holder may yet prove alive."""
@@ -111,7 +108,11 @@ class Roster:
         return hello.declaration is not None and self._charter_after(origin, hello) is None
 
     def admit(self, origin: Origin, hello: Hello) -> None:
-        self.charter = self._charter_after(origin, hello)
+        before, self.charter = self.charter, self._charter_after(origin, hello)
+        if self.charter != before:  # who no longer fits must say hello again, and is told why not
+            for name, holder in list(self.holders.items()):
+                if self._misfit(holder.origin, holder.hello.declaration, self.charter):
+                    del self.holders[name], self.names[holder.origin]
         if previous := self.holders.get(hello.name):
             del self.names[previous.origin]
         self.holders[hello.name] = Holder(origin, hello, self.now)
@@ -135,15 +136,23 @@ class Roster:
             self._changed()
         return gone
 
+    def _misfit(self, origin: Origin, own: Declaration | None, charter: Charter | None) -> str:
+        if own is None or charter is None:
+            return ""
+        if own.name not in charter.agents and not charter.goals:
+            return f"the team {charter.name!r} has no agent of that name."
+        if origin.guest or own.name in charter.remote:
+            return objection_to_guest(charter, own, self.granted.get(own.name))
+        return ""
+
     def _charter_after(self, origin: Origin, hello: Hello) -> Charter | None:
-        """A local agent's file speaks for the team if it lists everyone who is here."""
+        """A local member's file speaks for the team if it lists every local agent who is here."""
         offered = hello.charter
         if origin.guest or not offered or (self.charter and hello.name in self.charter.remote):
             return self.charter
-        here = (
-            n for n, holder in self.holders.items() if holder.present and holder.hello.declaration
-        )
-        return offered if set(here) <= set(offered.agents) else self.charter
+        local = (h for h in self.holders.values() if h.present and not h.origin.guest)
+        here = {holder.hello.name for holder in local if holder.hello.declaration}
+        return offered if here <= set(offered.agents) else self.charter
 
     def _changed(self) -> None:
         for cached in ("team", "candidates"):

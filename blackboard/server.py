@@ -24,6 +24,7 @@ log = logging.getLogger("lteam")
 
 _BUSY_TICK, _IDLE_TICK = 0.1, 0.5  # seconds
 _BURST = 256  # messages taken from one socket before the log is written and others get a turn
+_BURST_BYTES = 2**16  # a longer message ends the burst
 _FAREWELL_MS = 200
 
 Socket = zmq.Socket[bytes]
@@ -38,7 +39,10 @@ def serve(workspace: Workspace, listen: str = "") -> None:
                 "The log's last record was cut short, and its %d bytes are dropped.",
                 journal.dropped,
             )
-        server.bind(listen)
+        try:
+            server.bind(listen)
+        except OSError as error:
+            raise LteamError(f"{workspace} cannot be written: {error.strerror}.") from None
         next_tick = 0.0
         while not host.board.stopping:
             for origin, data in server.poll(next_tick - time.monotonic()):
@@ -95,6 +99,8 @@ class Server:
                     arrived.append((Origin(route, self.guests[key], key), frame.bytes))
                 else:
                     self._send(socket, route, Refused("its invitation is revoked."))
+                if len(frame) > _BURST_BYTES:
+                    break
         return arrived
 
     def send(self, origin: Origin, message: FromBoard) -> bool:

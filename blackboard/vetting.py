@@ -3,25 +3,51 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from lteam.protocol.charter import Charter, Seat
 from lteam.protocol.declarations import Call, Declaration
 from lteam.protocol.errors import suggest
+from lteam.protocol.messages import MAX_AGENTS, MAX_NAMES
 from lteam.protocol.parameters import Values
 from lteam.protocol.wiring import Wiring
 
 
-def objection_to_guest(charter: Charter, own: Declaration) -> str:
-    """Why an agent that brings its own file cannot join this team, if it cannot."""
+def flaw(own: Declaration) -> str:
+    """What is wrong with a declaration by itself, if anything."""
+    names = [*own.inputs, *own.outputs]
+    if max(len(names) + len(own.limits), len(own.domains), len(own.plays)) > MAX_NAMES:
+        return f"it is over the limit of {MAX_NAMES:,} inputs, outputs and limits."
+    if any(len(set(group)) < len(group) for group in (own.inputs, own.outputs, own.plays)):
+        return "it declares a name twice."
+    if not _finite(to_builtins(own)):
+        return "it declares a number that is not finite."
+    for name, domain in own.domains.items():
+        if name not in names or domain.low > domain.high or domain.step < 0:
+            return f"it declares a range for {name!r} that is empty or not its own."
+    return ""
+
+
+def objection_to_guest(charter: Charter, own: Declaration, granted: Sequence[str] | None) -> str:
+    """Why an agent that brings its own file cannot join this team, if it cannot.
+
+    `granted` holds the names that it has been at work with, if it has been.
+    """
     seat = charter.remote.get(own.name)
     if seat is None and own.name in charter.agents:
         return "the team file does not say `remote = true` for it."
     seat = seat or Seat("")
     if not charter.goals and own.part != seat.part:
         return f"the team file gives it the part {seat.part!r}, not {own.part!r}."
-    if seat.inputs is not None and (extra := [n for n in own.inputs if n not in seat.inputs]):
-        return f"the team file does not let it read {', '.join(map(repr, extra))}."
+    if seat.inputs is not None:
+        extra = [name for name in own.inputs if name not in seat.inputs]
+    elif charter.goals:
+        extra = list(own.inputs)  # the history, which tells of everyone's goals
+    else:
+        extra = [n for n in (*own.inputs, *own.outputs) if granted is not None and n not in granted]
+    if extra:
+        return f"{_unlisted(extra)}."
     for name, domain in own.domains.items():
         ours = charter.parameters.get(name)
         if ours and replace(domain, supply=ours.supply, default=ours.default) != ours:
@@ -41,6 +67,7 @@ def mistakes(charter: Charter, team: Sequence[Declaration], requirements: Values
             units[name] = ours
     if charter.goals:
         return
+    yield from _trespasses(charter, team)
     try:
         wiring = Wiring(charter, team)
     except ValueError as error:
@@ -62,10 +89,45 @@ def mistakes(charter: Charter, team: Sequence[Declaration], requirements: Values
         yield f"no agent produces the objective {objective!r}."
 
 
+def _trespasses(charter: Charter, team: Sequence[Declaration]) -> Iterator[str]:
+    """A catalogue, or a parameter that only an agent's own file has, is not a guest's to name."""
+    produced = {name for own in team for name in own.outputs}
+    for guest in (own for own in team if own.name in charter.remote):
+        listed = charter.remote[guest.name].inputs or ()
+        for name in guest.inputs:
+            if name in charter.parameters and name not in produced and name not in guest.domains:
+                yield f"{guest.name!r} reads {name!r}, but its file has no such parameter."
+        for other in (own for own in team if own.part != guest.part):
+            for name in (*guest.inputs, *guest.outputs):
+                theirs = other.domains.get(name)
+                if theirs is None or name in charter.parameters or name in charter.requirements:
+                    continue
+                if name not in listed:
+                    whose = f"{guest.name!r} names a parameter of {other.name!r}"
+                    yield f"{whose}: {_unlisted([name])}."
+                elif guest.domains.get(name) != theirs and name not in produced:
+                    yield f"{guest.name!r} and {other.name!r} do not agree on what {name!r} may be."
+
+
+def _unlisted(names: Sequence[str]) -> str:
+    return (
+        f"it may not read {', '.join(map(repr, names))} "
+        "unless its table in the team file lists that under `inputs`"
+    )
+
+
+def _finite(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return all(map(_finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
 def well_formed(own: Declaration, calls: Iterable[Call]) -> bool:
     shape = len(own.outputs), len(own.readings)
     for call in calls:
-        if len(call.point) != len(own.inputs) or call.failures < 0:
+        if len(call.point) != len(own.inputs) or not 0 <= call.failures <= MAX_AGENTS:
+            return False
+        if any(type(value) is float and not math.isfinite(value) for value in call.point):
             return False
         if call.cost is not None and (
             (len(call.outputs), len(call.readings)) != shape

@@ -1,6 +1,7 @@
 """Starting a cluster's supervisor, hearing what it has to say, and ending it."""
 
 import logging
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -24,9 +25,13 @@ class Launcher:
         files = tuple(map(str, team.files))
         self._launch = Launch(str(workspace), listen, team.charter, team.agents, files, detached)
         self._lock = workspace.lock()
-        self._path = workspace.output / "cluster.txt"
-        self._path.write_bytes(b"")
-        self._said = self._path.open(errors="replace")
+        if detached:
+            path = workspace.output / "cluster.txt"
+            self._voice = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_TRUNC, 0o600)
+            self._ear = os.open(path, os.O_RDONLY)
+        else:  # a file could not say that the disk is full
+            self._ear, self._voice = os.pipe()
+            os.set_blocking(self._ear, False)
         self._fatal: list[str] = []
         self._restarts = 0
         self._process = self._spawn()
@@ -63,19 +68,19 @@ class Launcher:
 
     def release(self) -> None:
         self._cut_lifeline()
-        self._said.close()
+        os.close(self._ear)
+        os.close(self._voice)
         self._lock.close()
 
     def _spawn(self) -> "subprocess.Popen[bytes]":
-        with self._path.open("ab") as output:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "lteam.deploy.supervisor"],
-                stdin=subprocess.PIPE,  # brings the launch, and then its closing ends the cluster
-                stdout=output,
-                stderr=output,
-                pass_fds=[self._lock.fileno()],
-                start_new_session=True,  # Ctrl-C is for this process to handle
-            )
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "lteam.deploy.supervisor"],
+            stdin=subprocess.PIPE,  # brings the launch, and then its closing ends the cluster
+            stdout=self._voice,
+            stderr=self._voice,
+            pass_fds=[self._lock.fileno()],
+            start_new_session=True,  # Ctrl-C is for this process to handle
+        )
         assert process.stdin is not None
         launch = msgpack.encode(self._launch)
         with suppress(BrokenPipeError):  # `check` will tell why
@@ -89,7 +94,10 @@ class Launcher:
             self._process.stdin.close()
 
     def _listen(self) -> None:
-        for line in self._said.read().splitlines():
+        said = b""
+        with suppress(BlockingIOError):
+            said = os.read(self._ear, 2**20)
+        for line in said.decode(errors="replace").splitlines():
             if self._fatal or line.startswith(FATAL):
                 self._fatal.append(line)
             else:

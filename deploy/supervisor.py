@@ -71,7 +71,7 @@ def _children(launch: Launch) -> Iterator[Child]:
         for name, spec in launch.agents.items():
             places = workspace.address, workspace.output_of(name)
             yield Child(name, partial(run_agent, spec, launch.charter, launch.files, *places))
-    yield Child(MEDIATOR, partial(run_mediator, workspace.address))
+    yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.charter))
     if launch.charter:
         from lteam.orgmanager.process import run_manager
 

@@ -11,7 +11,7 @@ class Seat(Struct, frozen=True, omit_defaults=True):
     """What the team's owner lets a remote agent declare."""
 
     part: str
-    inputs: tuple[str, ...] | None = None  # the most that it may read; None leaves that open
+    inputs: tuple[str, ...] | None = None  # the most that it may read; None: what it first shares
 
 
 class Charter(Struct, frozen=True, omit_defaults=True):

@@ -1,6 +1,7 @@
 """Typed values to msgpack and back. What is decoded is plain data, validated once."""
 
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 import msgpack
 import msgspec
@@ -20,6 +21,15 @@ def encode(value: object) -> bytes:
 
 def decode(data: bytes, kind: type[T]) -> T:
     try:
-        return msgspec.convert(msgpack.unpackb(data), kind, builtin_types=(bytes,))
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise Malformed(str(error) or "it is not msgpack, or is nested too deep") from None
+        value: T = _decoder(kind).decode(data)  # type: ignore[arg-type]
+    except RecursionError:
+        raise Malformed("it is nested too deep") from None
+    except (ValueError, msgspec.DecodeError) as error:
+        raise Malformed(str(error)) from None
+    return value
+
+
+@cache
+def _decoder(kind: type) -> msgspec.msgpack.Decoder[Any]:
+    """It checks as it reads, so bytes of the wrong shape are refused before they take memory."""
+    return msgspec.msgpack.Decoder(kind)

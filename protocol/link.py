@@ -4,27 +4,38 @@ import os
 import time
 from contextlib import suppress
 from types import TracebackType
+from typing import Annotated
 
 import zmq
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from lteam.protocol.codec import Malformed, decode, encode
 from lteam.protocol.errors import LteamError
 from lteam.protocol.member import Peer
-from lteam.protocol.messages import MAX_MESSAGE_BYTES, VERSION, Inbound, Outbound
+from lteam.protocol.messages import (
+    MAX_MESSAGE_BYTES,
+    VERSION,
+    Broke,
+    Inbound,
+    Outbound,
+    Reply,
+    ToBoard,
+)
 
 # Plain integers, because pyzmq's flag enums cost more to test than a message costs to send.
 NOBLOCK, SNDMORE, POLLIN, EVENTS = map(int, (zmq.NOBLOCK, zmq.SNDMORE, zmq.POLLIN, zmq.EVENTS))
 
+CurveKey = Annotated[str, Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]  # in Z85
+
 
 class Invitation(Struct, frozen=True):
-    """Admits one agent from another host. The keys are CURVE keys in Z85."""
+    """Admits one agent from another host."""
 
     name: str
-    address: str
-    server_key: str
-    public_key: str
-    secret_key: str
+    address: Annotated[str, Meta(pattern=r"^tcp://([\w.-]+|\[[\w:.%]+\]):\d{1,5}$")]
+    server_key: CurveKey
+    public_key: CurveKey
+    secret_key: CurveKey
 
     def __repr__(self) -> str:
         return f"Invitation({self.name!r}, {self.address!r})"
@@ -73,11 +84,8 @@ class Link:
 
     def send(self, peer: Peer) -> None:
         for message in peer.outbox:
-            data = encode(Inbound(VERSION, message))
-            if len(data) > MAX_MESSAGE_BYTES:  # ZeroMQ would drop it without a word
-                raise LteamError(f"A message is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB.")
             with suppress(zmq.Again):  # the queue is full; whatever matters is sent again
-                self._socket.send(data, NOBLOCK)
+                self._socket.send(_sealed(message), NOBLOCK)
         peer.outbox.clear()
 
     def close(self) -> None:
@@ -90,3 +98,13 @@ class Link:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.close()
+
+
+def _sealed(message: ToBoard) -> bytes:
+    data = encode(Inbound(VERSION, message))
+    if len(data) <= MAX_MESSAGE_BYTES:  # ZeroMQ would drop a longer one without a word
+        return data
+    excess = f"is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB"
+    if isinstance(message, Reply):
+        return _sealed(Reply(message.key, Broke(f"its reply {excess}")))
+    raise LteamError(f"A message to the blackboard {excess}.")

@@ -20,6 +20,7 @@ MANAGER = "manager"
 
 MAX_MESSAGE_BYTES = 32 * 2**20
 MAX_AGENTS = 1_000
+MAX_NAMES = 1_000  # inputs, outputs and limits of one agent
 MAX_PROBLEMS_IN_FLIGHT = 1_000
 MAX_PROBLEMS_IN_A_RUN = 100_000
 
@@ -31,7 +32,7 @@ class Key(Struct, frozen=True, array_like=True):
     """Names one assignment, the same before and after any restart."""
 
     problem: int
-    epoch: int  # the entry with which the problem began
+    epoch: int  # tells this beginning of the problem from any other, in any log
     step: int  # the cycle or, for work that is assigned by policy, the job
     part: str = ""  # whose request in the cycle it is; empty for a job
 
@@ -80,7 +81,7 @@ class Done(Struct, frozen=True, tag="done"):
 
 
 class Called(Struct, frozen=True, tag="called"):
-    """The reply to `Try`, and also how a slow call is saved ahead of its answer."""
+    """The reply to `Try`, and also how a point's slow tries are saved ahead of their answer."""
 
     call: Call
 
@@ -96,7 +97,7 @@ class Behind(Struct, frozen=True, tag="behind"):
 
 
 class Broke(Struct, frozen=True, tag="broke"):
-    """The search itself, not a model, raised an error."""
+    """The search itself, not a model, raised an error or gave a reply that cannot be sent."""
 
     error: str
 

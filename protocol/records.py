@@ -21,6 +21,7 @@ class Checkpoint(Struct, frozen=True, tag="checkpoint"):
     last_run: int = 0  # the entry of the latest `Run`
     writes: dict[str, int] = {}  # each recent client's last write
     advice: Advice = Advice()  # the latest
+    granted: dict[str, list[str]] = {}  # the names that each agent has been at work with
 
 
 class Started(Struct, frozen=True, tag="started"):

@@ -4,6 +4,7 @@ import fcntl
 import os
 import stat
 import time
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
@@ -69,21 +70,12 @@ class Workspace:
 
     def lock(self, patience: float = _LOCK_PATIENCE) -> BinaryIO:
         """Claim the workspace for one cluster, until every copy of the returned file is closed."""
-        file = (self.path / "lock").open("ab")
-        deadline = time.monotonic() + patience
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    file.close()
-                    raise LteamError(
-                        f"{self} is in use by another cluster. "
-                        "Use `lteam submit` or `lteam down` on it, or choose another --dir."
-                    ) from None
-                time.sleep(0.02)
-            else:
-                return file
+        if file := claim(self.path / "lock", patience):
+            return file
+        raise LteamError(
+            f"{self} is in use by another cluster. "
+            "Use `lteam submit` or `lteam down` on it, or choose another --dir."
+        )
 
     @property
     def in_use(self) -> bool:
@@ -94,6 +86,20 @@ class Workspace:
         except LteamError:
             return True
         return False
+
+
+def claim(path: Path, patience: float = _LOCK_PATIENCE) -> BinaryIO | None:
+    """The file, locked for as long as it is open; None if another process keeps it locked."""
+    file = path.open("ab")
+    deadline = time.monotonic() + patience
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return file
+        if time.monotonic() >= deadline:
+            file.close()
+            return None
+        time.sleep(0.02)
 
 
 def write_private(path: Path, data: bytes) -> None:

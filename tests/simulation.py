@@ -28,7 +28,16 @@ from lteam.orgmanager import snapshots
 from lteam.orgmanager.manager import Manager
 from lteam.protocol.assignments import Play, Played
 from lteam.protocol.codec import decode, encode
-from lteam.protocol.messages import MANAGER, MEDIATOR, VERSION, Ack, Hello, Inbound, Outbound
+from lteam.protocol.messages import (
+    MANAGER,
+    MEDIATOR,
+    VERSION,
+    Ack,
+    Hello,
+    Inbound,
+    Outbound,
+    Refused,
+)
 from lteam.protocol.records import Run
 from lteam.protocol.workspace import Workspace
 
@@ -138,7 +147,10 @@ class Simulation:
             self.host = Host(Journal(self.workspace.log), self._from_board, self.now)
             self._tick(self.host)
         elif name != BOARD and name not in self.processes:
-            route, guest = f"{name} {next(self._serial)}", name if name in self.guests else None
+            route, guest = (
+                f"{name} {self.now} {next(self._serial)}",
+                name if name in self.guests else None,
+            )
             process = Process(name, self._core(name, route), Origin(route.encode(), guest))
             self.processes[name] = process
             self._step(process)
@@ -154,7 +166,7 @@ class Simulation:
         if name == MANAGER:
             return Manager(snapshots.load(self.workspace))
         if name == MEDIATOR:
-            return Mediator()
+            return Mediator(charter=self.team.charter)
         if name == CLIENT:
             courier, self._batch, self._results = Courier(route), None, Results()
             courier.inquire()
@@ -255,6 +267,9 @@ class Simulation:
                 self.acknowledged.setdefault((process.core.name, message.number), self.now)
             if process.name in self.guests:
                 self.received[process.name].append(message)
+            if process.name in self.guests and isinstance(message, Refused):
+                self._restart([process.name])
+                return
             process.core.receive(message)
             self._step(process)
 

@@ -100,3 +100,14 @@ def frame_with_spare(folder):
 
 def errands(folder, toml=ERRANDS):
     return write_team(folder, toml, {"crew.py": CREW})
+
+
+def wide(folder, agents):
+    """A design team in which each agent has one choice of its own."""
+    toml = ["[requirements]", "load = { range = [1, 2], default = 1 }", "[parameters]"]
+    toml += [f'x{n} = {{ choices = ["cheap", "dear"] }}' for n in range(agents)]
+    toml += [f'[agents.a{n}]\nmodel = "parts.py:a{n}"' for n in range(agents)]
+    model = "def a{0}(load, x{0}):\n    return {{'cost': load + (x{0} == 'dear')}}\n"
+    return write_team(
+        folder, "\n".join(toml), {"parts.py": "".join(map(model.format, range(agents)))}
+    )

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 import small_teams
-from msgspec import msgpack, structs
+from msgspec import structs, to_builtins
 from simulation import STORM, Simulation
 
 from lteam.deploy.files.team import load_team
@@ -45,7 +45,7 @@ def outcome(result):
 
 def knowledge(workspace):
     learning = snapshots.learned(workspace)
-    return msgpack.encode([learning.roles, learning.experience, learning.guidance.dump()])
+    return to_builtins([learning.roles, learning.experience, learning.guidance.dump()])
 
 
 class Scenario:
@@ -56,7 +56,7 @@ class Scenario:
         self.problems = some_problems(self.team, count, concurrency=concurrency, target_cost=28)
         # The others stop at their first good design. This one goes on, by one search or the other.
         last = (
-            {"max_calls": 20} if name == "design" else {"without": ("revision",), "max_calls": 90}
+            {"max_calls": 20} if name == "design" else {"without": ("revision",), "max_calls": 150}
         )
         self.problems[-1] = some_problems(self.team, count, concurrency=concurrency, **last)[-1]
         # Goals that are worked on at once are learned from in the order that they end.

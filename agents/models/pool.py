@@ -14,7 +14,7 @@ import msgspec
 from lteam.agents.models.process import WorkerProcess
 from lteam.agents.spec import AgentSpec, Function
 from lteam.protocol.assignments import Played
-from lteam.protocol.declarations import TIMED_OUT, Call, Point
+from lteam.protocol.declarations import TIMED_OUT, TRIES, Call, Point
 from lteam.protocol.errors import LteamError
 
 TICK = 0.2  # seconds: the longest wait between two yields
@@ -48,6 +48,7 @@ class ModelPool:
         self._replicas: list[_Replica] = []
         self._waiting: deque[int] = deque()  # the jobs of the batch in hand that are not sent
         self._load_error = ""
+        self._false_starts = 0  # workers in a row that ended before they had loaded
         self._pace = math.inf  # seconds that the last call took
         output.parent.mkdir(parents=True, exist_ok=True)
         self._replenish()
@@ -174,12 +175,16 @@ class ModelPool:
                 self._end(replica)
                 self._fail(replica, reply, replies)
                 return
-            replica.loaded, self.signature = True, reply
+            replica.loaded, self.signature, self._false_starts = True, reply, 0
         elif lines:
             replies += [(replica.jobs.popleft(), _read(line)) for line in lines]
             self._pace = max(now - replica.since, 1e-6) / len(lines)
             replica.since = now
-        if ended:
+        if ended and not replica.loaded and self._false_starts + 1 < TRIES:
+            self._false_starts += 1  # it may have been killed, through no fault of the model
+            self._end(replica)
+            self._replenish()
+        elif ended:
             self._fail(replica, f"its process {self._end(replica)}", replies)
         elif now >= self._deadline(replica):
             self._end(replica)
