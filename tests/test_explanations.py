@@ -91,7 +91,7 @@ def test_the_listing_says_what_was_relaxed_or_missed(work):
 
 def test_an_output_that_is_maximized_is_shown_in_place_of_the_cost(tmp_path):
     write_log(tmp_path, design_problem(1, "1", 9, 3, team=charter(maximize="mass")))
-    assert "solved, mass 30, after" in say("replay", tmp_path)
+    assert "solved, mass 30 kg, after" in say("replay", tmp_path)
     assert "at mass 30" in say("replay", tmp_path, "--story", "best")
 
 

@@ -100,10 +100,11 @@ def submit(
     """Solve problems on a cluster that is up. TEAM only serves to name the workspace."""
     with Client(find_workspace(dir, team).path, **options) as client:
         problems = client.problems(_orders(client.charter, sets, table, random, within, options))
-        _protect(out, [*map(Path, client.overview().files), table], client)
-        _print(
-            client, client.stream(problems), Printer(as_json, [p.id for p in problems], out, team)
-        )
+        files = client.overview().files
+        _protect(out, [*map(Path, files), table], client)
+        team_file = next((file for file in files if file.endswith(".toml")), None)
+        printer = Printer(as_json, [p.id for p in problems], out, team_file)
+        _print(client, client.stream(problems), printer)
 
 
 def _orders(

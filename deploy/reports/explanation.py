@@ -12,6 +12,7 @@ from lteam.deploy.reports.wording import (
     counted,
     listing,
     number,
+    objective,
     percent,
     quantity,
     scored,
@@ -99,7 +100,10 @@ def effort(calls: int, has_goals: bool) -> str:
 def score(result: Result) -> str:
     """The objective of a solved design."""
     design, team = result.ending.design, result.team
-    return scored(team.charter, design.score) if result.solved and design and team else ""
+    if not (result.solved and design and team):
+        return ""
+    unit = units_of(team).get(objective(team.charter), "")
+    return f"{scored(team.charter, design.score)} {unit}".rstrip()
 
 
 def remark(result: Result) -> str:

@@ -82,7 +82,7 @@ class Survey:
         ]
         return {
             "facts": [(f"{count:,}", label) for count, label in facts]
-            + [(f"{self.seconds:,.1f} s", "of solving")],
+            + [(f"{self.seconds / (len(self.rows) or 1):,.2f} s", "a problem, on average")],
             "columns": [(column.title, column.unit) for column in columns],
             "rows": [
                 (problem, row[_STATUS], self.trend[problem], [row.get(c, "") for c in columns])

@@ -41,7 +41,8 @@ def rendered(blocks: Iterable[Block], width: int = _UNLIMITED) -> str:
         apart = isinstance(block, Heading | Table) or isinstance(before, Table)
         if apart and lines and not isinstance(before, Heading):
             lines.append("")
-        match before := block:
+        before = block
+        match block:
             case Table():
                 lines += _table(block, width)
             case Repeat(text):

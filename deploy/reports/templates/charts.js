@@ -80,9 +80,11 @@ function curve(points, objective, width, height) {
 function trend(rows, width, choose) {
   const xs = [0, rows.length];
   const ys = [0, ...rows.map((row) => row.effort)];
+  const solved = ({ status }) => status === "solved";
   const size = rows.length > 200 ? 0.45 : 0.8;
+  const solvedBeneath = [...rows.entries()].sort(([, a], [, b]) => solved(b) - solved(a));
   return plot({ width, height: 130, xs, ys, whole: true, label: "problems, in order" }, (x, y) =>
-    rows.map((row, n) =>
+    solvedBeneath.map(([n, row]) =>
       mark(row.status, x(n + 1), y(row.effort), { size, onclick: () => choose(row) }),
     ),
   );
