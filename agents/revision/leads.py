@@ -26,6 +26,12 @@ class Leads:
             private, shared = scales.private[part], scales.shared[part]
             able = {"own": private, "nudge": shared, "leap": (private + shared)[1:]}
             leads += [(part, method) for method, inputs in able.items() if inputs]
+        wiring = scales.wiring
+        self.followers: dict[str, dict[str, None]] = {}  # each part, and all that it supplies
+        for part, own in reversed(wiring.parts.items()):
+            readers = [reader for name in own.outputs for reader in wiring.readers.get(name, ())]
+            later = [p for reader in readers for p in self.followers.get(reader, ())]
+            self.followers[part] = dict.fromkeys([part, *later])
         self.lately = {lead: (0.0, 0.0) for lead in leads}  # gain and turns
 
     def draw(self, parent: Draft, turns: int) -> Counter[Lead]:
@@ -66,8 +72,10 @@ class Leads:
     def _habit(self, lead: Lead, parent: Draft, strains: dict[str, float]) -> float:
         """Until more is known, the parts with most at stake lead most."""
         part, method = lead
-        stake = 1.0 if part == MEDIATOR else abs(parent.offers[part].score) / self.scales.scale
-        if part in strains:
-            stake += 0.1
-        habit: float = HABITS[method] * (min(stake, 1.0) + 0.03) ** K("SH", 0.7)
+        stake = 1.0
+        if part != MEDIATOR:
+            moved = self.followers[part] if method != "own" and self.scales.shared[part] else [part]
+            stake = sum(abs(parent.offers[p].score) for p in moved) / self.scales.scale
+            stake += K("SS", 0.5) * (part in strains)
+        habit: float = (max(1, len(self.scales.shared.get(part, ()))) if method != 'own' else 1) * HABITS[method] * (min(stake, 1.0) + 0.03) ** K("SH", 0.7)
         return habit

@@ -23,8 +23,9 @@ _ledgers: WeakKeyDictionary[Desk, Ledger] = WeakKeyDictionary()
 
 
 def lead(desk: Desk, task: Lead) -> Work[Offers]:
-    yield from ()
     chooser = Chooser(desk, task.terms)
+    if any(m != 'nudge' for m, _ in task.wanted):
+        yield from desk.call(chooser.experiments(task.point, K('CUR', 4)))
     return Offers(chooser.propose(task.point, task.wanted))
 
 
@@ -60,6 +61,7 @@ class Chooser:
             _ledgers[desk] = Ledger(desk, terms.private + terms.shared, terms.received)
         self.desk, self.terms, self.ledger = desk, terms, _ledgers[desk]
         self.private = self.ledger.axes[: len(terms.private)]
+        self._estimates = {}
         self.rng = np.random.default_rng(desk.rng.getrandbits(64))
 
     def merit(self, offer: Offer | None) -> float:
@@ -97,6 +99,22 @@ class Chooser:
             picks = merits.argmin(axis=1)
             final, options = options, _distinct(options[picks])[0]
         return self._offers(points, outlook, final, rows, picks)
+
+    def experiments(self, point: Point, count: int) -> list[Point]:
+        """Neighbours that would pay if they met the limits, whatever the estimate says of that."""
+        free = len(self.private)
+        present = offer_of(self.desk.declaration, self.desk.calls[point], self.terms)
+        if not free or not count or not (estimate := self._estimate(point, len(self.ledger.axes))):
+            return []
+        codes = self.ledger.encode([point])
+        options = np.tile(codes[:, : estimate.free], (60, 1))
+        reach = 0.7 * self.rng.random(len(options))
+        options[:, :free] = vary(self.private, options[:, :free], reach, K("CSH", 0.25), self.rng)
+        outlook = estimate.outlook(codes, options)
+        merits = outlook.score + K("CP", 0.05) * self._penalty * outlook.strain
+        paying = options[merits[0] < self.merit(present) + K("CT", 0.003) * self.terms.scale]
+        points = dict.fromkeys(self.ledger.decode(point, option) for option in paying.tolist())
+        return [point for point in points if point not in self.desk.calls][:count]
 
     def propose(self, point: Point, wanted: Sequence[tuple[Method, int]]) -> list[Offer | None]:
         estimate = self._estimate(point, len(self.ledger.axes))
@@ -142,7 +160,7 @@ class Chooser:
         if method == "nudge":
             pinned[:, :free] = True
         else:
-            n = free if free and K("PINP", 1) else len(axes)
+            n = free if free and K("PINP", 0) else len(axes)
             leapt = vary(axes[:n], best[:, :n], reach * LEAPP, K("LSH", 0.15), self.rng)
             pinned[:, :n], best[:, :n] = leapt != best[:, :n], leapt
         # Prices are rough, so each proposal takes them differently.
@@ -183,7 +201,10 @@ class Chooser:
         self.ledger.update(self.desk)
         if np.isnan(self.ledger.results[:, 0]).all():
             return None
-        return Estimate(self.ledger, centre, free, self.terms)
+        key = centre, free, len(self.desk.calls)
+        if key not in self._estimates:
+            self._estimates[key] = Estimate(self.ledger, centre, free, self.terms)
+        return self._estimates[key]
 
     def _grid(self) -> Array | None:
         """Every private choice, if they are few enough to weigh."""
