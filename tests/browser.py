@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import shutil
-import signal
 import subprocess
 from itertools import count
 
@@ -31,7 +30,6 @@ class Browser:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
         )
         self.events = []
         self._numbers, self._unread, self._session = count(1), b"", {}
@@ -41,8 +39,8 @@ class Browser:
             self.send(f"{domain}.enable")
 
     def close(self):
-        with self.process:
-            os.killpg(self.process.pid, signal.SIGKILL)
+        """Chromium ends when its pipe is closed."""
+        self.process.communicate()
 
     def open(self, path, width=1280, height=900):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
