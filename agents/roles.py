@@ -5,7 +5,8 @@ from typing import Any
 
 from lteam.agents.desk import Desk, Work
 from lteam.agents.negotiation.turns import take_turn
-from lteam.agents.revision.offers import follow, lead
+from lteam.agents.revision.following import follow
+from lteam.agents.revision.leading import lead
 from lteam.protocol.negotiation import Turn
 from lteam.protocol.revision import Follow, Lead
 from lteam.protocol.tasks import Answer, Evaluate, Evaluated, Finding, Request

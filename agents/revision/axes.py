@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -32,6 +32,9 @@ class Listed:
             telling = [c for c in columns if _numeric(c) or len(set(c)) < len(c)]
             columns = [column for column in telling if len(set(column)) > 1] or [self.values]
         self.table = np.hstack([_column_features(c) for c in columns]) / len(columns) ** 0.35
+        # Likeness is judged in several ways, so that no one column hides a good row.
+        self.emphases = np.random.default_rng(0).exponential(size=(6, self.table.shape[1]))
+        self._nearest_first = lru_cache(256)(self._by_distance)
 
     def encode(self, value: Value) -> float:
         return self.index[value]
@@ -48,15 +51,18 @@ class Listed:
     def near(self, codes: Array, reach: Array, rng: Generator) -> Array:
         """Another value for each: among the few nearest at a reach of 0, and any at all at 1."""
         ranks = np.minimum((1.5 * self.size**reach * rng.random(len(codes))) + 1, self.size - 1)
+        emphasis = int(rng.integers(len(self.emphases)))
         moved = np.empty_like(codes)
         for code in set(codes.tolist()):
-            # Some columns count for more each time, so that no one of them hides a good row.
-            gaps = (self.table - self.table[int(code)]) ** 2
-            distance = gaps @ rng.exponential(size=gaps.shape[1])
-            distance[int(code)] = -1
             here = codes == code
-            moved[here] = distance.argsort(kind="stable")[ranks[here].astype(np.intp)]
+            moved[here] = self._nearest_first(int(code), emphasis)[ranks[here].astype(np.intp)]
         return moved
+
+    def _by_distance(self, row: int, emphasis: int) -> NDArray[np.int32]:
+        distances = (self.table - self.table[row]) ** 2 @ self.emphases[emphasis]
+        distances[row] = -1
+        order: NDArray[np.int32] = distances.argsort(kind="stable").astype(np.int32)
+        return order
 
 
 class Ranged:
@@ -106,8 +112,10 @@ def vary(axes: Sequence[Axis], codes: Array, reach: Array, share: float, rng: Ge
     """Move each row along one axis, and along each of the others with a chance of `share`."""
     moving = rng.random(codes.shape) < share
     moving[np.arange(len(codes)), rng.integers(len(axes), size=len(codes))] = True
-    moved = np.column_stack([a.near(codes[:, n], reach, rng) for n, a in enumerate(axes)])
-    return np.where(moving, moved, codes)
+    moved = codes.copy()
+    for column, (along, rows) in enumerate(zip(axes, moving.T, strict=True)):
+        moved[rows, column] = along.near(codes[rows, column], reach[rows], rng)
+    return moved
 
 
 def _numeric(column: Sequence[Value]) -> bool:

@@ -83,9 +83,11 @@ class Revision:
             scales.levels = parent.values
             if rounds < 3 or rounds % REPRICING == 0:
                 yield from update_prices(scales, parent)
+            spent = self.search.spent
             yield from self._round(parent)
             if os.environ.get("V"): print(rounds, self.search.spent, [round(x,3) for x in self.record], round(scales.merit(parent),2), {p[:4]:round(s,3) for p,s in scales.strains(parent).items()}, parent.leader[:4], parent.method, [round(v,2) if isinstance(v,float) else v for v in (parent.values[k] for k in self.wiring.chosen)])
-            rounds, idle = rounds + 1, idle + 1
+            # A round with nothing left worth a call says more than one that merely failed.
+            rounds, idle = rounds + 1, idle + (1 if self.search.spent > spent else 4)
             if self._beats(mark, CLEAR_GAIN):
                 idle, mark = 0, self.record
             if any(first[:2]):

@@ -1,4 +1,4 @@
-"""How far a call is from meeting its limits, in one number that both sides of the board use."""
+"""The measures that both sides of the board weigh a call by: its score and its strain."""
 
 import math
 from collections.abc import Sequence
@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from lteam.protocol.declarations import Call, Declaration
 from lteam.protocol.limits import Limit
-from lteam.protocol.revision import Offer, Price, Terms
-from lteam.agents.revision.knobs import K
-CURVE=K('CURVE',1.0)
+from lteam.protocol.revision import Offer, Terms
 
 if TYPE_CHECKING:
     from lteam.agents.revision.axes import Array
@@ -18,7 +16,6 @@ T = TypeVar("T", float, "Array")
 MISSED = 0.002  # for missing a limit at all, so that a near miss never passes for a success
 # Once limits may give way, a step outweighs any saving, and a miss outweighs several steps.
 STEP, MISSED_RELAXED, EXCESS_RELAXED = 0.2, 0.6, 5.0
-FAILED = 3.0  # of a call that fails
 SMALL = 0.05  # below this ratio to its bound, a value is no longer measured in logarithms
 
 
@@ -70,9 +67,3 @@ def offer_of(declaration: Declaration, call: Call, terms: Terms) -> Offer | None
 def change(value: T, level: float) -> T:
     """Nearly log(value / level), but bounded, and defined whatever their signs."""
     return 2 * (value - level) / (abs(value) + abs(level))
-
-
-def dues(price, value, doubt=1.0):
-    """What the other parts would pay for this value. The further it is, the less prices hold."""
-    moved = change(value, price.level)
-    return (doubt * price.slope + CURVE * abs(price.slope) * moved) * moved

@@ -1,0 +1,93 @@
+"""What leading and following have in common: weighing many choices without calling the model."""
+
+import math
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lteam.agents.desk import Desk
+from lteam.agents.revision.axes import Array, vary
+from lteam.agents.revision.estimates import Estimate, Outlook
+from lteam.agents.revision.ledger import Ledger, Rows
+from lteam.agents.revision.strain import change, offer_of
+from lteam.protocol.declarations import Point
+from lteam.protocol.revision import Offer, Price, Terms
+
+WHOLE_GRID = 600  # up to this many private choices are all weighed; of more, a sample
+
+_ledgers: WeakKeyDictionary[Desk, Ledger] = WeakKeyDictionary()  # a cache: they follow the calls
+
+
+class Chooser:
+    def __init__(self, desk: Desk, terms: Terms) -> None:
+        if desk not in _ledgers:
+            _ledgers[desk] = Ledger(desk, terms)
+        self.desk, self.terms, self.ledger = desk, terms, _ledgers[desk]
+        self.private = self.ledger.axes[: len(terms.private)]
+        self.penalty = terms.penalty * terms.scale
+        self.rng = np.random.default_rng(desk.rng.getrandbits(64))
+
+    def estimate(self, centre: Point, free: int) -> Estimate | None:
+        """None until a call has succeeded."""
+        self.ledger.update(self.desk)
+        return Estimate(self.ledger, centre, free, self.terms) if self.ledger.ok.any() else None
+
+    def merit(self, offer: Offer | None) -> float:
+        """Lower is better."""
+        return offer.score + self.penalty * offer.strain if offer else math.inf
+
+    def merits(self, outlook: Outlook) -> Array:
+        return outlook.score + self.penalty * outlook.strain
+
+    def output_dues(self, outlook: Outlook) -> Array:
+        total = np.zeros_like(outlook.score)
+        for name, output in zip(self.desk.declaration.outputs, outlook.outputs, strict=True):
+            if name in self.terms.prices:
+                total += dues(self.terms.prices[name], output)
+        return total
+
+    def grid(self) -> Array | None:
+        """Every private choice, if they are few enough."""
+        if math.prod(along.size for along in self.private) > WHOLE_GRID:
+            return None
+        grid = np.meshgrid(*(along.codes() for along in self.private))
+        return np.stack(grid, axis=-1, dtype=float).reshape(-1, len(grid))
+
+    def around(self, choices: Array, count: int) -> Array:
+        """Private choices at all distances from these."""
+        starts = choices[self.rng.integers(len(choices), size=count)]
+        return vary(self.private, starts, self.rng.random(count), 0.4, self.rng)
+
+    def offers(
+        self, points: Sequence[Point], outlook: Outlook, options: Array, picks: Rows
+    ) -> list[Offer | None]:
+        """For each point with its pick of the options: the call if there is one, else the estimate."""
+        rows = np.arange(len(picks)) % len(outlook.score)
+        arrays = (outlook.score, outlook.strain, *outlook.outputs)
+        # Four digits are plenty, and the zeros after them take no room in the log.
+        fractions, exponents = np.frexp(np.array([a[rows, picks] for a in arrays], dtype=float).T)
+        figures = np.ldexp(np.rint(fractions * 2**13) / 2**13, exponents).tolist()
+        offers: list[Offer | None] = []
+        for point, option, rated in zip(points, options[picks].tolist(), figures, strict=True):
+            point = self.ledger.decode(point, option)
+            if call := self.desk.calls.get(point):
+                offers.append(offer_of(self.desk.declaration, call, self.terms))
+            elif math.isfinite(sum(rated)):
+                offers.append(Offer(point, rated[0], tuple(rated[2:]), rated[1]))
+            else:
+                offers.append(None)
+        return offers
+
+
+def dues(price: Price, values: Array, doubt: Array | float = 1.0) -> Array:
+    """What the other parts would pay for these values. The further off, the less a price holds."""
+    moved = change(values, price.level)
+    return (doubt * price.slope + abs(price.slope) * moved) * moved
+
+
+def distinct(codes: Array) -> tuple[Array, list[int]]:
+    """The distinct rows in order of first mention, and where each row is among them."""
+    places: dict[tuple[float, ...], int] = {}
+    where = [places.setdefault(tuple(row), len(places)) for row in codes.tolist()]
+    return np.array(list(places), dtype=float), where

@@ -1,0 +1,78 @@
+"""A part answers the changes that others lead, with the private choices that suit them best."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lteam.agents.desk import Desk, Work
+from lteam.agents.revision.axes import Array
+from lteam.agents.revision.chooser import Chooser, distinct
+from lteam.agents.revision.estimates import Outlook
+from lteam.agents.revision.ledger import Rows
+from lteam.agents.revision.strain import offer_of
+from lteam.protocol.declarations import Point
+from lteam.protocol.revision import Follow, Offer, Offers
+
+SAMPLE = 200  # private choices from a large grid, in each of three sweeps
+HOPE = 0.5  # the usual benefit of the doubt for untried choices, in errors of the estimate
+LOYALTY = 0.02  # the most, as a share of the objective, that the present choice may count for
+
+
+def follow(desk: Desk, task: Follow) -> Work[Offers]:
+    """Without tries, estimate. With them, call each point, and mend those that miss a limit."""
+    chooser = Chooser(desk, task.terms)
+    if not task.tries:
+        return Offers(_respond(chooser, task.points, task.heed))
+    best: list[Offer | None] = [None] * len(task.points)
+    trying = dict(enumerate(task.points))
+    for tries_left in reversed(range(task.tries)):
+        for n, call in zip(trying, (yield from desk.call(list(trying.values()))), strict=True):
+            best[n] = min(best[n], offer_of(desk.declaration, call, task.terms), key=chooser.merit)
+        unmet = [n for n in trying if task.heed[n] is not None and _strained(best[n])]
+        if not unmet or not tries_left:
+            break
+        hopes = _respond(chooser, [trying[n] for n in unmet], [task.heed[n] for n in unmet])
+        trying = {
+            n: hope.point
+            for n, hope in zip(unmet, hopes, strict=True)
+            if hope and chooser.merit(hope) < chooser.merit(best[n])
+        }
+    return Offers(best)
+
+
+def _strained(offer: Offer | None) -> bool:
+    return offer is None or offer.strain > 0
+
+
+@np.errstate(all="ignore")  # a wild estimate overflows, and is then not offered
+def _respond(
+    chooser: Chooser, points: Sequence[Point], heed: Sequence[float | None]
+) -> list[Offer | None]:
+    ledger, rng, free = chooser.ledger, chooser.rng, len(chooser.private)
+    estimate = chooser.estimate(points[0], free)
+    if estimate is None:
+        return [None] * len(points)
+    codes = ledger.encode(points)
+    kept, present = distinct(codes[:, :free])
+    held = np.array([share is None for share in heed])
+    if held.all():
+        return chooser.offers(points, estimate.outlook(codes, kept), kept, np.array(present))
+    shares = np.array([share or 0.0 for share in heed], np.float32)
+    # Some answers stand by their present choice unless they gain much, since it may suit others.
+    loyalty = LOYALTY * chooser.terms.scale * rng.random(len(points)) ** 6 * (shares > 0)
+    hope = rng.exponential(HOPE)
+
+    def weigh(*candidates: Array) -> tuple[Outlook, Array, Rows]:
+        options = np.concatenate([kept, *candidates])
+        outlook = estimate.outlook(codes, options, hope)
+        merits = chooser.merits(outlook) + shares[:, None] * chooser.output_dues(outlook)
+        merits[np.arange(len(points)), present] -= loyalty
+        return outlook, options, np.where(held, present, np.fmin(merits, math.inf).argmin(axis=1))
+
+    if (grid := chooser.grid()) is not None:
+        return chooser.offers(points, *weigh(grid))
+    tried = ledger.codes[ledger.apart, :free]
+    _, options, picks = weigh(chooser.around(kept, SAMPLE), chooser.around(tried, SAMPLE))
+    picked, _ = distinct(options[picks])
+    return chooser.offers(points, *weigh(picked, chooser.around(picked, SAMPLE)))

@@ -1,0 +1,135 @@
+"""A part leads revisions: it proposes changes to the values that it chooses."""
+
+import math
+
+import numpy as np
+
+from lteam.agents.desk import Desk, Work
+from lteam.agents.revision.axes import Array, vary
+from lteam.agents.revision.chooser import Chooser, distinct, dues
+from lteam.agents.revision.estimates import Estimate, Outlook
+from lteam.agents.revision.ledger import Rows
+from lteam.agents.revision.strain import offer_of
+from lteam.protocol.declarations import Point
+from lteam.protocol.revision import Lead, Offer, Offers
+
+EXPERIMENTS = 4  # calls, before a part proposes private changes
+SAMPLE = 400  # private choices from a large grid
+NUDGE_RIVALS, LEAP_RIVALS = 10, 24  # changes that are weighed for each one proposed
+LUCK = 0.01  # the share of the objective by which chance sways the choice among nudges
+
+
+def lead(desk: Desk, task: Lead) -> Work[Offers]:
+    chooser = Chooser(desk, task.terms)
+    leader = Leader(chooser, task.point)
+    if chooser.private and any(method != "nudge" for method, _ in task.wanted):
+        points = leader.experiments()
+        if points:
+            yield from desk.call(points)
+            leader = Leader(chooser, task.point)
+    methods = {"own": leader.own_changes, "nudge": leader.nudges, "leap": leader.leaps}
+    return Offers([offer for method, count in task.wanted for offer in methods[method](count)])
+
+
+class Leader:
+    """Changes to one point, at which the model has been called."""
+
+    def __init__(self, chooser: Chooser, point: Point) -> None:
+        self.chooser, self.point, self.rng = chooser, point, chooser.rng
+        self.axes, self.free = chooser.ledger.axes, len(chooser.private)
+        estimate = chooser.estimate(point, len(self.axes))
+        assert estimate is not None
+        self.estimate: Estimate = estimate
+        self.codes = chooser.ledger.encode([point])
+        self.present = self.codes[:, : len(self.axes)]
+
+    @np.errstate(all="ignore")
+    def experiments(self) -> list[Point]:
+        """Neighbours that would pay if they met the limits, almost whatever the estimate says.
+
+        Without them, a wrong belief that some choice breaks a limit would never be corrected.
+        """
+        chooser, desk = self.chooser, self.chooser.desk
+        reach = 0.7 * self.rng.random(60)
+        private = self.present[:, : self.free].repeat(len(reach), axis=0)
+        options = self._with(vary(chooser.private, private, reach, 0.25, self.rng))
+        outlook = self.estimate.outlook(self.codes, options)
+        now = chooser.merit(offer_of(desk.declaration, desk.calls[self.point], chooser.terms))
+        merits = outlook.score[0] + 0.05 * chooser.penalty * outlook.strain[0]
+        paying = options[merits < now + 0.003 * chooser.terms.scale].tolist()
+        points = dict.fromkeys(chooser.ledger.decode(self.point, option) for option in paying)
+        return [point for point in points if point not in desk.calls][:EXPERIMENTS]
+
+    @np.errstate(all="ignore")
+    def own_changes(self, count: int) -> list[Offer | None]:
+        """The other private choices that promise most, the first without regard to prices."""
+        chooser = self.chooser
+        private = chooser.grid()
+        if private is None:
+            private, _ = distinct(chooser.around(self.present[:, : self.free], SAMPLE))
+        options = self._with(private)
+        outlook = self.estimate.outlook(self.codes, options, hope=self.rng.exponential())
+        merits, owed = chooser.merits(outlook)[0], chooser.output_dues(outlook)[0]
+        merits[(options == self.present).all(axis=1)] = math.inf
+        picks = []
+        for heed in [0.0, *self.rng.exponential(0.7, size=count - 1).tolist()]:
+            picks.append((merits + heed * owed).argmin())
+            merits[picks[-1]] = math.inf
+        return chooser.offers([self.point] * count, outlook, options, np.array(picks))
+
+    @np.errstate(all="ignore")
+    def nudges(self, count: int) -> list[Offer | None]:
+        """Small steps in the shared values, which the part expects to live with."""
+        free = self.free
+        reach = self.rng.uniform(0.2, 0.75, size=count).repeat(NUDGE_RIVALS)
+        options = self.present.repeat(len(reach), axis=0)
+        options[:, free:] = vary(self.axes[free:], options[:, free:], reach, 0.7, self.rng)
+        outlook, merits = self._weigh(options, self._doubts(count, NUDGE_RIVALS))
+        merits = merits + LUCK * self.chooser.terms.scale * self.rng.gumbel(size=len(options))
+        merits[(options == self.present).all(axis=1)] = math.inf
+        return self.chooser.offers([self.point] * count, outlook, options, _best(merits, count))
+
+    @np.errstate(all="ignore")
+    def leaps(self, count: int) -> list[Offer | None]:
+        """A value or two changed at random, and the others then fitted to them in ever finer steps."""
+        reach = self.rng.uniform(0.6, 1.0, size=count)
+        best = vary(self.axes, self.present.repeat(count, axis=0), 0.7 * reach, 0.15, self.rng)
+        pinned = (best != self.present).repeat(LEAP_RIVALS, axis=0)
+        doubts = self._doubts(count, LEAP_RIVALS)
+        for narrowing in (0.0, 0.15, 0.3):
+            starts = best.repeat(LEAP_RIVALS, axis=0)
+            varied = vary(self.axes, starts, reach.repeat(LEAP_RIVALS) - narrowing, 0.7, self.rng)
+            options = np.where(pinned, starts, varied)
+            options[::LEAP_RIVALS] = best
+            outlook, merits = self._weigh(options, doubts)
+            picks = _best(merits, count)
+            best = options[picks]
+        return self.chooser.offers([self.point] * count, outlook, options, picks)
+
+    def _with(self, private: Array) -> Array:
+        """Options with these private choices, and the shared values as they are."""
+        options = self.present.repeat(len(private), axis=0)
+        options[:, : self.free] = private
+        return options
+
+    def _doubts(self, count: int, rivals: int) -> dict[str, Array]:
+        """Prices are rough, so each group of rivals takes them differently."""
+        prices = self.chooser.terms.prices
+        return {name: self.rng.lognormal(0, 0.7, count).repeat(rivals) for name in prices}
+
+    def _weigh(self, options: Array, doubts: dict[str, Array]) -> tuple[Outlook, Array]:
+        """The merit of each option to the whole team, as far as prices tell."""
+        terms, outlook = self.chooser.terms, self.estimate.outlook(self.codes, options)
+        values = dict(zip(terms.shared, options.T[self.free :], strict=True))
+        values.update(zip(self.chooser.desk.declaration.outputs, outlook.outputs, strict=True))
+        merits = self.chooser.merits(outlook)
+        for name, price in terms.prices.items():
+            merits = merits + dues(price, values[name], doubts[name])
+        return outlook, merits[0]
+
+
+def _best(merits: Array, groups: int) -> Rows:
+    """The best of each group of rivals."""
+    grouped = np.fmin(merits, math.inf).reshape(groups, -1)
+    picks: Rows = grouped.argmin(axis=1) + grouped.shape[1] * np.arange(groups)
+    return picks
