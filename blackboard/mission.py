@@ -152,8 +152,8 @@ class Mission:
 
     def _award(self, offer: Offered, staff: Staff) -> Assigned | Withdrawn:
         ranked = self._rankings.get(offer.job)
-        present = {one.agent for one in staff.get(offer.goal, ())}
-        kept = [index for index, one in enumerate(offer.candidates) if one.agent in present]
+        present = set(staff.get(offer.goal, ()))
+        kept = [index for index, one in enumerate(offer.candidates) if one in present]
         candidates = [offer.candidates[index] for index in kept]
         risks = None
         if ranked and len(ranked.risks) == len(offer.candidates):

@@ -105,7 +105,9 @@ class Played(Struct, frozen=True, tag="played", omit_defaults=True):
     @classmethod
     def of(cls, returned: object) -> "Played":
         """Read what a role's function returned: nothing, or events as plain dicts."""
-        listed = [] if returned is None else [returned] if isinstance(returned, dict) else returned
+        listed = [] if returned is None else returned
+        if isinstance(listed, dict):
+            listed = [listed] if listed else []
         if not isinstance(listed, list | tuple) or not all(map(_is_event, listed)):
             return cls(
                 f"it returned {returned!r:.200}. Return nothing, or a list of events such as "

@@ -1,9 +1,7 @@
 """`lteam policies`: what the manager has learned about whom not to give what."""
 
 import json
-import time
 from collections.abc import Sequence
-from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
@@ -87,12 +85,8 @@ def _record(workspace: Workspace, drops: list[Dropped]) -> None:
             for dropped in drops:
                 client.post(dropped)
         return
-    from lteam.blackboard.host import Host
-    from lteam.blackboard.journal import Journal
+    from lteam.deploy.replay import writing
 
-    with workspace.lock(), closing(Journal(workspace.log)) as journal:
-        host = Host(journal, lambda *_: True, time.time())
+    with workspace.lock(), writing(workspace) as host:
         for dropped in drops:
             host.board.write(dropped)
-        host.board.stopping = True
-        host.commit()

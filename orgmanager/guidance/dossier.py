@@ -43,7 +43,7 @@ class Dossier(Struct):
 
     def add(self, readings: Sequence[float], failed: bool) -> None:
         self.time += 1
-        self.rows += (failed, self.time, *readings)
+        self.rows += (float(failed), self.time, *readings)
         self.tries += 1
         self.failures += failed
 
