@@ -42,7 +42,7 @@ def polish(search: Search, values: Values) -> Cycles[Design | None]:
         start = space.admit(descent.design.values)
         [descent] = yield from walker.walk([campaign.explore(start, WARM)])
     yield from walker.walk([campaign.refine()])
-    return descent and (descent.best or descent.design)
+    return (descent.best or descent.design) if descent else None
 
 
 def _loosest(search: Search) -> Allowance:

@@ -141,7 +141,7 @@ class Descent:
         before = market.shortfall(market.rows) @ weights
         mended = before - market.shortfall(step.rows) @ weights
         # A step that pays for feasibility must count as progress.
-        stress = max(1.0, 1.5 * step.score / mended) if mended > 0 else 1.0
+        stress = max(1.0, float(1.5 * step.score / mended)) if mended > 0 else 1.0
         promised = stress * mended - step.score
         kept = stress * (before - market.shortfall(rows) @ weights) - score
         if kept > 0 or (trial is self.best and not stood_well):

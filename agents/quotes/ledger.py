@@ -83,7 +83,8 @@ class Ledger:
         usual = np.abs(base) + np.median(np.abs(changes), axis=0)
         wild = ((np.abs(changes) > WILD * usual) & (usual > 0)).any(axis=1)
         failed = np.vstack([compress((self.failed - place) / rates, bends), offsets[wild]])
-        offsets, changes = offsets[~wild], changes[~wild]
+        tame = ~wild & (np.abs(offsets) < WILD).all(axis=1)
+        offsets, changes = offsets[tame], changes[tame]
 
         quote, poles = Quote.flat(self.width, len(self.names)), self._poles(base)
         for rows, columns in self._groups():

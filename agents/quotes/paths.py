@@ -45,9 +45,12 @@ class Walker:
         self.search = search
         self._links: dict[int, _Link] = {}  # by the identity of the design
 
-    def walk(self, paths: Sequence[Path[R]]) -> Cycles[list[R]]:
-        """Follow the paths to their ends, and return what each found."""
-        found: dict[int, R] = {}
+    def walk(self, paths: Sequence[Path[R]]) -> Cycles[list[R | None]]:
+        """Follow the paths to their ends, and return what each found.
+
+        One whose quotes cannot be solved finds None; the designs on its way are still offered.
+        """
+        found: dict[int, R | None] = {}
         wants: dict[int, Trial | Probes] = {}
         replies: dict[int, Design | None] = dict.fromkeys(range(len(paths)))
         while True:
@@ -58,6 +61,9 @@ class Walker:
                         wants[n] = paths[n].send(reply)
                 except StopIteration as end:
                     found[n] = end.value
+                    wants.pop(n, None)
+                except np.linalg.LinAlgError:
+                    found[n] = None
                     wants.pop(n, None)
             if not wants:
                 return [found[n] for n in range(len(paths))]
