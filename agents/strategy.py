@@ -1,14 +1,14 @@
-"""The whole search for one problem: negotiation first, then revision."""
+"""The whole search for one problem: which methods run, and in what order."""
 
 from lteam.agents import quotes
 from lteam.agents.negotiation.mediation import negotiate
-from lteam.agents.revision.knobs import K
 from lteam.agents.revision.rounds import DRAWS, Revision
 from lteam.agents.search import Cycles, Search, Stop
 from lteam.protocol.parameters import Values
 from lteam.protocol.revision import EXHAUSTED
 
-OPENING = K("OPENING", 15)  # calls for each part, at most, in negotiating the first designs
+TALKS = 250  # calls for each part, at most, in a negotiation beside revision
+LEAST_DRAWS = 2  # random designs, however good the starts
 
 
 def solve(search: Search) -> Cycles[str]:
@@ -35,11 +35,15 @@ def _revise(search: Search) -> Cycles[None]:
     doubt = hints.doubt if starts and hints.edition == search.edition else 1.0
     strict = Revision(search, False, learned)
     try:
-        if not starts and OPENING:
-            opening = OPENING * len(search.wiring.parts)
-            strict.adopt((yield from negotiate(search, opening)))
-        yield from strict.start(starts, max(K("LEASTD", 2), round(doubt * DRAWS)))
+        yield from strict.start(starts, max(LEAST_DRAWS, round(doubt * DRAWS)))
         yield from strict.run(doubt)
+        if not starts and not search.advice.ratings:
+            # Negotiating one design takes more calls than revising to the optimum. So it comes
+            # last, as a second opinion, and only until the manager has roles to rate.
+            record = strict.record
+            strict.adopt((yield from negotiate(search, TALKS * len(search.wiring.parts))))
+            if strict.record < record:
+                yield from strict.run(doubt)
     finally:
         search.notes += strict.leads.tallies.values()
     soft = any(limit.relax for own in search.wiring.parts.values() for limit in own.limits)

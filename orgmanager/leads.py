@@ -1,6 +1,7 @@
 """Learning who should lead revisions, and how, for each kind of requirements."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 
 from msgspec import Struct
 
@@ -11,6 +12,7 @@ from lteam.protocol.parameters import Values
 ANY = "any"  # the kind that every problem is of
 TELLING = 3  # how many requirements make up a kind, so that the kinds stay few
 MOST_KINDS = 40
+SHOWN = 3  # leads for each kind and situation
 FADING = 0.98  # of what is known of a kind, with each further problem of that kind
 KINSHIP = 0.1  # what problems of any kind count for, beside those of the same
 
@@ -31,13 +33,13 @@ class LeadTable(Struct):
         alike = self.kinds.get(_kind(charter, requirements), [])
         return tuple(_added(alike, self.kinds.get(ANY, []), KINSHIP))
 
-    def rows(self) -> list[tuple[str, Tally]]:
-        """Each kind with each of its leads, by situation and then the most gainful first."""
-        return [
-            (kind, tally)
-            for kind in sorted(self.kinds, key=lambda kind: (kind != ANY, kind))
-            for tally in sorted(self.kinds[kind], key=lambda it: (it.situation, -it.rate))
-        ]
+    def best(self) -> Iterator[tuple[str, Tally]]:
+        """For each kind of requirements and each situation, the few leads that gain most."""
+        for kind in sorted(self.kinds, key=lambda kind: (kind != ANY, kind)):
+            gainful = [tally for tally in self.kinds[kind] if tally.gain]
+            gainful.sort(key=lambda tally: (tally.situation, -tally.rate))
+            for _, tallies in groupby(gainful, key=lambda tally: tally.situation):
+                yield from ((kind, tally) for tally in islice(tallies, SHOWN))
 
 
 def _kind(charter: Charter, requirements: Values) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from lteam.deploy.reports.blocks import Block, Heading, Table
 from lteam.deploy.reports.terminal import print_blocks
+from lteam.orgmanager.leads import LeadTable
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.advice import Rating
 from lteam.protocol.negotiation import best_role, worth
@@ -18,10 +19,28 @@ Organization = dict[str, dict[str, str]]  # each part's role in each situation
 
 
 def show_roles(learning: Learning) -> None:
-    print_blocks(role_blocks(learning.roles.ratings()))
+    print_blocks(role_blocks(learning))
 
 
-def role_blocks(ratings: Sequence[Rating]) -> list[Block]:
+def role_blocks(learning: Learning) -> list[Block]:
+    return _rating_blocks(learning.roles.ratings()) + _lead_blocks(learning.experience.leads)
+
+
+def _lead_blocks(leads: LeadTable) -> list[Block]:
+    figures = ("gains in 100 calls", "turns")
+    rows = [
+        (kind, t.situation, t.part, t.method, f"{100 * t.rate:.1f}", f"{t.turns:,.0f}")
+        for kind, t in leads.best()
+    ]
+    if not rows:
+        return []
+    return [
+        Heading("Who leads revisions best, and how"),
+        Table(("requirements", "situation", "leader", "method", *figures), rows, figures),
+    ]
+
+
+def _rating_blocks(ratings: Sequence[Rating]) -> list[Block]:
     if not ratings:
         return ["No roles of negotiation have been rated yet."]
     return [

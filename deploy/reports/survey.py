@@ -93,7 +93,7 @@ class Survey:
             "edited": self.edition > 1,
             "team": list(self._team()),
             "learned": [
-                *([] if goals else role_blocks(learning.roles.ratings())),
+                *([] if goals else role_blocks(learning)),
                 *self._policies(learning),
             ],
             "failures": list(explanation.failures(self.faults, self.team_files, goals))
