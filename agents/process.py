@@ -30,7 +30,7 @@ def run_mediator(address: str, charter: Charter | None) -> None:
 
 
 def run_agent(
-    spec: AgentSpec, charter: Charter, files: tuple[str, ...], to: str | Invitation, output: Path
+    spec: AgentSpec, charter: Charter, files: dict[str, str], to: str | Invitation, output: Path
 ) -> None:
     """Work until the board shuts down. An invited agent stays, for the board's next start."""
     own, invited = spec.declaration, isinstance(to, Invitation)

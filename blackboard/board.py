@@ -89,13 +89,13 @@ class Board:
         else:
             self.outbox.append((origin, m.Welcome()))
             if origin not in roster.names:
-                roster.admit(origin, replace(hello, files=()) if origin.guest else hello)
+                roster.admit(origin, replace(hello, files={}) if origin.guest else hello)
                 self._announce(hello.name)
 
     def _announce(self, name: str) -> None:
         hello = self.roster.holders[name].hello
         if hello.declaration:
-            self.write(r.Joined(hello.declaration, *hello.files[:1]))
+            self.write(r.Joined(hello.declaration, next(iter(hello.files), "")))
         self._advance_all()
 
     def _change(self, origin: Origin, write: m.Write) -> None:
@@ -252,5 +252,5 @@ class Board:
             roster.team,
             roster.presences(),
             standings,
-            sorted({file for holder in roster.holders.values() for file in holder.hello.files}),
+            roster.files(),
         )

@@ -130,8 +130,7 @@ class Designing(Effort):
         if not self.requests:
             return self._mediation(have)
         if not key.part:
-            router = self._router_of(key.step)
-            return Try(router.own.point(router.running[key.step].values))
+            return Try(self._point_of(key.step))
         calls, router = self.calls[key.part], self.routers.get(key.part)
         start = len(calls) if have is None else max(0, have)
         return Perform(
@@ -160,7 +159,7 @@ class Designing(Effort):
                 return [Paid(number, part, agent, call)] if self._unpaid(part, call) > 0 else []
             case Called(call) if not part and self.requests:
                 router = self._router_of(key.step)
-                asked = router.own.point(router.running[key.step].values)
+                asked = self._point_of(key.step)
                 if call.point == asked and call.tries == 1 and well_formed(router.own, [call]):
                     return [Paid(number, router.own.part, agent, call, key.step)]
             case Need(points) if part in self.routers:
@@ -225,6 +224,10 @@ class Designing(Effort):
 
     def _router_of(self, job: int) -> Router:
         return next(router for router in self.routers.values() if job in router.running)
+
+    def _point_of(self, job: int) -> Point:
+        router = self._router_of(job)
+        return router.own.point(router.running[job].values)
 
     def _mediation(self, have: int | None) -> Mediate:
         start = max(0, len(self.cycles) - 1 if have is None else have)

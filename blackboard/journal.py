@@ -1,5 +1,6 @@
 """The one writer of a workspace's log."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +10,12 @@ from lteam.protocol.log import FILE_HEADER, LogError, Reader, file_of, first_ent
 from lteam.protocol.records import Checkpoint, Entry
 from lteam.protocol.workspace import claim, write_private
 
+log = logging.getLogger("lteam")
+
 
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.dropped = 0  # bytes of a last entry that a crash had cut short
         self._file: int | None = None
         self.size = 0  # of the file that is being written
         self._unsynced = False
@@ -37,7 +39,8 @@ class Journal:
         start = max((first for first in firsts if first <= since), default=1)
         reader = Reader(self.folder, start - 1)
         yield from reader
-        self.dropped = reader.cut
+        if reader.cut:
+            log.warning("The log's last record was cut short: %d bytes are dropped.", reader.cut)
         with self._reporting():
             self._open(reader.path, reader.offset)
 

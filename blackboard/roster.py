@@ -77,6 +77,13 @@ class Roster:
             for name in dict.fromkeys([*expected, *self.holders])
         ]
 
+    def files(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for holder in self.holders.values():
+            for path, digest in holder.hello.files.items():
+                found[path] = digest if found.get(path, digest) == digest else ""
+        return found
+
     def objection(self, origin: Origin, hello: Hello) -> str:
         """Why this peer may not take the name, if it may not."""
         name, own = hello.name, hello.declaration

@@ -1,7 +1,6 @@
 """The blackboard's process: its sockets, and the loop that feeds the board."""
 
 import json
-import logging
 import os
 import time
 from contextlib import closing
@@ -20,8 +19,6 @@ from lteam.protocol.link import EVENTS, NOBLOCK, POLLIN, SNDMORE
 from lteam.protocol.messages import MAX_MESSAGE_BYTES, VERSION, FromBoard, Outbound, Refused
 from lteam.protocol.workspace import Workspace, write_private
 
-log = logging.getLogger("lteam")
-
 _BUSY_TICK, _IDLE_TICK = 0.1, 0.5  # seconds
 _BURST = 256  # messages taken from one socket before the log is written and others get a turn
 _BURST_BYTES = 2**16  # a longer message ends the burst
@@ -34,11 +31,6 @@ def serve(workspace: Workspace, listen: str = "") -> None:
     """Run the board until it is told to shut down. The caller holds the workspace's lock."""
     with closing(Journal(workspace.log)) as journal, closing(Server(workspace)) as server:
         host = Host(journal, server.send, time.time())
-        if journal.dropped:
-            log.warning(
-                "The log's last record was cut short, and its %d bytes are dropped.",
-                journal.dropped,
-            )
         try:
             server.bind(listen)
         except OSError as error:

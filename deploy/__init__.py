@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from lteam.deploy.cluster import Cluster
     from lteam.deploy.files.team import Team, load_team
     from lteam.deploy.results import Result, Results, read_results
+    from lteam.deploy.spread import Spread
     from lteam.protocol.errors import LteamError
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "LteamError",
     "Result",
     "Results",
+    "Spread",
     "Team",
     "load_team",
     "read_results",
@@ -30,6 +32,7 @@ _HOMES = {
     "LteamError": "protocol.errors",
     "Result": "deploy.results",
     "Results": "deploy.results",
+    "Spread": "deploy.spread",
     "Team": "deploy.files.team",
     "load_team": "deploy.files.team",
     "read_results": "deploy.results",

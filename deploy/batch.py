@@ -113,15 +113,16 @@ class Batch:
         problems = self.run.problems
         # One more than may be in flight, so that the board never waits for the client.
         while self._next < len(problems) and len(self.posted) <= problems[0].options.concurrency:
-            index, self._next = self._next, self._next + 1
-            if index >= self.given and index not in self.posted and index not in self.results:
-                self.posted.add(index)
-                yield Submit(self.run.id, problems[index])
+            problem, self._next = problems[self._next], self._next + 1
+            known = problem.index in self.posted or problem.index in self.results
+            if self._next > self.given and not known:
+                self.posted.add(problem.index)
+                yield Submit(self.run.id, problem)
 
     def ready(self) -> Iterator[Result]:
-        while self.given in self.results:
+        while not self.done and (index := self.run.problems[self.given].index) in self.results:
             self.given += 1
-            yield self.results.pop(self.given - 1)
+            yield self.results.pop(index)
 
     def so_far(self, overview: Overview) -> list[Result]:
         """All that has not been given out, with the best design yet of each unfinished problem."""

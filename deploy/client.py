@@ -3,8 +3,10 @@
 import logging
 import os
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from lteam.deploy.batch import Batch, Courier
@@ -16,7 +18,7 @@ from lteam.protocol.link import Link
 from lteam.protocol.messages import LEASE, Cancel, Change, Overview, Shutdown
 from lteam.protocol.problems import Problem
 from lteam.protocol.records import Run
-from lteam.protocol.workspace import Workspace
+from lteam.protocol.workspace import Workspace, digest
 
 log = logging.getLogger("lteam")
 
@@ -34,7 +36,17 @@ class Interrupted(KeyboardInterrupt):
         self.results = Results(results)
 
 
-class Client:
+def check_unedited(files: Mapping[Path, str]) -> None:
+    """A loaded model goes on as it was, and its results would pass for the edited one's."""
+    for path, known in files.items():
+        if digest(path) != known:
+            raise LteamError(
+                f"{path} has changed since the team was loaded. Load it again and restart the "
+                "cluster: `lteam down`, then `lteam up TEAM`."
+            )
+
+
+class Solver(ABC):
     """Keyword `options` are the defaults of every problem: those of `lteam run`."""
 
     def __init__(self, dir: str | os.PathLike[str], **options: Any) -> None:
@@ -42,21 +54,14 @@ class Client:
         self.workspace = Workspace(dir)
         self.options = options
         self.on_progress: Callable[[Overview], None] | None = None
-        self._courier = Courier(os.urandom(8).hex())
-        self._link: Link | None = None
-        self._looked = self._alive = self._complete = time.monotonic()
-        self._named: list[str] = []
 
-    def __enter__(self) -> Self:
-        return self
+    @property
+    @abstractmethod
+    def charter(self) -> Charter: ...
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        if self._link:
-            self._link.close()
-            self._link = None
+    @abstractmethod
+    def stream(self, problems: Sequence[Problem]) -> Generator[Result, None, None]:
+        """Each result as soon as it, and all before it, are there."""
 
     def solve(self, requirements: Mapping[str, object] | None = None, /, **given: Any) -> Result:
         """Solve one problem. A keyword that names no requirement is taken for an option."""
@@ -77,11 +82,34 @@ class Client:
     def problems(self, orders: Iterable[Order], **options: Any) -> list[Problem]:
         return problems_from(self.charter, orders, options_from(self.options | options))
 
+
+class Client(Solver):
+    """Solves on the cluster that is up in a workspace."""
+
+    def __init__(self, dir: str | os.PathLike[str], **options: Any) -> None:
+        super().__init__(dir, **options)
+        self._courier = Courier(os.urandom(8).hex())
+        self._link: Link | None = None
+        self._looked = self._alive = self._complete = time.monotonic()
+        self._named: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._link:
+            self._link.close()
+            self._link = None
+
     def stream(self, problems: Sequence[Problem]) -> Generator[Result, None, None]:
-        """Each result as soon as it, and all before it, are there."""
         run = Run(os.urandom(8).hex(), list(problems))
         self._clear_the_way()
-        self._courier.follow(self.overview().seq)
+        overview = self.overview()
+        check_unedited({Path(path): known for path, known in overview.files.items()})
+        self._courier.follow(overview.seq)
         self._courier.write(run)
         yield from self._see_through(Batch(run))
 

@@ -1,6 +1,5 @@
 """A cluster of one's own: started, used and stopped."""
 
-import logging
 import os
 from collections.abc import Generator, Sequence
 from contextlib import suppress
@@ -12,14 +11,13 @@ from lteam.deploy.files.team import Team
 from lteam.deploy.launch import listen_address
 from lteam.deploy.launcher import Launcher
 from lteam.deploy.results import Result
+from lteam.deploy.resuming import keep_valid, to_resume
 from lteam.protocol.charter import Charter
 from lteam.protocol.errors import LteamError
 from lteam.protocol.messages import MANAGER, MEDIATOR, Cancel, Overview
-from lteam.protocol.problems import Options, Problem
+from lteam.protocol.problems import Problem
 from lteam.protocol.records import Run
 from lteam.protocol.workspace import WORKSPACES
-
-log = logging.getLogger("lteam")
 
 
 class Cluster(Client):
@@ -86,27 +84,12 @@ class Cluster(Client):
 
         `problems`, if given, must be that run's; if it is complete, they are a new one.
         """
-        batch = self._last_batch()
-        if batch and problems and not _same_run(batch.run.problems, problems):
-            if len(batch.results) < len(batch.run.problems):
-                raise LteamError(
-                    f"The interrupted run in {self.workspace} has other problems or options. "
-                    "Repeat its own, give none, or leave out --resume to start afresh."
-                )
-            batch = None
+        batch = to_resume(self._last_batch(), problems)
         if batch is None:
-            log.warning("There is no interrupted run to resume, so this one starts afresh.")
             yield from self.stream(problems or self.problems([{}]))
-            return
-        team = self.charter, self._once(lambda now: now.declarations)
-        for index, result in list(batch.results.items()):
-            began = result.team
-            if result.cancelled or not began or (began.charter, began.declarations) != team:
-                del batch.results[index]
-        log.warning(
-            "Resuming: %d of %d problems are done.", len(batch.results), len(batch.run.problems)
-        )
-        yield from self._see_through(batch)
+        else:
+            keep_valid(batch, self.charter, self._once(lambda now: now.declarations))
+            yield from self._see_through(batch)
 
     def _last_batch(self) -> Batch | None:
         courier, last = self._courier, self.overview().last_run
@@ -133,10 +116,3 @@ class Cluster(Client):
     def _check_health(self) -> None:
         if self._launcher:
             self._launcher.check()
-
-
-def _same_run(recorded: Sequence[Problem], given: Sequence[Problem]) -> bool:
-    """Options that are left out are taken to be the recorded ones."""
-    if given[0].options not in (Options(), recorded[0].options):
-        return False
-    return [(p.id, p.requirements) for p in recorded] == [(p.id, p.requirements) for p in given]

@@ -16,7 +16,7 @@ class Launch(Struct, frozen=True):
     listen: str = ""
     charter: Charter | None = None  # None for a blackboard by itself
     agents: dict[str, AgentSpec] = {}
-    files: tuple[str, ...] = ()
+    files: dict[str, str] = {}
     detached: bool = False
 
 

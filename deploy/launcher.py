@@ -22,7 +22,7 @@ class Launcher:
     """The supervisor is a fresh interpreter, so it can fork whatever this process holds."""
 
     def __init__(self, workspace: Workspace, team: Team, listen: str, detached: bool) -> None:
-        files = tuple(map(str, team.files))
+        files = {str(path): digest for path, digest in team.files.items()}
         self._launch = Launch(str(workspace), listen, team.charter, team.agents, files, detached)
         self._lock = workspace.lock()
         if detached:

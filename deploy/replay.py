@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 from msgspec.structs import replace
 
@@ -72,10 +72,19 @@ def unfinished(entries: Iterable[r.Entry]) -> Iterator[tuple[Slot, Ending]]:
             yield slot, replace(ending, seconds=ledger.time - slot.clock)
 
 
+@contextmanager
+def writing(workspace: Workspace) -> Iterator[Host]:
+    """A board with no members, for changes to a log while no cluster is up. Take the lock first."""
+    with closing(Journal(workspace.log)) as journal:
+        host = Host(journal, lambda *_: True, time.time())
+        yield host
+        host.board.stopping = True
+        host.commit()
+
+
 def absorb(target: Workspace, logs: Iterable[Iterable[r.Entry]]) -> None:
     """Append whole logs to a workspace's, numbering their problems on. The caller has the lock."""
-    with closing(Journal(target.log)) as journal:
-        host = Host(journal, lambda *_: True, time.time())
+    with writing(target) as host:
         _cancel_unfinished(host)
         for entries in logs:
             offset = host.board.ledger.problems
@@ -86,8 +95,6 @@ def absorb(target: Workspace, logs: Iterable[Iterable[r.Entry]]) -> None:
                 if len(host.board.entries) >= _COMMIT_EVERY:
                     host.commit()
             _cancel_unfinished(host)
-        host.board.stopping = True
-        host.commit()
 
 
 def relearn(sources: Iterable[Workspace], target: Workspace) -> None:

@@ -26,10 +26,12 @@ def load(workspace: Workspace) -> Learning:
     return learning if last and last.time == state.time else Learning()
 
 
-def caught_up(workspace: Workspace) -> Learning:
-    """The state that a live manager has at the end of the log."""
+def caught_up(workspace: Workspace, until: int | None = None) -> Learning:
+    """The state that a live manager has at the end of the log, or at the entry `until`."""
     learning = load(workspace.require())
-    for entry in Reader(workspace.log, learning.state.seq, Level.STORY):
+    if until is not None and learning.state.seq > until:
+        learning = Learning()
+    for entry in Reader(workspace.log, learning.state.seq, Level.STORY, until):
         learning.fold(entry)
     return learning
 

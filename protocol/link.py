@@ -23,7 +23,8 @@ from lteam.protocol.messages import (
 )
 
 # Plain integers, because pyzmq's flag enums cost more to test than a message costs to send.
-NOBLOCK, SNDMORE, POLLIN, EVENTS = map(int, (zmq.NOBLOCK, zmq.SNDMORE, zmq.POLLIN, zmq.EVENTS))
+NOBLOCK, SNDMORE = int(zmq.NOBLOCK), int(zmq.SNDMORE)
+POLLIN, EVENTS = int(zmq.POLLIN), int(zmq.EVENTS)
 
 CurveKey = Annotated[str, Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]  # in Z85
 

@@ -114,7 +114,7 @@ class Hello(Struct, frozen=True, tag="hello"):
     declaration: Declaration | None = None
     charter: Charter | None = None  # only a local agent's counts
     pid: int = 0
-    files: tuple[str, ...] = ()  # that its team was read from, so that no client overwrites one
+    files: dict[str, str] = {}  # the digest of its team file, and of all else that it read
 
 
 class Ping(Struct, frozen=True, tag="ping"):
@@ -241,7 +241,7 @@ class Overview(Struct, frozen=True, tag="overview"):
     declarations: tuple[Declaration, ...] | None  # None until all have joined
     members: list[Presence]
     problems: list[Standing]
-    files: list[str]
+    files: dict[str, str]  # the digest of each, or an empty one if members read it differently
 
 
 class Goodbye(Struct, frozen=True, tag="goodbye"):

@@ -5,7 +5,7 @@ import os
 import stat
 import time
 from contextlib import suppress
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import BinaryIO
 
@@ -86,6 +86,15 @@ class Workspace:
         except LteamError:
             return True
         return False
+
+
+def digest(path: Path) -> str:
+    """What tells whether a file has been edited. It is empty for one that cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
 
 
 def claim(path: Path, patience: float = _LOCK_PATIENCE) -> BinaryIO | None:

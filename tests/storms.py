@@ -12,6 +12,7 @@ from lteam.deploy.files.team import load_team
 from lteam.deploy.options import problems_from, random_orders
 from lteam.deploy.replay import discrepancies
 from lteam.orgmanager import snapshots
+from lteam.orgmanager.learning import Learning
 from lteam.protocol.charter import Seat
 from lteam.protocol.log import Reader
 from lteam.protocol.problems import Options
@@ -44,7 +45,8 @@ def outcome(result):
 
 
 def knowledge(workspace):
-    learning = snapshots.learned(workspace)
+    """What was learned, as it comes back from a snapshot."""
+    learning = Learning(snapshots.learned(workspace).snapshot())
     return to_builtins([learning.roles, learning.experience, learning.guidance.dump()])
 
 

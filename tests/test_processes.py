@@ -161,3 +161,13 @@ def test_problems_past_the_limit_are_refused_at_once(shell, tmp_path):
             client.post(m.Submit("run", Problem("x" * m.MAX_MESSAGE_BYTES, {})))
     with Client(tmp_path / "work") as client:
         assert len(client.overview().problems) == m.MAX_PROBLEMS_IN_FLIGHT
+
+
+def test_a_cluster_whose_model_is_edited_refuses_new_problems(tmp_path):
+    with Cluster(load_team(frame(tmp_path)), tmp_path / "work", target_cost=28) as cluster:
+        assert cluster.solve().solved
+        frame(tmp_path, post="pass")
+        with Client(tmp_path / "work") as client:
+            for solver in (cluster, client):
+                with pytest.raises(LteamError, match=r"post\.py has changed since"):
+                    solver.solve()

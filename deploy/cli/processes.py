@@ -62,7 +62,8 @@ def agent(team: str, name: str, dir: Path | None, connect: Path | None) -> None:
     load_numpy()
     from lteam.agents.process import run_agent
 
-    to, files = invitation or workspace.address, tuple(map(str, loaded.files))
+    to = invitation or workspace.address
+    files = {str(path): digest for path, digest in loaded.files.items()}
     run_agent(loaded.agents[name], loaded.charter, files, to, workspace.output_of(name))
 
 

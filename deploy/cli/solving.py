@@ -5,14 +5,14 @@ import sys
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 from msgspec.structs import replace
 
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option, read_settings
 from lteam.deploy.cli.printing import Printer
-from lteam.deploy.client import Client, Interrupted
+from lteam.deploy.client import Client, Interrupted, Solver
 from lteam.deploy.cluster import Cluster
 from lteam.deploy.files.out import check_writable
 from lteam.deploy.files.problems import read_problems
@@ -22,6 +22,9 @@ from lteam.deploy.results import Result
 from lteam.protocol.charter import Charter
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problems import Feature
+
+if TYPE_CHECKING:
+    from lteam.deploy.spread import Spread
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 _OPTIONS = [
@@ -55,6 +58,7 @@ def _solving(command: Callable[..., None]) -> Callable[..., None]:
 @_solving
 @listen_option
 @click.option("--resume", is_flag=True, help="Go on with the workspace's interrupted run.")
+@click.option("--dask", metavar="ADDRESS", help="Spread the problems over this Dask cluster.")
 def run(
     team: str,
     dir: Path | None,
@@ -66,6 +70,7 @@ def run(
     as_json: bool,
     listen: str,
     resume: bool,
+    dask: str | None,
     **options: Any,
 ) -> None:
     """Start TEAM's cluster, solve, print the designs, and stop.
@@ -73,7 +78,15 @@ def run(
     TEAM is a team file or a built-in name, such as steam-condenser.
     """
     loaded = load_team(team)
-    cluster = Cluster(loaded, dir, listen=listen, **options)
+    cluster: Cluster | Spread
+    if dask is None:
+        cluster = Cluster(loaded, dir, listen=listen, **options)
+    elif listen:
+        raise LteamError("Give --dask or --listen, not both.")
+    else:
+        from lteam.deploy import spread
+
+        cluster = spread.Spread(loaded, dask, dir, **options)
     _protect(out, [*loaded.files, table], cluster)
     as_recorded = resume and not (sets or table or random)
     orders = [] if as_recorded else _orders(loaded.charter, sets, table, random, within, options)
@@ -130,7 +143,7 @@ def _orders(
     return [{**order, **given} for order in drawn]
 
 
-def _protect(out: Path | None, inputs: list[Path | None], client: Client) -> None:
+def _protect(out: Path | None, inputs: list[Path | None], client: Solver) -> None:
     if out is None:
         return
     check_writable(out)
@@ -140,7 +153,7 @@ def _protect(out: Path | None, inputs: list[Path | None], client: Client) -> Non
         raise LteamError(f"--out {out} is inside the workspace's log. Choose another name.")
 
 
-def _print(client: Client, results: Generator[Result, None, None], printer: Printer) -> None:
+def _print(client: Solver, results: Generator[Result, None, None], printer: Printer) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     client.on_progress = printer.progress
     with closing(printer), closing(results):

@@ -22,6 +22,7 @@ from lteam.deploy.files.vocabulary import Vocabulary
 from lteam.protocol.charter import Charter, Seat
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.parameters import Domain
+from lteam.protocol.workspace import digest
 
 BUILT_IN = Path(__file__).parent.parent / "teams"
 FILE_NAME = "team.toml"
@@ -32,7 +33,7 @@ class Team(Struct, frozen=True):
     charter: Charter
     agents: dict[str, AgentSpec]  # the local ones, in the file's order
     path: Path
-    files: list[Path]  # all that it was read from
+    files: dict[Path, str]  # all that it was read from, each with its digest at the time
 
 
 def built_in_teams() -> list[str]:
@@ -91,8 +92,8 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
     mistakes.raise_any()
 
     code = [source for member in members for source in member.sources.files]
-    files = dict.fromkeys(one.resolve() for one in (path, *code, *words.catalog_files))
-    return Team(charter, {member.name: member.spec for member in members}, path, list(files))
+    files = {one.resolve(): digest(one) for one in (path, *code, *words.catalog_files)}
+    return Team(charter, {member.name: member.spec for member in members}, path, files)
 
 
 def _charter(file: TeamFile, words: Vocabulary, path: Path) -> Charter:

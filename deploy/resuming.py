@@ -1,0 +1,43 @@
+"""What `--resume` takes over from a workspace's last run."""
+
+import logging
+from collections.abc import Sequence
+
+from lteam.deploy.batch import Batch
+from lteam.protocol.charter import Charter
+from lteam.protocol.declarations import Declaration
+from lteam.protocol.errors import LteamError
+from lteam.protocol.problems import Options, Problem
+
+log = logging.getLogger("lteam")
+
+
+def to_resume(last: Batch | None, problems: Sequence[Problem]) -> Batch | None:
+    """The last run, unless there is none, or it is complete and `problems` are other ones."""
+    if last and (not problems or _same_run(last.run.problems, problems)):
+        return last
+    if last and len(last.results) < len(last.run.problems):
+        raise LteamError(
+            "The workspace's interrupted run has other problems or options. "
+            "Repeat its own, give none, or leave out --resume to start afresh."
+        )
+    log.warning("There is no interrupted run to resume, so this one starts afresh.")
+    return None
+
+
+def keep_valid(batch: Batch, charter: Charter, team: tuple[Declaration, ...]) -> None:
+    """Forget the results that were cut short, or that another edition of the team gave."""
+    for index, result in list(batch.results.items()):
+        began = result.team
+        if result.cancelled or not began or (began.charter, began.declarations) != (charter, team):
+            del batch.results[index]
+    log.warning(
+        "Resuming: %d of %d problems are done.", len(batch.results), len(batch.run.problems)
+    )
+
+
+def _same_run(recorded: Sequence[Problem], given: Sequence[Problem]) -> bool:
+    """Options that are left out are taken to be the recorded ones."""
+    if [(p.id, p.requirements) for p in recorded] != [(p.id, p.requirements) for p in given]:
+        return False
+    return given[0].options in (Options(), recorded[0].options)
