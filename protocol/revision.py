@@ -43,7 +43,7 @@ class Offer(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Lead(Struct, frozen=True, tag="lead"):
-    """Propose changes to this point, which has been called: so many by each method."""
+    """Propose changes to this point: so many by each method."""
 
     point: Point
     wanted: list[tuple[Method, int]]

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from lteam.agents.revision.knobs import K
 from lteam.agents.revision.strain import MISSED, change, offer_of, room
 from lteam.agents.search import Search
 from lteam.protocol.designs import Design
@@ -115,6 +114,11 @@ class Scales:
     def size(self, draft: Draft) -> float:
         return sum(abs(offer.score) for offer in draft.offers.values()) or 1.0
 
+    def rescale(self, top: Draft) -> None:
+        factor, self.scale = self.size(top) / self.scale, self.size(top)
+        for slopes in self.slopes.values():
+            slopes.update({reader: factor * slope for reader, slope in slopes.items()})
+
     def adapt(self, top: Draft, afresh: bool) -> None:
         """Raise the penalties that let a strained draft come top, and let the others sink.
 
@@ -122,7 +126,7 @@ class Scales:
         """
         strains = self.strains(top)
         for part, offer in top.offers.items():
-            least = 1.0 if self.relax else K("W0", 0.1) + 2 * abs(offer.score) / self.scale
+            least = 1.0 if self.relax else 0.1 + 2 * abs(offer.score) / self.scale
             factor = 0.0 if afresh else 1.5 if part in strains else 0.93
             self.penalties[part] = min(max(least, factor * self.penalties[part]), 1000.0)
 

@@ -21,12 +21,14 @@ LUCK = 0.01  # the share of the objective by which chance sways the choice among
 
 def lead(desk: Desk, task: Lead) -> Work[Offers]:
     chooser = Chooser(desk, task.terms)
+    [present] = yield from desk.call([task.point])
+    if not present.ok:
+        return Offers([None] * sum(count for _, count in task.wanted))
     leader = Leader(chooser, task.point)
-    if chooser.private and any(method != "nudge" for method, _ in task.wanted):
-        points = leader.experiments()
-        if points:
-            yield from desk.call(points)
-            leader = Leader(chooser, task.point)
+    private = chooser.private and any(method != "nudge" for method, _ in task.wanted)
+    if private and (points := leader.experiments()):
+        yield from desk.call(points)
+        leader = Leader(chooser, task.point)
     methods = {"own": leader.own_changes, "nudge": leader.nudges, "leap": leader.leaps}
     return Offers([offer for method, count in task.wanted for offer in methods[method](count)])
 

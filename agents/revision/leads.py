@@ -1,5 +1,6 @@
 """Who leads each round's revisions, and how: by what has paid, here and in earlier problems."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 
@@ -9,7 +10,7 @@ from lteam.protocol.notes import Tally
 
 Lead = tuple[str, str]  # a leader and a method
 REPAIRING, IMPROVING = "repairing", "improving"
-HABITS = {"own": 1.0, "nudge": K("WN", 1.5), "leap": K("WL", 1.5), "invite": K("WI", 0.3)}
+HABITS = {"own": 1.0, "nudge": 1.5, "leap": 1.5, "invite": 0.3}
 FADING = 0.95  # of what a lead has gained in this problem, each round
 SEASONED = 200  # turns, after which what was learned counts as much as habit
 
@@ -70,12 +71,12 @@ class Leads:
         return REPAIRING if self.scales.strains(parent) else IMPROVING
 
     def _habit(self, lead: Lead, parent: Draft, strains: dict[str, float]) -> float:
-        """Until more is known, the parts with most at stake lead most."""
+        """Until more is known, the parts that move most of the cost, or object, lead most."""
         part, method = lead
-        stake = 1.0
-        if part != MEDIATOR:
-            moved = self.followers[part] if method != "own" and self.scales.shared[part] else [part]
-            stake = sum(abs(parent.offers[p].score) for p in moved) / self.scales.scale
-            stake += K("SS", 0.5) * (part in strains)
-        habit: float = (max(1, len(self.scales.shared.get(part, ()))) if method != 'own' else 1) * HABITS[method] * (min(stake, 1.0) + 0.03) ** K("SH", 0.7)
-        return habit
+        if part == MEDIATOR:
+            return HABITS[method]
+        shared = 0 if method == "own" else len(self.scales.shared[part])
+        moved = self.followers[part] if shared else [part]
+        stake = sum(abs(parent.offers[p].score) for p in moved) / self.scales.scale
+        stake = min(stake + 0.5 * (part in strains), 1.0)
+        return HABITS[method] * max(shared, 1) * math.pow(stake + 0.03, 0.7)

@@ -3,12 +3,11 @@
 import math
 
 from lteam.agents.revision.drafts import Draft, Scales
-from lteam.agents.revision.knobs import K
 from lteam.protocol.parameters import Value
 
 SIZE = 150
-NICHE = K("NICHE", 0.04)  # the distance within which two drafts are much the same design
-FATIGUE = K("FATIGUE", 0.012)  # the share of the objective that one barren round counts for
+NICHE = 0.04  # the distance within which two drafts are much the same design
+FATIGUE = 0.012  # the share of the objective that one barren round counts for
 
 Key = tuple[Value, ...]
 
@@ -25,7 +24,7 @@ class Pool:
         wiring = scales.wiring
         self.discrete = [name for name in wiring.chosen if not wiring.domains[name].continuous]
         self.drafts: dict[Key, Draft] = {}
-        self.tried: set[Key] = set()
+        self.tried: set[Key] = set()  # those that calls have been spent on
         self.barren: list[list[float]] = []  # the profile of each barren round's draft
         self._wear: dict[Draft, tuple[list[float], float]] = {}
 
@@ -40,6 +39,7 @@ class Pool:
     def keep(self, draft: Draft, regardless: bool = False) -> None:
         if regardless or self.scales.merit(draft) <= self.to_beat(draft):
             self.drafts[self.key(draft)] = draft
+            self.tried.add(self.key(draft))
 
     def top(self) -> Draft:
         return min(self.drafts.values(), key=self.scales.merit)

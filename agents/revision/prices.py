@@ -1,12 +1,11 @@
 """What a change in each shared value would cost the parts that read it."""
 
 from lteam.agents.revision.drafts import Draft, Scales
-from lteam.agents.revision.knobs import K
 from lteam.agents.revision.relay import ask_offers
 from lteam.agents.search import Cycles
 from lteam.protocol.revision import Follow, Offer
 
-SPAN = K("SPAN", 0.25)  # wide enough to average over the steps of a catalogue
+SPAN = 0.25  # wide enough to average over the steps of a catalogue
 MOST_STRAIN = 0.2  # what lies far beyond a limit says little about prices near it
 MEMORY = 0.6  # the share of the old price in the new
 

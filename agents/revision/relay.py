@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from lteam.agents.revision.drafts import Draft, Scales
-from lteam.agents.revision.knobs import K
 from lteam.agents.revision.strain import offer_of
 from lteam.agents.search import Cycles, Search
 from lteam.protocol.revision import Follow, Lead, Offer, Offers
 
-TRIES = K("TRIES", 3)  # the most calls in which a part answers one draft
-SPARED, THINNING = 3, K("CUT", 4)  # of one lead's drafts, three and a quarter pass each stage
+TRIES = 3  # the most calls in which a part answers one draft
+SPARED, THINNING = 3, 4  # of one lead's drafts, three and a quarter pass each stage
 LAPS = 3  # round the feedback loops, by estimates
 
 
