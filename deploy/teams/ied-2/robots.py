@@ -1,0 +1,1 @@
+../ied/robots.py
