@@ -37,7 +37,7 @@ def timed(*command: object) -> tuple[float, str]:
 
 def race(scratch: Scratch) -> Rows:
     """Wall time to within 1%. A run that never gets there counts as infinitely slow for us."""
-    from peers import steam_evolution
+    from search_peers import steam_evolution
 
     trained = scratch()
     for name, seed in (("easy", 1), ("tough", 2)):
