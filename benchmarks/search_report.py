@@ -41,7 +41,7 @@ def tables(rows, known, peers):
         if kept and all(kept)
     ]
     summary = "\n".join(["Geometric mean over the problems with a reference figure:", "", *means])
-    return "\n\n".join([_markdown(calls), _markdown(endings), summary])
+    return "\n\n".join([markdown(calls), markdown(endings), summary])
 
 
 def _cell(result):
@@ -52,7 +52,7 @@ def _cell(result):
     return f"{result['calls']:,} ({result['cached']:,})"
 
 
-def _markdown(table):
+def markdown(table):
     rule = ["---", *["---:"] * (len(table[0]) - 1)]
     return "\n".join("| " + " | ".join(line) + " |" for line in [table[0], rule, *table[1:]])
 

@@ -1,0 +1,95 @@
+"""What learning from solved problems saves, on real processes.
+
+    python benchmarks/learning.py [--seed N]
+
+It trains a workspace for each of two families, prints what roles and experience each contribute on
+other problems, and draws docs/images/learning.png.
+"""
+
+import argparse
+from pathlib import Path
+from random import Random
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from search_report import markdown
+from steam import FIGURES, STEAM, figures, measure, references
+
+from lteam.deploy import Cluster, load_team
+from lteam.deploy.options import random_orders
+
+HERE = Path(__file__).parent
+VARIANTS = {
+    "Roles and experience": [],
+    "Experience alone": ["roles"],
+    "Roles alone": ["experience"],
+    "Neither": ["roles", "experience"],
+}
+WINDOW = 15  # problems in the plot's running median
+
+
+def study(team, training, cases_from, seed):
+    """Print the table for one family, and return the calls of each training problem."""
+    options = {"seed": seed, "concurrency": 2}
+    with TemporaryDirectory() as folder, Cluster(team, dir=folder) as cluster:
+        cases = cases_from(cluster)
+        trained = cluster.solve_many(training, without=["relaxation"], **options)
+        rows = [
+            [name, *figures(measure(cluster, folder, cases, without, **options))]
+            for name, without in VARIANTS.items()
+        ]
+    print(markdown([[f"{team.charter.name}, after {len(training)}", *FIGURES], *rows]), end="\n\n")
+    return [result.calls for result in trained]
+
+
+def condenser(seed):
+    team = load_team(STEAM)
+    training = [
+        order
+        for n, name in enumerate(team.charter.ranges)
+        for order in random_orders(team.charter, 75, name, 2 * seed + n)
+    ]
+    Random(seed).shuffle(training)
+    return study(team, training, lambda cluster: references(), seed)
+
+
+def cantilever(seed):
+    """No optima are published for other loads, so the best of three cold searches stands in."""
+    team = load_team(HERE / "teams" / "stepped_cantilever" / "team.toml")
+    orders = random_orders(team.charter, 60, None, seed)
+    training, unseen = orders[:50], orders[50:]
+
+    def cases(cluster):
+        cold = cluster.solve_many(3 * unseen, without=["learning"], seed=seed + 1, concurrency=2)
+        costs = [result.cost for result in cold]
+        return [
+            (order, min(filter(None, costs[n :: len(unseen)]))) for n, order in enumerate(unseen)
+        ]
+
+    return study(team, training, cases, seed)
+
+
+def draw(families, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 3.2), layout="constrained")
+    for panel, (name, calls) in zip(figure.subplots(1, 2), families.items(), strict=True):
+        numbers = range(1, len(calls) + 1)
+        running = [median(calls[max(0, n - WINDOW) : n]) for n in numbers]
+        panel.plot(numbers, calls, ".", color="0.65", label="one problem")
+        panel.plot(numbers, running, label=f"median of the last {WINDOW}")
+        panel.set(title=name, xlabel="Problems solved", ylabel="Model calls", ylim=(0, None))
+    panel.legend(frameon=False)
+    figure.savefig(path, dpi=100)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seed", type=int, default=0)
+    seed = parser.parse_args().seed
+    families = {"Steam condenser": condenser(seed), "Stepped cantilever": cantilever(seed)}
+    draw(families, HERE.parent / "docs" / "images" / "learning.png")
+
+
+if __name__ == "__main__":
+    main()
