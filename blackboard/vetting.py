@@ -40,14 +40,12 @@ def objection_to_guest(charter: Charter, own: Declaration, granted: Sequence[str
     seat = seat or Seat("")
     if not charter.goals and own.part != seat.part:
         return f"the team file gives it the part {seat.part!r}, not {own.part!r}."
-    if seat.inputs is not None:
-        extra = [name for name in own.inputs if name not in seat.inputs]
-    elif charter.goals:
-        extra = list(own.inputs)  # the history, which tells of everyone's goals
-    else:
-        extra = [n for n in (*own.inputs, *own.outputs) if granted is not None and n not in granted]
-    if extra:
-        return f"{_unlisted(extra)}."
+    usual = () if charter.goals else granted  # a goal team's one input is everyone's history
+    sides = {"inputs": (own.inputs, seat.inputs), "outputs": (own.outputs, seat.outputs)}
+    for side, (names, listed) in sides.items():
+        most = usual if listed is None else listed
+        if most is not None and (extra := [name for name in names if name not in most]):
+            return _unlisted(extra, side)
     for name, domain in own.domains.items():
         ours = charter.parameters.get(name)
         if ours and replace(domain, supply=ours.supply, default=ours.default) != ours:
@@ -93,26 +91,29 @@ def _trespasses(charter: Charter, team: Sequence[Declaration]) -> Iterator[str]:
     """A catalogue, or a parameter that only an agent's own file has, is not a guest's to name."""
     produced = {name for own in team for name in own.outputs}
     for guest in (own for own in team if own.name in charter.remote):
-        listed = charter.remote[guest.name].inputs or ()
+        seat = charter.remote[guest.name]
         for name in guest.inputs:
             if name in charter.parameters and name not in produced and name not in guest.domains:
                 yield f"{guest.name!r} reads {name!r}, but its file has no such parameter."
         for other in (own for own in team if own.part != guest.part):
-            for name in (*guest.inputs, *guest.outputs):
-                theirs = other.domains.get(name)
-                if theirs is None or name in charter.parameters or name in charter.requirements:
-                    continue
-                if name not in listed:
+            private = other.domains.keys() - {
+                *charter.parameters,
+                *charter.requirements,
+                *other.outputs,
+            }
+            for name in sorted(private & {*guest.inputs, *guest.outputs}):
+                side = "inputs" if name in guest.inputs else "outputs"
+                if name not in (getattr(seat, side) or ()):
                     whose = f"{guest.name!r} names a parameter of {other.name!r}"
-                    yield f"{whose}: {_unlisted([name])}."
-                elif guest.domains.get(name) != theirs and name not in produced:
+                    yield f"{whose}: {_unlisted([name], side)}"
+                elif name not in produced and guest.domains.get(name) != other.domains[name]:
                     yield f"{guest.name!r} and {other.name!r} do not agree on what {name!r} may be."
 
 
-def _unlisted(names: Sequence[str]) -> str:
+def _unlisted(names: Sequence[str], side: str) -> str:
     return (
-        f"it may not read {', '.join(map(repr, names))} "
-        "unless its table in the team file lists that under `inputs`"
+        f"it may not {'read' if side == 'inputs' else 'produce'} {', '.join(map(repr, names))} "
+        f"unless its table in the team file lists that under `{side}`."
     )
 
 

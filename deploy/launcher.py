@@ -11,6 +11,7 @@ from msgspec import msgpack
 from lteam.deploy.files.team import Team
 from lteam.deploy.launch import FATAL, Launch
 from lteam.protocol.errors import ClusterError, LteamError
+from lteam.protocol.messages import MAX_AGENTS
 from lteam.protocol.workspace import Workspace
 
 log = logging.getLogger("lteam")
@@ -22,12 +23,15 @@ class Launcher:
     """The supervisor is a fresh interpreter, so it can fork whatever this process holds."""
 
     def __init__(self, workspace: Workspace, team: Team, listen: str, detached: bool) -> None:
+        if len(team.charter.agents) > MAX_AGENTS:
+            raise LteamError(f"The team is over the limit of {MAX_AGENTS:,} agents.")
         files = {str(path): digest for path, digest in team.files.items()}
         self._launch = Launch(str(workspace), listen, team.charter, team.agents, files, detached)
         self._lock = workspace.lock()
         if detached:
             path = workspace.output / "cluster.txt"
             self._voice = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_TRUNC, 0o600)
+            os.write(self._voice, b"\n")  # fails now if the disk is full, and else reserves a block
             self._ear = os.open(path, os.O_RDONLY)
         else:  # a file could not say that the disk is full
             self._ear, self._voice = os.pipe()
@@ -100,5 +104,5 @@ class Launcher:
         for line in said.decode(errors="replace").splitlines():
             if self._fatal or line.startswith(FATAL):
                 self._fatal.append(line)
-            else:
+            elif line:
                 log.warning("%s", line)

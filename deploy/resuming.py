@@ -4,12 +4,27 @@ import logging
 from collections.abc import Sequence
 
 from lteam.deploy.batch import Batch
+from lteam.deploy.options import Order
 from lteam.protocol.charter import Charter
 from lteam.protocol.declarations import Declaration
 from lteam.protocol.errors import LteamError
+from lteam.protocol.log import Reader, first_entries
 from lteam.protocol.problems import Options, Problem
+from lteam.protocol.records import Level, Run
+from lteam.protocol.workspace import Workspace
 
 log = logging.getLogger("lteam")
+
+
+def last_orders(workspace: Workspace) -> list[Order]:
+    """What the workspace's last run was asked to solve, read back from the end of the log."""
+    until = None
+    for first in reversed(first_entries(workspace.log)):
+        records = (one.record for one in Reader(workspace.log, first - 1, Level.RESULTS, until))
+        if runs := [record for record in records if isinstance(record, Run)]:
+            return [(problem.id, problem.requirements) for problem in runs[-1].problems]
+        until = first - 1
+    return []
 
 
 def to_resume(last: Batch | None, problems: Sequence[Problem]) -> Batch | None:

@@ -8,10 +8,11 @@ from lteam.protocol.policies import Policy
 
 
 class Seat(Struct, frozen=True, omit_defaults=True):
-    """What the team's owner lets a remote agent declare."""
+    """The most that a remote agent may declare. None stands for what it is first at work with."""
 
     part: str
-    inputs: tuple[str, ...] | None = None  # the most that it may read; None: what it first shares
+    inputs: tuple[str, ...] | None = None
+    outputs: tuple[str, ...] | None = None
 
 
 class Charter(Struct, frozen=True, omit_defaults=True):

@@ -136,7 +136,7 @@ class Simulation:
             try:
                 action()
             except Killed:
-                self._restart([BOARD])
+                self.restart([BOARD])
 
     def later(self, seconds, action, *arguments):
         event = self.now + seconds, next(self._serial), partial(action, *arguments)
@@ -268,7 +268,7 @@ class Simulation:
             if process.name in self.guests:
                 self.received[process.name].append(message)
             if process.name in self.guests and isinstance(message, Refused):
-                self._restart([process.name])
+                self.restart([process.name])
                 return
             process.core.receive(message)
             self._step(process)
@@ -285,16 +285,16 @@ class Simulation:
             return
         local = [BOARD, *(name for name in self.processes if name not in self.guests)]
         if self._happens("power_cut"):
-            self._restart(local)
+            self.restart(local)
             self._lose_unsynced()
         elif self._happens("crash"):
             victims = [local, *([name] for name in (BOARD, *self.processes) if name != CLIENT)]
             if self.rng.random() < 0.2:
                 self._doomed = True
             else:
-                self._restart(self.rng.choice(victims))
+                self.restart(self.rng.choice(victims))
 
-    def _restart(self, names):
+    def restart(self, names):
         for name in names:
             self.kill(name)
             self.later(self.rng.uniform(0.01, 1), self.start, name)

@@ -2,7 +2,9 @@
 
 import os
 import resource
+import shutil
 import signal
+import time
 from collections import Counter
 from random import Random
 
@@ -99,8 +101,11 @@ def test_a_run_killed_in_problem_3_of_5_resumes_though_its_last_record_is_cut(sh
     reader = Reader(workspace.log)
     ends = [reader.offset for _ in reader]
     os.truncate(reader.path, (ends[-2] + ends[-1]) // 2)
+    shutil.copytree(workspace.log, tmp_path / "copy/log")
 
+    other = shell.lteam("run", team, "--resume", "--seed", 9, "--dir", "copy")
     resumed = shell.lteam("run", team, "--resume", *where).ends()
+    assert "has other problems or options" in other.ends(2).err
     assert "last record was cut short" in resumed.err
     assert "2 of 5 problems are done" in resumed.err
     expected, reference = unbroken(team, tmp_path, 5, target_cost=28)
@@ -115,7 +120,8 @@ def test_resuming_repeats_only_the_slow_call_that_was_in_flight(shell, tmp_path)
     team = frame(tmp_path, beam=f"{DIARY}; time.sleep(0.011)\n    {stop_at}")
     diary = tmp_path / "calls"
     (tmp_path / "hold").touch()
-    run = shell.lteam("run", team, *QUICK, "--dir", "work")
+    options = (*QUICK, "--without", "revision")
+    run = shell.lteam("run", team, *options, "--dir", "work")
     wait_until((tmp_path / "held").exists)
     with Client(tmp_path / "work") as client:  # the calls before it are on their way to the log
         wait_until(lambda: settled(client))
@@ -125,15 +131,14 @@ def test_resuming_repeats_only_the_slow_call_that_was_in_flight(shell, tmp_path)
     resumed = shell.lteam("run", team, "--dir", "work", "--resume", "--json").ends()
     made = Counter(diary.read_text().splitlines())
     diary.unlink()
-    whole = shell.lteam("run", team, *QUICK, "--dir", "whole", "--json").ends()
+    whole = shell.lteam("run", team, *options, "--dir", "whole", "--json").ends()
     assert made - Counter(diary.read_text().splitlines()) == {in_flight: 1}
     assert timeless(resumed.lines) == timeless(whole.lines)
 
 
 def settled(client):
     before = client.overview().seq
-    with pytest.raises(TimeoutError):
-        wait_until(lambda: False, 0.3)
+    time.sleep(0.3)
     return client.overview().seq == before
 
 

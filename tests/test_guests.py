@@ -87,6 +87,8 @@ def test_a_guest_cannot_come_back_and_read_more(tmp_path, file_bytes):
     assert first.run(some_problems(first.team, 1, **QUICK))[0].solved
     wider = ("weight", "depth", "column", "load")
     assert "it may not read 'load'" in refusal(hosting(tmp_path, "post", inputs=wider))
+    taking_over = hosting(tmp_path, "post", seat=Seat("post", wider), outputs=("finish",))
+    assert "it may not produce 'finish'" in refusal(taking_over)
     allowed = hosting(tmp_path, "post", seat=Seat("post", wider), inputs=wider)
     with allowed.running():
         allowed.until(lambda: m.Welcome() in allowed.received["post"], 5)
@@ -188,7 +190,7 @@ def survive_nonsense(folder, seed):
         assert not list(discrepancies(Reader(simulation.workspace.log)))
         # The owner lists what it may read, in case the nonsense was taken for its first word.
         own = simulation.team.agents[guest].declaration
-        after = hosting(folder, guest, write, Seat(own.part or guest, own.inputs))
+        after = hosting(folder, guest, write, Seat(own.part or guest, own.inputs, own.outputs))
         after.now = simulation.now
         assert after.run(some_problems(after.team, 1, **QUICK))[0].solved
 

@@ -9,6 +9,7 @@ import pytest
 import zmq
 from real_processes import designs, wait_until
 from small_teams import frame, wide
+from team_files import write_team
 from test_crashes import QUICK, timeless, unbroken
 
 from lteam.deploy import Client, Cluster, LteamError, load_team
@@ -106,6 +107,12 @@ def test_25_agents_all_join_and_solve(tmp_path):
     with Cluster(load_team(wide(tmp_path, 25)), tmp_path / "work") as cluster:
         assert len(pids(cluster)) == 27
         assert len(cluster.solve(target_cost=1e9).design) == 25
+
+
+def test_a_team_past_the_limit_on_agents_starts_no_process(tmp_path):
+    toml = "".join(f"[agents.a{n}]\nremote = true\n" for n in range(m.MAX_AGENTS + 1))
+    with pytest.raises(LteamError, match="limit of 1,000 agents"):
+        Cluster(load_team(write_team(tmp_path, toml)), tmp_path / "work").start()
 
 
 def dealer(folder):

@@ -19,6 +19,7 @@ from lteam.deploy.files.problems import read_problems
 from lteam.deploy.files.team import load_team
 from lteam.deploy.options import LEARNERS, Order, random_orders
 from lteam.deploy.results import Result
+from lteam.deploy.resuming import last_orders
 from lteam.protocol.charter import Charter
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problems import Feature
@@ -88,8 +89,8 @@ def run(
 
         cluster = spread.Spread(loaded, dask, dir, **options)
     _protect(out, [*loaded.files, table], cluster)
-    as_recorded = resume and not (sets or table or random)
-    orders = [] if as_recorded else _orders(loaded.charter, sets, table, random, within, options)
+    orders = last_orders(cluster.workspace) if resume and not (sets or table or random) else []
+    orders = orders or _orders(loaded.charter, sets, table, random, within, options)
     problems = cluster.problems(orders)
     with cluster:
         results = cluster.resume(problems) if resume else cluster.stream(problems)

@@ -113,7 +113,11 @@ def _charter(file: TeamFile, words: Vocabulary, path: Path) -> Charter:
         name=unicodedata.normalize("NFC", file.name or by_path.lstrip(". ") or "team"),
         agents=tuple(file.agents),
         remote={
-            name: Seat(table.part or name, None if table.inputs is None else listed(table.inputs))
+            name: Seat(
+                table.part or name,
+                None if table.inputs is None else listed(table.inputs),
+                listed(table.outputs) or None,
+            )
             for name, table in file.agents.items()
             if table.remote
         },
