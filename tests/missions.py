@@ -44,13 +44,16 @@ class Drive:
         self.employ(*agents)
 
     def employ(self, *agents):
-        self.staff = candidates_by_goal(self.charter.roles, workers(*agents))
+        self.meet(workers(*agents))
+
+    def meet(self, declarations):
+        self.staff = candidates_by_goal(self.charter.roles, declarations)
         if self.guidance:
-            self.guidance.meet(self.charter, workers(*agents))
+            self.guidance.meet(self.charter, declarations)
 
     def run(self, **options):
-        self.problems += 1
         self.problem = Problem("p", {}, Options(**options), self.problems)
+        self.problems += 1
         self.mission = mission = Mission(self.problems, self.problem, self.charter)
         self.log = []
         if self.guidance:

@@ -60,7 +60,7 @@ def test_it_learns_a_conjunction_with_a_threshold():
 
 def test_it_learns_a_negation():
     drive = team(lambda values, _: values["tint"] != "blue")
-    drive.failures(40)
+    drive.failures(10, without=("policies",))
     assert rules_on_ann(drive) == [(Among("tint", ("blue",), negated=True),)]
 
 

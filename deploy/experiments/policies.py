@@ -60,7 +60,7 @@ def policies(
     ):
         for key in progress:
             if key not in done:
-                done[key] = (run_live if live else run_trial)(*key, runs)
+                done[key] = run_live(*key, runs) if live else run_trial(*key, runs)
                 if file:
                     file.write(msgspec.json.encode(done[key]) + b"\n")
             table.setdefault(key[:2], []).append(done[key])

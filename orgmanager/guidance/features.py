@@ -69,7 +69,8 @@ class Feature:
 
     def bins(self, column: Floats) -> Floats:
         """A coarse grouping. A few outcomes of each group are remembered however old they are."""
-        return np.floor((column - column.min()) * (FEW / (np.ptp(column) or 1.0)))
+        bins: Floats = np.floor((column - column.min()) * (FEW / (np.ptp(column) or 1.0)))
+        return bins
 
 
 class Time(Feature):

@@ -119,6 +119,7 @@ class PaperLearner:
             own = Transitions(action)
             self.memory.transitions.append(own)
             self._actions[action] = own, _States(own.good), _States(own.bad)
+            self._post(own)
         own, good, bad = self._actions[action]
         if (bad if failed else good).add(tuple(map(int, situation))) and not own.stale:
             own.stale = True
@@ -176,9 +177,8 @@ class PaperLearner:
         return [policy for policy in own.policies if policy.rule not in dropped]
 
     def _post(self, own: Transitions) -> None:
-        if own.bad:
-            posted = self._forbidding.setdefault((own.action.goal, own.action.bucket), {})
-            posted[own.action] = self._kept(own)
+        posted = self._forbidding.setdefault((own.action.goal, own.action.bucket), {})
+        posted[own.action] = self._kept(own)
 
     def _bucket(self, goal: str, values: Values) -> Bucket:
         return abstract(values, self.scope.domains.get(goal, {}))
