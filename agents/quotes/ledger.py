@@ -58,7 +58,7 @@ class Ledger:
             self._raw = np.vstack([self._raw, [self._row(call) for call in good]])
             # A margin relative to a bound that changes sign would jump where the bound is zero.
             bounds = self._raw[:, self.first_limit + 1 :: 2]
-            self._relative = (bounds > 0).all(axis=0) | (bounds < 0).all(axis=0)
+            self._relative = np.abs(np.sign(bounds).sum(axis=0)) == len(bounds)
             self.responses = self._responses(self._raw)
 
     def respond(self, call: Call) -> Array:
@@ -118,7 +118,8 @@ class Ledger:
             guess = np.sign(base[row] * (1 - abs(base[row]))) or 1.0
             side = -self._signs[row - self.first_limit] if limit.bound else guess
             poles[row] = side, np.inf, -side
-        return poles - base[:, None]
+        poles -= base[:, None]
+        return poles
 
     def _place(self, point: Point) -> Array:
         return np.array([point[column] for column in self._columns], dtype=float)

@@ -107,7 +107,7 @@ def _solve_milp(costs: Array, box: Box, matrix: Array, bounds: Box, binaries: in
 
     if not np.abs(costs).max() + np.abs(matrix).max() + np.abs(bounds).max() < 1e12:
         return []
-    solver: Any = highspy.Highs()
+    solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     for name, value in HIGHS.items():
         solver.setOptionValue(name, value)
     rows, columns = np.nonzero(matrix)
