@@ -73,7 +73,7 @@ def _numbered(account: Account, design: str) -> int:
         return int(design)
     problem = f"Problem {account.result.id}"
     if not known:
-        raise LteamError(f"{problem} has no design to tell of. {verdict(account.result)}")
+        raise LteamError(f"{problem} has no design to tell of: {account.result.reason}.")
     listed = ", ".join(map(str, sorted(known)[-20:]))
     best = "`best` or " * bool(account.bests)
     raise LteamError(

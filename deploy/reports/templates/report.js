@@ -99,6 +99,9 @@ function showProblem({ title, status, said, objective, curve: points, lanes, ...
   );
   if (points) {
     add(progress, `Best ${objective} against calls`, curve(points, objective, progress.clientWidth, 250));
+    if (points.some(([, , relaxed]) => relaxed)) {
+      progress.append(note("An amber design relaxes a limit. Any that relaxes less beats it."));
+    }
   }
   if (events.length) {
     const thread = objective ? "The line leads to the design below; faint marks are on others." : "";
