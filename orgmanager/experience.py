@@ -5,8 +5,6 @@ from heapq import nsmallest
 
 from msgspec import Struct, field
 
-import os
-def K(name, default): return type(default)(os.environ.get(name, default))
 from lteam.orgmanager.leads import LeadTable
 from lteam.protocol.advice import Hints
 from lteam.protocol.charter import Charter
@@ -18,9 +16,9 @@ from lteam.protocol.revision import EXHAUSTED
 from lteam.protocol.wiring import Wiring
 
 CAPACITY = 600  # solved problems; the oldest is forgotten first
-STARTS = K("STARTS", 6)
+STARTS = 6
 WITNESSES = 3  # how many solved problems must lie near a new one for the starts to be trusted
-FAR = K("FAR", 0.4)  # the share of the requirements' ranges beyond which they are not trusted
+FAR = 0.4  # the share of the requirements' ranges beyond which they are not trusted
 STALE = 0.05  # the distance that is added for a hasty or outdated solution
 SAMPLE = 150  # of the latest problems, from which it is judged what depends on what
 
@@ -95,11 +93,14 @@ class Experience(Struct):
         groups: dict[str, list[str]] = {}
         for name in self.precedents[-1].design if self.precedents else ():
             relevance = self.relevance.get(name, {})
-            groups.setdefault(max(relevance, key=relevance.__getitem__, default=""), []).append(name)
+            groups.setdefault(max(relevance, key=relevance.__getitem__, default=""), []).append(
+                name
+            )
         weighted = []
         for names in groups.values():
             weights = [
-                sum(self.relevance.get(name, {}).get(requirement, 1.0) + 0.05 for name in names) ** 2
+                sum(self.relevance.get(name, {}).get(requirement, 1.0) + 0.05 for name in names)
+                ** 2
                 for requirement in charter.requirements
             ]
             weighted.append((names, [weight / sum(weights) for weight in weights]))
@@ -133,7 +134,9 @@ def _relevance(precedents: list[Precedent], charter: Charter) -> dict[str, dict[
         ordered.sort(key=lambda old: _sortable(old.requirements[requirement]))
         for name, known in relevance.items():
             apart = unevenness(ordered, name, len(ordered) // 3)
-            known[requirement] = max(0.0, 1 - unevenness(ordered, name, 1) / apart) if apart else 0.0
+            known[requirement] = (
+                max(0.0, 1 - unevenness(ordered, name, 1) / apart) if apart else 0.0
+            )
     return relevance
 
 

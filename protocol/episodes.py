@@ -24,7 +24,9 @@ class Brief(Struct, frozen=True):
         """A number that changes whenever a model, a catalogue or the team's design problem does."""
         charter = self.charter
         parts = sorted(self.declarations, key=lambda declaration: declaration.name)
-        return crc32(msgpack.encode([parts, charter.parameters, charter.maximize, charter.minimize]))
+        return crc32(
+            msgpack.encode([parts, charter.parameters, charter.maximize, charter.minimize])
+        )
 
 
 class Episode(Struct, frozen=True):

@@ -14,7 +14,7 @@ def table(rows):
 def payload(folder, parts=8, rows=12):
     """Each part picks a light, dear item or a heavy, cheap one; a critic limits the total mass."""
     rng, files, catalogues = Random(parts), {}, []
-    toml = "[requirements]\nallowance = { range = [1, 9000], default = %d }\n" % (22 * parts)
+    toml = f"[requirements]\nallowance = {{ range = [1, 9000], default = {22 * parts} }}\n"
     toml += "[parameters]\n"
     for n in range(parts):
         worth = rng.uniform(500, 4000)

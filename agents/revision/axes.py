@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lteam.agents.desk import Catalog
 from lteam.protocol.parameters import Domain, Value
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 LABEL_FEATURES = 10  # the most features for one column of text
 
 
@@ -46,7 +46,7 @@ class Listed:
         return range(len(self.values))
 
     def features(self, codes: Array) -> Array:
-        return self.table[codes.astype(np.intp)]
+        return np.take(self.table, codes.astype(np.intp), axis=0)
 
     def near(self, codes: Array, reach: Array, rng: Generator) -> Array:
         """Another value for each: among the few nearest at a reach of 0, and any at all at 1."""
@@ -135,4 +135,4 @@ def _column_features(column: Sequence[Value]) -> Array:
     else:  # the bits of a checksum set any two labels about equally far apart
         sums = np.array([crc32(str(label).encode()) for label in labels])
         table = (sums[:, None] >> np.arange(LABEL_FEATURES) & 1) * math.sqrt(4 / LABEL_FEATURES)
-    return table[[labels[cell] for cell in column]]
+    return np.take(table, [labels[cell] for cell in column], axis=0)

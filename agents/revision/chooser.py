@@ -62,7 +62,7 @@ class Chooser:
     def offers(
         self, points: Sequence[Point], outlook: Outlook, options: Array, picks: Rows
     ) -> list[Offer | None]:
-        """For each point with its pick of the options: the call if there is one, else the estimate."""
+        """For each point with its pick of the options: the call if made, else the estimate."""
         rows = np.arange(len(picks)) % len(outlook.score)
         arrays = (outlook.score, outlook.strain, *outlook.outputs)
         # Four digits are plenty, and the zeros after them take no room in the log.

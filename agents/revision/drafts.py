@@ -107,8 +107,11 @@ class Scales:
             if (slope := sum([s for reader, s in slopes.items() if reader in waiting]))
             and (level := float(self.levels[name]))
         ]
-        return lambda draft: self.merit(draft) + sum(
-            [slope * change(float(draft.values[name]), level) for name, level, slope in prices]
+        return lambda draft: (
+            self.merit(draft)
+            + sum(
+                [slope * change(float(draft.values[name]), level) for name, level, slope in prices]
+            )
         )
 
     def size(self, draft: Draft) -> float:

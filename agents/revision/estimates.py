@@ -37,7 +37,8 @@ class Scaling:
     def apply(self, values: Array) -> Array:
         ratios = values / self.unit
         logs = np.log(np.maximum(ratios + self.shift, 1e-5))
-        return np.where(self.logged, logs, np.arcsinh(ratios))
+        scaled: Array = np.where(self.logged, logs, np.arcsinh(ratios))
+        return scaled
 
     def undo(self, column: int, scaled: Array) -> Array:
         if self.logged[column]:
@@ -106,7 +107,8 @@ class Estimate:
         strain: Array
         if not self.terms.relax:
             strain = np.maximum(shortfalls, 0, out=shortfalls).sum(axis=0)
-            return (strain + MISSED) * (strain > BLUR)
+            strain = (strain + MISSED) * (strain > BLUR)
+            return strain
         strain = np.zeros(shortfalls.shape[1:])
         for limit, short in zip(limits, shortfalls, strict=True):
             given_way = [0.0]

@@ -93,7 +93,7 @@ class Leader:
 
     @np.errstate(all="ignore")
     def leaps(self, count: int) -> list[Offer | None]:
-        """A value or two changed at random, and the others then fitted to them in ever finer steps."""
+        """A random change in a value or two, with the others fitted to it step by step."""
         reach = self.rng.uniform(0.6, 1.0, size=count)
         best = vary(self.axes, self.present.repeat(count, axis=0), 0.7 * reach, 0.15, self.rng)
         pinned = (best != self.present).repeat(LEAP_RIVALS, axis=0)

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterable
 
 from lteam.agents.revision.drafts import MEDIATOR, Draft, Scales
-from lteam.agents.revision.knobs import K
 from lteam.protocol.notes import Tally
 
 Lead = tuple[str, str]  # a leader and a method
 REPAIRING, IMPROVING = "repairing", "improving"
 HABITS = {"own": 1.0, "nudge": 1.5, "leap": 1.5, "invite": 0.3}
 FADING = 0.95  # of what a lead has gained in this problem, each round
-SEASONED = 200  # turns, after which what was learned counts as much as habit
+# What was learned takes over from habit up to a share, half of which it reaches in so many turns.
+MOST_TRUST, SEASONED = 0.8, 200
+SHARPNESS = 0.7  # below 1, a lead's turns grow more slowly than its rate of gain
 
 
 class Leads:
@@ -33,17 +34,17 @@ class Leads:
             readers = [reader for name in own.outputs for reader in wiring.readers.get(name, ())]
             later = [p for reader in readers for p in self.followers.get(reader, ())]
             self.followers[part] = dict.fromkeys([part, *later])
-        self.lately = {lead: (0.0, 0.0) for lead in leads}  # gain and turns
+        self.lately = dict.fromkeys(leads, (0.0, 0.0))  # gain and turns
 
     def draw(self, parent: Draft, turns: int) -> Counter[Lead]:
         """Share out a round's turns."""
-        situation, strains = self._situation(parent), self.scales.strains(parent)
-        habits = {lead: self._habit(lead, parent, strains) for lead in self.lately}
+        situation, menders = self._situation(parent), self._menders(parent)
+        habits = {lead: self._habit(lead, parent, menders) for lead in self.lately}
         known = {lead: t for lead in habits if (t := self.learned.get((*lead, situation)))}
-        worth = {lead: tally.rate ** K("LP", 0.7) for lead, tally in known.items()}
+        worth = {lead: tally.rate**SHARPNESS for lead, tally in known.items()}
         if any(worth.values()):
             seen = sum(tally.turns for tally in known.values())
-            trust = K("LT", 0.8) * seen / (seen + SEASONED)
+            trust = MOST_TRUST * seen / (seen + SEASONED)
             unit = sum(habits.values()) / sum(worth.values())
             habits = {
                 lead: (1 - trust) * habit + trust * unit * worth[lead] if lead in worth else habit
@@ -70,13 +71,21 @@ class Leads:
     def _situation(self, parent: Draft) -> str:
         return REPAIRING if self.scales.strains(parent) else IMPROVING
 
-    def _habit(self, lead: Lead, parent: Draft, strains: dict[str, float]) -> float:
-        """Until more is known, the parts that move most of the cost, or object, lead most."""
+    def _menders(self, parent: Draft) -> set[str]:
+        """The strained parts or, for those with no choices of their own, their suppliers."""
+        scales, menders = self.scales, set()
+        for part in scales.strains(parent):
+            suppliers = (scales.wiring.producer[name] for name in scales.received[part])
+            menders.update([part] if part in self.invitees else [part, *suppliers])
+        return menders
+
+    def _habit(self, lead: Lead, parent: Draft, menders: set[str]) -> float:
+        """Until more is known, the parts that move most of the cost, or can mend, lead most."""
         part, method = lead
         if part == MEDIATOR:
             return HABITS[method]
         shared = 0 if method == "own" else len(self.scales.shared[part])
         moved = self.followers[part] if shared else [part]
         stake = sum(abs(parent.offers[p].score) for p in moved) / self.scales.scale
-        stake = min(stake + 0.5 * (part in strains), 1.0)
+        stake = min(stake + 0.5 * (part in menders), 1.0)
         return HABITS[method] * max(shared, 1) * math.pow(stake + 0.03, 0.7)

@@ -1,11 +1,9 @@
 """When revision stops by itself."""
 
-from lteam.agents.revision.knobs import K
-
-MOST, LEAST = K("PATIENCE", 24), K("LEASTP", 5)  # rounds without a clear gain
+MOST, LEAST = 30, 5  # rounds without a clear gain
 CLEAR_GAIN = 0.003  # as a share of the objective
-SURPRISE = K("SURPRISE", 0.08)  # a gain over the starts that shows them to have been poor
-EMPTY_ROUND = 4  # what a round counts for when nothing in it was worth a call
+SURPRISE = 0.08  # a gain over the starts that shows them to have been poor
+MOST_EMPTY = 6  # rounds in a row in which nothing was worth a call
 
 Rank = tuple[float, float, float]  # of a design: its violation, its relaxed steps and its score
 
@@ -15,20 +13,22 @@ class Patience:
 
     def __init__(self, record: Rank, doubt: float) -> None:
         self.first = self.mark = record
-        self.doubt, self.idle = doubt, 0
+        self.doubt, self.idle, self.empty = doubt, 0, 0
 
     @property
     def lasts(self) -> bool:
-        return self.idle < max(LEAST, self.doubt * MOST)
+        return self.idle < max(LEAST, self.doubt * MOST) and self.empty < MOST_EMPTY
 
     def count(self, record: Rank, scale: float, called: bool) -> None:
         """Take in one round, after which the best design has this rank."""
-        self.idle += 1 if called else EMPTY_ROUND
+        self.idle, self.empty = self.idle + called, 0 if called else self.empty + 1
         if _beats(record, self.mark, CLEAR_GAIN * scale):
             self.idle, self.mark = 0, record
         if strained(self.first):
             self.first = record
-        if strained(record) and self.idle >= LEAST or _beats(record, self.first, SURPRISE * scale):
+        if (strained(record) and self.idle >= LEAST) or _beats(
+            record, self.first, SURPRISE * scale
+        ):
             self.doubt = 1.0
 
 

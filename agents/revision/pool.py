@@ -73,7 +73,7 @@ class Pool:
         return profile, sum([_likeness(profile, spot) for spot in self.barren])
 
     def _profile(self, draft: Draft) -> list[float]:
-        """What tells one kind of design from another: how the cost is split, or else the outputs."""
+        """What tells one kind of design from another: the split of the cost, or the outputs."""
         offers, charter = draft.offers.values(), self.scales.wiring.charter
         if charter.maximize or charter.minimize:
             return [0.1 * math.log(abs(x) + 1e-9) for offer in offers for x in offer.outputs]

@@ -73,7 +73,9 @@ def combine(scales: Scales, parent: Draft, winners: Sequence[Draft]) -> list[Dra
     return drafts
 
 
-def shortlist(pool: Pool, parent: Draft, drafts: Sequence[Draft], turns: Counter[Lead]) -> Cycles[list[Draft]]:
+def shortlist(
+    pool: Pool, parent: Draft, drafts: Sequence[Draft], turns: Counter[Lead]
+) -> Cycles[list[Draft]]:
     """By the parts' estimates, the most promising new drafts: at most one for each turn."""
     scales, base = pool.scales, pool.scales.merit(parent)
 

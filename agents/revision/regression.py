@@ -1,7 +1,6 @@
 """Estimating several responses from a few calls: a sparse linear trend, and bumps around it."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lteam.agents.revision.axes import Array
 
@@ -11,13 +10,15 @@ JITTER = 3e-5  # lets the estimate pass close to two calls that nearly coincide 
 
 
 class Regression:
-    """A Gaussian process on what the trend leaves. Features are measured from where it should be best.
+    """A Gaussian process on what the trend leaves. It is best where the features are zero.
 
     They come in two groups, so that every pair of rows is estimated in one matrix product. Calls
     with a `trust` below 1 are fitted loosely, and can hardly move the first `capped` responses.
     """
 
-    def __init__(self, given: Array, own: Array, responses: Array, trust: Array, capped: int) -> None:
+    def __init__(
+        self, given: Array, own: Array, responses: Array, trust: Array, capped: int
+    ) -> None:
         self.given, self.own = given, own.astype(np.float32)
         padded = np.concatenate([np.ones((len(own), 1)), given, own], axis=1)
         features, trend = padded[:, 1:], _sparse_trend(padded, responses, trust)
@@ -32,7 +33,7 @@ class Regression:
         self.given_slopes, self.own_slopes = slopes[: given.shape[1]], slopes[given.shape[1] :]
 
     def predict(self, given: Array, own: Array, hope: Array) -> Array:
-        """The responses, by response, row of `given` and row of `own`; in single precision, for speed.
+        """By response, row of `given` and row of `own`; in single precision, for speed.
 
         Rows of `own` unlike any call are raised by up to `hope` times the usual error.
         """
@@ -49,7 +50,7 @@ class Regression:
         return flat.reshape(responses, len(given), len(own))
 
 
-def _likeness(these: NDArray[np.floating], those: NDArray[np.floating]) -> Array:
+def _likeness(these: Array, those: Array) -> Array:
     exponent = these @ those.T
     exponent -= 0.5 * (these**2).sum(axis=1)[:, None]
     exponent -= 0.5 * (those**2).sum(axis=1)

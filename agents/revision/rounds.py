@@ -6,7 +6,6 @@ from itertools import count
 
 from lteam.agents.quotes import polish
 from lteam.agents.revision.drafts import Draft, Scales
-from lteam.agents.revision.knobs import K
 from lteam.agents.revision.leads import Leads
 from lteam.agents.revision.patience import CLEAR_GAIN, Patience, Rank, strained
 from lteam.agents.revision.pool import Pool
@@ -19,8 +18,8 @@ from lteam.protocol.designs import Design
 from lteam.protocol.notes import Tally
 from lteam.protocol.parameters import Values
 
-TURNS = K("SLOTS", 16)  # in a round
-DRAWS = K("SEEDS", 16)  # random designs, from which the parts make their first estimates
+TURNS = 16  # in a round
+DRAWS = 16  # random designs, from which the parts make their first estimates
 ATTEMPTS = 30  # at finding designs on which no model fails
 REPRICING = 4  # rounds
 LESSER = 0.3  # the credit for improving a design that is not the best: only a step on the way
