@@ -3,6 +3,7 @@
 python benchmarks/resilience.py [seeds] [nonsense] [kills] [cut] [scale]
 """
 
+import logging
 import sys
 import tempfile
 import time
@@ -48,7 +49,7 @@ def nonsense(folder):
 def kills(folder):
     teams = [
         (frame(folder / "slow", beam="time.sleep(0.012)"), "--random", 12, *QUICK),
-        ("steam-condenser", "--random", 8, "--range", "easy"),
+        ("steam-condenser", "--random", 1, "--range", "easy"),
         (frame(folder / "quick"), "--random", 30, "--concurrency", 3, "--without", "revision"),
     ]
     killed, rng = Counter(), Random(0)
@@ -58,7 +59,7 @@ def kills(folder):
             for n, team in enumerate(teams)
         ]
         for runs in count(1):
-            n, most = runs % len(teams), min(25, KILLS - killed.total())
+            n, most = runs % len(teams), min(40, KILLS - killed.total())
             killed += under_fire(shell, teams[n], f"run-{runs}", whole[n], most, rng)
             if killed.total() == KILLS:
                 break
@@ -119,6 +120,7 @@ def _opening(workspace):
 
 
 if __name__ == "__main__":
+    logging.getLogger("lteam").setLevel(logging.ERROR)  # every power cut would be announced
     parts = {part.__name__: part for part in (seeds, nonsense, kills, cut, scale)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:

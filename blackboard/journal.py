@@ -40,7 +40,7 @@ class Journal:
         reader = Reader(self.folder, start - 1)
         yield from reader
         if reader.cut:
-            log.warning("The log's last record was cut short: %d bytes are dropped.", reader.cut)
+            log.warning("The log's last record was cut short, and is dropped.")
         with self._reporting():
             self._open(reader.path, reader.offset)
 

@@ -7,6 +7,7 @@ order. So results and learning do not depend on how many workers there are, or w
 import logging
 import math
 import os
+import re
 import tempfile
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
@@ -55,6 +56,10 @@ class Spread(Solver):
         super().__init__(WORKSPACES / team.charter.name if dir is None else dir, **options)
         if team.charter.remote:
             raise LteamError("A team with remote agents cannot be spread over Dask's workers.")
+        if not re.fullmatch(r"((tcp|tls|wss?|ucx)://)?[^/\s]+:\d+", address):
+            raise LteamError(
+                f"{address!r} is not the address of a Dask scheduler: tcp://HOST:PORT."
+            )
         self.team, self.address = team, address
         self._held = ExitStack()
         self._dask: Any = None
@@ -65,7 +70,7 @@ class Spread(Solver):
             held.enter_context(self.workspace.create().lock())
             try:
                 self._dask = held.enter_context(connect(self.address, set_as_default=False))
-            except (OSError, ValueError) as error:
+            except OSError as error:
                 raise LteamError(f"No Dask scheduler answers at {self.address}: {error}") from None
             self._held = held.pop_all()
         return self

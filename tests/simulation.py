@@ -283,11 +283,10 @@ class Simulation:
     def _tempt_fate(self):
         if self.mishaps["crash"] + self.mishaps["power_cut"] >= self.weather.most_crashes:
             return
-        local = [BOARD, *(name for name in self.processes if name not in self.guests)]
         if self._happens("power_cut"):
-            self.restart(local)
-            self._lose_unsynced()
+            self.cut_power()
         elif self._happens("crash"):
+            local = self._local()
             victims = [local, *([name] for name in (BOARD, *self.processes) if name != CLIENT)]
             if self.rng.random() < 0.2:
                 self._doomed = True
@@ -309,7 +308,11 @@ class Simulation:
             self._die_if_doomed()
         self._durable[found.st_ino] = found.st_size
 
-    def _lose_unsynced(self):
+    def _local(self):
+        return [BOARD, *(name for name in self.processes if name not in self.guests)]
+
+    def cut_power(self):
+        self.restart(self._local())
         for path in sorted(self.workspace.log.glob("*.log")):
             found = path.stat()
             os.truncate(path, self.rng.randint(self._durable[found.st_ino], found.st_size))

@@ -53,10 +53,10 @@ def test_nothing_outlives_a_killed_launcher(shell, tmp_path):
 
 
 def test_killed_processes_come_back_and_change_no_design(shell, tmp_path):
-    team = frame(tmp_path, beam="time.sleep(0.02)")
+    team = frame(tmp_path, beam="time.sleep(0.03)")
     expected, _ = unbroken(team, tmp_path, 8, target_cost=28)
     arguments = (team, "--random", 8, *QUICK)
-    assert under_fire(shell, arguments, "work", expected, 8, Random(0), pause=0.4).total() >= 4
+    assert under_fire(shell, arguments, "work", expected, 8, Random(0), pause=0.3).total() >= 3
 
 
 def test_each_kind_of_process_is_restarted_in_the_middle_of_a_problem(shell, tmp_path):

@@ -3,12 +3,12 @@
 import pytest
 from simulation import BOARD, Simulation, Weather
 from small_teams import errands, frame, frame_with_spare
-from storms import SCENARIOS, Scenario, outcome, some_problems
+from storms import SCENARIOS, Scenario, outcome, some_problems, with_seats
 
 from lteam.blackboard.roster import Origin
 from lteam.deploy import load_team
 from lteam.deploy.replay import discrepancies
-from lteam.protocol.assignments import Withdrawn
+from lteam.protocol.assignments import Assigned, Withdrawn
 from lteam.protocol.codec import encode
 from lteam.protocol.declarations import Declaration
 from lteam.protocol.log import Reader
@@ -45,6 +45,29 @@ def test_a_crash_of_everything_repeats_no_slow_call_that_was_logged(tmp_path, ca
     assert outcome(result) == outcome(expected)
     assert broken.calls == whole.calls
     assert sum(isinstance(entry.record, Started) for entry in Reader(broken.workspace.log)) == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_power_cut_takes_back_no_result_that_was_reported(tmp_path, seed):
+    team = load_team(errands(tmp_path))
+    simulation = Simulation(team, tmp_path / "work", seed)
+    mid_run(simulation, lambda: simulation.reported, simulation.cut_power)
+    results = simulation.run(some_problems(team, 2))
+    assert simulation.reported == [results[0], *results]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_power_cut_takes_back_no_work_that_another_host_was_given(tmp_path, seed):
+    team, logged = with_seats(load_team(errands(tmp_path)), ["van"]), []
+    simulation = Simulation(team, tmp_path / "work", seed, guests=["van"])
+
+    def cut():
+        simulation.cut_power()
+        logged.extend(type(entry.record) for entry in Reader(simulation.workspace.log))
+
+    mid_run(simulation, lambda: simulation.calls["van"], cut)
+    assert simulation.run(some_problems(team, 1))[0].solved
+    assert Assigned in logged
 
 
 def test_work_goes_on_while_the_manager_is_down_and_it_then_catches_up(tmp_path):

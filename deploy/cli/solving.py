@@ -1,5 +1,6 @@
 """The commands that solve problems."""
 
+import logging
 import signal
 import sys
 from collections.abc import Callable, Generator, Mapping
@@ -87,6 +88,8 @@ def run(
     else:
         from lteam.deploy import spread
 
+        # It prints a traceback for a lost scheduler, which we report in a line.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         cluster = spread.Spread(loaded, dask, dir, **options)
     _protect(out, [*loaded.files, table], cluster)
     orders = last_orders(cluster.workspace) if resume and not (sets or table or random) else []
