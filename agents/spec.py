@@ -40,6 +40,7 @@ class AgentSpec(Struct, frozen=True):
     replicas: int = 1
     model: Function | Executable | None = None
     plays: dict[str, Function] = {}  # its function for each role of a goal team
+    code: dict[str, str] = {}  # the digest of each file of its model, when the team was loaded
     folder: str = ""  # the team file's, in which its functions run
     python: str = ""  # the interpreter of its functions; by default the agent's own
     timeout: float = DEFAULT_TIMEOUT

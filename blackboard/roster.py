@@ -79,7 +79,7 @@ class Roster:
 
     def files(self) -> dict[str, str]:
         found: dict[str, str] = {}
-        for holder in self.holders.values():
+        for holder in (holder for holder in self.holders.values() if holder.present):
             for path, digest in holder.hello.files.items():
                 found[path] = digest if found.get(path, digest) == digest else ""
         return found

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 from lteam.deploy.batch import Batch
-from lteam.deploy.client import Client
+from lteam.deploy.client import Client, check_unedited
 from lteam.deploy.files.team import Team
 from lteam.deploy.launch import listen_address
 from lteam.deploy.launcher import Launcher
@@ -84,6 +84,7 @@ class Cluster(Client):
 
         `problems`, if given, must be that run's; if it is complete, they are a new one.
         """
+        check_unedited(self.team.files)
         batch = to_resume(self._last_batch(), problems)
         if batch is None:
             yield from self.stream(problems or self.problems([{}]))

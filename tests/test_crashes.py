@@ -14,8 +14,9 @@ from real_processes import alive, designs, wait_until
 from simulation import Simulation
 from small_teams import frame
 from storms import knowledge, outcome, some_problems
+from team_files import make_team
 
-from lteam.deploy import Client, load_team
+from lteam.deploy import Client, Cluster, LteamError, load_team
 from lteam.protocol.log import Reader, file_of, first_entries
 from lteam.protocol.workspace import Workspace
 
@@ -157,6 +158,22 @@ def test_resuming_with_an_edited_model_reports_no_result_of_the_old_one(shell, t
         ("2", True),
     ]
     shell.lteam("replay", "work", "--check").ends()
+
+
+@pytest.mark.parametrize("kind", ["program", "function"])
+def test_a_model_that_is_edited_in_the_middle_of_a_run_gives_no_result(tmp_path, kind):
+    """Each edits itself in its first call. The function then dies, and must be loaded again."""
+    files = {
+        "program": """#!/bin/sh\necho '# edited' >> "$0"; echo '{"cost": 1}'\n""",
+        "function.py": "import os\ndef f(x): open(__file__, 'a').write(' '); os._exit(1)",
+    }
+    model = 'command = ["./program"]' if kind == "program" else 'model = "function.py:f"'
+    toml = f'parameters.x = {{ choices = ["a", "b"] }}\n[agents.a]\ninputs = ["x"]\n{model}'
+    with (
+        Cluster(make_team(tmp_path, toml, files), tmp_path / "work") as cluster,
+        pytest.raises(LteamError, match=f"{kind}.* was edited while its agent was at work"),
+    ):
+        cluster.solve()
 
 
 def test_ctrl_c_gives_the_best_design_so_far_and_can_be_resumed(shell, tmp_path):

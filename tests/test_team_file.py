@@ -150,7 +150,8 @@ def test_a_file_means_the_same_however_it_is_typed_and_saved(tmp_path):
     typed = GOOD.replace("range", "Range").replace("at_least", "At least").replace(" = ", "\xa0= ")
     typed = typed.replace("catalog", "catalogue").replace("[agents", "[Agents")
     (tmp_path / "team.toml").write_text(typed, encoding="utf-8-sig", newline="\r\n")
-    assert load_team(tmp_path) == clean
+    typed = load_team(tmp_path)
+    assert (typed.charter, typed.agents) == (clean.charter, clean.agents)
 
 
 def test_alternatives_take_the_same_points_whatever_the_order_of_their_arguments(tmp_path):

@@ -12,10 +12,11 @@ from typing import Any, Self
 import msgspec
 
 from lteam.agents.models.process import WorkerProcess
-from lteam.agents.spec import AgentSpec, Function
+from lteam.agents.spec import AgentSpec, Executable, Function
 from lteam.protocol.assignments import Played
 from lteam.protocol.declarations import TIMED_OUT, TRIES, Call, Point
 from lteam.protocol.errors import LteamError
+from lteam.protocol.workspace import digest
 
 TICK = 0.2  # seconds: the longest wait between two yields
 LOAD_TIMEOUT = 120.0  # the least that a model gets for its imports, however quick its calls are
@@ -49,6 +50,7 @@ class ModelPool:
         self._waiting: deque[int] = deque()  # the jobs of the batch in hand that are not sent
         self._load_error = ""
         self._false_starts = 0  # workers in a row that ended before they had loaded
+        self._unedited: set[object] = set()  # the times and sizes at which files were hashed
         self._pace = math.inf  # seconds that the last call took
         output.parent.mkdir(parents=True, exist_ok=True)
         self._replenish()
@@ -124,6 +126,8 @@ class ModelPool:
                 if self._load_error and not self._replicas:
                     replies += [(index, f"it {self._load_error}") for index in waiting]
                     waiting.clear()
+                if replies and isinstance(self.spec.model, Executable):
+                    self._check_unedited()
                 left -= len(replies)
                 yield replies
         finally:
@@ -175,6 +179,7 @@ class ModelPool:
                 self._end(replica)
                 self._fail(replica, reply, replies)
                 return
+            self._check_unedited()
             replica.loaded, self.signature, self._false_starts = True, reply, 0
         elif lines:
             replies += [(replica.jobs.popleft(), _read(line)) for line in lines]
@@ -189,6 +194,19 @@ class ModelPool:
         elif now >= self._deadline(replica):
             self._end(replica)
             self._fail(replica, f"{TIMED_OUT} after {self._timeout(replica):g} s", replies)
+
+    def _check_unedited(self) -> None:
+        """A program is read for each call, and a function for each worker: mind that it is ours."""
+        for name, known in self.spec.code.items():
+            path = Path(name)
+            found = path.stat() if path.exists() else None
+            stamp = found and (name, found.st_mtime_ns, found.st_size)
+            if stamp not in self._unedited and digest(path) != known:
+                raise LteamError(
+                    f"{path} was edited while its agent was at work. Undo that and run again "
+                    "with --resume, or keep it and start over."
+                )
+            self._unedited.add(stamp)
 
     def _fail(self, replica: _Replica, error: str, replies: list[tuple[int, Reply]]) -> None:
         if not replica.loaded:

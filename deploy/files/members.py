@@ -19,6 +19,7 @@ from lteam.protocol.declarations import Declaration, DesignRole
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.limits import Limit
 from lteam.protocol.parameters import Domain
+from lteam.protocol.workspace import digest
 
 # The keys that only one kind of agent has.
 _OF_PROGRAMS = ("template", "stdin", "patterns")
@@ -48,7 +49,8 @@ class Member:
             timeout=self.table.timeout,
         )
         own = replace(spec.declaration, fingerprint=self._fingerprint(spec))
-        self.spec = replace(spec, declaration=own)
+        code = {str(path): digest(path) for path in self.sources.files}
+        self.spec = replace(spec, declaration=own, code=code)
 
     def _check_keys(self) -> None:
         table = self.table
@@ -272,8 +274,7 @@ class Member:
         """The same wherever the team's folder is, and however many replicas run."""
         table = replace(self.table, replicas=1, remote=False)
         facts = (table, spec.declaration, spec.catalogs, spec.to_model, spec.to_team)
-        digest = hashlib.sha256(repr(msgspec.to_builtins(facts)).encode())
+        whole = hashlib.sha256(repr(msgspec.to_builtins(facts)).encode())
         for path in self.sources.files:
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()[:16]
+            whole.update(bytes.fromhex(digest(path)))
+        return whole.hexdigest()[:16]
