@@ -37,7 +37,7 @@ def _revise(search: Search) -> Cycles[None]:
     try:
         yield from strict.start(starts, max(LEAST_DRAWS, round(doubt * DRAWS)))
         yield from strict.run(doubt)
-        if not starts and not search.advice.ratings:
+        if not (starts or search.advice.ratings or "learning" in without):
             # Negotiating one design takes more calls than revising to the optimum. So it comes
             # last, as a second opinion, and only until the manager has roles to rate.
             record = strict.record

@@ -88,7 +88,8 @@ class Ranged:
         return [self.domain.low + n * self.domain.step for n in range(self.domain.size)]
 
     def features(self, codes: Array) -> Array:
-        return np.log(codes + self.shift)[:, None] / min(self.span, 1.0)
+        logs: Array = np.log(codes + self.shift)
+        return logs[:, None] / min(self.span, 1.0)
 
     def near(self, codes: Array, reach: Array, rng: Generator) -> Array:
         """Another value for each: a thousandth of the range away at a reach of 0, a third at 1."""
@@ -128,7 +129,8 @@ def _column_features(column: Sequence[Value]) -> Array:
         if numbers.min() > 0:
             logs: Array = np.log(numbers)
             return logs / (min(float(np.ptp(logs)), 1.0) or 1.0)
-        return 2 * (numbers - numbers.min()) / (float(np.ptp(numbers)) or 1.0)
+        spread: Array = 2 * (numbers - numbers.min()) / (float(np.ptp(numbers)) or 1.0)
+        return spread
     labels = {label: n for n, label in enumerate(dict.fromkeys(column))}
     if len(labels) <= LABEL_FEATURES:
         table = np.eye(len(labels))

@@ -104,11 +104,10 @@ class Estimate:
         for n, limit in enumerate(limits):
             if limit.sense == "equal":
                 shortfalls[n] = np.abs(shortfalls[n])
-        strain: Array
         if not self.terms.relax:
-            strain = np.maximum(shortfalls, 0, out=shortfalls).sum(axis=0)
-            strain = (strain + MISSED) * (strain > BLUR)
-            return strain
+            missed = np.maximum(shortfalls, 0, out=shortfalls).sum(axis=0)
+            strict: Array = (missed + MISSED) * (missed > BLUR)
+            return strict
         strain = np.zeros(shortfalls.shape[1:])
         for limit, short in zip(limits, shortfalls, strict=True):
             given_way = [0.0]

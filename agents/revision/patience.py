@@ -1,6 +1,6 @@
 """When revision stops by itself."""
 
-MOST, LEAST = 30, 5  # rounds without a clear gain
+MOST, LEAST = 30, 7  # rounds without a clear gain
 CLEAR_GAIN = 0.003  # as a share of the objective
 SURPRISE = 0.08  # a gain over the starts that shows them to have been poor
 MOST_EMPTY = 6  # rounds in a row in which nothing was worth a call

@@ -66,4 +66,5 @@ def offer_of(declaration: Declaration, call: Call, terms: Terms) -> Offer | None
 
 def change(value: T, level: float) -> T:
     """Nearly log(value / level), but bounded, and defined whatever their signs."""
-    return 2 * (value - level) / (abs(value) + abs(level))
+    moved: T = 2 * (value - level) / (abs(value) + abs(level))
+    return moved
