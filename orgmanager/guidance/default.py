@@ -102,6 +102,7 @@ class DefaultLearner:
             stale = sum(one.hear(failed) for one in suspicions) > 0
         else:
             dossier.plain_tries += not failed
+            dossier.streak += not failed
             stale = failed
         stale |= dossier.tries >= 3 * dossier.searched
         # A design team is advised once a problem, so its searches can wait for `reflect`.

@@ -27,6 +27,7 @@ class Dossier(Struct):
     tries: int = 0
     plain_failures: int = 0  # those that no fault explains
     plain_tries: int = 0
+    streak: int = 0  # a spotless record outlasts the memory, or forgetting would reorder agents
     suspicions: list[Suspicion] = []
     odds: float = 0.0  # how much better than luck its faults explain it, as a logarithm
     wariness: float = 0.0  # the risk elsewhere, in case its faults have no conditions after all
@@ -39,7 +40,8 @@ class Dossier(Struct):
         return self.tries >= self.trimmed + 2 * WINDOW
 
     def rate(self, background: float) -> float:
-        return (self.plain_failures + STEADY * background) / (self.plain_tries + STEADY)
+        tries = max(self.plain_tries, self.streak)
+        return (self.plain_failures + STEADY * background) / (tries + STEADY)
 
     def add(self, readings: Sequence[float], failed: bool) -> None:
         self.time += 1
@@ -53,6 +55,7 @@ class Dossier(Struct):
         faults = list(explain(features, table, failed, climate))
         plain = ~np.any([np.zeros_like(failed), *(fault.covered for fault in faults)], axis=0)
         self.plain_failures, self.plain_tries = int((failed & plain).sum()), int(plain.sum())
+        self.streak *= not self.plain_failures
         doubts = {one.newest: one.doubt for one in self.suspicions}
         self.suspicions = [
             self._suspicion(fault, features, table, failed, climate.background)
