@@ -20,7 +20,6 @@ from lteam.deploy.options import random_orders
 
 HERE = Path(__file__).parent
 VARIANTS = {
-    "Roles and experience": [],
     "Experience alone": ["roles"],
     "Roles alone": ["experience"],
     "Neither": ["roles", "experience"],
@@ -34,10 +33,11 @@ def study(team, training, cases_from, seed):
     with TemporaryDirectory() as folder, Cluster(team, dir=folder) as cluster:
         cases = cases_from(cluster)
         trained = cluster.solve_many(training, without=["relaxation"], **options)
-        rows = [
-            [name, *figures(measure(cluster, folder, cases, without, **options))]
-            for name, without in VARIANTS.items()
-        ]
+        runs = measure(cluster, folder, cases, **options)
+        # Searches from cold are slow, so the comparison takes every second case.
+        rows = [["Trained", *figures(runs)], ["Roles and experience", *figures(runs[::2])]]
+        for name, without in VARIANTS.items():
+            rows.append([name, *figures(measure(cluster, folder, cases[::2], without, **options))])
     print(markdown([[f"{team.charter.name}, after {len(training)}", *FIGURES], *rows]), end="\n\n")
     return [result.calls for result in trained]
 
@@ -54,13 +54,13 @@ def condenser(seed):
 
 
 def cantilever(seed):
-    """No optima are published for other loads, so the best of three cold searches stands in."""
+    """No optima are published for other loads, so the better of two cold searches stands in."""
     team = load_team(HERE / "teams" / "stepped_cantilever" / "team.toml")
-    orders = random_orders(team.charter, 60, None, seed)
+    orders = random_orders(team.charter, 70, None, seed)
     training, unseen = orders[:50], orders[50:]
 
     def cases(cluster):
-        cold = cluster.solve_many(3 * unseen, without=["learning"], seed=seed + 1, concurrency=2)
+        cold = cluster.solve_many(2 * unseen, without=["learning"], seed=seed + 1, concurrency=2)
         costs = [result.cost for result in cold]
         return [
             (order, min(filter(None, costs[n :: len(unseen)]))) for n, order in enumerate(unseen)

@@ -31,7 +31,12 @@ class Draft:
     heed: float = 0.0  # how much prices count in those choices
     ceiling: float = math.inf  # the merit above which no more calls are spent on it
     calls: float = 0.0  # its share of those that its batches took
+    rounds: int = 0  # that have revised it
     number: int | None = None  # once it has been posted
+
+    @property
+    def score(self) -> float:
+        return sum([offer.score for offer in self.offers.values()])
 
     def revised(self, leader: str, method: str, heed: float) -> "Draft":
         return Draft(dict(self.values), dict(self.offers), self, leader, method, heed=heed)
@@ -94,7 +99,7 @@ class Scales:
 
     def merit(self, draft: Draft) -> float:
         """The objective, plus penalties for what the draft misses. Lower is better."""
-        merit = sum([offer.score for offer in draft.offers.values()])
+        merit = draft.score
         for part, strain in self.strains(draft).items():
             merit += self.scale * (MISSED + self.penalties[part] * strain)
         return merit

@@ -1,6 +1,7 @@
 """When revision stops by itself."""
 
-MOST, LEAST = 30, 7  # rounds without a clear gain
+MOST, LEAST = 42, 7  # rounds without a clear gain
+LONG = 78  # rounds, after which it is less patient: late gains are small
 CLEAR_GAIN = 0.003  # as a share of the objective
 SURPRISE = 0.08  # a gain over the starts that shows them to have been poor
 MOST_EMPTY = 6  # rounds in a row in which nothing was worth a call
@@ -13,14 +14,16 @@ class Patience:
 
     def __init__(self, record: Rank, doubt: float) -> None:
         self.first = self.mark = record
-        self.doubt, self.idle, self.empty = doubt, 0, 0
+        self.doubt, self.rounds, self.idle, self.empty = doubt, 0, 0, 0
 
     @property
     def lasts(self) -> bool:
-        return self.idle < max(LEAST, self.doubt * MOST) and self.empty < MOST_EMPTY
+        allowed = min(self.doubt * MOST, MOST if self.rounds < LONG else 2 * LEAST)
+        return self.idle < max(LEAST, allowed) and self.empty < MOST_EMPTY
 
     def count(self, record: Rank, scale: float, called: bool) -> None:
         """Take in one round, after which the best design has this rank."""
+        self.rounds += 1
         self.idle, self.empty = self.idle + called, 0 if called else self.empty + 1
         if _beats(record, self.mark, CLEAR_GAIN * scale):
             self.idle, self.mark = 0, record

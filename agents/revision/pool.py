@@ -8,6 +8,7 @@ from lteam.protocol.parameters import Value
 SIZE = 150
 NICHE = 0.04  # the distance within which two drafts are much the same design
 FATIGUE = 0.012  # the share of the objective that one barren round counts for
+MENDABLE = 0.012  # the share of the objective that a fresh near miss is let off its penalty
 
 Key = tuple[Value, ...]
 
@@ -44,16 +45,29 @@ class Pool:
     def top(self) -> Draft:
         return min(self.drafts.values(), key=self.scales.merit)
 
-    def next(self) -> Draft:
-        """The best draft, allowing for wear."""
+    def next(self, searching: bool) -> Draft:
+        """The best draft, allowing for wear: much of it if `searching` afar, and else little."""
         scales = self.scales
         merits = {draft: scales.merit(draft) for draft in self.drafts.values()}
-        # Those with no strain stay, for the time when penalties have risen.
+        # Some with no strain stay, for the time when penalties have risen.
         ranked = sorted(merits, key=merits.__getitem__)
         kept = ranked[:SIZE] + [draft for draft in ranked[SIZE:] if not scales.strains(draft)][:5]
         self.drafts = {self.key(draft): draft for draft in kept}
         self._wear = {draft: self._wear.get(draft) or self._assess(draft) for draft in kept}
-        return min(kept, key=lambda d: merits[d] + FATIGUE * scales.scale * self._wear[d][1])
+
+        def appeal(draft: Draft) -> float:
+            wear = FATIGUE * scales.scale * self._wear[draft][1]
+            if searching:
+                return merits[draft] + wear
+            # The best designs often lie in narrow windows, which a near miss points to.
+            lenience = (
+                0.0 if draft.rounds else min(merits[draft] - draft.score, MENDABLE * scales.scale)
+            )
+            return merits[draft] + wear / 4 - lenience
+
+        chosen = min(kept, key=appeal)
+        chosen.rounds += 1
+        return chosen
 
     def wear_out(self, draft: Draft) -> None:
         spot = self._profile(draft)

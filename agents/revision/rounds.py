@@ -80,7 +80,7 @@ class Revision:
                 scales.rescale(top)
                 pool.forget_wear()
             scales.adapt(top, afresh=not number)
-            parent = pool.next()
+            parent = pool.next(searching=number % 2 == 0)
             scales.levels = parent.values
             if number < 3 or number % REPRICING == 0:
                 yield from update_prices(scales, parent)
@@ -136,8 +136,9 @@ class Revision:
     def _keep(self, drafts: Iterable[Draft]) -> None:
         for draft in sorted(drafts, key=self.scales.merit):
             self.pool.keep(draft)
-            score = sum(offer.score for offer in draft.offers.values())
-            if strained(self.record) or (score < self.record[2] and not self.scales.strains(draft)):
+            if strained(self.record) or (
+                draft.score < self.record[2] and not self.scales.strains(draft)
+            ):
                 design = self.search.judge(draft.values)
                 if design.rank < self.record:
                     self.record = design.rank
