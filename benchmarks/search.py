@@ -2,8 +2,8 @@
 
     python benchmarks/search.py [--only lteam|peers|report] [PROBLEM ...]
 
-It measures, saves to search_results.json, prints the tables of docs/benchmarks.md and draws the
-plot there. Whatever is not run is taken from that file. The peers need `pip install .[bench]`.
+It measures, saves to search_results.json, and rewrites the tables and plot of docs/benchmarks.md.
+Whatever is not run is taken from the saved results. The peers need `pip install .[bench]`.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from lteam.deploy import load_team
 from lteam.deploy.files.team import find_team
 
 HERE = Path(__file__).parent
+PAGE = HERE.parent / "docs" / "benchmarks.md"
 RESULTS = HERE / "search_results.json"
 # For each problem: its optimum, a design that has it, and the reference figure, if it has one.
 KNOWN = json.loads((HERE / "teams" / "optima.json").read_text())
@@ -144,8 +145,11 @@ def main():
     results = saved()
     rows = {name: results[name] for name in [*KNOWN, STEAM] if "lteam" in results.get(name, {})}
     if rows:
-        print(tables(rows, KNOWN, list(BUDGETS)))
-        draw(rows, GAPS, HERE.parent / "docs" / "images" / "convergence.png")
+        print(shown := tables(rows, KNOWN, list(BUDGETS)))
+        before, _, rest = PAGE.read_text(encoding="utf-8").partition("<!-- tables -->")
+        after = rest[rest.index("<!-- /tables -->") :]
+        PAGE.write_text(f"{before}<!-- tables -->\n\n{shown}\n\n{after}", encoding="utf-8")
+        draw(rows, GAPS, PAGE.parent / "images" / "convergence.png")
 
 
 if __name__ == "__main__":

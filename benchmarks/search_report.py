@@ -36,7 +36,7 @@ def tables(rows, known, peers):
             for kept, ratio in zip(ratios.values(), [*leads, lead], strict=True):
                 kept.append(ratio)
     means = [
-        f"- against {against}: {geometric_mean(kept):.1f} times fewer calls, at least {min(kept):.1f}"
+        f"- against {against}: {geometric_mean(kept):.1f} times fewer (least: {min(kept):.1f})"
         for against, kept in ratios.items()
         if kept and all(kept)
     ]

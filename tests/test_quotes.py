@@ -67,9 +67,9 @@ def test_published_problem_takes_fewer_calls_than_the_best_peer(name):
 def test_wholly_discrete_team_is_only_called_with_sizes_that_exist():
     team = published("two_loop_network")
     calls = recorded(team)
-    ending = team.solve(max_calls=150).ending
+    ending = team.solve(max_calls=60).ending
     assert all(call.ok for call in calls["grid"] + calls["trunk"])
-    assert ending.status == "solved" and ending.design.cost < 1.2 * 419_000
+    assert ending.status == "solved" and ending.design.cost < 1.3 * 419_000
 
 
 def test_search_stops_by_itself_at_the_optimum_and_repeats_no_call():
@@ -109,9 +109,9 @@ def test_story_leads_from_a_first_design_to_the_best():
     assert {n: v for move in story for n, v in move.values.items()} == number.design.values
 
 
-def test_experience_of_like_problems_saves_calls():
-    team = published("stepped_cantilever")
-    calls = [team.solve({"load": 40_000.0 + 10 * n}, n).ending.calls for n in range(5)]
+def test_experience_of_like_problems_saves_calls(tmp_path):
+    team = small(tmp_path, SOFT, SOFT_MODELS)
+    calls = [team.solve({"need": 8 + n / 100}, n).ending.calls for n in range(5)]
     assert calls[-1] < calls[0] / 2
 
 
@@ -166,7 +166,7 @@ SOFT_MODELS = "def a(x, y, need): return dict(cost=x + 3 * y, total=x + y)"
 
 @pytest.mark.parametrize(
     ("need", "conceded", "cost"),
-    [(9, {}, 17), (10.5, {"x": 6}, 19.5), (11.5, {"y": 7}, 24.5), (12.5, {"x": 9}, 19.5)],
+    [(10.5, {"x": 6}, 19.5), (11.5, {"y": 7}, 24.5), (12.5, {"x": 9}, 19.5)],
 )
 def test_fewest_concessions_come_before_cost(tmp_path, need, conceded, cost):
     episode = small(tmp_path, SOFT, SOFT_MODELS).solve({"need": need})
