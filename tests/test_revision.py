@@ -114,6 +114,33 @@ def test_a_model_that_always_fails_ends_the_search_with_no_design(tmp_path):
     assert (ending.status, ending.design) == ("not_found", None)
 
 
+def test_odd_domains_and_a_huge_grid_are_searched_like_any_other(tmp_path):
+    toml = """
+        [parameters]
+        lone = { choices = ["only"] }
+        flag = { choices = [true, false] }
+        name = { catalog = "names.csv" }
+        count = { range = [-1000000, 1000000], integer = true }
+        [agents.odd]
+        model = "models.py:odd"
+        outputs = ["zero"]
+        limits.count = { min = -5000 }
+        [agents.fixed]
+        model = "models.py:fixed"
+    """
+    files = {
+        "names.csv": "id,colour\nab,red\nabc,green\na,blue\n",
+        "models.py": """
+            def odd(lone, flag, name, count):
+                return dict(cost=count + 2000 * flag + 1000 * len(name["colour"]), zero=0)
+
+            def fixed(zero):
+                return dict(cost=10000)
+        """,
+    }
+    assert 0 <= gap(MemoryTeam(make_team(tmp_path, toml, files)).solve(), 8000) <= 0.01
+
+
 def test_only_parts_with_the_revise_role_lead(tmp_path):
     team = shelf(tmp_path, SHELF + '    roles = ["extend"]\n')
     leaders = {note.part for note in team.solve().notes if isinstance(note, Tally)}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from statistics import median
 from zlib import crc32
 
 import numpy as np
@@ -13,7 +14,7 @@ from lteam.agents.desk import Catalog
 from lteam.protocol.parameters import Domain, Value
 
 Array = NDArray[np.floating]
-LABEL_FEATURES = 10  # the most features for one column of text
+LABEL_FEATURES, MOST_FEATURES = 10, 40  # for one column of text, and for a whole catalogue
 
 
 class Listed:
@@ -31,7 +32,9 @@ class Listed:
             # A column that only names its row says nothing of likeness.
             telling = [c for c in columns if _numeric(c) or len(set(c)) < len(c)]
             columns = [column for column in telling if len(set(column)) > 1] or [self.values]
-        self.table = np.hstack([_column_features(c) for c in columns]) / len(columns) ** 0.35
+        columns = sorted(columns, key=_numeric, reverse=True)[:MOST_FEATURES]
+        table = np.hstack([_column_features(column) for column in columns])
+        self.table = table[:, :MOST_FEATURES] / len(columns) ** 0.35
         # Likeness is judged in several ways, so that no one column hides a good row.
         self.emphases = np.random.default_rng(0).exponential(size=(6, self.table.shape[1]))
         self._nearest_first = lru_cache(256)(self._by_distance)
@@ -120,12 +123,14 @@ def vary(axes: Sequence[Axis], codes: Array, reach: Array, share: float, rng: Ge
 
 
 def _numeric(column: Sequence[Value]) -> bool:
-    return not any(isinstance(cell, str) for cell in column)
+    """Whether it holds numbers, but for a few cells such as blanks."""
+    return sum(isinstance(cell, str) for cell in column) < len(column) / 4
 
 
 def _column_features(column: Sequence[Value]) -> Array:
     if _numeric(column):
-        numbers = np.array(column, dtype=float)[:, None]
+        usual = median([cell for cell in column if not isinstance(cell, str)])
+        numbers = np.array([[usual if isinstance(cell, str) else cell] for cell in column], float)
         if numbers.min() > 0:
             logs: Array = np.log(numbers)
             return logs / (min(float(np.ptp(logs)), 1.0) or 1.0)

@@ -1,6 +1,7 @@
 """A part leads revisions: it proposes changes to the values that it chooses."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -77,7 +78,9 @@ class Leader:
         for heed in [0.0, *self.rng.exponential(0.7, size=count - 1).tolist()]:
             picks.append((merits + heed * owed).argmin())
             merits[picks[-1]] = math.inf
-        return chooser.offers([self.point] * count, outlook, options, np.array(picks))
+        offers = chooser.offers([self.point] * count, outlook, options, np.array(picks))
+        known = self._best_known()
+        return offers if known is None or known.point == self.point else [*offers[:-1], known]
 
     @np.errstate(all="ignore")
     def nudges(self, count: int) -> list[Offer | None]:
@@ -107,6 +110,14 @@ class Leader:
             picks = _best(merits, count)
             best = options[picks]
         return self.chooser.offers([self.point] * count, outlook, options, picks)
+
+    def _best_known(self) -> Offer | None:
+        """The best call with the same shared values, which an estimate might overlook."""
+        chooser, desk = self.chooser, self.chooser.desk
+        alike = (chooser.ledger.codes[:, self.free :] == self.codes[:, self.free :]).all(axis=1)
+        calls = [desk.calls[self.point], *compress(desk.calls.values(), alike)]
+        offers = (offer_of(desk.declaration, call, chooser.terms) for call in calls)
+        return min(offers, key=chooser.merit)
 
     def _with(self, private: Array) -> Array:
         """Options with these private choices, and the shared values as they are."""

@@ -87,7 +87,9 @@ def shortlist(
     chosen: dict[Key, Draft] = {}
     for draft in sorted(merits, key=lambda draft: merits[draft] + handicap(draft)):
         lead, key, leap = (draft.leader, draft.method), pool.key(draft), draft.method == "leap"
-        if not left[lead] or key in chosen:
+        # A gain that calls already bear out must not lose its turn to a fairer promise.
+        proven = merits[draft] < base and _called(scales, draft)
+        if key in chosen or not (left[lead] > 0 or proven):
             continue
         new = merits[draft] <= pool.to_beat(draft) - LEAST_GAIN * scales.scale
         promising = merits[draft] <= base + scales.scale * (LEAP_BAR if leap else BAR)
@@ -97,3 +99,9 @@ def shortlist(
             chosen[key] = draft
     pool.tried.update(chosen)
     return list(chosen.values())
+
+
+def _called(scales: Scales, draft: Draft) -> bool:
+    """Whether its leader has called what it proposes for itself."""
+    calls = scales.search.calls
+    return draft.method == "own" and draft.offers[draft.leader].point in calls[draft.leader]

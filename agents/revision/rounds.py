@@ -21,6 +21,7 @@ from lteam.protocol.parameters import Values
 TURNS = 16  # in a round
 DRAWS = 16  # random designs, from which the parts make their first estimates
 ATTEMPTS = 30  # at finding designs on which no model fails
+FINE = 1000  # steps in a range, beyond which it is as good as continuous
 REPRICING = 4  # rounds
 LESSER = 0.3  # the credit for improving a design that is not the best: only a step on the way
 
@@ -37,7 +38,6 @@ class Revision:
         limits = [limit for own in self.wiring.parts.values() for limit in own.limits]
         # Only steps over quotes can meet an equality or close a loop to the last digit.
         self.exacting = bool(self.wiring.feedback) or any(it.sense == "equal" for it in limits)
-        self.continuous = len(self.wiring.chosen) - len(self.pool.discrete)
 
     def adopt(self, designs: Iterable[Design]) -> None:
         for design in designs:
@@ -85,10 +85,12 @@ class Revision:
             if number < 3 or number % REPRICING == 0:
                 yield from update_prices(scales, parent)
             yield from self._round(parent)
-            patience.count(self.record, scales.scale, called=search.spent > spent)
+            patience.count(
+                self.record, scales.scale, (search.spent - spent) / len(self.wiring.parts)
+            )
             if not patience.lasts:
                 break
-        if search.best and self.continuous > 1:
+        if search.best and self._needs_finish():
             yield from polish(search, search.best.values)
 
     def _study(self) -> Cycles[None]:
@@ -132,6 +134,13 @@ class Revision:
             self.polished.add(polished)
             self.pool.keep(polished, regardless=design.acceptable)
             self.record = min(self.record, design.rank)
+
+    def _needs_finish(self) -> bool:
+        """Whether it has fine values that chance would leave rough. Nudges can settle just one."""
+        wiring = self.wiring
+        ranges = {n: wiring.domains[n] for n in wiring.chosen if not wiring.domains[n].choices}
+        fine = [name for name, domain in ranges.items() if domain.continuous or domain.size > FINE]
+        return len(fine) > 1 or any(len(wiring.readers[name]) == 1 for name in fine)
 
     def _keep(self, drafts: Iterable[Draft]) -> None:
         for draft in sorted(drafts, key=self.scales.merit):
