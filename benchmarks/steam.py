@@ -64,7 +64,7 @@ FIGURES = ["Within 1%", "Worst", "Within 1% by 3,000 calls", "Calls to 1% (media
 def figures(runs):
     return [
         f"{sum(run.gap <= 0.01 for run in runs)} of {len(runs)}",
-        f"{max(run.gap for run in runs):.1%}",
+        f"{max(0, *(run.gap for run in runs)):.1%}",
         f"{sum(run.calls_to_hit <= 3000 for run in runs)}",
         f"{median(run.calls_to_hit for run in runs):,.0f}",
         f"{mean(run.calls for run in runs):,.0f}",
