@@ -21,7 +21,8 @@ from lteam.protocol.parameters import Values
 from lteam.protocol.tasks import Answer
 
 EARLIEST = 5  # cycles before agreement, so that each part has seen what it can reach
-PATIENCE = 2  # cycles that pass without agreement, once it is due, before thresholds drop
+PATIENCE = 2  # cycles that pass without agreement or progress before thresholds drop
+PROGRESS = 1e-4  # the least share by which a design must beat the best to count as progress
 HOLD_OUT = 10  # spells of stagnation without any design, after which soft limits give way
 GIVE_UP = 16  # and after which the search ends, once nothing is left to give way
 
@@ -112,6 +113,10 @@ class Negotiation:
 
     def _best(self) -> Design:
         return min(self.agreed, key=lambda design: design.rank)
+
+    def _improves(self, design: Design) -> bool:
+        best = self._best()
+        return (design.steps, design.score + PROGRESS * abs(best.score)) < (best.steps, best.score)
 
     def _cycle(self) -> Cycles[None]:
         self.situation.cycle += 1
@@ -260,6 +265,9 @@ class Negotiation:
         if objections := self.relaxation.objections(design):
             move = replace(move, state="rejected")
         else:
+            if not self.agreed or self._improves(design):
+                # Only stagnation lowers the parts' standards, and this is progress.
+                self.due, self.thresholds.drops = max(self.due, self.situation.cycle), 0
             self.agreed.append(design)
             self.situation.informed = True
             self.thresholds.include(design)

@@ -49,7 +49,7 @@ def roles(team: str, train: int, test: int, ranges: Sequence[str], seed: int) ->
         inside = [row for row in optima if all(d.holds(row[0][n]) for n, d in domains.items())]
         plans[name] = Problems(orders[:train], orders[train:], inside)
     for name, problems in plans.items():
-        total = len(VARIANTS) * (train + 2 * test + len(problems.reference)) - train
+        total = len(VARIANTS) * (train + test + len(problems.reference)) - train
         with click.progressbar(length=total, file=sys.stderr) as progress:
             trials = {
                 variant: run_trial(loaded, variant, problems, seed, partial(progress.update, 1))
@@ -74,8 +74,6 @@ def report(
     yield _means(agreed, extras)
     yield Heading("Wilcoxon signed-rank tests, two-sided: p")
     yield _tests(_solved_by_all(agreed))
-    yield Heading("The first design within all limits")
-    yield _means({variant: trial.first for variant, trial in trials.items()}, {})
     for variant, trial in trials.items():
         if variant != BASELINE:
             yield from _roles(variant, trial, paper.get(variant), study.situations)

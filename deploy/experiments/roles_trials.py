@@ -1,7 +1,6 @@
 """The L-TEAM paper's study, run on real processes: train on some problems, and test on others."""
 
 import csv
-import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,7 +55,6 @@ class Trial(NamedTuple):
     """How one variant did in one range."""
 
     agreed: list[Result]  # the test problems, negotiated to the end
-    first: list[Result]  # the same, stopped at the first design within all limits
     reference: list[Result]
     ratings: tuple[Rating, ...]
 
@@ -100,10 +98,8 @@ def run_trial(
             solve(problems.training, seed=2 * seed, without=without)
         # Nothing is learned from here on, so several problems at once give the same results.
         fixed = {"seed": 2 * seed + 1, "without": (*without, "learning"), "concurrency": 4}
-        any_design = -math.inf if team.charter.maximize else math.inf
         return Trial(
             solve(problems.test, **fixed),
-            solve(problems.test, target_cost=any_design, **fixed),
             solve([requirements for requirements, _ in problems.reference], **fixed),
             learned(cluster.workspace).roles.ratings(),
         )
