@@ -111,6 +111,10 @@ def measure_peer(problem, peer):
     return best
 
 
+def peers_of(problem):
+    return ["DE", "GA"] if problem in NO_SIZES_BETWEEN else list(BUDGETS)
+
+
 def saved():
     return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
 
@@ -139,13 +143,13 @@ def main():
             print(f"{problem}: lteam", file=sys.stderr)
             save(problem, "lteam", measure_lteam(problem))
         if arguments.only in (None, "peers"):
-            for peer in ("DE", "GA") if problem in NO_SIZES_BETWEEN else BUDGETS:
+            for peer in peers_of(problem):
                 print(f"{problem}: {peer}", file=sys.stderr)
                 save(problem, peer, measure_peer(problem, peer))
     results = saved()
     rows = {name: results[name] for name in [*KNOWN, STEAM] if "lteam" in results.get(name, {})}
     if rows:
-        print(shown := tables(rows, KNOWN, list(BUDGETS)))
+        print(shown := tables(rows, KNOWN, list(BUDGETS), peers_of))
         before, _, rest = PAGE.read_text(encoding="utf-8").partition("<!-- tables -->")
         after = rest[rest.index("<!-- /tables -->") :]
         PAGE.write_text(f"{before}<!-- tables -->\n\n{shown}\n\n{after}", encoding="utf-8")

@@ -12,7 +12,7 @@ COLOURS = {
 }
 
 
-def tables(rows, known, peers):
+def tables(rows, known, peers, peers_of):
     calls = [["Problem", "lteam", *peers, "Best peer ÷ lteam", "The same, cached"]]
     endings = [["Problem", "Ends within 1%", "Calls in all", "Reference figure", "÷ lteam"]]
     ratios = {"our runs of the peers": [], "the same with caches": [], "the reference figures": []}
@@ -25,8 +25,9 @@ def tables(rows, known, peers):
             shown = [f"{lead:,.1f}" for lead in leads]
         else:  # the best peer needs more than the largest budget
             leads = [max((result["budget"] for result in ran), default=0) / ours] * 2
-            shown = [f"> {leads[0]:,.1f}", ""]
-        calls.append([name, f"{ours:,}", *(_cell(row.get(peer)) for peer in peers), *shown])
+            shown = [f"> {leads[0]:,.1f}" if ran else "", ""]
+        cells = [_cell(row.get(peer)) if peer in peers_of(name) else "n/a" for peer in peers]
+        calls.append([name, f"{ours:,}", *cells, *shown])
         endings.append(
             [name, f"{row['lteam']['within']} of 11", f"{row['lteam']['total']:,}", "", ""]
         )
@@ -40,13 +41,15 @@ def tables(rows, known, peers):
         for against, kept in ratios.items()
         if kept and all(kept)
     ]
+    if any(peer not in row for name, row in rows.items() for peer in peers_of(name)):
+        means.append("- a peer that was not run is left out of these ratios")
     summary = "\n".join(["Geometric mean over the problems with a reference figure:", "", *means])
     return "\n\n".join([markdown(calls), markdown(endings), summary])
 
 
 def _cell(result):
     if result is None:
-        return "n/a"
+        return "not run"
     if result["calls"] is None:
         return f"> {result['budget']:,}"
     return f"{result['calls']:,} ({result['cached']:,})"
