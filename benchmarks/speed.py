@@ -37,7 +37,7 @@ def timed(*command: object) -> tuple[float, str]:
 
 def race(scratch: Scratch) -> Rows:
     """Wall time to within 1%. A run that never gets there counts as infinitely slow for us."""
-    from search_peers import steam_evolution
+    from speed_evolution import evolve
 
     trained = scratch()
     for name, seed in (("easy", 1), ("tough", 2)):
@@ -51,7 +51,7 @@ def race(scratch: Scratch) -> Rows:
     for row in rows:
         target = 1.01 * float(row["optimum_cost"])
         start = time.perf_counter()
-        steam_evolution({name: float(row[name]) for name in names}, target)
+        evolve(load_team(STEAM), {name: float(row[name]) for name in names}, target)
         peer.append(time.perf_counter() - start)
         given = [word for name in names for word in ("--set", f"{name}={row[name]}")]
         given += ["--target-cost", str(target), "--without", "relaxation", "--without", "learning"]

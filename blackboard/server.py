@@ -82,9 +82,10 @@ class Server:
             for _ in range(_BURST):
                 if not socket.get(EVENTS) & POLLIN:
                     break
-                route, frame = socket.recv(), socket.recv(copy=False)
-                while socket.rcvmore:  # a message has one frame; any more are ignored
-                    socket.recv(copy=False)
+                route = socket.recv()
+                frame = last = socket.recv(copy=False)
+                while last.more:  # a message has one frame; any more are ignored
+                    last = socket.recv(copy=False)
                 if socket is self.local:
                     arrived.append((Origin(route), frame.bytes))
                 elif (key := cast(str, frame.get("User-Id"))) in self.guests:
