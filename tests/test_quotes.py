@@ -67,9 +67,9 @@ def test_published_problem_takes_fewer_calls_than_the_best_peer(name):
 def test_wholly_discrete_team_is_only_called_with_sizes_that_exist():
     team = published("two_loop_network")
     calls = recorded(team)
-    ending = team.solve(max_calls=60).ending
+    ending = team.solve(max_calls=150).ending
     assert all(call.ok for call in calls["grid"] + calls["trunk"])
-    assert ending.status == "solved" and ending.design.cost < 1.3 * 419_000
+    assert ending.status == "solved" and ending.design.cost < 1.2 * 419_000
 
 
 def test_search_stops_by_itself_at_the_optimum_and_repeats_no_call():
