@@ -13,7 +13,6 @@ import numpy as np
 from scipy import optimize
 
 from lteam.agents.models.inline import inline_model
-from lteam.deploy import load_team
 from lteam.protocol.limits import EQUALITY, ROUNDING
 from lteam.protocol.wiring import Wiring
 
@@ -229,8 +228,3 @@ def race(peer, team, requirements, target, seed, budget, scaling="even"):
     with suppress(Finished), warnings.catch_warnings(action="ignore"):
         PEERS[peer](problem, np.random.default_rng(seed))
     return problem.outcome
-
-
-def steam_evolution(requirements, target):
-    """One long run of differential evolution on the steam condenser, for a race in wall time."""
-    return race("DE", load_team("steam-condenser"), requirements, target, 0, 1_400_000)
