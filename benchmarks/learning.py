@@ -73,7 +73,8 @@ def draw(families, path):
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 3.2), layout="constrained")
-    for panel, (name, calls) in zip(figure.subplots(1, 2), families.items(), strict=True):
+    [panels] = figure.subplots(1, len(families), squeeze=False)
+    for panel, (name, calls) in zip(panels, families.items(), strict=True):
         numbers = range(1, len(calls) + 1)
         running = [median(calls[max(0, n - WINDOW) : n]) for n in numbers]
         panel.plot(numbers, calls, ".", color="0.65", label="one problem")
