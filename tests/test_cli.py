@@ -207,7 +207,7 @@ def test_the_api_works_in_a_script_with_no_main_guard(starter):
     (starter / "script.py").write_text(
         "from lteam.deploy import Cluster, load_team\n"
         "with Cluster(load_team('team.toml'), dir='x' * 150) as cluster:\n"
-        "    print([one.id for one in cluster.solve_many([{'flow': 9}, {'id': 'b'}]) if one.solved])"
+        "    print([r.id for r in cluster.solve_many([{'flow': 9}, {'id': 'b'}]) if r.solved])"
     )
     printed = subprocess.check_output([sys.executable, "script.py"], cwd=starter, text=True)
     assert printed == "['1', 'b']\n"

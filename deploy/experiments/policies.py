@@ -1,6 +1,7 @@
 """`lteam experiment policies`: the paper's three systems and six harder ones, for every method."""
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from itertools import product
@@ -56,7 +57,7 @@ def policies(
     wanted = list(product(scenarios, methods, range(seeds)))
     with (
         keep.open("ab", buffering=0) if keep else nullcontext() as file,
-        click.progressbar(wanted, file=click.get_text_stream("stderr")) as progress,
+        click.progressbar(wanted, file=sys.stderr) as progress,
     ):
         for key in progress:
             if key not in done:
