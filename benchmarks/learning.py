@@ -1,6 +1,6 @@
 """What learning from solved problems saves, on real processes.
 
-    python benchmarks/learning.py [--seed N]
+    python benchmarks/learning.py [--seed N] [--keep DIR]
 
 It trains a workspace for each of two families, prints what roles and experience each contribute on
 other problems, and draws docs/images/learning.png.
@@ -27,10 +27,11 @@ VARIANTS = {
 WINDOW = 15  # problems in the plot's running median
 
 
-def study(team, training, cases_from, seed):
+def study(team, training, cases_from, seed, keep=None):
     """Print the table for one family, and return the calls of each training problem."""
     options = {"seed": seed, "concurrency": 2}
-    with TemporaryDirectory() as folder, Cluster(team, dir=folder) as cluster:
+    with TemporaryDirectory() as scratch, Cluster(team, dir=keep or scratch) as cluster:
+        folder = cluster.workspace.path
         cases = cases_from(cluster)
         trained = cluster.solve_many(training, without=["relaxation"], **options)
         runs = measure(cluster, folder, cases, **options)
@@ -38,11 +39,15 @@ def study(team, training, cases_from, seed):
         rows = [["Trained", *figures(runs)], ["Roles and experience", *figures(runs[::2])]]
         for name, without in VARIANTS.items():
             rows.append([name, *figures(measure(cluster, folder, cases[::2], without, **options))])
-    print(markdown([[f"{team.charter.name}, after {len(training)}", *FIGURES], *rows]), end="\n\n")
+    print(
+        markdown([[f"{team.charter.name}, after {len(training)}", *FIGURES], *rows]),
+        end="\n\n",
+        flush=True,
+    )
     return [result.calls for result in trained]
 
 
-def condenser(seed):
+def condenser_training(seed):
     team = load_team(STEAM)
     training = [
         order
@@ -50,7 +55,12 @@ def condenser(seed):
         for order in random_orders(team.charter, 75, name, 2 * seed + n)
     ]
     Random(seed).shuffle(training)
-    return study(team, training, lambda cluster: references(), seed)
+    return training
+
+
+def condenser(seed, keep):
+    training = condenser_training(seed)
+    return study(load_team(STEAM), training, lambda cluster: references(), seed, keep)
 
 
 def cantilever(seed):
@@ -87,8 +97,10 @@ def draw(families, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seed", type=int, default=0)
-    seed = parser.parse_args().seed
-    families = {"Steam condenser": condenser(seed), "Stepped cantilever": cantilever(seed)}
+    parser.add_argument("--keep", metavar="DIR", help="a new folder for the condenser's workspace")
+    arguments = parser.parse_args()
+    seed, keep = arguments.seed, arguments.keep
+    families = {"Steam condenser": condenser(seed, keep), "Stepped cantilever": cantilever(seed)}
     draw(families, HERE.parent / "docs" / "images" / "learning.png")
 
 

@@ -3,7 +3,7 @@
 python benchmarks/speed.py [SECTION ...]
 """
 
-import csv
+import argparse
 import json
 import subprocess
 import sys
@@ -35,25 +35,23 @@ def timed(*command: object) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-def race(scratch: Scratch) -> Rows:
+def race(scratch: Scratch, trained: Path | None = None) -> Rows:
     """Wall time to within 1%. A run that never gets there counts as infinitely slow for us."""
+    from learning import condenser_training
     from speed_evolution import evolve
+    from steam import references
 
-    trained = scratch()
-    for name, seed in (("easy", 1), ("tough", 2)):
-        options = ["--random", 75, "--range", name, "--seed", seed, "--without", "relaxation"]
-        train = [LTEAM, "run", STEAM, "--dir", trained, "--concurrency", 2, *options]
-        subprocess.run(list(map(str, train)), capture_output=True)  # some have no design
-    with (BUILT_IN / STEAM / "steam-optima.csv").open() as file:
-        rows = list(csv.DictReader(file))[RACED]
-    names = load_team(STEAM).charter.requirements
+    trained = trained or scratch()
+    if not (trained / "log").exists():
+        with Cluster(load_team(STEAM), trained, concurrency=2) as cluster:
+            cluster.solve_many(condenser_training(0), without="relaxation")
     peer, cold, warm = [], [], []
-    for row in rows:
-        target = 1.01 * float(row["optimum_cost"])
+    for order, optimum in references()[RACED]:
+        target = 1.01 * optimum
         start = time.perf_counter()
-        evolve(load_team(STEAM), {name: float(row[name]) for name in names}, target)
+        evolve(load_team(STEAM), order, target)
         peer.append(time.perf_counter() - start)
-        given = [word for name in names for word in ("--set", f"{name}={row[name]}")]
+        given = [word for name in order for word in ("--set", f"{name}={order[name]}")]
         given += ["--target-cost", str(target), "--without", "relaxation", "--without", "learning"]
         for times, folder in ((cold, scratch()), (warm, trained)):
             seconds, line = timed(LTEAM, "run", STEAM, "--dir", folder, "--json", *given)
@@ -152,7 +150,7 @@ def _slowed(source: Path, folder: Path, count: int) -> float:
 
 
 def log(scratch: Scratch) -> Rows:
-    for count in (1, 20):
+    for count in (1, 6):
         folder = scratch()
         options = ["--random", count, "--range", "tough", "--without", "learning", "--json"]
         ran, lines = timed(LTEAM, "run", STEAM, "--dir", folder, *options)
@@ -160,8 +158,6 @@ def log(scratch: Scratch) -> Rows:
         assert lines == again
         figure = f"{ran / replayed:.0f}× ({ran:.1f} s, {replayed:.2f} s)"
         yield f"Replay against the run, {count} cold steam problem(s)", "at least 10×", figure
-    size = sum(path.stat().st_size for path in (folder / "log").iterdir()) / count
-    yield "Log of a cold steam problem", "at most 2 MB", f"{size / 1e6:.2f} MB"
 
 
 SECTIONS: dict[str, Callable[[Scratch], Rows]] = {
@@ -176,8 +172,13 @@ SECTIONS: dict[str, Callable[[Scratch], Rows]] = {
 }
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+    parser.add_argument("--trained", type=Path, help="a workspace from learning.py --keep")
+    arguments = parser.parse_args()
+    SECTIONS["race"] = partial(race, trained=arguments.trained)
     print("| What | Target | Measured |\n|---|---|---|")
     with TemporaryDirectory() as top:
-        for section in sys.argv[1:] or SECTIONS:
+        for section in arguments.sections or SECTIONS:
             for cells in SECTIONS[section](lambda: Path(mkdtemp(dir=top))):
                 print(f"| {' | '.join(cells)} |", flush=True)

@@ -44,7 +44,7 @@ def pack(entry: Entry) -> bytes:
     payload = encode(entry)
     compressed = len(payload) > _WORTH_COMPRESSING
     if compressed:
-        payload = zlib.compress(payload, 1)
+        payload = zlib.compress(payload)
     fields = _FIELDS.pack(len(payload), level_of(entry.record), compressed, zlib.crc32(payload))
     return fields + zlib.crc32(fields).to_bytes(4, "little") + payload
 

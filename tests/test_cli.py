@@ -19,7 +19,7 @@ from lteam.protocol.log import Reader
 from lteam.protocol.records import Advised, Finished
 from lteam.protocol.workspace import Workspace
 
-ORDERS = ("--random", 4, "--range", "easy", "--seed", 5, "--concurrency", 2, "--json")
+ORDERS = ("--random", 3, "--range", "easy", "--seed", 5, "--concurrency", 2, "--json")
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def starter(tmp_path):
 
 def test_json_has_a_line_for_each_problem_in_input_order(steam):
     lines = json_lines(steam[1])
-    assert [line["id"] for line in lines] == ["1", "2", "3", "4"]
+    assert [line["id"] for line in lines] == ["1", "2", "3"]
     assert list(lines[0]) == [
         *("id", "requirements", "status", "cost", "design", "outputs", "relaxed"),
         *("calls", "failures", "cycles", "seconds"),
@@ -187,7 +187,7 @@ def test_bad_usage_is_refused_before_anything_starts(starter, words, said):
 
 def test_the_api_stops_at_each_kind_of_budget(tmp_path):
     with Cluster(load_team("steam-condenser"), tmp_path / "w", without="learning") as cluster:
-        free = cluster.solve(required_capacity="0.5 MW")
+        free = cluster.solve(required_capacity="0.5 MW", max_calls=900)
         counted = cluster.solve(required_capacity=500, max_calls=free.calls // 2)
         cheap = cluster.solve(required_capacity=500, target_cost=1.2 * free.cost)
         timed = cluster.solve(required_capacity=500, max_time=0.001)

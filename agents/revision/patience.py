@@ -1,7 +1,7 @@
 """When revision stops by itself."""
 
-MOST, LEAST = 42, 7  # rounds without a clear gain
-LONG = 78  # rounds, after which it is less patient: late gains are small
+MOST, LEAST = 56, 9  # rounds without a clear gain
+LONG = 96  # rounds, after which it is less patient: late gains are small
 CLEAR_GAIN = 0.003  # as a share of the objective
 SURPRISE = 0.08  # a gain over the starts that shows them to have been poor
 FULL_ROUND = 3  # calls for each part; to a search that experience shortens, fewer count for less
