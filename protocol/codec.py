@@ -8,6 +8,8 @@ import msgspec
 
 T = TypeVar("T")
 
+_packer = msgpack.Packer(unicode_errors="replace")  # making one costs more than most messages
+
 
 class Malformed(ValueError):
     """The bytes are not a value of the expected type."""
@@ -15,7 +17,7 @@ class Malformed(ValueError):
 
 def encode(value: object) -> bytes:
     plain = msgspec.to_builtins(value, builtin_types=(bytes,))
-    packed: bytes = msgpack.packb(plain, unicode_errors="replace")
+    packed: bytes = _packer.pack(plain)
     return packed
 
 

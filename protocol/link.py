@@ -51,7 +51,8 @@ class Link:
         # Unguessable, and kept across reconnections: the board knows a member by it.
         socket.routing_id = os.urandom(16).hex().encode()
         socket.linger = 0
-        socket.reconnect_ivl, socket.reconnect_ivl_max = 5, 500
+        # A local board is usually about to start, and every wait here adds to the start-up.
+        socket.reconnect_ivl, socket.reconnect_ivl_max = 5, 10 if isinstance(to, str) else 500
         self._refusals: zmq.Socket[bytes] | None = None
         self._poller = zmq.Poller()
         self._poller.register(socket, POLLIN)
@@ -71,15 +72,16 @@ class Link:
         """Send what the peer has to say, and hand it what arrives within `patience` seconds."""
         self.send(peer)
         wait = min(patience, peer.due - time.monotonic())
-        ready = dict(self._poller.poll(max(0, round(wait * 1000 + 0.49))))
-        if self._refusals in ready:
+        ready = self._poller.poll(max(0, round(wait * 1000 + 0.49)))
+        if self._refusals is not None and self._refusals in dict(ready):
             raise LteamError("The blackboard refused the invitation: it is unknown or revoked.")
-        while ready and self._socket.get(EVENTS) & POLLIN:  # type: ignore[operator]
+        while ready:
             try:
                 arrived = decode(self._socket.recv(), Outbound)
             except Malformed as error:
                 raise LteamError(f"The blackboard speaks another protocol: {error}") from None
             peer.receive(arrived.message)
+            ready = self._socket.get(EVENTS) & POLLIN  # type: ignore[operator, assignment]
         peer.tick(time.monotonic())
         self.send(peer)
 
