@@ -7,7 +7,6 @@ from contextlib import closing
 from pathlib import Path
 
 from lteam.agents.agent import Agent
-from lteam.agents.mediator import Mediator
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.assignments import Play
@@ -23,6 +22,8 @@ _SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less th
 
 
 def run_mediator(address: str, charter: Charter | None) -> None:
+    from lteam.agents.mediator import Mediator  # agents start sooner without the whole search
+
     mediator = Mediator(os.getpid(), charter)
     with Link(address) as link:
         while not mediator.dismissed:

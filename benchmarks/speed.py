@@ -20,6 +20,7 @@ from usage import cpu_seconds, descendants, megabytes
 
 from lteam.deploy import Cluster, load_team
 from lteam.deploy.files.team import BUILT_IN
+from lteam.protocol.workspace import Workspace
 
 STEAM = "steam-condenser"
 LTEAM = str(Path(sys.executable).with_name("lteam"))
@@ -80,6 +81,12 @@ def start(scratch: Scratch) -> Rows:
         timed(LTEAM, "down", "--dir", folder)
         return seconds
 
+    def started() -> float:
+        folder = scratch()
+        seconds, _ = timed(sys.executable, "-c", api, folder)
+        Workspace(folder).lock().close()  # so that its ending does not slow the next measurement
+        return seconds
+
     def python(code: str) -> float:
         return timed(sys.executable, "-c", code)[0]
 
@@ -90,7 +97,7 @@ def start(scratch: Scratch) -> Rows:
     imports = partial(python, "import numpy, zmq, msgpack, click")
     for name, target, ours, theirs in (
         ("`lteam up`, against importing its libraries", 4, up, imports),
-        ("`Cluster.start`", 4, lambda: timed(sys.executable, "-c", api, scratch())[0], imports),
+        ("`Cluster.start`", 4, started, imports),
         (
             "`lteam --help`, against importing click",
             3,
