@@ -1,6 +1,6 @@
 """Every speed target beside its measured figure. Run it on an idle Linux machine.
 
-python benchmarks/speed.py [SECTION ...]
+python benchmarks/speed.py [--trained DIR] [SECTION ...]
 """
 
 import argparse
