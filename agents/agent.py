@@ -35,9 +35,7 @@ class Chore:
 
     work: Work[Response]
     routed: bool = False
-    paid: dict[Point, Call] = field(
-        default_factory=dict
-    )  # what the board had, and need not be made
+    paid: dict[Point, Call] = field(default_factory=dict)  # what the board already had
     saved: dict[Point, Call] = field(default_factory=dict)  # that, and what it was sent since
     batch: list[Point] | None = None  # what `work` is waiting for; None until it starts
     made: dict[Point, Call] = field(default_factory=dict)  # of the batch

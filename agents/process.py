@@ -13,11 +13,10 @@ from lteam.protocol.assignments import Play
 from lteam.protocol.charter import Charter
 from lteam.protocol.declarations import Point
 from lteam.protocol.link import Invitation, Link
-from lteam.protocol.messages import PING_INTERVAL, Hello, Key
+from lteam.protocol.messages import PING_INTERVAL, QUIET_WAIT, Hello, Key
 
 log = logging.getLogger("lteam")
 
-_QUIET_WAIT = 3.0  # seconds before it says that it has not been let in
 _SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less than repeating it
 
 
@@ -51,7 +50,7 @@ def run_agent(
 
 
 def _join(agent: Agent, link: Link, address: str) -> None:
-    deadline = time.monotonic() + _QUIET_WAIT
+    deadline = time.monotonic() + QUIET_WAIT
     while not agent.joined and time.monotonic() < deadline:
         link.exchange(agent, PING_INTERVAL)
     if not agent.joined:

@@ -6,9 +6,9 @@ from random import Random
 from typing import TypeVar
 
 from lteam.protocol.declarations import Call, Point
-from lteam.protocol.designs import Design, judge
+from lteam.protocol.designs import Design, checks, judge
 from lteam.protocol.episodes import Brief
-from lteam.protocol.notes import Best, Note
+from lteam.protocol.notes import Best, Note, Objection
 from lteam.protocol.parameters import Value, Values
 from lteam.protocol.tasks import Answer, Evaluate, Request, Task
 from lteam.protocol.wiring import Wiring
@@ -72,7 +72,7 @@ class Search:
     def complete(self, choices: Sequence[Mapping[str, Value]]) -> Cycles[list[Design | None]]:
         """Pass each set of choices through all parts in order; None where a call fails.
 
-        Each set holds `wiring.chosen` and an assumption for each of `wiring.feedback`.
+        Each set holds a value for each of `wiring.variables`.
         """
         wiring = self.wiring
         alive = {n: {**chosen, **self.requirements} for n, chosen in enumerate(choices)}
@@ -98,20 +98,25 @@ class Search:
         calls = {
             part: self.calls[part][own.point(values)] for part, own in self.wiring.parts.items()
         }
-        return judge(self.wiring, values, calls, relax="relaxation" not in self.options.without)
+        return judge(self.wiring, values, calls, relax=self.options.relax)
 
-    def offer(self, number: int, design: Design) -> bool:
-        """Keep and post the design if it is the best so far, and say whether it is."""
-        if self.best is not None and design.rank >= self.best.rank:
-            return False
+    def objections(self, design: Design) -> tuple[Objection, ...]:
+        """The limits that a design misses, even where they give way as far as they may."""
+        found = checks(self.wiring, design.values, design.calls, self.options.relax)
+        return tuple(Objection(c.part, c.limit.name, c.value, c.bound) for c in found if not c.met)
+
+    def improves(self, design: Design) -> bool:
+        return self.best is None or design.rank < self.best.rank
+
+    def offer(self, number: int, design: Design) -> None:
+        """Keep and post the design if it is the best so far."""
+        if not self.improves(design):
+            return
         self.best = design
         self.notes.append(Best(number, design, self._tries))
         target = self.options.target_cost
-        if target is not None and design.acceptable and not design.steps:
-            goal = -target if self.wiring.charter.maximize else target
-            if design.score <= goal:
-                raise Stop("it reached the target cost")
-        return True
+        if target is not None and design.rank <= (0, 0, self.wiring.charter.sign * target):
+            raise Stop("it reached the target cost")
 
     def _budgets(self, tasks: Mapping[str, Task]) -> dict[str, int]:
         """Share out the calls that are left, so that `max_calls` is never passed."""

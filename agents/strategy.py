@@ -1,7 +1,7 @@
 """The whole search for one problem: which methods run, and in what order."""
 
-from lteam.agents import quotes
 from lteam.agents.negotiation.mediation import negotiate
+from lteam.agents.quotes.optimizing import optimize, suits
 from lteam.agents.revision.rounds import DRAWS, Revision
 from lteam.agents.search import Cycles, Search, Stop
 from lteam.protocol.parameters import Values
@@ -18,8 +18,8 @@ def solve(search: Search) -> Cycles[str]:
         if "revision" in search.options.without or all("revise" not in p.roles for p in parts):
             yield from negotiate(search)
             return "the negotiation ended"
-        if quotes.suits(search.wiring):
-            yield from quotes.optimize(search, _starts(search))
+        if suits(search.wiring):
+            yield from optimize(search, _starts(search))
         else:
             yield from _revise(search)
     except Stop as stop:
@@ -47,9 +47,11 @@ def _revise(search: Search) -> Cycles[None]:
     finally:
         search.notes += strict.leads.tallies.values()
     soft = any(limit.relax for own in search.wiring.parts.values() for limit in own.limits)
-    if soft and "relaxation" not in without and search.best and any(search.best.rank[:2]):
+    if soft and search.options.relax and search.best and any(search.best.rank[:2]):
         loose = Revision(search, True, learned)
-        loose.adopt([search.best, *(search.judge(d.values) for d in strict.pool.drafts.values())])
+        loose.adopt(
+            [search.best, *(search.judge(d.values) for d in strict.population.drafts.values())]
+        )
         yield from loose.run(1.0)
 
 
@@ -60,7 +62,7 @@ def _starts(search: Search) -> list[Values]:
     wiring, starts = search.wiring, []
     for proposed in search.advice.hints.starts:
         start: Values = {}
-        for name in wiring.chosen + wiring.feedback:
+        for name in wiring.variables:
             domain, value = wiring.domains[name], proposed.get(name)
             if domain.numeric and isinstance(value, int | float):
                 start[name] = domain.nearest(value)

@@ -25,7 +25,7 @@ from storms import SCENARIOS, Scenario
 from test_crashes import QUICK, unbroken
 from test_guests import survive_nonsense
 
-from lteam.deploy.replay import writing
+from lteam.deploy.offline import writing
 from lteam.orgmanager import snapshots
 from lteam.protocol.workspace import Workspace
 

@@ -5,16 +5,21 @@ acceptable design that costs at most `target`, or has made `budget` calls.
 """
 
 import math
+import sys
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from scipy import optimize
 
-from lteam.agents.models.inline import inline_model
 from lteam.protocol.limits import EQUALITY, ROUNDING
 from lteam.protocol.wiring import Wiring
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+from inline import inline_model
 
 REFUSED = 1e12  # the score of a design whose model failed
 SWEEPS = 30  # of a feedback loop, for the peers that cannot take equalities
@@ -40,7 +45,7 @@ class Monolith:
         self.models = {part: inline_model(specs[part]) for part in wiring.parts}
         self.requirements = {n: d.default for n, d in team.charter.requirements.items()}
         self.requirements |= requirements
-        self.names = wiring.chosen + wiring.feedback
+        self.names = wiring.variables
         self.domains = [wiring.domains[name] for name in self.names]
         self.sizes = [
             None if d.continuous else [d.at(n) for n in range(d.size)] for d in self.domains

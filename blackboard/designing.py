@@ -27,7 +27,7 @@ from lteam.protocol.messages import (
     Try,
 )
 from lteam.protocol.notes import Best
-from lteam.protocol.problems import Ending, Fault, Problem, Status
+from lteam.protocol.problems import Ending, Fault, Problem, Status, add_faults
 from lteam.protocol.records import (
     Advised,
     Answered,
@@ -218,9 +218,8 @@ class Designing(Effort):
         for call in calls:
             self.tries += call.tries
             if call.failures:
-                before = self.faults[agent].count if agent in self.faults else 0
                 inputs = dict(zip(self.parts[part][0].inputs, call.point, strict=True))
-                self.faults[agent] = Fault(before + call.failures, call.error, inputs)
+                add_faults(self.faults, {agent: Fault(call.failures, call.error, inputs)})
 
     def _router_of(self, job: int) -> Router:
         return next(router for router in self.routers.values() if job in router.running)

@@ -23,9 +23,8 @@ class Instance:
         self.number = number
         self.goal = goal
         self.values = values
-        self.line: tuple[Instance, ...] = (
-            (*parent.line, self) if parent else (self,)
-        )  # from the root
+        # Its ancestors from the root down, and then itself.
+        self.line: tuple[Instance, ...] = (*parent.line, self) if parent else (self,)
         self.state: State = "triggered"
         self.children: dict[int, Instance] = {}  # the unfinished ones
         self.reason = ""  # why it failed or, so far, why the last of its alternatives did
@@ -35,7 +34,7 @@ class Instance:
         return self.state in ("triggered", "active")
 
 
-class Pool:
+class Bag:
     """Numbers that can be added, removed and drawn in constant time."""
 
     def __init__(self) -> None:
@@ -61,7 +60,7 @@ class GoalTree:
         self.outline = Outline(charter.goals)
         self.domains = goal_domains(charter.goals, charter.requirements)
         self.instances: list[Instance] = []
-        self.ready = Pool()  # leaves enter it as they become active
+        self.ready = Bag()  # leaves enter it as they become active
         self._open: dict[Scope, dict[int, Instance]] = {}
         self._by_value: dict[tuple[str, str, Value], dict[int, Instance]] = {}
         self._sleepers: dict[Scope, dict[int, Instance]] = {}

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lteam.protocol.errors import RESUME
+from lteam.protocol.files import claim, write_private
 from lteam.protocol.log import FILE_HEADER, LogError, Reader, file_of, first_entries, pack
 from lteam.protocol.records import Checkpoint, Entry
-from lteam.protocol.workspace import claim, write_private
 
 log = logging.getLogger("lteam")
 
@@ -93,5 +94,5 @@ class Journal:
         except OSError as error:
             raise LogError(
                 f"The log in {self.folder} cannot be written: {error.strerror}. All that was "
-                "acknowledged is kept. Mend the cause, then run again with --resume."
+                f"acknowledged is kept. {RESUME}"
             ) from None

@@ -7,9 +7,10 @@ from pathlib import Path
 import zmq
 
 from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.files import write_private
 from lteam.protocol.link import Invitation
 from lteam.protocol.messages import MANAGER, MEDIATOR
-from lteam.protocol.workspace import Workspace, write_private
+from lteam.protocol.workspace import Workspace
 
 
 class Keyring:

@@ -18,10 +18,11 @@ from lteam.protocol.assignments import (
     Withdrawn,
 )
 from lteam.protocol.charter import Charter
+from lteam.protocol.choice import choose, lawful
 from lteam.protocol.goals import Candidate
 from lteam.protocol.history import History
-from lteam.protocol.policies import Policy, choose, lawful
-from lteam.protocol.problems import Achievement, Ending, Fault, Problem, Status
+from lteam.protocol.policies import Policy
+from lteam.protocol.problems import Achievement, Ending, Fault, Problem, Status, add_faults
 
 # Each job that an agent has in hand counts as this much risk, so that equals share the work.
 QUEUEING = 0.05
@@ -177,8 +178,7 @@ class Mission:
         if outcome.error:
             self._failures.setdefault(leaf.number, Counter())[agent, role] += 1
             self._errors[leaf.number] = f"{agent}: {outcome.error}"
-            before = self._faults[agent].count if agent in self._faults else 0
-            self._faults[agent] = Fault(before + 1, outcome.error, values)
+            add_faults(self._faults, {agent: Fault(1, outcome.error, values)})
             self._release(leaf.number)
         else:
             self._achievements.append(Achievement(goal, role, agent, values))

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from lteam.blackboard.roster import Roster
 from lteam.protocol.assignments import Assigned, Outcome, Withdrawn
+from lteam.protocol.choice import choose, lawful
 from lteam.protocol.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
 from lteam.protocol.episodes import Brief
 from lteam.protocol.goals import EVALUATE, Candidate
 from lteam.protocol.history import History
-from lteam.protocol.policies import choose, lawful
 from lteam.protocol.records import Paid, ProblemRecord
 
 

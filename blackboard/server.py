@@ -15,9 +15,10 @@ from lteam.blackboard.keys import Keyring
 from lteam.blackboard.roster import Origin
 from lteam.protocol.codec import encode
 from lteam.protocol.errors import LteamError
+from lteam.protocol.files import write_private
 from lteam.protocol.link import EVENTS, NOBLOCK, POLLIN, SNDMORE
 from lteam.protocol.messages import MAX_MESSAGE_BYTES, VERSION, FromBoard, Outbound, Refused
-from lteam.protocol.workspace import Workspace, write_private
+from lteam.protocol.workspace import Workspace
 
 _BUSY_TICK, _IDLE_TICK = 0.1, 0.5  # seconds
 _BURST = 256  # messages taken from one socket before the log is written and others get a turn

@@ -82,7 +82,7 @@ def mistakes(charter: Charter, team: Sequence[Declaration], requirements: Values
         for name in own.outputs:
             if wiring.producer[name] != own.part or name in charter.requirements:
                 yield f"{own.name!r} produces {name!r}, which is already given."
-    objective = charter.maximize or charter.minimize
+    objective = charter.objective
     if objective and objective not in wiring.producer:
         yield f"no agent produces the objective {objective!r}."
 

@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lteam.deploy.client import Client, Interrupted
+    from lteam.deploy.client import Client
     from lteam.deploy.cluster import Cluster
     from lteam.deploy.files.team import Team, load_team
     from lteam.deploy.results import Result, Results, read_results
+    from lteam.deploy.solver import Interrupted
     from lteam.deploy.spread import Spread
     from lteam.protocol.errors import LteamError
 
@@ -28,7 +29,7 @@ __all__ = [
 _HOMES = {
     "Client": "deploy.client",
     "Cluster": "deploy.cluster",
-    "Interrupted": "deploy.client",
+    "Interrupted": "deploy.solver",
     "LteamError": "protocol.errors",
     "Result": "deploy.results",
     "Results": "deploy.results",

@@ -3,84 +3,26 @@
 import logging
 import os
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from lteam.deploy.batch import Batch, Courier
-from lteam.deploy.options import OPTIONS, Order, options_from, problems_from
-from lteam.deploy.results import Result, Results
+from lteam.deploy.batch import Batch
+from lteam.deploy.courier import Courier
+from lteam.deploy.results import Result
+from lteam.deploy.solver import Interrupted, Solver, check_unedited
 from lteam.protocol.charter import Charter
 from lteam.protocol.errors import LteamError
 from lteam.protocol.link import Link
-from lteam.protocol.messages import LEASE, Cancel, Change, Overview, Shutdown
+from lteam.protocol.messages import LEASE, QUIET_WAIT, Cancel, Change, Overview, Shutdown
 from lteam.protocol.problems import Problem
 from lteam.protocol.records import Run
-from lteam.protocol.workspace import Workspace, digest
 
 log = logging.getLogger("lteam")
 
 T = TypeVar("T")
 
 _GLANCE = 0.2  # seconds between two looks at how things stand
-_QUIET_WAIT = 3.0  # seconds before a missing member is named
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C. `results` holds what was not yet given out, with the best designs so far."""
-
-    def __init__(self, results: Iterable[Result]) -> None:
-        super().__init__()
-        self.results = Results(results)
-
-
-def check_unedited(files: Mapping[Path, str]) -> None:
-    """A loaded model goes on as it was, and its results would pass for the edited one's."""
-    for path, known in files.items():
-        if digest(path) != known:
-            raise LteamError(
-                f"{path} has changed since the team was loaded. Load it again and restart the "
-                "cluster: `lteam down`, then `lteam up TEAM`."
-            )
-
-
-class Solver(ABC):
-    """Keyword `options` are the defaults of every problem: those of `lteam run`."""
-
-    def __init__(self, dir: str | os.PathLike[str], **options: Any) -> None:
-        options_from(options)
-        self.workspace = Workspace(dir)
-        self.options = options
-        self.on_progress: Callable[[Overview], None] | None = None
-
-    @property
-    @abstractmethod
-    def charter(self) -> Charter: ...
-
-    @abstractmethod
-    def stream(self, problems: Sequence[Problem]) -> Generator[Result, None, None]:
-        """Each result as soon as it, and all before it, are there."""
-
-    def solve(self, requirements: Mapping[str, object] | None = None, /, **given: Any) -> Result:
-        """Solve one problem. A keyword that names no requirement is taken for an option."""
-        names = set(OPTIONS) - self.charter.requirements.keys()
-        options = {name: given.pop(name) for name in names & given.keys()}
-        return self.solve_many([{**(requirements or {}), **given}], **options)[0]
-
-    def solve_many(self, orders: Iterable[Order], **options: Any) -> Results:
-        results = Results()
-        try:
-            with closing(self.stream(self.problems(orders, **options))) as stream:
-                results.extend(stream)
-        except Interrupted as interrupted:
-            interrupted.results[:0] = results
-            raise
-        return results
-
-    def problems(self, orders: Iterable[Order], **options: Any) -> list[Problem]:
-        return problems_from(self.charter, orders, options_from(self.options | options))
 
 
 class Client(Solver):
@@ -214,6 +156,6 @@ class Client(Solver):
         absent += [] if overview.charter else ["the team's agents"]
         if not absent:
             self._complete, self._named = time.monotonic(), []
-        elif absent != self._named and time.monotonic() > self._complete + _QUIET_WAIT:
+        elif absent != self._named and time.monotonic() > self._complete + QUIET_WAIT:
             self._named = absent
             log.warning("Waiting for %s.", ", ".join(absent))

@@ -6,12 +6,13 @@ from contextlib import suppress
 from typing import Any, Self
 
 from lteam.deploy.batch import Batch
-from lteam.deploy.client import Client, check_unedited
+from lteam.deploy.client import Client
 from lteam.deploy.files.team import Team
 from lteam.deploy.launch import listen_address
 from lteam.deploy.launcher import Launcher
 from lteam.deploy.results import Result
 from lteam.deploy.resuming import keep_valid, to_resume
+from lteam.deploy.solver import check_unedited
 from lteam.protocol.charter import Charter
 from lteam.protocol.errors import LteamError
 from lteam.protocol.messages import MANAGER, MEDIATOR, Cancel, Overview

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from lteam.deploy.cluster import Cluster
 from lteam.deploy.files.team import Team, load_team
-from lteam.deploy.replay import writing
+from lteam.deploy.offline import writing
 from lteam.protocol.log import file_of, first_entries
 from lteam.protocol.problems import Problem
 from lteam.protocol.records import Seeded

@@ -105,7 +105,7 @@ class Result:
     @cached_property
     def checks(self) -> list[Check]:
         """How every limit stands in the design, or in the nearest one."""
-        found, relax = self.ending.design, "relaxation" not in self.submitted.spec.options.without
+        found, relax = self.ending.design, self.submitted.spec.options.relax
         return list(checks(self.wiring, found.values, found.calls, relax)) if found else []
 
     def to_dict(self) -> dict[str, Any]:

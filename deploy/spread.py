@@ -20,18 +20,19 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from lteam.deploy.batch import Batch
-from lteam.deploy.client import Interrupted, Solver, check_unedited
 from lteam.deploy.files.team import Team
+from lteam.deploy.offline import absorb, writing
 from lteam.deploy.parcel import LogFiles, Parcel
-from lteam.deploy.replay import absorb, writing
 from lteam.deploy.results import Result
 from lteam.deploy.resuming import keep_valid, to_resume
+from lteam.deploy.solver import Interrupted, Solver, check_unedited
 from lteam.deploy.threads import load_numpy
 from lteam.orgmanager import snapshots
 from lteam.protocol.charter import Charter
 from lteam.protocol.codec import decode, encode
-from lteam.protocol.errors import ClusterError, LteamError
+from lteam.protocol.errors import RESUME, ClusterError, LteamError
 from lteam.protocol.log import Reader, file_of
+from lteam.protocol.messages import QUIET_WAIT
 from lteam.protocol.problems import Problem
 from lteam.protocol.records import Entry, Joined, Level, Run, Submitted
 from lteam.protocol.workspace import WORKSPACES
@@ -42,9 +43,6 @@ except ImportError:
     raise LteamError("--dask needs Dask. Install lteam with its extra: lteam[dask].") from None
 
 log = logging.getLogger("lteam")
-
-_QUIET_WAIT = 3.0  # seconds before it says that there are no workers
-_MEND = "Mend the cause, then run again with --resume."
 
 
 class Spread(Solver):
@@ -151,16 +149,16 @@ class Spread(Solver):
     def _await(self, chunk: Any) -> LogFiles:
         try:
             with suppress(TimeoutError):
-                chunk.exception(_QUIET_WAIT)
+                chunk.exception(QUIET_WAIT)
             if not chunk.done() and not self._dask.nthreads():
                 log.warning("Waiting for Dask's workers.")
             files: LogFiles = chunk.result()
         except LteamError:
             raise
         except CancelledError:
-            raise ClusterError(f"Dask's scheduler has dropped the run. {_MEND}") from None
+            raise ClusterError(f"Dask's scheduler has dropped the run. {RESUME}") from None
         except Exception as error:
-            raise ClusterError(f"Dask could not run a chunk: {error!r}. {_MEND}") from None
+            raise ClusterError(f"Dask could not run a chunk: {error!r}. {RESUME}") from None
         return files
 
     def _bring_home(self, files: LogFiles, batch: Batch) -> None:

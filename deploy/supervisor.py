@@ -22,7 +22,7 @@ from typing import NoReturn
 from msgspec import msgpack
 
 from lteam.deploy.launch import FATAL, Launch
-from lteam.protocol.errors import LteamError
+from lteam.protocol.errors import RESUME, LteamError
 from lteam.protocol.messages import MANAGER, MEDIATOR
 from lteam.protocol.workspace import Workspace
 
@@ -161,8 +161,7 @@ class Supervisor:
         child.deaths.append(now)
         often = len(child.deaths) == _DEATHS and now - child.deaths[0] < _DEATHS_WITHIN
         if often or child.short_lives >= _SHORT_LIVES:
-            advice = "Mend the cause, then run again with --resume."
-            print(f"{FATAL}{child.name!r} keeps dying; last it {how}. {advice}", file=sys.stderr)
+            print(f"{FATAL}{child.name!r} keeps dying; last it {how}. {RESUME}", file=sys.stderr)
             return False
         log.warning("%r %s. Restarting it.", child.name, how)
         self.resting.append((now + min(_FIRST_DELAY * 2**child.short_lives, _LONGEST_DELAY), child))

@@ -47,7 +47,7 @@ class Experience(Struct):
         wiring = Wiring(brief.charter, brief.declarations)
         self.edition = brief.edition
         thorough = episode.ending.reason == EXHAUSTED and not design.steps
-        chosen = {name: design.values[name] for name in wiring.chosen + wiring.feedback}
+        chosen = {name: design.values[name] for name in wiring.variables}
         precedent = Precedent(requirements, chosen, self.edition if thorough else 0)
         # A problem that is solved again keeps one place, unless haste would replace care.
         self.precedents = [

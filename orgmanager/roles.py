@@ -19,7 +19,7 @@ POTENTIAL_RATE = 0.01
 HALVING = 0.1  # a design that is this share dearer than the problem's best has half its utility
 
 
-class Outcome(NamedTuple):
+class Payoff(NamedTuple):
     """What came of one move."""
 
     utility: float | None  # None if the design failed
@@ -36,10 +36,10 @@ class RoleTable(Struct):
         """Credit every move on the path of each design that was finished or failed."""
         parts = {declaration.part for declaration in episode.brief.declarations}
         self.rated = {key: rating for key, rating in self.rated.items() if rating.part in parts}
-        for (part, situation, role), outcomes in _outcomes(_paths(episode.notes)).items():
+        for (part, situation, role), payoffs in _payoffs(_paths(episode.notes)).items():
             key = f"{part} {situation} {role}"
             self.rated[key] = _updated(
-                self.rated.get(key) or unrated(part, situation, role), outcomes
+                self.rated.get(key) or unrated(part, situation, role), payoffs
             )
 
     def ratings(self) -> tuple[Rating, ...]:
@@ -57,18 +57,18 @@ def _paths(notes: Iterable[Note]) -> list[list[Move]]:
     return [path for path in paths.values() if path[-1].state != "partial"]
 
 
-def _outcomes(paths: list[list[Move]]) -> dict[tuple[str, str, DesignRole], list[Outcome]]:
+def _payoffs(paths: list[list[Move]]) -> dict[tuple[str, str, DesignRole], list[Payoff]]:
     scores = [path[-1].score or 0.0 for path in paths if path[-1].state == "accepted"]
-    outcomes: dict[tuple[str, str, DesignRole], list[Outcome]] = {}
+    payoffs: dict[tuple[str, str, DesignRole], list[Payoff]] = {}
     for path in paths:
         end, calls = path[-1], 0
         utility = _utility(end.score or 0.0, scores) if end.state == "accepted" else None
         exchanged = any(move.exchanged for move in path)
         for move in reversed(path):
             calls += move.calls
-            played = outcomes.setdefault((move.part, move.situation, move.role), [])
-            played.append(Outcome(utility, calls, exchanged))
-    return outcomes
+            played = payoffs.setdefault((move.part, move.situation, move.role), [])
+            played.append(Payoff(utility, calls, exchanged))
+    return payoffs
 
 
 def _utility(score: float, scores: list[float]) -> float:
@@ -78,16 +78,16 @@ def _utility(score: float, scores: list[float]) -> float:
     return TOP_UTILITY * math.exp2(-(score - best) / scale / HALVING)
 
 
-def _updated(old: Rating, outcomes: list[Outcome]) -> Rating:
+def _updated(old: Rating, payoffs: list[Payoff]) -> Rating:
     """One step for each problem, however often the role was played in it."""
-    utilities = [outcome.utility for outcome in outcomes if outcome.utility is not None]
+    utilities = [payoff.utility for payoff in payoffs if payoff.utility is not None]
     return replace(
         old,
         utility=_toward(old.utility, utilities or [old.utility], RATE),
-        probability=_toward(old.probability, [len(utilities) / len(outcomes)], RATE),
-        cost=_toward(old.cost, [o.calls for o in outcomes], RATE if old.visits else 1.0),
-        potential=_toward(old.potential, [o.exchanged for o in outcomes], POTENTIAL_RATE),
-        visits=old.visits + len(outcomes),
+        probability=_toward(old.probability, [len(utilities) / len(payoffs)], RATE),
+        cost=_toward(old.cost, [o.calls for o in payoffs], RATE if old.visits else 1.0),
+        potential=_toward(old.potential, [o.exchanged for o in payoffs], POTENTIAL_RATE),
+        visits=old.visits + len(payoffs),
     )
 
 

@@ -5,9 +5,10 @@ from contextlib import suppress
 from msgspec import MsgspecError
 
 from lteam.orgmanager.learning import Learning
+from lteam.protocol.files import write_private
 from lteam.protocol.log import Reader
 from lteam.protocol.records import Level
-from lteam.protocol.workspace import Workspace, write_private
+from lteam.protocol.workspace import Workspace
 
 
 def save(learning: Learning, workspace: Workspace) -> None:

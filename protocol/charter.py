@@ -27,3 +27,13 @@ class Charter(Struct, frozen=True, omit_defaults=True):
     goals: dict[str, GoalClass] = {}  # empty in a design team
     roles: dict[str, Role] = {}
     policies: tuple[Policy, ...] = ()
+
+    @property
+    def objective(self) -> str:
+        """The output that is maximized or minimized; empty where the objective is the cost."""
+        return self.maximize or self.minimize
+
+    @property
+    def sign(self) -> float:
+        """Turns the objective into a score, which is always minimized, and back."""
+        return -1.0 if self.maximize else 1.0

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+RESUME = "Mend the cause, then run again with --resume."
+
 
 class LteamError(Exception):
     """Bad usage, a bad file or a refusal. The message says where, what, and what to try."""

@@ -26,6 +26,7 @@ MAX_PROBLEMS_IN_A_RUN = 100_000
 
 PING_INTERVAL = 1.0  # seconds
 LEASE = 10.0  # seconds of silence after which a member counts as absent
+QUIET_WAIT = 3.0  # seconds of waiting for another process before the user is told
 
 
 class Key(Struct, frozen=True, array_like=True):

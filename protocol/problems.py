@@ -1,5 +1,6 @@
 """A problem: what is asked, with which options, and what comes of it."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -30,6 +31,11 @@ class Options(Struct, frozen=True, omit_defaults=True):
     without: tuple[Feature, ...] = ()
     learner: str = "default"  # which learner of guidance policies advises
 
+    @property
+    def relax(self) -> bool:
+        """Whether soft limits may give way."""
+        return "relaxation" not in self.without
+
 
 class Problem(Struct, frozen=True, omit_defaults=True):
     id: str
@@ -49,6 +55,12 @@ class Fault(Struct, frozen=True):
     count: int
     error: str  # the last
     inputs: Values
+
+
+def add_faults(total: dict[str, Fault], more: Mapping[str, Fault]) -> None:
+    for agent, fault in more.items():
+        before = total[agent].count if agent in total else 0
+        total[agent] = Fault(before + fault.count, fault.error, fault.inputs)
 
 
 class Achievement(Struct, frozen=True):

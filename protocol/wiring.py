@@ -31,6 +31,8 @@ class Wiring:
         # Groups of parts that can be called at once, each after the groups before it.
         self.stages = self._stages(parts)
         self.parts = {part: parts[part] for stage in self.stages for part in stage}
+        # All that must be set before a design can pass through the parts.
+        self.variables = self.chosen + self.feedback
 
     def private(self, part: str) -> list[str]:
         """The chosen parameters that no other part reads."""
@@ -39,13 +41,12 @@ class Wiring:
 
     def score(self, part: str, call: Call) -> float:
         """What a successful call adds to the objective, which is always minimized."""
-        objective = self.charter.maximize or self.charter.minimize
+        objective = self.charter.objective
         if not objective:
             return call.cost or 0.0
         if self.producer[objective] != part:
             return 0.0
-        value = call.outputs[self.parts[part].outputs.index(objective)]
-        return -value if self.charter.maximize else value
+        return self.charter.sign * call.outputs[self.parts[part].outputs.index(objective)]
 
     def _stages(self, parts: dict[str, Declaration]) -> list[list[str]]:
         awaited = {

@@ -1,20 +1,17 @@
 """The folder that holds one team's log, learned state and connection file."""
 
-import fcntl
 import os
 import stat
-import time
-from contextlib import suppress
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
 from lteam.protocol.errors import LteamError
+from lteam.protocol.files import LOCK_PATIENCE, claim
 
 WORKSPACES = Path(".lteam")  # by default a team's is here, under its name
 
 _LONGEST_SOCKET_PATH = 103  # on macOS; Linux allows 107
-_LOCK_PATIENCE = 1.0  # seconds: the processes of a launcher that was just killed need a moment
 
 
 class Workspace:
@@ -68,7 +65,7 @@ class Workspace:
     def address(self) -> str:
         return f"ipc://{self.socket}"
 
-    def lock(self, patience: float = _LOCK_PATIENCE) -> BinaryIO:
+    def lock(self, patience: float = LOCK_PATIENCE) -> BinaryIO:
         """Claim the workspace for one cluster, until every copy of the returned file is closed."""
         if file := claim(self.path / "lock", patience):
             return file
@@ -86,42 +83,3 @@ class Workspace:
         except LteamError:
             return True
         return False
-
-
-def digest(path: Path) -> str:
-    """What tells whether a file has been edited. It is empty for one that cannot be read."""
-    try:
-        with path.open("rb") as file:
-            return file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""
-
-
-def claim(path: Path, patience: float = _LOCK_PATIENCE) -> BinaryIO | None:
-    """The file, locked for as long as it is open; None if another process keeps it locked."""
-    file = path.open("ab")
-    deadline = time.monotonic() + patience
-    while True:
-        with suppress(BlockingIOError):
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return file
-        if time.monotonic() >= deadline:
-            file.close()
-            return None
-        time.sleep(0.02)
-
-
-def write_private(path: Path, data: bytes) -> None:
-    """Replace a file whole or not at all, durably, and for its owner's eyes alone."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.unlink(missing_ok=True)
-    with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)

@@ -1,7 +1,8 @@
 """Design teams solved in one process: the real search and learning, with no board between."""
 
+from inline import inline_model
+
 from lteam.agents.desk import Desk
-from lteam.agents.models.inline import inline_model
 from lteam.agents.roles import perform
 from lteam.agents.search import Search
 from lteam.agents.strategy import solve

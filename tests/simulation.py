@@ -16,13 +16,15 @@ from itertools import count
 from random import Random
 from unittest import mock
 
+from inline import inline_model
+
 from lteam.agents.agent import Agent
 from lteam.agents.mediator import Mediator
-from lteam.agents.models.inline import inline_model
 from lteam.blackboard.host import FILE_BYTES, Host
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.roster import Origin
-from lteam.deploy.batch import Batch, Courier
+from lteam.deploy.batch import Batch
+from lteam.deploy.courier import Courier
 from lteam.deploy.results import Results
 from lteam.orgmanager import snapshots
 from lteam.orgmanager.manager import Manager

@@ -8,7 +8,8 @@ from click.testing import CliRunner
 from memory import MemoryTeam
 from team_files import refusal, write_team
 
-from lteam.deploy.cli.authoring import call, check, init, schema
+from lteam.deploy.cli.authoring import init, schema
+from lteam.deploy.cli.checking import call, check
 from lteam.deploy.files.problems import read_problems
 from lteam.deploy.files.team import load_team
 from lteam.deploy.reports.text import plain

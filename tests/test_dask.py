@@ -23,17 +23,21 @@ DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 
-def start_dask(shell, workers):
+def start_scheduler(shell):
     found = shell.folder / "scheduler.json"
     shell.start(DASK, "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", found)
     wait_until(lambda: found.exists() and found.read_text().endswith("}"), 60)
-    address = json.loads(found.read_text())["address"]
-    one = (DASK, "worker", address, *LOOPBACK, "--no-nanny", "--nthreads", 1)
-    return address, [shell.start(*one, "--local-directory", shell.folder) for _ in range(workers)]
+    return json.loads(found.read_text())["address"]
+
+
+def start_worker(shell, address):
+    alone = ("--no-nanny", "--nthreads", 1, "--local-directory", shell.folder)
+    return shell.start(DASK, "worker", address, *LOOPBACK, *alone)
 
 
 def test_40_problems_outlast_a_lost_worker_and_ctrl_c_and_then_replay(shell, tmp_path):
-    address, workers = start_dask(shell, 2)
+    address = start_scheduler(shell)
+    doomed = start_worker(shell, address)
     problems = some_problems(load_team(frame(tmp_path)), 40)
     team = frame(tmp_path, beam=HOLD.format(f"load == {problems[28].requirements['load']}"))
     (tmp_path / "hold").touch()
@@ -42,13 +46,16 @@ def test_40_problems_outlast_a_lost_worker_and_ctrl_c_and_then_replay(shell, tmp
     where = ("--dask", address, "--dir", workspace, "--json", "--out", "designs.csv")
 
     run = shell.lteam("run", team, "--random", 40, *QUICK, *where)
-    wait_until(lambda: run.lines and len(workers[0].family()) > 9, 60)
-    workers[0].process.kill()
+    wait_until(lambda: run.lines and len(doomed.family()) > 9, 60)
+    doomed.process.kill()
+    # Only now, or it might reach the problem that is held before it takes over the lost ones.
+    successor = start_worker(shell, address)
     wait_until(lambda: (tmp_path / "held").exists() and len(run.lines) == 28, 90)
     run.process.send_signal(signal.SIGINT)
     assert "Traceback" not in run.ends(130).err
-    wait_until(lambda: not workers[1].family())  # the chunk in hand is stopped
+    wait_until(lambda: not successor.family())  # the chunk in hand is stopped
     (tmp_path / "hold").unlink()
+    start_worker(shell, address)
     resumed = shell.lteam("run", team, "--resume", *where).ends()
 
     assert "28 of 40 problems are done" in resumed.err

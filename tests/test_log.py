@@ -14,7 +14,7 @@ from small_teams import errands, frame
 from storms import some_problems
 
 from lteam.deploy import load_team
-from lteam.deploy.replay import writing
+from lteam.deploy.offline import writing
 from lteam.deploy.results import in_order
 from lteam.orgmanager import snapshots
 from lteam.protocol import messages as m

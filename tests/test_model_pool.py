@@ -8,10 +8,10 @@ import sys
 import time
 
 import pytest
+from inline import inline_model
 from team_files import make_team, refusal
 
 from lteam.agents.desk import TIMED_OUT
-from lteam.agents.models.inline import inline_model
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.models.worker.guard import OUTPUT_CAP
 

@@ -8,12 +8,14 @@ from missions import Drive, charter_of
 from msgspec import convert
 from msgspec.structs import replace
 
-from lteam.deploy.files.policies import PolicyTable, policy_toml, read_policies
+from lteam.deploy.files.exports import policy_toml
+from lteam.deploy.files.policies import PolicyTable, read_policies
 from lteam.orgmanager.guidance.learner import Guidance
 from lteam.protocol.assignments import Assigned, Outcome
+from lteam.protocol.choice import choose
 from lteam.protocol.goals import Candidate
 from lteam.protocol.history import History
-from lteam.protocol.policies import Among, Between, Evidence, Past, Policy, choose
+from lteam.protocol.policies import Among, Between, Evidence, Past, Policy
 
 AGENTS = ("ann", "bob", 'c"y\x7f')
 LOADS = [("red", 10), ("red", 70), ("blue", 40), ("green", 90)]

@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import pytest
+from inline import inline_model
 
-from lteam.agents.models.inline import inline_model
 from lteam.deploy.files.team import load_team
 from lteam.protocol.designs import judge
 from lteam.protocol.wiring import Wiring

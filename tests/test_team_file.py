@@ -6,9 +6,9 @@ import tomllib
 
 import msgspec
 import pytest
+from inline import inline_model
 from team_files import make_team, refusal, write_files, write_team
 
-from lteam.agents.models.inline import inline_model
 from lteam.deploy.files.schema import TeamFile
 from lteam.deploy.files.team import built_in_teams, find_team, load_team
 from lteam.protocol.charter import Seat

@@ -16,15 +16,15 @@ from lteam.agents.spec import AgentSpec, Executable, Function
 from lteam.protocol.assignments import Played
 from lteam.protocol.declarations import TIMED_OUT, TRIES, Call, Point
 from lteam.protocol.errors import LteamError
-from lteam.protocol.workspace import digest
+from lteam.protocol.files import digest
 
 TICK = 0.2  # seconds: the longest wait between two yields
 LOAD_TIMEOUT = 120.0  # the least that a model gets for its imports, however quick its calls are
 SHARE_SECONDS = 0.005  # the work that one of several replicas is handed at a time
 GRACE = 0.5  # for an idle model to tidy up at the end
 
-Reply = list[Any] | str  # a string is an error
-_decode = msgspec.json.Decoder(Reply).decode
+Returned = list[Any] | str  # a string is an error
+_decode = msgspec.json.Decoder(Returned).decode
 
 
 class _Replica:
@@ -115,7 +115,7 @@ class ModelPool:
             self._end(replica)
         self._selector.close()
 
-    def _exchange(self, jobs: Sequence[object]) -> Iterator[list[tuple[int, Reply]]]:
+    def _exchange(self, jobs: Sequence[object]) -> Iterator[list[tuple[int, Returned]]]:
         self._abandon(keep_loading=True)
         waiting = self._waiting = deque(range(len(jobs)))
         self._load_error, left = "", len(jobs)
@@ -152,7 +152,7 @@ class ModelPool:
         if waiting and not self._load_error:
             self._replenish()
 
-    def _listen(self) -> list[tuple[int, Reply]]:
+    def _listen(self) -> list[tuple[int, Returned]]:
         """Wait for at most a tick, and return what has finished."""
         deadline = min(map(self._deadline, self._replicas), default=0.0)
         rang = []
@@ -163,14 +163,14 @@ class ModelPool:
                 key.data.process.flush()
                 self._watch_unsent(key.data)
         now = time.monotonic()
-        replies: list[tuple[int, Reply]] = []
+        replies: list[tuple[int, Returned]] = []
         for replica in self._replicas[:]:
             if replica in rang or not rang or now - replica.since >= min(TICK, self.spec.timeout):
                 self._hear(replica, replica in rang, now, replies)
         return replies
 
     def _hear(
-        self, replica: _Replica, rang: bool, now: float, replies: list[tuple[int, Reply]]
+        self, replica: _Replica, rang: bool, now: float, replies: list[tuple[int, Returned]]
     ) -> None:
         lines, ended = replica.process.receive(rang)
         if lines and not replica.loaded:
@@ -208,7 +208,7 @@ class ModelPool:
                 )
             self._unedited.add(stamp)
 
-    def _fail(self, replica: _Replica, error: str, replies: list[tuple[int, Reply]]) -> None:
+    def _fail(self, replica: _Replica, error: str, replies: list[tuple[int, Returned]]) -> None:
         if not replica.loaded:
             functions = [self.spec.model, *self.spec.plays.values()]
             files = dict.fromkeys(one.file for one in functions if isinstance(one, Function))
@@ -253,9 +253,9 @@ class ModelPool:
         return replica.process.end()
 
 
-def _read(line: bytes) -> Reply:
+def _read(line: bytes) -> Returned:
     try:
-        reply: Reply = _decode(line)
+        reply: Returned = _decode(line)
     except msgspec.DecodeError as error:  # such as text that is not Unicode
         return f"it returned something that cannot be sent: {error}"
     return reply

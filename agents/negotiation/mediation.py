@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lteam.agents.negotiation.concessions import Relaxation, Thresholds
 from lteam.agents.negotiation.exchange import Exchange
-from lteam.agents.negotiation.pool import Draft, Pool
+from lteam.agents.negotiation.pool import PartialDesign, Pool
 from lteam.agents.negotiation.settling import settle
 from lteam.agents.negotiation.situation import Situation
 from lteam.agents.search import Cycles, Search
@@ -34,7 +34,7 @@ def negotiate(search: Search, opening: int | None = None) -> Cycles[list[Design]
     """
     talks = Negotiation(search)
     if opening is None:
-        yield from talks.find(math.inf, "relaxation" not in search.options.without)
+        yield from talks.find(math.inf, search.options.relax)
         yield from talks.bargain()
         yield from talks.close()
     else:
@@ -53,7 +53,9 @@ class Negotiation:
         self.situation = Situation()
         self.designs: list[Design] = []  # every whole one
         self.agreed: list[Design] = []  # those within all limits, as they stood
-        self.nearest: tuple[tuple[int, float], Draft] | None = None  # the best rejected draft
+        self.nearest: tuple[tuple[int, float], PartialDesign] | None = (
+            None  # the best rejected draft
+        )
         self.latest: Values = {}  # the last value proposed for each name
         self.earlier = {part: deque[Point](maxlen=3) for part in wiring.parts}
         self.stuck = 0  # spells of stagnation before any design is within all limits
@@ -154,7 +156,12 @@ class Negotiation:
         return self.search.rng.sample(able, min(len(able), self.pool.room))
 
     def _turn(
-        self, part: str, draft: Draft | None, may_initiate: bool, picking: Picking, situation: str
+        self,
+        part: str,
+        draft: PartialDesign | None,
+        may_initiate: bool,
+        picking: Picking,
+        situation: str,
     ) -> Turn:
         own, search, charter = self.wiring.parts[part], self.search, self.wiring.charter
         design = None
@@ -167,7 +174,7 @@ class Negotiation:
             design = {name: known[name] for name in names if name in known}
         remedies = draft.bounds if draft else ()
         best = [self._best().calls[part].point] if self.agreed else []
-        objective = charter.maximize or charter.minimize
+        objective = charter.objective
         scored = not objective or objective in own.outputs
         return Turn(
             requirements={n: v for n, v in search.requirements.items() if n in own.inputs},
@@ -184,11 +191,11 @@ class Negotiation:
             # The cheapest parts may never fit together, so a stuck team tries dearer ones too.
             latitude=0.0 if self.agreed else min(self.stuck, 5) * search.rng.random() ** 3 / 5,
             objective=objective if scored else "",
-            weight=(-1.0 if charter.maximize else 1.0) if scored else 0.0,
+            weight=charter.sign if scored else 0.0,
         )
 
     def _apply(
-        self, draft: Draft, part: str, proposal: Proposal, situation: str, calls: int
+        self, draft: PartialDesign, part: str, proposal: Proposal, situation: str, calls: int
     ) -> Cycles[None]:
         assert proposal.role is not None
         values = self._join(draft, part, proposal)
@@ -220,14 +227,14 @@ class Negotiation:
             design = yield from settle(self.search, draft.values)
             self._conclude(move, design)
 
-    def _hopeless(self, draft: Draft, part: str) -> Objection | None:
+    def _hopeless(self, draft: PartialDesign, part: str) -> Objection | None:
         """Whether it would lose to the best design even if the other parts did their best yet."""
         if not self.agreed or (best := self._best()).steps:
             return None
         least = math.fsum((self.thresholds.lowest | draft.scores).values())
         return Objection(part, "best score", least, best.score) if least >= best.score else None
 
-    def _join(self, draft: Draft, part: str, proposal: Proposal) -> Values:
+    def _join(self, draft: PartialDesign, part: str, proposal: Proposal) -> Values:
         """Add a proposal to a design, and return the values that it changes."""
         if proposal.point is None:
             return draft.moves.setdefault(part, {})
@@ -249,7 +256,7 @@ class Negotiation:
             self.exchange.witness(part, {name: known[name] for name in self.shared[part]})
         return values
 
-    def _regret(self, draft: Draft, objections: tuple[Objection, ...]) -> None:
+    def _regret(self, draft: PartialDesign, objections: tuple[Objection, ...]) -> None:
         self.relaxation.hear(objections)
         miss = sum(abs(o.value - o.bound) / (abs(o.bound) or 1.0) for o in objections)
         distance = -len(draft.scores), miss
@@ -278,7 +285,7 @@ class Negotiation:
     def _salvage(self) -> Cycles[None]:
         """Make the nearest of the rejected designs whole, and mend it if that can be done."""
         draft, self.nearest = self.nearest[1] if self.nearest else None, None
-        values = self._filled(self.wiring.chosen + self.wiring.feedback)
+        values = self._filled(self.wiring.variables)
         design = yield from settle(self.search, values | (draft.values if draft else {}))
         if design is not None:
             chosen = {name: design.values[name] for name in self.wiring.chosen}

@@ -14,7 +14,7 @@ RETRIES = 6  # branches in one line of descent
 
 
 @dataclass
-class Draft:
+class PartialDesign:
     number: int
     moves: dict[str, Values] = field(default_factory=dict)  # what each part set, in order
     scores: dict[str, float] = field(default_factory=dict)  # of the parts that have agreed
@@ -28,7 +28,7 @@ class Pool:
     def __init__(self, search: Search) -> None:
         self.search = search
         self.wiring = wiring = search.wiring
-        self.drafts: dict[int, Draft] = {}
+        self.drafts: dict[int, PartialDesign] = {}
         # Only an initiator assumes, or a part that opens a loop: the others wait for producers.
         self.suppliers = {
             part: {
@@ -47,12 +47,12 @@ class Pool:
     def room(self) -> int:
         return max(0, CAPACITY - len(self.drafts))
 
-    def open(self) -> Draft:
-        draft = Draft(next(self.search.numbers))
+    def open(self) -> PartialDesign:
+        draft = PartialDesign(next(self.search.numbers))
         self.drafts[draft.number] = draft
         return draft
 
-    def branch(self, rejected: Draft, remedies: Iterable[Bound]) -> bool:
+    def branch(self, rejected: PartialDesign, remedies: Iterable[Bound]) -> bool:
         """Reopen a rejected design at the move that is cheapest to redo under one of the bounds.
 
         False if only its first move could mend it, or all has been tried.
@@ -77,7 +77,7 @@ class Pool:
         self.search.notes.append(draft.bounds[-1])
         return True
 
-    def _unaffected(self, draft: Draft, name: str) -> list[str]:
+    def _unaffected(self, draft: PartialDesign, name: str) -> list[str]:
         """The parts whose moves stand if the one that last set this name is taken back."""
         setters = [part for part in draft.scores if name in draft.moves[part]]
         if not setters or setters[-1] == next(iter(draft.moves)):
@@ -92,7 +92,7 @@ class Pool:
                 kept.append(part)
         return kept
 
-    def offers(self) -> dict[str, Draft]:
+    def offers(self) -> dict[str, PartialDesign]:
         """For each part the fullest design that is ready for it, the cheapest among equals.
 
         Parts work on one design at once only if they cannot both set the same name.

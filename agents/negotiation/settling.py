@@ -11,7 +11,7 @@ SUBSTITUTIONS = 40
 def settle(search: Search, values: Values) -> Cycles[Design | None]:
     """Replace assumptions by what is produced, close the loops, and mend what that breaks."""
     wiring = search.wiring
-    [design] = yield from search.complete([{n: values[n] for n in wiring.chosen + wiring.feedback}])
+    [design] = yield from search.complete([{n: values[n] for n in wiring.variables}])
     if design is not None and wiring.feedback:
         design = yield from _substitute(search, design)
     if design is not None and (design.violation or design.steps):
@@ -20,7 +20,7 @@ def settle(search: Search, values: Values) -> Cycles[Design | None]:
 
 
 def _choices(search: Search, design: Design) -> Values:
-    return {name: design.values[name] for name in search.wiring.chosen + search.wiring.feedback}
+    return {name: design.values[name] for name in search.wiring.variables}
 
 
 def _substitute(search: Search, design: Design) -> Cycles[Design]:

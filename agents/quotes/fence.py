@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lteam.agents.quotes.axes import Array
+from lteam.agents.quotes.coordinates import Array
 from lteam.agents.quotes.qp import solve_qp
 
 

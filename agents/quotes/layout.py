@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lteam.agents.quotes.axes import Array
-from lteam.agents.quotes.ledger import Ledger
+from lteam.agents.quotes.coordinates import Array
+from lteam.agents.quotes.quoter import Quoter
 from lteam.protocol.wiring import Wiring
 
 
@@ -13,24 +13,24 @@ class Layout:
     """Variables are numbered by `index`, the `free` ones first. One number more stands for none."""
 
     def __init__(
-        self, wiring: Wiring, ledgers: Mapping[str, Ledger], index: Mapping[str, int], free: int
+        self, wiring: Wiring, quoters: Mapping[str, Quoter], index: Mapping[str, int], free: int
     ) -> None:
-        none, width = len(index), max(len(ledger.names) for ledger in ledgers.values())
+        none, width = len(index), max(len(quoter.names) for quoter in quoters.values())
         stage_of = {part: n for n, parts in enumerate(wiring.stages) for part in parts}
         self.responses: dict[str, Array] = {}  # of each part
         reads: list[list[int]] = []
         links: list[int] = []
         equal: list[bool] = []
         stages: list[int] = []
-        for part, ledger in ledgers.items():
-            self.responses[part] = len(links) + np.arange(ledger.width)
-            inputs = [index[name] for name in ledger.names]
-            reads += [inputs + [none] * (width - len(inputs))] * ledger.width
-            links += [none, *(index[name] for name in ledger.outputs)]
-            links += [none] * (ledger.width - ledger.first_limit)
-            equal += [True] * ledger.first_limit
-            equal += [limit.sense == "equal" for limit in ledger.own.limits] + [False]
-            stages += [stage_of[part]] * ledger.width
+        for part, quoter in quoters.items():
+            self.responses[part] = len(links) + np.arange(quoter.width)
+            inputs = [index[name] for name in quoter.names]
+            reads += [inputs + [none] * (width - len(inputs))] * quoter.width
+            links += [none, *(index[name] for name in quoter.outputs)]
+            links += [none] * (quoter.width - quoter.first_limit)
+            equal += [True] * quoter.first_limit
+            equal += [limit.sense == "equal" for limit in quoter.own.limits] + [False]
+            stages += [stage_of[part]] * quoter.width
         self.reads = np.array(reads, dtype=int)  # the variables that each response depends on
         self.links = np.array(links)  # the variable that each must equal
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lteam.agents.quotes.axes import TINY, Array, Axis, Box, compress, grow, stretch
-from lteam.agents.quotes.ledger import Ledger
+from lteam.agents.quotes.coordinates import TINY, Array, Axis, Box, compress, grow, stretch
 from lteam.agents.quotes.quote import Quote
+from lteam.agents.quotes.quoter import Quoter
 from lteam.agents.quotes.space import Allowance, Space
 from lteam.protocol.designs import Design
 from lteam.protocol.parameters import Values
@@ -40,10 +40,10 @@ class Market:
         layout = self._layout = space.layout
         self.quote = quote = Quote.flat(*layout.reads.shape)
         self._base, self._goal = np.zeros((2, len(layout.reads)))
-        for part, ledger in space.ledgers.items():
-            rows, inputs = layout.responses[part], np.arange(len(ledger.names))
-            reads, goals = layout.reads[rows[0], inputs], self._goals(ledger, allowance)
-            base, own = ledger.quote(
+        for part, quoter in space.quoters.items():
+            rows, inputs = layout.responses[part], np.arange(len(quoter.names))
+            reads, goals = layout.reads[rows[0], inputs], self._goals(quoter, allowance)
+            base, own = quoter.quote(
                 design.calls[part], goals, self._rates[reads], self._bends[reads]
             )
             self._base[rows], self._goal[rows] = base, goals - base
@@ -70,8 +70,8 @@ class Market:
 
     def measure(self, design: Design) -> tuple[float, Array]:
         """What `estimate` should have said of a design that the parts have judged."""
-        layout, warp, ledgers = self._layout, self.quote.warp, self.space.ledgers
-        got = np.concatenate([ledgers[part].respond(design.calls[part]) for part in ledgers])
+        layout, warp, quoters = self._layout, self.quote.warp, self.space.quoters
+        got = np.concatenate([quoters[part].respond(design.calls[part]) for part in quoters])
         values = np.array([design.values[name] for name in self.space.names], dtype=float)
         wanted = self._goal + np.append(values - self.centre, 0.0)[layout.links]
         rows = compress(got - self._base, warp) - compress(wanted, warp)
@@ -158,14 +158,14 @@ class Market:
             values[name] = ladder.nearest(next(near, axis.moved(origin, offset[n])))
         return values
 
-    def _goals(self, ledger: Ledger, allowance: Allowance) -> Array:
+    def _goals(self, quoter: Quoter, allowance: Allowance) -> Array:
         """What each response is compared with: the value that readers got, or a limit."""
-        call, goals = self.design.calls[ledger.part], np.zeros(ledger.width)
-        goals[0] = ledger.respond(call)[0]
-        goals[1 : ledger.first_limit] = [self.design.values[name] for name in ledger.outputs]
-        for n, limit in enumerate(ledger.own.limits):
-            if steps := allowance.get((ledger.part, limit.name)):
-                goals[ledger.first_limit + n] = ledger.margin_at(call, n, limit.relax[steps - 1])
+        call, goals = self.design.calls[quoter.part], np.zeros(quoter.width)
+        goals[0] = quoter.respond(call)[0]
+        goals[1 : quoter.first_limit] = [self.design.values[name] for name in quoter.outputs]
+        for n, limit in enumerate(quoter.own.limits):
+            if steps := allowance.get((quoter.part, limit.name)):
+                goals[quoter.first_limit + n] = quoter.margin_at(call, n, limit.relax[steps - 1])
         return goals
 
     def _pass_on(self, offsets: Array) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 
 from lteam.agents.search import Cycles, Search
 from lteam.protocol.declarations import Point
-from lteam.protocol.designs import Design, checks
-from lteam.protocol.notes import Move, Objection
+from lteam.protocol.designs import Design
+from lteam.protocol.notes import Move
 from lteam.protocol.parameters import Values
 
 
@@ -89,7 +89,7 @@ class Walker:
         link = self._links[id(design)] = _Link(
             next(search.numbers), design, self._links.get(id(parent))
         )
-        if search.best is None or design.rank < search.best.rank:
+        if search.improves(design):
             untold: list[Move] = []
             ancestor: _Link | None = link
             while ancestor and not ancestor.told:
@@ -100,12 +100,7 @@ class Walker:
 
     def _moves(self, link: _Link) -> list[Move]:
         wiring, design = self.search.wiring, link.design
-        relax = "relaxation" not in self.search.options.without
-        objections = tuple(
-            Objection(check.part, check.limit.name, check.value, check.bound)
-            for check in checks(wiring, design.values, design.calls, relax)
-            if not check.met
-        )
+        objections = self.search.objections(design)
         state: Any = "accepted" if design.acceptable else "rejected"
         if link.parent:
             before = link.parent.design

@@ -21,8 +21,8 @@ Inputs = list[tuple[str, str]]  # by part and name
 def unprobed(space: Space) -> Inputs:
     return [
         (part, name)
-        for part, ledger in space.ledgers.items()
-        for name, probed in zip(ledger.names, ledger.probed, strict=True)
+        for part, quoter in space.quoters.items()
+        for name, probed in zip(quoter.names, quoter.probed, strict=True)
         if not probed
     ]
 
@@ -33,10 +33,10 @@ def doubtful(market: Market, step: Step, radius: float, stake: float, resize: bo
     weights = np.abs(at.influence[0] - step.multipliers @ at.influence[1:])
     weights += 0.1 * (step.rows < at.errors[1:]) @ np.abs(at.influence[1:])
     weights *= market.quote.roughness
-    for part, ledger in space.ledgers.items():
-        rows, n = space.layout.responses[part], len(ledger.names)
+    for part, quoter in space.quoters.items():
+        rows, n = space.layout.responses[part], len(quoter.names)
         doubt = market.quote.doubt[rows, :n, :n]
-        movable = [resize or space.index[name] not in space.discrete for name in ledger.names]
+        movable = [resize or space.index[name] not in space.discrete for name in quoter.names]
         for _ in range(n):
             spread = np.sqrt(np.abs(np.diagonal(doubt, axis1=1, axis2=2)))
             # A slope that is known as well as the curvature allows gains nothing from a probe.
@@ -44,7 +44,7 @@ def doubtful(market: Market, step: Step, radius: float, stake: float, resize: bo
             column = int(risk.argmax())
             if not risk[column] > stake:
                 break
-            found.append((part, ledger.names[column]))
+            found.append((part, quoter.names[column]))
             known = doubt[:, column] / np.hypot(spread[:, column, None], 0.1 * radius)
             doubt -= known[:, None] * known[..., None]
     return found
@@ -57,7 +57,7 @@ def probe(space: Space, design: Design, inputs: Inputs, distance: float = PROBE)
     points: dict[str, list[Point]] = {}
     for part, name in inputs:
         for value in _neighbours(space, name, float(design.values[name]), distance):
-            point = space.ledgers[part].own.point(design.values | {name: value})
+            point = space.quoters[part].own.point(design.values | {name: value})
             if value != design.values[name] and (point not in calls[part] or calls[part][point].ok):
                 points.setdefault(part, []).append(point)
                 break
@@ -66,7 +66,7 @@ def probe(space: Space, design: Design, inputs: Inputs, distance: float = PROBE)
     for part, asked in points.items():
         for point in asked:
             if (call := calls[part].get(point)) and call.ok:
-                space.ledgers[part].compare(design.calls[part], call)
+                space.quoters[part].compare(design.calls[part], call)
     return new
 
 

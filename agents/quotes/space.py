@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lteam.agents.quotes.axes import WIDEST_UNIT, Array, Axis, Ladder
+from lteam.agents.quotes.coordinates import WIDEST_UNIT, Array, Axis, Ladder
 from lteam.agents.quotes.layout import Layout
-from lteam.agents.quotes.ledger import Ledger
+from lteam.agents.quotes.quoter import Quoter
 from lteam.agents.search import Search
 from lteam.protocol.designs import Design, checks
 from lteam.protocol.parameters import Value, Values
@@ -30,7 +30,7 @@ class Space:
         }
         self.held: Values = {}
         self.free: list[str] = []
-        for name in wiring.chosen + wiring.feedback:
+        for name in wiring.variables:
             ladder = self.ladders.get(name)
             if ladder is None:
                 self.held[name] = values[name]
@@ -46,12 +46,12 @@ class Space:
         self.discrete = [n for n, name in enumerate(self.free) if self.ladders[name].discrete]
         self.smooth = len(self.discrete) < len(self.free)  # some variable is continuous
         held = self.held | search.requirements
-        self.ledgers = {part: Ledger(search, part, self.index, held) for part in wiring.parts}
-        self.layout = Layout(wiring, self.ledgers, self.index, len(self.free))
+        self.quoters = {part: Quoter(search, part, self.index, held) for part in wiring.parts}
+        self.layout = Layout(wiring, self.quoters, self.index, len(self.free))
 
     def update(self) -> None:
-        for ledger in self.ledgers.values():
-            ledger.update()
+        for quoter in self.quoters.values():
+            quoter.update()
 
     def draw(self, count: int) -> list[Values]:
         """Random starts that between them cover each axis evenly."""
@@ -79,8 +79,8 @@ class Space:
 
     def produced(self, name: str) -> Array:
         """Every value that an output has had."""
-        ledger = self.ledgers[self.search.wiring.producer[name]]
-        return ledger.responses[:, 1 + ledger.outputs.index(name)]
+        quoter = self.quoters[self.search.wiring.producer[name]]
+        return quoter.responses[:, 1 + quoter.outputs.index(name)]
 
     def axis(self, name: str, value: float) -> Axis:
         """The axis of a variable that stands at `value`."""
@@ -97,7 +97,7 @@ class Space:
 
     def _axis_from_zero(self, name: str, ladder: Ladder, value: float) -> Axis:
         """A range may start at zero only because its owner knew no better lower end."""
-        readers = [self.ledgers[part] for part in self.search.wiring.readers[name]]
+        readers = [self.quoters[part] for part in self.search.wiring.readers[name]]
         if any((it.failed[:, it.names.index(name)] == 0).any() for it in readers):
             return Axis(WIDEST_UNIT, log=True, shift=1e-3 * value)
         reached = any((it.inputs[:, it.names.index(name)] == 0).any() for it in readers)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lteam.agents.quotes.axes import Array, Box
+from lteam.agents.quotes.coordinates import Array, Box
 from lteam.agents.quotes.market import Market
 from lteam.agents.quotes.qp import solve_qp
 

@@ -6,43 +6,43 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from lteam.agents.axes import Array, vary
 from lteam.agents.desk import Desk
-from lteam.agents.revision.axes import Array, vary
-from lteam.agents.revision.estimates import Estimate, Outlook
-from lteam.agents.revision.ledger import Ledger, Rows
+from lteam.agents.revision.estimates import Estimate, Forecast
+from lteam.agents.revision.samples import Rows, Samples
 from lteam.agents.revision.strain import change, offer_of
 from lteam.protocol.declarations import Point
 from lteam.protocol.revision import Offer, Price, Terms
 
 WHOLE_GRID = 600  # up to this many private choices are all weighed; of more, a sample
 
-_ledgers: WeakKeyDictionary[Desk, Ledger] = WeakKeyDictionary()  # a cache: they follow the calls
+_samples: WeakKeyDictionary[Desk, Samples] = WeakKeyDictionary()  # a cache: they follow the calls
 
 
 class Chooser:
     def __init__(self, desk: Desk, terms: Terms) -> None:
-        if desk not in _ledgers:
-            _ledgers[desk] = Ledger(desk, terms)
-        self.desk, self.terms, self.ledger = desk, terms, _ledgers[desk]
-        self.private = self.ledger.axes[: len(terms.private)]
+        if desk not in _samples:
+            _samples[desk] = Samples(desk, terms)
+        self.desk, self.terms, self.samples = desk, terms, _samples[desk]
+        self.private = self.samples.axes[: len(terms.private)]
         self.penalty = terms.penalty * terms.scale
         self.rng = np.random.default_rng(desk.rng.getrandbits(64))
 
     def estimate(self, centre: Point, free: int) -> Estimate | None:
         """None until a call has succeeded."""
-        self.ledger.update(self.desk)
-        return Estimate(self.ledger, centre, free, self.terms) if self.ledger.ok.any() else None
+        self.samples.update(self.desk)
+        return Estimate(self.samples, centre, free, self.terms) if self.samples.ok.any() else None
 
     def merit(self, offer: Offer | None) -> float:
         """Lower is better."""
         return offer.score + self.penalty * offer.strain if offer else math.inf
 
-    def merits(self, outlook: Outlook) -> Array:
-        return outlook.score + self.penalty * outlook.strain
+    def merits(self, forecast: Forecast) -> Array:
+        return forecast.score + self.penalty * forecast.strain
 
-    def output_dues(self, outlook: Outlook) -> Array:
-        total = np.zeros_like(outlook.score)
-        for name, output in zip(self.desk.declaration.outputs, outlook.outputs, strict=True):
+    def output_dues(self, forecast: Forecast) -> Array:
+        total = np.zeros_like(forecast.score)
+        for name, output in zip(self.desk.declaration.outputs, forecast.outputs, strict=True):
             if name in self.terms.prices:
                 total += dues(self.terms.prices[name], output)
         return total
@@ -60,17 +60,17 @@ class Chooser:
         return vary(self.private, starts, self.rng.random(count), 0.4, self.rng)
 
     def offers(
-        self, points: Sequence[Point], outlook: Outlook, options: Array, picks: Rows
+        self, points: Sequence[Point], forecast: Forecast, options: Array, picks: Rows
     ) -> list[Offer | None]:
         """For each point with its pick of the options: the call if made, else the estimate."""
-        rows = np.arange(len(picks)) % len(outlook.score)
-        arrays = (outlook.score, outlook.strain, *outlook.outputs)
+        rows = np.arange(len(picks)) % len(forecast.score)
+        arrays = (forecast.score, forecast.strain, *forecast.outputs)
         # Four digits are plenty, and the zeros after them take no room in the log.
         fractions, exponents = np.frexp(np.array([a[rows, picks] for a in arrays], dtype=float).T)
         figures = np.ldexp(np.rint(fractions * 2**13) / 2**13, exponents).tolist()
         offers: list[Offer | None] = []
         for point, option, rated in zip(points, options[picks].tolist(), figures, strict=True):
-            point = self.ledger.decode(point, option)
+            point = self.samples.decode(point, option)
             if call := self.desk.calls.get(point):
                 offers.append(offer_of(self.desk.declaration, call, self.terms))
             elif math.isfinite(sum(rated)):

@@ -8,10 +8,10 @@ from lteam.agents.revision.strain import MISSED, change, offer_of, room
 from lteam.agents.search import Search
 from lteam.protocol.designs import Design
 from lteam.protocol.limits import EQUALITY, Limit
+from lteam.protocol.messages import MEDIATOR
 from lteam.protocol.parameters import Values
 from lteam.protocol.revision import Offer, Price, Terms
 
-MEDIATOR = "mediator"  # the leader of revisions that no part leads
 UNMOVED = 2e-3  # an estimated output that moves by less is taken to stay as it is
 STRICTNESS = 1.5  # the least penalty in a part's own choices: it should rather meet its limits
 LOOP = Limit("loop", "", "equal", "")
@@ -24,7 +24,7 @@ class Draft:
     values: Values
     offers: dict[str, Offer] = field(default_factory=dict)
     parent: "Draft | None" = None
-    leader: str = MEDIATOR
+    leader: str = MEDIATOR  # where no part leads
     method: str = "start"
     held: frozenset[str] = frozenset()  # the parts that keep their private choices
     invited: frozenset[str] = frozenset()  # those that choose again even if nothing else changes
@@ -84,8 +84,8 @@ class Scales:
             max(STRICTNESS, self.penalties[part]),
             self.relax,
             prices,
-            objective=charter.maximize or charter.minimize,
-            sign=-1.0 if charter.maximize else 1.0,
+            objective=charter.objective,
+            sign=charter.sign,
         )
 
     def strains(self, draft: Draft) -> dict[str, float]:

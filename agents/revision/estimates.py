@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lteam.agents.revision.axes import Array
-from lteam.agents.revision.ledger import Ledger
+from lteam.agents.axes import Array
 from lteam.agents.revision.regression import Regression
+from lteam.agents.revision.samples import Samples
 from lteam.agents.revision.strain import (
     EXCESS_RELAXED,
     MISSED,
@@ -48,7 +48,7 @@ class Scaling:
         return ratios * float(self.unit[column])
 
 
-class Outlook(NamedTuple):
+class Forecast(NamedTuple):
     """What is expected at each point (the first index) of each option (the second)."""
 
     score: Array
@@ -59,48 +59,48 @@ class Outlook(NamedTuple):
 class Estimate:
     """The model near one point, for options that set its first `free` chosen inputs."""
 
-    def __init__(self, ledger: Ledger, centre: Point, free: int, terms: Terms) -> None:
-        self.ledger, self.free, self.terms = ledger, free, terms
-        chosen, ok = len(ledger.axes), ledger.ok
-        amounts = self.amounts = 1 + len(ledger.declaration.outputs)  # results that are no rooms
-        self.received = Scaling(ledger.codes[:, chosen:])
-        self.produced = Scaling(ledger.results[ok, :amounts])
-        codes = ledger.encode([centre])
+    def __init__(self, samples: Samples, centre: Point, free: int, terms: Terms) -> None:
+        self.samples, self.free, self.terms = samples, free, terms
+        chosen, ok = len(samples.axes), samples.ok
+        amounts = self.amounts = 1 + len(samples.declaration.outputs)  # results that are no rooms
+        self.received = Scaling(samples.codes[:, chosen:])
+        self.produced = Scaling(samples.results[ok, :amounts])
+        codes = samples.encode([centre])
         self.origin = self._given(codes), self._own(codes)
         split = self.origin[1].shape[1]
-        received = self.received.apply(ledger.codes[:, chosen:])
-        given = np.concatenate([ledger.features[:, split:], received], axis=1) - self.origin[0]
-        own = ledger.features[:, :split] - self.origin[1]
+        received = self.received.apply(samples.codes[:, chosen:])
+        given = np.concatenate([samples.features[:, split:], received], axis=1) - self.origin[0]
+        own = samples.features[:, :split] - self.origin[1]
         nearest_first = ((given**2).sum(axis=1) + (own**2).sum(axis=1)).argsort(kind="stable")
 
-        rows = ledger.telling(nearest_first[ok[nearest_first]], given.shape[1] + split)
-        results = ledger.results[rows]
+        rows = samples.telling(nearest_first[ok[nearest_first]], given.shape[1] + split)
+        results = samples.results[rows]
         results[:, :amounts] = self.produced.apply(results[:, :amounts])
         # A model is often at its wildest far beyond its limits, where no design will end up.
         trust = 1 / (1 + (np.minimum(results[:, amounts:], 0).sum(axis=1) / WILD) ** 2)
         self.regression = Regression(given[rows], own[rows], results, trust, amounts)
         self.failures = None
         if not ok.all():
-            rows = ledger.telling(nearest_first, 0)
+            rows = samples.telling(nearest_first, 0)
             failed = 1.0 * ~ok[rows, None]
             self.failures = Regression(given[rows], own[rows], failed, np.ones(len(rows)), 0)
 
-    def outlook(self, codes: Array, options: Array, hope: float = 0.0) -> Outlook:
+    def forecast(self, codes: Array, options: Array, hope: float = 0.0) -> Forecast:
         """With `hope`, options unlike any call get the benefit of the doubt under the limits."""
         given, own = self._given(codes) - self.origin[0], self._own(options) - self.origin[1]
-        hopes = hope * (np.arange(self.ledger.results.shape[1]) >= self.amounts)
+        hopes = hope * (np.arange(self.samples.results.shape[1]) >= self.amounts)
         results = self.regression.predict(given, own, hopes)
         cost, *outputs = (self.produced.undo(n, results[n]) for n in range(self.amounts))
         strain = self._strain(-results[self.amounts :])
         if self.failures:
             risk = self.failures.predict(given, own, np.zeros(1))[0]
             strain += FAILING * np.maximum(risk - 0.4, 0)
-        score = score_of(self.ledger.declaration, self.terms, cost, outputs)
-        return Outlook(score, outputs, strain)
+        score = score_of(self.samples.declaration, self.terms, cost, outputs)
+        return Forecast(score, outputs, strain)
 
     def _strain(self, shortfalls: Array) -> Array:
         """What `strain.strain` is for a call."""
-        limits = self.ledger.declaration.limits
+        limits = self.samples.declaration.limits
         for n, limit in enumerate(limits):
             if limit.sense == "equal":
                 shortfalls[n] = np.abs(shortfalls[n])
@@ -119,9 +119,9 @@ class Estimate:
         return strain
 
     def _given(self, codes: Array) -> Array:
-        chosen = len(self.ledger.axes)
-        shared = self.ledger.chosen_features(codes, range(self.free, chosen))
+        chosen = len(self.samples.axes)
+        shared = self.samples.chosen_features(codes, range(self.free, chosen))
         return np.concatenate([shared, self.received.apply(codes[:, chosen:])], axis=1)
 
     def _own(self, codes: Array) -> Array:
-        return self.ledger.chosen_features(codes, range(self.free))
+        return self.samples.chosen_features(codes, range(self.free))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lteam.agents.axes import Array
 from lteam.agents.desk import Desk, Work
-from lteam.agents.revision.axes import Array
 from lteam.agents.revision.chooser import Chooser, distinct
-from lteam.agents.revision.estimates import Outlook
-from lteam.agents.revision.ledger import Rows
+from lteam.agents.revision.estimates import Forecast
+from lteam.agents.revision.samples import Rows
 from lteam.agents.revision.strain import offer_of
 from lteam.protocol.declarations import Point
 from lteam.protocol.revision import Follow, Offer, Offers
@@ -49,30 +49,30 @@ def _strained(offer: Offer | None) -> bool:
 def _respond(
     chooser: Chooser, points: Sequence[Point], heed: Sequence[float | None]
 ) -> list[Offer | None]:
-    ledger, rng, free = chooser.ledger, chooser.rng, len(chooser.private)
+    samples, rng, free = chooser.samples, chooser.rng, len(chooser.private)
     estimate = chooser.estimate(points[0], free)
     if estimate is None:
         return [None] * len(points)
-    codes = ledger.encode(points)
+    codes = samples.encode(points)
     kept, present = distinct(codes[:, :free])
     held = np.array([share is None for share in heed])
     if held.all():
-        return chooser.offers(points, estimate.outlook(codes, kept), kept, np.array(present))
+        return chooser.offers(points, estimate.forecast(codes, kept), kept, np.array(present))
     shares = np.array([share or 0.0 for share in heed], np.float32)
     # Some answers stand by their present choice unless they gain much, since it may suit others.
     loyalty = LOYALTY * chooser.terms.scale * rng.random(len(points)) ** 6 * (shares > 0)
     hope = rng.exponential(HOPE)
 
-    def weigh(*candidates: Array) -> tuple[Outlook, Array, Rows]:
+    def weigh(*candidates: Array) -> tuple[Forecast, Array, Rows]:
         options = np.concatenate([kept, *candidates])
-        outlook = estimate.outlook(codes, options, hope)
-        merits = chooser.merits(outlook) + shares[:, None] * chooser.output_dues(outlook)
+        forecast = estimate.forecast(codes, options, hope)
+        merits = chooser.merits(forecast) + shares[:, None] * chooser.output_dues(forecast)
         merits[np.arange(len(points)), present] -= loyalty
-        return outlook, options, np.where(held, present, np.fmin(merits, math.inf).argmin(axis=1))
+        return forecast, options, np.where(held, present, np.fmin(merits, math.inf).argmin(axis=1))
 
     if (grid := chooser.grid()) is not None:
         return chooser.offers(points, *weigh(grid))
-    tried = ledger.codes[ledger.apart, :free]
+    tried = samples.codes[samples.apart, :free]
     _, options, picks = weigh(chooser.around(kept, SAMPLE), chooser.around(tried, SAMPLE))
     picked, _ = distinct(options[picks])
     return chooser.offers(points, *weigh(picked, chooser.around(picked, SAMPLE)))

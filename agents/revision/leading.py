@@ -5,11 +5,11 @@ from itertools import compress
 
 import numpy as np
 
+from lteam.agents.axes import Array, vary
 from lteam.agents.desk import Desk, Work
-from lteam.agents.revision.axes import Array, vary
 from lteam.agents.revision.chooser import Chooser, distinct, dues
-from lteam.agents.revision.estimates import Estimate, Outlook
-from lteam.agents.revision.ledger import Rows
+from lteam.agents.revision.estimates import Estimate, Forecast
+from lteam.agents.revision.samples import Rows
 from lteam.agents.revision.strain import offer_of
 from lteam.protocol.declarations import Point
 from lteam.protocol.revision import Lead, Offer, Offers
@@ -39,11 +39,11 @@ class Leader:
 
     def __init__(self, chooser: Chooser, point: Point) -> None:
         self.chooser, self.point, self.rng = chooser, point, chooser.rng
-        self.axes, self.free = chooser.ledger.axes, len(chooser.private)
+        self.axes, self.free = chooser.samples.axes, len(chooser.private)
         estimate = chooser.estimate(point, len(self.axes))
         assert estimate is not None
         self.estimate: Estimate = estimate
-        self.codes = chooser.ledger.encode([point])
+        self.codes = chooser.samples.encode([point])
         self.present = self.codes[:, : len(self.axes)]
 
     @np.errstate(all="ignore")
@@ -56,11 +56,11 @@ class Leader:
         reach = 0.7 * self.rng.random(60)
         private = self.present[:, : self.free].repeat(len(reach), axis=0)
         options = self._with(vary(chooser.private, private, reach, 0.25, self.rng))
-        outlook = self.estimate.outlook(self.codes, options)
+        forecast = self.estimate.forecast(self.codes, options)
         now = chooser.merit(offer_of(desk.declaration, desk.calls[self.point], chooser.terms))
-        merits = outlook.score[0] + 0.05 * chooser.penalty * outlook.strain[0]
+        merits = forecast.score[0] + 0.05 * chooser.penalty * forecast.strain[0]
         paying = options[merits < now + 0.003 * chooser.terms.scale].tolist()
-        points = dict.fromkeys(chooser.ledger.decode(self.point, option) for option in paying)
+        points = dict.fromkeys(chooser.samples.decode(self.point, option) for option in paying)
         return [point for point in points if point not in desk.calls][:EXPERIMENTS]
 
     @np.errstate(all="ignore")
@@ -71,14 +71,14 @@ class Leader:
         if private is None:
             private, _ = distinct(chooser.around(self.present[:, : self.free], SAMPLE))
         options = self._with(private)
-        outlook = self.estimate.outlook(self.codes, options, hope=self.rng.exponential())
-        merits, owed = chooser.merits(outlook)[0], chooser.output_dues(outlook)[0]
+        forecast = self.estimate.forecast(self.codes, options, hope=self.rng.exponential())
+        merits, owed = chooser.merits(forecast)[0], chooser.output_dues(forecast)[0]
         merits[(options == self.present).all(axis=1)] = math.inf
         picks = []
         for heed in [0.0, *self.rng.exponential(0.7, size=count - 1).tolist()]:
             picks.append((merits + heed * owed).argmin())
             merits[picks[-1]] = math.inf
-        offers = chooser.offers([self.point] * count, outlook, options, np.array(picks))
+        offers = chooser.offers([self.point] * count, forecast, options, np.array(picks))
         known = self._best_known()
         return offers if known is None or known.point == self.point else [*offers[:-1], known]
 
@@ -89,10 +89,10 @@ class Leader:
         reach = self.rng.uniform(0.2, 0.75, size=count).repeat(NUDGE_RIVALS)
         options = self.present.repeat(len(reach), axis=0)
         options[:, free:] = vary(self.axes[free:], options[:, free:], reach, 0.7, self.rng)
-        outlook, merits = self._weigh(options, self._doubts(count, NUDGE_RIVALS))
+        forecast, merits = self._weigh(options, self._doubts(count, NUDGE_RIVALS))
         merits = merits + LUCK * self.chooser.terms.scale * self.rng.gumbel(size=len(options))
         merits[(options == self.present).all(axis=1)] = math.inf
-        return self.chooser.offers([self.point] * count, outlook, options, _best(merits, count))
+        return self.chooser.offers([self.point] * count, forecast, options, _best(merits, count))
 
     @np.errstate(all="ignore")
     def leaps(self, count: int) -> list[Offer | None]:
@@ -106,15 +106,15 @@ class Leader:
             varied = vary(self.axes, starts, reach.repeat(LEAP_RIVALS) - narrowing, 0.7, self.rng)
             options = np.where(pinned, starts, varied)
             options[::LEAP_RIVALS] = best
-            outlook, merits = self._weigh(options, doubts)
+            forecast, merits = self._weigh(options, doubts)
             picks = _best(merits, count)
             best = options[picks]
-        return self.chooser.offers([self.point] * count, outlook, options, picks)
+        return self.chooser.offers([self.point] * count, forecast, options, picks)
 
     def _best_known(self) -> Offer | None:
         """The best call with the same shared values, which an estimate might overlook."""
         chooser, desk = self.chooser, self.chooser.desk
-        alike = (chooser.ledger.codes[:, self.free :] == self.codes[:, self.free :]).all(axis=1)
+        alike = (chooser.samples.codes[:, self.free :] == self.codes[:, self.free :]).all(axis=1)
         calls = [desk.calls[self.point], *compress(desk.calls.values(), alike)]
         offers = (offer_of(desk.declaration, call, chooser.terms) for call in calls)
         return min(offers, key=chooser.merit)
@@ -130,15 +130,15 @@ class Leader:
         prices = self.chooser.terms.prices
         return {name: self.rng.lognormal(0, 0.7, count).repeat(rivals) for name in prices}
 
-    def _weigh(self, options: Array, doubts: dict[str, Array]) -> tuple[Outlook, Array]:
+    def _weigh(self, options: Array, doubts: dict[str, Array]) -> tuple[Forecast, Array]:
         """The merit of each option to the whole team, as far as prices tell."""
-        terms, outlook = self.chooser.terms, self.estimate.outlook(self.codes, options)
+        terms, forecast = self.chooser.terms, self.estimate.forecast(self.codes, options)
         values = dict(zip(terms.shared, options.T[self.free :], strict=True))
-        values.update(zip(self.chooser.desk.declaration.outputs, outlook.outputs, strict=True))
-        merits = self.chooser.merits(outlook)
+        values.update(zip(self.chooser.desk.declaration.outputs, forecast.outputs, strict=True))
+        merits = self.chooser.merits(forecast)
         for name, price in terms.prices.items():
             merits = merits + dues(price, values[name], doubts[name])
-        return outlook, merits[0]
+        return forecast, merits[0]
 
 
 def _best(merits: Array, groups: int) -> Rows:

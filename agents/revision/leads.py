@@ -4,10 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from lteam.agents.revision.drafts import MEDIATOR, Draft, Scales
+from lteam.agents.revision.drafts import Draft, Scales
+from lteam.protocol.messages import MEDIATOR
 from lteam.protocol.notes import Tally
 
-Lead = tuple[str, str]  # a leader and a method
+Tactic = tuple[str, str]  # a leader and a method
 REPAIRING, IMPROVING = "repairing", "improving"
 HABITS = {"own": 1.0, "nudge": 1.5, "leap": 1.5, "invite": 0.3}
 FADING = 0.95  # of what a lead has gained in this problem, each round
@@ -36,7 +37,7 @@ class Leads:
             self.followers[part] = dict.fromkeys([part, *later])
         self.lately = dict.fromkeys(leads, (0.0, 0.0))  # gain and turns
 
-    def draw(self, parent: Draft, turns: int) -> Counter[Lead]:
+    def draw(self, parent: Draft, turns: int) -> Counter[Tactic]:
         """Share out a round's turns."""
         situation, menders = self._situation(parent), self._menders(parent)
         habits = {lead: self._habit(lead, parent, menders) for lead in self.lately}
@@ -58,7 +59,7 @@ class Leads:
         return Counter(self.scales.search.rng.choices(list(habits), weights, k=turns))
 
     def credit(
-        self, lead: Lead, parent: Draft, turns: int = 0, calls: float = 0.0, gain: float = 0.0
+        self, lead: Tactic, parent: Draft, turns: int = 0, calls: float = 0.0, gain: float = 0.0
     ) -> None:
         if lead in self.lately:
             gained, taken = self.lately[lead]
@@ -79,7 +80,7 @@ class Leads:
             menders.update([part] if part in self.invitees else [part, *suppliers])
         return menders
 
-    def _habit(self, lead: Lead, parent: Draft, menders: set[str]) -> float:
+    def _habit(self, lead: Tactic, parent: Draft, menders: set[str]) -> float:
         """Until more is known, the parts that move most of the cost, or can mend, lead most."""
         part, method = lead
         if part == MEDIATOR:

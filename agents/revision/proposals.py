@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import cast
 
-from lteam.agents.revision.drafts import MEDIATOR, Draft, Scales
-from lteam.agents.revision.leads import Lead
-from lteam.agents.revision.pool import Key, Pool
+from lteam.agents.revision.drafts import Draft, Scales
+from lteam.agents.revision.leads import Tactic
+from lteam.agents.revision.population import Key, Population
 from lteam.agents.revision.relay import ask_offers, estimate
 from lteam.agents.search import Cycles
-from lteam.protocol import revision
-from lteam.protocol.revision import Method
+from lteam.protocol.messages import MEDIATOR
+from lteam.protocol.revision import Lead, Method
 
 DRAFTS = {"own": 3, "nudge": 10, "leap": 10, "invite": 3}  # for each turn
 HEED = 0.7  # how much prices usually count
@@ -25,7 +25,7 @@ LEAST_CHECKED = 4  # drafts in a round, however poor they look: estimates may be
 
 
 def propose(
-    scales: Scales, parent: Draft, turns: Counter[Lead], invitees: Sequence[str]
+    scales: Scales, parent: Draft, turns: Counter[Tactic], invitees: Sequence[str]
 ) -> Cycles[list[Draft]]:
     rng = scales.search.rng
     drafts: list[Draft] = []
@@ -40,7 +40,7 @@ def propose(
             draft.invited = frozenset(rng.sample(invitees, size))
             drafts.append(draft)
     tasks = {
-        part: revision.Lead(parent.offers[part].point, counts, scales.terms(part))
+        part: Lead(parent.offers[part].point, counts, scales.terms(part))
         for part, counts in wanted.items()
     }
     for part, offers in (yield from ask_offers(scales.search, tasks)).items():
@@ -74,30 +74,36 @@ def combine(scales: Scales, parent: Draft, winners: Sequence[Draft]) -> list[Dra
 
 
 def shortlist(
-    pool: Pool, parent: Draft, drafts: Sequence[Draft], turns: Counter[Lead]
+    population: Population, parent: Draft, drafts: Sequence[Draft], turns: Counter[Tactic]
 ) -> Cycles[list[Draft]]:
     """By the parts' estimates, the most promising new drafts: at most one for each turn."""
-    scales, base = pool.scales, pool.scales.merit(parent)
+    scales, base = population.scales, population.scales.merit(parent)
 
     def handicap(draft: Draft) -> float:
-        return DETOUR * scales.scale * pool.familiarity(draft) if draft.method == "leap" else 0.0
+        return (
+            DETOUR * scales.scale * population.familiarity(draft) if draft.method == "leap" else 0.0
+        )
 
     merits = {d: scales.merit(d) for d in (yield from estimate(scales, drafts, handicap))}
     left = turns + Counter({(MEDIATOR, "combine"): 2})
     chosen: dict[Key, Draft] = {}
     for draft in sorted(merits, key=lambda draft: merits[draft] + handicap(draft)):
-        lead, key, leap = (draft.leader, draft.method), pool.key(draft), draft.method == "leap"
+        lead, key, leap = (
+            (draft.leader, draft.method),
+            population.key(draft),
+            draft.method == "leap",
+        )
         # A gain that calls already bear out must not lose its turn to a fairer promise.
         proven = merits[draft] < base and _called(scales, draft)
         if key in chosen or not (left[lead] > 0 or proven):
             continue
-        new = merits[draft] <= pool.to_beat(draft) - LEAST_GAIN * scales.scale
+        new = merits[draft] <= population.to_beat(draft) - LEAST_GAIN * scales.scale
         promising = merits[draft] <= base + scales.scale * (LEAP_BAR if leap else BAR)
-        if new and (promising or (len(chosen) < LEAST_CHECKED and key not in pool.tried)):
+        if new and (promising or (len(chosen) < LEAST_CHECKED and key not in population.tried)):
             draft.ceiling = base + scales.scale * (LEAP_LEEWAY if leap else LEEWAY)
             left[lead] -= 1
             chosen[key] = draft
-    pool.tried.update(chosen)
+    population.tried.update(chosen)
     return list(chosen.values())
 
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from itertools import count
 
-from lteam.agents.quotes import polish
+from lteam.agents.quotes.optimizing import polish
 from lteam.agents.revision.drafts import Draft, Scales
 from lteam.agents.revision.leads import Leads
 from lteam.agents.revision.patience import CLEAR_GAIN, Patience, Rank, strained
-from lteam.agents.revision.pool import Pool
+from lteam.agents.revision.population import Population
 from lteam.agents.revision.prices import update_prices
 from lteam.agents.revision.proposals import combine, propose, shortlist
 from lteam.agents.revision.relay import TRIES, estimate, verify
@@ -30,7 +30,7 @@ class Revision:
     def __init__(self, search: Search, relax: bool, learned: Iterable[Tally]) -> None:
         self.search, self.wiring = search, search.wiring
         self.scales = Scales(search, relax)
-        self.pool = Pool(self.scales)
+        self.population = Population(self.scales)
         self.leads = Leads(self.scales, learned)
         self.winners: list[Draft] = []  # of the last round, the best first
         self.record: Rank = math.inf, math.inf, math.inf  # of the best design so far
@@ -41,7 +41,7 @@ class Revision:
 
     def adopt(self, designs: Iterable[Design]) -> None:
         for design in designs:
-            self.pool.keep(self.scales.draft(design))
+            self.population.keep(self.scales.draft(design))
             self.record = min(self.record, design.rank)
 
     def start(self, starts: Sequence[Values], draws: int) -> Cycles[None]:
@@ -54,14 +54,14 @@ class Revision:
         for attempt in range(ATTEMPTS):
             drafts = [Draft(self._draw() | start | search.requirements) for start in wanted]
             self._keep((yield from verify(scales, drafts, TRIES if attempt else 1)))
-            if self.pool.drafts:
+            if self.population.drafts:
                 break
             wanted = [blank] * DRAWS
         else:
             return
         yield from self._study()
-        scales.scale = min(map(scales.size, self.pool.drafts.values()))
-        firsts = sorted(self.pool.drafts.values(), key=scales.merit)[:DRAWS]
+        scales.scale = min(map(scales.size, self.population.drafts.values()))
+        firsts = sorted(self.population.drafts.values(), key=scales.merit)[:DRAWS]
         drafts = [draft.revised(draft.leader, "invite", 0.0) for draft in firsts]
         for draft in drafts:
             draft.invited = frozenset(self.leads.invitees)
@@ -69,18 +69,18 @@ class Revision:
 
     def run(self, doubt: float) -> Cycles[None]:
         """Revise until patience runs out. `doubt` is that of the starts, from 0 to 1."""
-        search, scales, pool = self.search, self.scales, self.pool
-        if not pool.drafts or not self.leads.lately:
+        search, scales, population = self.search, self.scales, self.population
+        if not population.drafts or not self.leads.lately:
             return
         patience = Patience(self.record, doubt)
         for number in count():
-            yield from self._polish(pool.top())
-            top, spent = pool.top(), search.spent
+            yield from self._polish(population.top())
+            top, spent = population.top(), search.spent
             if not number or not 0.8 < scales.size(top) / scales.scale < 1.25:
                 scales.rescale(top)
-                pool.forget_wear()
+                population.forget_wear()
             scales.adapt(top, afresh=not number)
-            parent = pool.next(searching=number % 2 == 0)
+            parent = population.next(searching=number % 2 == 0)
             scales.levels = parent.values
             if number < 3 or number % REPRICING == 0:
                 yield from update_prices(scales, parent)
@@ -105,14 +105,18 @@ class Revision:
         yield from search.evaluate(mixtures)
 
     def _round(self, parent: Draft) -> Cycles[None]:
-        scales, pool, leads = self.scales, self.pool, self.leads
+        scales, population, leads = self.scales, self.population, self.leads
         turns = leads.draw(parent, TURNS)
         drafts = yield from propose(scales, parent, turns, leads.invitees)
         drafts += combine(scales, parent, self.winners)
-        chosen = yield from shortlist(pool, parent, drafts, turns)
+        chosen = yield from shortlist(population, parent, drafts, turns)
         verified = yield from verify(scales, chosen)
-        base, top, clear = scales.merit(parent), scales.merit(pool.top()), CLEAR_GAIN * scales.scale
-        gains = {d: (min(base, pool.to_beat(d)) - scales.merit(d)) / clear for d in verified}
+        base, top, clear = (
+            scales.merit(parent),
+            scales.merit(population.top()),
+            CLEAR_GAIN * scales.scale,
+        )
+        gains = {d: (min(base, population.to_beat(d)) - scales.merit(d)) / clear for d in verified}
         for lead, taken in turns.items():
             leads.credit(lead, parent, turns=taken)
         for draft in chosen:
@@ -121,7 +125,7 @@ class Revision:
             leads.credit((draft.leader, draft.method), parent, calls=draft.calls, gain=gain)
         self.winners = sorted((d for d in verified if gains[d] > 0), key=scales.merit)
         if max(gains.values(), default=0.0) < 1:
-            pool.wear_out(parent)
+            population.wear_out(parent)
         self._keep(verified)
 
     def _polish(self, draft: Draft) -> Cycles[None]:
@@ -132,7 +136,7 @@ class Revision:
         if design := (yield from polish(self.search, draft.values)):
             polished = self.scales.draft(design)
             self.polished.add(polished)
-            self.pool.keep(polished, regardless=design.acceptable)
+            self.population.keep(polished, regardless=design.acceptable)
             self.record = min(self.record, design.rank)
 
     def _needs_finish(self) -> bool:
@@ -144,7 +148,7 @@ class Revision:
 
     def _keep(self, drafts: Iterable[Draft]) -> None:
         for draft in sorted(drafts, key=self.scales.merit):
-            self.pool.keep(draft)
+            self.population.keep(draft)
             if strained(self.record) or (
                 draft.score < self.record[2] and not self.scales.strains(draft)
             ):
@@ -154,5 +158,5 @@ class Revision:
                     post(self.search, draft, design)
 
     def _draw(self) -> Values:
-        names = self.wiring.chosen + self.wiring.feedback
+        names = self.wiring.variables
         return {name: self.wiring.domains[name].sample(self.search.rng) for name in names}

@@ -2,8 +2,8 @@
 
 from lteam.agents.revision.drafts import Draft
 from lteam.agents.search import Search
-from lteam.protocol.designs import Design, checks
-from lteam.protocol.notes import Move, Objection
+from lteam.protocol.designs import Design
+from lteam.protocol.notes import Move
 
 
 def post(search: Search, draft: Draft, design: Design) -> None:
@@ -23,7 +23,6 @@ def post(search: Search, draft: Draft, design: Design) -> None:
 def _move(search: Search, draft: Draft, number: int) -> Move:
     design = search.judge(draft.values)
     before = draft.parent.values if draft.parent else {}
-    relax = "relaxation" not in search.options.without
     return Move(
         number,
         draft.leader,
@@ -31,11 +30,7 @@ def _move(search: Search, draft: Draft, number: int) -> Move:
         "accepted" if design.acceptable else "rejected",
         {n: draft.values[n] for n in search.wiring.chosen if draft.values[n] != before.get(n)},
         design.score,
-        tuple(
-            Objection(check.part, check.limit.name, check.value, check.bound)
-            for check in checks(search.wiring, design.values, design.calls, relax)
-            if not check.met
-        ),
+        search.objections(design),
         parent=draft.parent.number if draft.parent else None,
         calls=round(draft.calls),
         method=draft.method,

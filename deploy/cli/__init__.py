@@ -15,15 +15,15 @@ COMMANDS = {
     "blackboard": ("cli.processes", "Run the blackboard by itself."),
     "manager": ("cli.processes", "Run the organization manager by itself."),
     "agent": ("cli.processes", "Run one agent by itself."),
-    "invite": ("cli.processes", "Admit an agent from another host, or revoke its invitation."),
+    "invite": ("cli.inviting", "Admit an agent from another host, or revoke its invitation."),
     "replay": ("cli.replaying", "Rebuild results from the log, with no models."),
     "explain": ("cli.explaining", "Say why a design is as it is, or why none was found."),
     "report": ("cli.explaining", "Write a workspace's results as one HTML page."),
     "roles": ("cli.replaying", "Show who has learned to play which role."),
     "policies": ("cli.policies", "List, drop or export the learned policies."),
     "init": ("cli.authoring", "Write a starter team, or a copy of a built-in one."),
-    "check": ("cli.authoring", "Validate a team, and call each model once."),
-    "call": ("cli.authoring", "Repeat one call of one model."),
+    "check": ("cli.checking", "Validate a team, and call each model once."),
+    "call": ("cli.checking", "Repeat one call of one model."),
     "schema": ("cli.authoring", "Print the JSON Schema of team files, for editors."),
 }
 EXPERIMENTS = {

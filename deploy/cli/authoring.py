@@ -1,31 +1,16 @@
-"""Commands for writing a team: init, check, call and schema."""
+"""Commands that help to write a team file: init and schema."""
 
 import json
 import shlex
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
-from lteam.agents.models.pool import ModelPool
-from lteam.agents.spec import AgentSpec
-from lteam.deploy.files.domains import read_value
-from lteam.deploy.files.mistakes import Mistakes
+from lteam.deploy.cli.common import say
 from lteam.deploy.files.schema import json_schema
-from lteam.deploy.files.team import BUILT_IN, FILE_NAME, Team, built_in_teams, load_team
-from lteam.deploy.files.units import parse_unit
-from lteam.deploy.reports.repeat import repeat_command
-from lteam.deploy.reports.text import plain
-from lteam.protocol.declarations import Call, Declaration, Point
+from lteam.deploy.files.team import BUILT_IN, FILE_NAME, built_in_teams
 from lteam.protocol.errors import LteamError, suggest
-from lteam.protocol.parameters import Domain, Value, Values
-from lteam.protocol.wiring import Wiring
-
-SHOWN_LINES = 20  # of what a model printed, when `check` finds that it fails
 
 
 @click.command()
@@ -53,160 +38,10 @@ def init(folder: Path, source: str | None) -> None:
     except OSError as error:
         raise LteamError(f"{folder} cannot be written: {error.strerror}.") from None
     team = shlex.quote(str(folder / FILE_NAME))
-    _say(f"Wrote {', '.join(names)}. Next:\n  lteam check {team}\n  lteam run {team}")
-
-
-@click.command()
-@click.argument("team")
-@click.option("--agent", help="Check only this agent, as a remote agent's own file needs.")
-def check(team: str, agent: str | None) -> None:
-    """Validate TEAM, and call each of its models once."""
-    loaded = load_team(team, only=agent)
-    values = {name: _typical(domain) for name, domain in loaded.charter.requirements.items()}
-    failures, width = [], max(map(len, loaded.charter.agents))
-    for spec in _in_order(loaded):
-        own = spec.declaration
-        values = {name: _typical(domain) for name, domain in own.domains.items()} | values
-        lacking = [name for name in own.inputs if name not in values] if spec.model else []
-        point = own.point(values) if spec.model and not lacking else None
-        result, printed = _call_once(spec, point)
-        if result.error:
-            verdict = "FAILED"
-            told = [f"agent {own.name!r} failed: {result.error}"]
-            told += [f"  | {line}" for line in printed.splitlines()[-SHOWN_LINES:]]
-            if point is not None:
-                inputs = dict(zip(own.inputs, point, strict=True))
-                told.append(f"  Repeat it: {repeat_command(team, own.name, inputs)}")
-            failures.append("\n".join(told))
-        elif point is not None:
-            values |= zip(own.outputs, result.outputs, strict=True)
-            verdict = f"ok: {', '.join(_results(own, result))}"
-        elif lacking:
-            verdict = f"loads; not called, for want of {', '.join(lacking)}"
-        else:
-            verdict = f"loads; plays {', '.join(own.plays)}"
-        _say(f"{own.name:<{width}}  {verdict}")
-    for name in loaded.charter.remote:
-        if name not in loaded.agents:
-            _say(f"{name:<{width}}  remote; not checked")
-    for note in _notes(loaded, complete=len(loaded.agents) == len(loaded.charter.agents)):
-        _say(f"Note: {note}")
-    if failures:
-        raise LteamError(plain("\n".join(failures)))
-    _say(f"{team} is ready to run.")
-
-
-@click.command()
-@click.argument("team")
-@click.argument("agent")
-@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="An input.")
-def call(team: str, agent: str, settings: tuple[str, ...]) -> None:
-    """Call AGENT's model once, and show its results or its error, and all that it printed."""
-    loaded = load_team(team, only=agent)
-    spec = loaded.agents[agent]
-    own = spec.declaration
-    if not spec.model:
-        raise LteamError(f"agent {agent!r} plays roles in a goal team, and has no model to call.")
-    result, printed = _call_once(spec, _point(loaded, own, settings))
-    if printed:
-        click.echo(plain(printed.rstrip("\n")), err=True)
-    if not result.ok:
-        click.echo(plain(f"agent {agent!r} failed: {result.error}"), err=True)
-        raise SystemExit(1)
-    _say("\n".join(_results(own, result)))
-    for limit, (value, bound) in zip(own.limits, own.gauges(result), strict=True):
-        verdict = "met" if limit.met(value, bound) else "MISSED"
-        _say(f"limit {limit.name}: {value:g} against {limit.sense} {bound:g}, {verdict}")
+    say(f"Wrote {', '.join(names)}. Next:\n  lteam check {team}\n  lteam run {team}")
 
 
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of a team file, for editors."""
     click.echo(json.dumps(json_schema(), indent=2))
-
-
-def _say(text: str) -> None:
-    click.echo(plain(text))
-
-
-def _call_once(spec: AgentSpec, point: Point | None) -> tuple[Call, str]:
-    """The call, and what the model printed. With no point, the model is only loaded."""
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "output")
-        output.touch()
-        try:
-            with ModelPool(replace(spec, replicas=1), output) as pool:
-                pool.ready()
-                finished = [one[1] for one in pool.run([] if point is None else [point]) if one]
-        except LteamError as error:
-            why = str(error).removeprefix(f"agent {spec.declaration.name!r} ")
-            finished = [Call((), error=f"it {why}")]
-        return finished[0] if finished else Call(()), output.read_text("utf-8", "replace")
-
-
-def _in_order(team: Team) -> list[AgentSpec]:
-    """Producers before their readers, so that each model is tried on real outputs."""
-    specs = list(team.agents.values())
-    if team.charter.goals:
-        return specs
-    parts = list(Wiring(team.charter, [spec.declaration for spec in specs]).parts)
-    return sorted(specs, key=lambda spec: parts.index(spec.declaration.part))
-
-
-def _typical(domain: Domain) -> Value:
-    if domain.default is not None:
-        return domain.default
-    return (domain.low + domain.high) / 2 if domain.continuous else domain.at(domain.size // 2)
-
-
-def _results(own: Declaration, result: Call) -> Iterator[str]:
-    yield f"cost = {result.cost:g}"
-    for name, value in zip(own.outputs, result.outputs, strict=True):
-        yield f"{name} = {value:g} {own.units.get(name, '')}".rstrip()
-
-
-def _notes(team: Team, complete: bool) -> Iterator[str]:
-    """What is allowed, but may not be meant."""
-    declarations = [spec.declaration for spec in team.agents.values()]
-    units = {name: unit for own in declarations for name, unit in own.units.items()}
-    for name, unit in units.items():
-        try:
-            parse_unit(unit)
-        except LteamError as error:
-            yield f"{name}: {error} It serves as a label, and cannot be converted."
-    if complete and not team.charter.goals:
-        read = {name for own in declarations for name in own.inputs}
-        for name in team.charter.requirements:
-            if name not in read:
-                yield f"no agent reads the requirement {name!r}."
-
-
-def _point(team: Team, own: Declaration, settings: tuple[str, ...]) -> Point:
-    domains, mistakes = team.charter.requirements | own.domains, Mistakes(f"agent {own.name!r}")
-    given = {}
-    for setting in settings:
-        name, equals, given[name] = (part.strip() for part in setting.partition("="))
-        if not equals:
-            mistakes.add("", f"--set takes NAME=VALUE, not {setting!r}.")
-        elif name not in own.inputs:
-            mistakes.add("", f"it does not read {name!r}.{suggest(name, own.inputs)}")
-    values: Values = {}
-    for name in own.inputs:
-        domain = domains.get(name, Domain())
-        with mistakes.at(name):
-            if name in given:
-                values[name] = _input(given[name], replace(domain, unit=own.units.get(name, "")))
-            elif domain.default is not None:
-                values[name] = domain.default
-            else:
-                raise LteamError(f"needs a value: --set {name}=...")
-    mistakes.raise_any()
-    return own.point(values)
-
-
-def _input(text: str, domain: Domain) -> Value:
-    if domain.numeric:
-        with suppress(LteamError):
-            return read_value(text, domain)
-        domain = Domain(unit=domain.unit)  # a produced value need not lie in its domain
-    return read_value(text, domain)

@@ -45,6 +45,10 @@ def reporting() -> Iterator[None]:
         sys.exit(130)
 
 
+def say(text: str, err: bool = False) -> None:
+    click.echo(plain(text), err=err)
+
+
 def find_workspace(dir: Path | None, team: str | None = None) -> Workspace:
     """The workspace that is named, or the team's, or else the only one under this folder."""
     if dir is not None:

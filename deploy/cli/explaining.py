@@ -5,13 +5,12 @@ from pathlib import Path
 
 import click
 
-from lteam.deploy.cli.common import dir_argument, find_workspace
+from lteam.deploy.cli.common import dir_argument, find_workspace, say
 from lteam.deploy.reports.accounts import Account, accounts
 from lteam.deploy.reports.blocks import Block, Heading
 from lteam.deploy.reports.explanation import explanation
 from lteam.deploy.reports.story import setbacks
 from lteam.deploy.reports.terminal import print_blocks
-from lteam.deploy.reports.text import plain
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.log import Reader
 from lteam.protocol.records import Entry, Joined, Level, Submitted
@@ -50,7 +49,7 @@ def report(dir: Path | None, out: Path | None) -> None:
     if out.suffix.lower() not in (".html", ".htm"):  # so that a slip replaces no model or table
         raise LteamError(f"--out {out} must end in .html.")
     write_report(workspace, out)
-    print(plain(str(out)))
+    say(str(out))
 
 
 def _explained(account: Account) -> Iterator[Block]:

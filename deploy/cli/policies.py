@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 from msgspec import msgpack, structs
 
-from lteam.deploy.cli.common import dir_argument, find_workspace
-from lteam.deploy.files.policies import policy_table, policy_toml
+from lteam.deploy.cli.common import dir_argument, find_workspace, say
+from lteam.deploy.files.exports import policy_table, policy_toml
 from lteam.deploy.reports.text import plain
 from lteam.deploy.threads import load_numpy
 from lteam.protocol.assignments import Dropped
@@ -44,14 +44,14 @@ def policies(
         _record(workspace, [Dropped(policy) for policy in chosen.values()])
     for key, policy in chosen.items():
         if drop:
-            print(plain(f"Dropped: {policy}"))
+            say(f"Dropped: {policy}")
         elif export:
             comment = plain(f"{policy} {_grounds(policy)}").replace("\n", " ")
             print(f"# {comment}\n{policy_toml(policy)}")
         elif as_json:
             print(json.dumps({"id": key} | _plain_data(policy)))
         else:
-            print(plain(f"{key}  {policy}\n{' ' * len(key)}  {_grounds(policy)}"))
+            say(f"{key}  {policy}\n{' ' * len(key)}  {_grounds(policy)}")
     if not found:
         click.echo("No policy has been learned.", err=True)
 
@@ -85,7 +85,7 @@ def _record(workspace: Workspace, drops: list[Dropped]) -> None:
             for dropped in drops:
                 client.post(dropped)
         return
-    from lteam.deploy.replay import writing
+    from lteam.deploy.offline import writing
 
     with workspace.lock(), writing(workspace) as host:
         for dropped in drops:

@@ -10,13 +10,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lteam.deploy.files.out import DesignTable
-from lteam.deploy.reports import explanation
+from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.terminal import columns, print_blocks
 from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.wording import scored
 from lteam.deploy.results import Result
 from lteam.protocol.messages import Overview
-from lteam.protocol.problems import Fault, Status
+from lteam.protocol.problems import Fault, Status, add_faults
 
 _BAR = 20  # characters
 _WIDEST_ID = 24  # a longer one shifts only its own line
@@ -51,7 +51,7 @@ class Printer:
         self._calls += result.calls
         self._has_goals |= result.has_goals
         self._team_files = result.team_files
-        explanation.add_faults(self._faults, result.ending.faults)
+        add_faults(self._faults, result.ending.faults)
         self._draw("")
         if self.as_json:
             print(json.dumps(result.to_dict()), flush=True)
@@ -99,7 +99,7 @@ class Printer:
             result.status.ljust(len("not_found")),
             score.ljust(self._score_width),
             explanation.effort(result.calls, result.has_goals).rjust(12),
-            explanation.remark(result),
+            limits.remark(result),
         )
         return "  ".join(cells).rstrip()
 

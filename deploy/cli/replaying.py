@@ -13,6 +13,7 @@ from msgspec import structs, to_builtins
 
 from lteam.deploy.cli.common import dir_argument, find_workspace
 from lteam.deploy.cli.printing import Printer
+from lteam.deploy.reports.terminal import print_blocks
 from lteam.deploy.results import Result, in_order
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log import Reader, first_entries
@@ -67,7 +68,7 @@ def replay(
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each rating.")
 def roles(dir: Path | None, as_json: bool) -> None:
     """Show who has learned to play which role, in each situation."""
-    from lteam.deploy.reports.roles import show_roles
+    from lteam.deploy.reports.roles import role_blocks
     from lteam.orgmanager.snapshots import learned
 
     learning = learned(find_workspace(dir))
@@ -75,7 +76,7 @@ def roles(dir: Path | None, as_json: bool) -> None:
         for rating in learning.roles.ratings():
             print(json.dumps(structs.asdict(rating)))
     else:
-        show_roles(learning)
+        print_blocks(role_blocks(learning))
 
 
 def _entries(workspace: Workspace, until: int | None, level: Level) -> Iterator[Entry]:
@@ -117,7 +118,7 @@ def _check(workspace: Workspace, until: int | None) -> None:
 
 
 def _relearn(sources: list[Workspace], target: Workspace) -> None:
-    from lteam.deploy.replay import relearn
+    from lteam.deploy.offline import relearn
 
     if first_entries(target.log):
         raise LteamError(f"{target} is already a workspace. --relearn takes a new folder.")

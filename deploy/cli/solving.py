@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option, read_settings
 from lteam.deploy.cli.printing import Printer
-from lteam.deploy.client import Client, Interrupted, Solver
+from lteam.deploy.client import Client
 from lteam.deploy.cluster import Cluster
 from lteam.deploy.files.out import check_writable
 from lteam.deploy.files.problems import read_problems
@@ -21,6 +21,7 @@ from lteam.deploy.files.team import load_team
 from lteam.deploy.options import LEARNERS, Order, random_orders
 from lteam.deploy.results import Result
 from lteam.deploy.resuming import last_orders
+from lteam.deploy.solver import Interrupted, Solver
 from lteam.protocol.charter import Charter
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problems import Feature

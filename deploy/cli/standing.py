@@ -7,11 +7,10 @@ from pathlib import Path
 import click
 from msgspec import to_builtins
 
-from lteam.deploy.cli.common import dir_option, find_workspace, listen_option
+from lteam.deploy.cli.common import dir_option, find_workspace, listen_option, say
 from lteam.deploy.client import Client
 from lteam.deploy.cluster import Cluster
 from lteam.deploy.files.team import load_team
-from lteam.deploy.reports.text import plain
 from lteam.protocol.messages import LEASE, Standing
 
 
@@ -24,7 +23,7 @@ def up(team: str, dir: Path | None, listen: str) -> None:
     cluster = Cluster(load_team(team), dir, listen=listen)
     cluster.start(detached=True)
     cluster.close()
-    click.echo(f"The cluster is up in {plain(str(cluster.workspace))}.")
+    say(f"The cluster is up in {cluster.workspace}.")
 
 
 @click.command()
@@ -35,7 +34,7 @@ def status(team: str | None, dir: Path | None, as_json: bool) -> None:
     """Show who is present and what is in flight. It exits with 1 if no cluster is up."""
     workspace = find_workspace(dir, team)
     if not workspace.in_use:
-        click.echo('{"up": false}' if as_json else f"No cluster is up in {plain(str(workspace))}.")
+        say('{"up": false}' if as_json else f"No cluster is up in {workspace}.")
         sys.exit(1)
     with Client(workspace.path) as client:
         now = client.overview()
@@ -52,7 +51,7 @@ def status(team: str | None, dir: Path | None, as_json: bool) -> None:
     for one in problems:
         best = "" if one["cost"] is None else f", best cost {one['cost']:,.6g}"
         lines.append(f"  problem {one['id']}: {one['state']}, {one['calls']:,} calls{best}")
-    click.echo(plain("\n".join(lines)))
+    say("\n".join(lines))
 
 
 @click.command()
@@ -62,7 +61,7 @@ def down(team: str | None, dir: Path | None) -> None:
     """Stop the cluster. Unfinished problems go on when it next comes up."""
     workspace = find_workspace(dir, team)
     if not workspace.in_use:
-        click.echo(f"No cluster is up in {plain(str(workspace))}.")
+        say(f"No cluster is up in {workspace}.")
         return
     with Client(workspace.path) as client:
         client.shut_down()

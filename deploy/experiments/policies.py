@@ -13,10 +13,11 @@ import msgspec
 
 from lteam.deploy.experiments.policies_scenarios import SCENARIOS
 from lteam.deploy.experiments.policies_trials import METHODS, Trial, run_trial
-from lteam.deploy.reports.terminal import print_table
+from lteam.deploy.reports.blocks import Table
+from lteam.deploy.reports.terminal import print_blocks
 from lteam.protocol.errors import LteamError
 
-Table = dict[tuple[str, str], list[Trial]]  # by scenario and method
+Trials = dict[tuple[str, str], list[Trial]]  # by scenario and method
 
 RIVALS = ("paper", "thompson", "discount-0.95", "discount-0.99", "discount-0.999")
 
@@ -53,7 +54,7 @@ def policies(
     done = {
         (t.scenario, t.method, t.seed): t for t in _kept(keep) if (t.live, t.cut) == (live, runs)
     }
-    table: Table = {}
+    table: Trials = {}
     wanted = list(product(scenarios, methods, range(seeds)))
     with (
         keep.open("ab", buffering=0) if keep else nullcontext() as file,
@@ -78,7 +79,7 @@ def policies(
             "by agent",
         )
         rows = [(method, *_cells(table[name, method])) for method in methods]
-        print_table(header, rows, right=header[1:-1])
+        print_blocks([Table(header, rows, right=header[1:-1])])
 
 
 def _kept(path: Path | None) -> Iterator[Trial]:
@@ -104,7 +105,7 @@ def _cells(trials: list[Trial]) -> tuple[str, ...]:
     )
 
 
-def _verdict(table: Table, name: str) -> str:
+def _verdict(table: Trials, name: str) -> str:
     """The default learner's failures above the oracle's, as a share of its best rival's."""
     if not all((name, method) in table for method in ("oracle", "default", *RIVALS)):
         return ""

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from lteam.deploy.files.goals import Mistake
 from lteam.deploy.files.members import Member
+from lteam.deploy.files.mistakes import Mistake
 from lteam.deploy.files.vocabulary import Vocabulary, names_only_a_unit
 from lteam.protocol.charter import Charter
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals import CONTEXT, goal_domains
+from lteam.protocol.messages import MANAGER, MEDIATOR
 from lteam.protocol.wiring import Wiring
-
-RESERVED = ("mediator", "manager")
 
 
 def name_mistakes(charter: Charter) -> Iterator[Mistake]:
@@ -30,7 +29,7 @@ def name_mistakes(charter: Charter) -> Iterator[Mistake]:
                 f"agents.{name}",
                 "a name is up to 50 letters and digits, with - _ . between them.",
             )
-        elif name.casefold() in RESERVED:
+        elif name.casefold() in (MANAGER, MEDIATOR):
             yield f"agents.{name}", "this name is taken by a process of lteam's. Choose another."
         elif (other := seen.setdefault(name.casefold(), name)) != name:
             yield f"agents.{name}", f"differs from {other!r} only in letter case."

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from lteam.deploy.files.mistakes import Mistake
+from lteam.deploy.files.shape import Names, listed
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals import (
     ATTEMPTS,
@@ -20,8 +22,6 @@ from lteam.protocol.goals import (
 from lteam.protocol.history import STAGES
 from lteam.protocol.parameters import Domain, Values
 
-Mistake = tuple[str, str]  # the place, as a dotted key, and what is wrong there
-Names = str | tuple[str, ...]
 Score = Annotated[float, Meta(ge=0, le=1)]
 
 DEEPEST = 100  # levels of a goal tree
@@ -62,10 +62,10 @@ def read_goals(
                 for key, raw in table.parameters.items()
             },
             instances=table.instances,
-            raises=_listed(table.raises),
-            triggered_by=_listed(table.triggered_by),
-            cancelled_by=_listed(table.cancelled_by),
-            after=_listed(table.after),
+            raises=listed(table.raises),
+            triggered_by=listed(table.triggered_by),
+            cancelled_by=listed(table.cancelled_by),
+            after=listed(table.after),
             attempts=table.attempts or attempts,
         )
         for name, table in goal_tables.items()
@@ -74,8 +74,8 @@ def read_goals(
         name: Role(
             table.achieves
             if isinstance(table.achieves, dict)
-            else dict.fromkeys(_listed(table.achieves), 1.0),
-            _listed(table.requires),
+            else dict.fromkeys(listed(table.achieves), 1.0),
+            listed(table.requires),
         )
         for name, table in role_tables.items()
     }
@@ -84,10 +84,6 @@ def read_goals(
     mistakes = mistakes or [*_tree_mistakes(goals)]
     mistakes = mistakes or [*_value_mistakes(goals, requirements), *_order_mistakes(goals)]
     return goals, roles, mistakes
-
-
-def _listed(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
 
 
 def _name_mistakes(
@@ -141,8 +137,8 @@ def _tree_mistakes(goals: Mapping[str, GoalClass]) -> Iterator[Mistake]:
                 break  # it hangs from a loop, which is reported from inside
     roots = [name for name in goals if name not in parents]
     if len(roots) > 1:
-        listed = ", ".join(map(repr, roots))
-        yield "goals", f"no goal lists {listed}. List all but the root under `all` or `any`."
+        names = ", ".join(map(repr, roots))
+        yield "goals", f"no goal lists {names}. List all but the root under `all` or `any`."
     elif roots and (goals[roots[0]].triggered_by or goals[roots[0]].cancelled_by):
         yield f"goals.{roots[0]}", "is the root, which no event can trigger or cancel."
     elif roots and len(goals[roots[0]].instances) > 1:

@@ -12,14 +12,16 @@ from lteam.agents.models.worker.rows import Row
 from lteam.agents.spec import AgentSpec, Conversion, Executable, Function
 from lteam.deploy.files.domains import is_whole
 from lteam.deploy.files.limits import read_limits
-from lteam.deploy.files.sources import Signature, Sources, listed, placeholders
+from lteam.deploy.files.shape import listed
+from lteam.deploy.files.signatures import Signature
+from lteam.deploy.files.sources import Sources, placeholders
 from lteam.deploy.files.units import SAME, conversion
 from lteam.deploy.files.vocabulary import Vocabulary
 from lteam.protocol.declarations import Declaration, DesignRole
 from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.files import digest
 from lteam.protocol.limits import Limit
 from lteam.protocol.parameters import Domain
-from lteam.protocol.workspace import digest
 
 # The keys that only one kind of agent has.
 _OF_PROGRAMS = ("template", "stdin", "patterns")

@@ -1,16 +1,17 @@
 """The mistakes in one file, collected so that they can be reported together."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.errors import LteamError
 
 SHOWN = 30
 _HEADER = re.compile(r"\s*+(\[\[?)([^\]]{1,300})\]")
 _KEY = re.compile(r"""\s*+([\w"' .-]{1,300})=""")
+
+Mistake = tuple[str, str]  # the place, and what is wrong there
 
 
 class Mistakes:
@@ -18,14 +19,14 @@ class Mistakes:
 
     def __init__(self, source: Path | str, toml: str = "") -> None:
         self.source, self.toml = source, toml
-        self.found: dict[tuple[str, str], None] = {}
+        self.found: dict[Mistake, None] = {}
         self._unsound: set[str] = set()  # the places of mistakes, and all that enclose them
 
     def add(self, place: str, what: str) -> None:
         self.found[place, what] = None
         self.silence(place)
 
-    def extend(self, found: Iterable[tuple[str, str]]) -> None:
+    def extend(self, found: Iterable[Mistake]) -> None:
         for place, what in found:
             self.add(place, what)
 
@@ -59,39 +60,6 @@ class Mistakes:
         if len(located) > SHOWN:
             told.append(f"... and {len(located) - SHOWN} more mistakes.")
         raise LteamError("\n".join(told))
-
-
-def is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 - pathlib raises if the name is too long
-
-
-def no_file(path: Path) -> str:
-    """Why `path` cannot be read, with the nearest name in its folder."""
-    try:
-        if path.is_dir():
-            return f"{path} is a folder, not a file."
-        beside = [entry.name for entry in path.parent.iterdir()]
-    except (OSError, ValueError):
-        beside = []
-    return f"there is no file {path}.{suggest(path.name, beside)}"
-
-
-def read_text(path: Path, limit: int) -> str:
-    """A user's text file, with its line ends made uniform."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(limit + 1)
-    except (FileNotFoundError, IsADirectoryError):
-        raise LteamError(no_file(path)) from None
-    except OSError as error:
-        raise LteamError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise LteamError(
-            f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8, or xlsx)."
-        ) from None
-    if len(text) > limit:
-        raise LteamError(f"{path} is larger than the limit of {limit >> 20} MB.")
-    return text
 
 
 def _key_lines(toml: str) -> dict[str, int]:

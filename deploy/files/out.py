@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from lteam.protocol.errors import LteamError
+from lteam.protocol.files import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -83,12 +84,11 @@ class _Workbook:
     def close(self) -> None:
         import xlsxwriter
 
-        began, draft = time.monotonic(), self._path.with_name(f".{self._path.name}.draft")
-        with draft.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        began = time.monotonic()
+        with replacing(self._path) as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
             sheet = book.add_worksheet("designs")
             sheet.freeze_panes(1, 0)
             sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
             for number, cells in enumerate(self._rows):
                 sheet.write_row(number, 0, cells)
-        draft.replace(self._path)
         self._due = began + 20 * (time.monotonic() - began)

@@ -1,14 +1,13 @@
-"""The `[[policies]]` tables of a team file, read and written."""
+"""The `[[policies]]` tables of a team file."""
 
-import json
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, ValidationError, convert
 
-from lteam.deploy.files.goals import Mistake, Names
+from lteam.deploy.files.mistakes import Mistake
+from lteam.deploy.files.shape import Names, listed
 from lteam.protocol.charter import Charter
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals import EVALUATE, goal_domains, lineages, misfit
@@ -132,9 +131,9 @@ class _Reader:
             self.mistakes.append((place, what))
             return
         negated = isinstance(test, _Test)
-        listed = test.other_than if negated else test
-        if listed is not None:
-            values = listed if isinstance(listed, tuple) else (listed,)
+        given = test.other_than if negated else test
+        if given is not None:
+            values = given if isinstance(given, tuple) else (given,)
             for value in values:
                 if domain and (refusal := misfit(value, domain)):
                     self.mistakes.append((place, refusal))
@@ -157,7 +156,7 @@ class _Reader:
         if table.at_least and table.fewer_than:
             self.mistakes.append((place, "has both `at_least` and `fewer_than`. List two tables."))
         theirs = self._subject(place, table)
-        same = (table.same,) if isinstance(table.same, str) else table.same
+        same = listed(table.same)
         for name in same:
             if self._parameter(f"{place}.same", name, known) is not None:
                 self._parameter(f"{place}.same", name, theirs)
@@ -169,49 +168,3 @@ class _Reader:
         times = table.at_least or table.fewer_than or 1
         negated ^= table.fewer_than is not None
         yield Past(stage, table.agent, table.role, table.goal, where, same, times, negated)
-
-
-def policy_table(policy: Policy) -> dict[str, Any]:
-    """The table that, in a team file, forbids what this policy does."""
-    table = {"kind": policy.kind, "forbid": _names(policy), "when": _when(policy.when)}
-    return table | {"importance": policy.importance}
-
-
-def policy_toml(policy: Policy) -> str:
-    pairs = (pair for pair in policy_table(policy).items() if pair != ("when", {}))
-    return "[[policies]]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in pairs)
-
-
-def _names(subject: Policy | Past) -> dict[str, Any]:
-    names = {"agent": subject.agent, "role": subject.role, "goal": subject.goal}
-    return {key: name for key, name in names.items() if name}
-
-
-def _when(conditions: Sequence[Condition]) -> dict[str, Any]:
-    when: dict[str, Any] = {}
-    for one in conditions:
-        if isinstance(one, Past):
-            table = _names(one) | {"where": _when(one.where), "same": one.same}
-            table["fewer_than" if one.negated else "at_least"] = one.times
-            when.setdefault(one.stage, []).append({key: v for key, v in table.items() if v})
-        elif isinstance(one, Between):
-            bounds = {"above": one.above, "below": one.below}
-            when.setdefault(one.name, {}).update({k: v for k, v in bounds.items() if v is not None})
-        else:
-            listed = one.values if len(one.values) > 1 else one.values[0]
-            when[one.name] = when.get(one.name, {}) | {"not": listed} if one.negated else listed
-    return {key: v[0] if isinstance(v, list) and len(v) == 1 else v for key, v in when.items()}
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        pairs = (
-            f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(item)}"
-            for key, item in value.items()
-        )
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
-    # JSON's scalars are TOML's, but JSON leaves DEL and the C1 controls bare.
-    text = json.dumps(value, ensure_ascii=False)
-    return re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -6,8 +6,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from lteam.agents.spec import DEFAULT_TIMEOUT
-from lteam.deploy.files.goals import GoalTable, Names, RoleTable, Score
+from lteam.deploy.files.goals import GoalTable, RoleTable, Score
 from lteam.deploy.files.policies import PolicyTable
+from lteam.deploy.files.shape import Names
 from lteam.protocol.declarations import DesignRole
 from lteam.protocol.goals import ATTEMPTS
 from lteam.protocol.parameters import Supply, Value

@@ -26,6 +26,12 @@ _WORDS = {
     "object": "a table",
 }
 
+Names = str | tuple[str, ...]  # one name needs no list around it
+
+
+def listed(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+
 
 def parse(mistakes: Mistakes) -> dict[str, Any]:
     """The file's tables. Nothing can be said of a file that is not TOML, so that raises."""

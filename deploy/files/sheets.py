@@ -11,8 +11,9 @@ from itertools import islice
 from pathlib import Path
 
 from lteam.agents.models.worker.rows import column_key
-from lteam.deploy.files.mistakes import Mistakes, read_text
+from lteam.deploy.files.mistakes import Mistakes
 from lteam.deploy.files.numerals import Numeral, numeral
+from lteam.deploy.files.paths import read_text
 from lteam.protocol.errors import LteamError, suggest
 
 LARGEST = 64 << 20  # bytes

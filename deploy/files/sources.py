@@ -6,25 +6,25 @@ import re
 import shlex
 import shutil
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
-
-from msgspec import Struct
 
 from lteam.agents.models.worker.executables import PLACEHOLDER
 from lteam.agents.spec import AgentSpec, Executable, Function, Pattern
-from lteam.deploy.files.mistakes import Mistakes, is_file, no_file, read_text
+from lteam.deploy.files.mistakes import Mistakes
+from lteam.deploy.files.paths import is_file, locate, no_file, read_text
 from lteam.deploy.files.schema import AgentTable
+from lteam.deploy.files.shape import listed
+from lteam.deploy.files.signatures import (
+    Signature,
+    arguments_of,
+    imports,
+    plain_definition,
+    signature_from,
+)
 from lteam.protocol.declarations import Declaration
-from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.errors import LteamError
 
 LARGEST_TEMPLATE = 16 << 20
-
-
-class Signature(Struct, frozen=True):
-    required: tuple[str, ...] = ()
-    optional: tuple[str, ...] = ()
-    takes_any: bool = False
 
 
 class Sources:
@@ -63,8 +63,8 @@ class Sources:
         if isinstance(tree, str):
             if not python:  # another Python may have other syntax
                 raise LteamError(tree)
-        elif plain := _plain_definition(tree, function):
-            return _signature(_arguments(plain.args))
+        elif plain := plain_definition(tree, function):
+            return signature_from(arguments_of(plain.args))
         if not ask:
             return None
         from lteam.agents.models.pool import ask_signature
@@ -72,7 +72,7 @@ class Sources:
         spec = AgentSpec(
             Declaration(self.agent), model=function, folder=str(self.folder), python=python
         )
-        return _signature(ask_signature(spec))
+        return signature_from(ask_signature(spec))
 
     def executable(self, table: AgentTable, mistakes: Mistakes) -> Executable:
         place = f"agents.{self.agent}"
@@ -129,7 +129,7 @@ class Sources:
         pending = [model]
         for path in pending:
             tree = self._tree(path) if path.suffix == ".py" else ""
-            for name in () if isinstance(tree, str) else _imports(tree):
+            for name in () if isinstance(tree, str) else imports(tree):
                 if name not in names and (files := _module_files(model.parent, name)):
                     names[name] = None
                     pending += files
@@ -147,14 +147,6 @@ class Sources:
             except (OSError, ValueError, RecursionError, MemoryError) as error:
                 self._trees[path] = f"{path} cannot be read as Python: {error}."
         return self._trees[path]
-
-
-def locate(folder: Path, written: str) -> Path:
-    return folder / os.path.expanduser(written.replace("\\", "/"))  # noqa: PTH111 - never raises
-
-
-def listed(names: str | tuple[str, ...]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
 
 
 def placeholders(model: Executable) -> list[tuple[str, str, str]]:
@@ -175,22 +167,6 @@ def _pattern(regex: str, file: str = "") -> Pattern:
     return Pattern(regex, file and os.path.normpath(file))
 
 
-def _imports(tree: ast.Module) -> Iterator[str]:
-    for node in _statements(tree, into_functions=True):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
-
-
-def _statements(node: ast.AST, into_functions: bool) -> Iterator[ast.AST]:
-    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
-        for child in getattr(node, field, ()):
-            yield child
-            if into_functions or not isinstance(child, ast.FunctionDef | ast.ClassDef):
-                yield from _statements(child, into_functions)
-
-
 def _module_files(folder: Path, name: str) -> list[Path]:
     module, package = folder / f"{name}.py", folder / name
     if module.is_file() and not (package / "__init__.py").is_file():
@@ -198,54 +174,3 @@ def _module_files(folder: Path, name: str) -> list[Path]:
     if any(package.glob("*.py")):
         return sorted(package.rglob("*.py"))
     return sorted(folder.glob(f"{name}.*so"))
-
-
-def _plain_definition(tree: ast.Module, function: Function) -> ast.FunctionDef | None:
-    """The function's `def`, if nothing else in the file can give it other arguments."""
-    name, bound = function.name.partition(".")[0], list[tuple[str, ast.AST]]()
-    for node in _statements(tree, into_functions=False):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            bound.append((node.name, node))
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            bound += [(alias.asname or alias.name, node) for alias in node.names]
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            leaves = (leaf for target in targets for leaf in ast.walk(target))
-            bound += [(leaf.id, node) for leaf in leaves if isinstance(leaf, ast.Name)]
-    nodes = [node for one, node in bound if one in (name, "*")]
-    functions = [one for one, node in bound if isinstance(node, ast.FunctionDef)]
-    if not nodes and (near := suggest(name, functions)):
-        raise LteamError(f"{function.file} has no function {name!r}.{near}")
-    match nodes:
-        case [*_, ast.FunctionDef(decorator_list=[]) as last] if last in tree.body:
-            return last if name == function.name else None
-    return None
-
-
-def _arguments(given: ast.arguments) -> list[tuple[str, str, bool]]:
-    """In the form that a worker reports."""
-    positional = [*given.posonlyargs, *given.args]
-    first_default = len(positional) - len(given.defaults)
-    return [
-        *(
-            (one.arg, "POSITIONAL_ONLY" if one in given.posonlyargs else "", n >= first_default)
-            for n, one in enumerate(positional)
-        ),
-        *(
-            (one.arg, "", default is not None)
-            for one, default in zip(given.kwonlyargs, given.kw_defaults, strict=True)
-        ),
-        *([("", "VAR_KEYWORD", True)] if given.kwarg else []),
-    ]
-
-
-def _signature(arguments: list[tuple[str, str, bool]]) -> Signature:
-    for name, kind, optional in arguments:
-        if kind == "POSITIONAL_ONLY" and not optional:
-            raise LteamError(f"its argument {name!r} cannot be given by name. Remove the `/`.")
-    named = [one for one in arguments if not one[1].startswith(("VAR_", "POSITIONAL_ONLY"))]
-    return Signature(
-        tuple(name for name, _, optional in named if not optional),
-        tuple(name for name, _, optional in named if optional),
-        any(kind == "VAR_KEYWORD" for _, kind, _ in arguments),
-    )

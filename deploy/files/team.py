@@ -13,16 +13,16 @@ from lteam.deploy.files.agreement import design_mistakes, goal_mistakes, name_mi
 from lteam.deploy.files.domains import narrow, read_domain
 from lteam.deploy.files.goals import read_goals
 from lteam.deploy.files.members import Member
-from lteam.deploy.files.mistakes import Mistakes, is_file, no_file, read_text
+from lteam.deploy.files.mistakes import Mistakes
+from lteam.deploy.files.paths import is_file, no_file, read_text
 from lteam.deploy.files.policies import Known, read_policies
 from lteam.deploy.files.schema import DomainTable, TeamFile
-from lteam.deploy.files.shape import conform, parse
-from lteam.deploy.files.sources import listed
+from lteam.deploy.files.shape import conform, listed, parse
 from lteam.deploy.files.vocabulary import Vocabulary
 from lteam.protocol.charter import Charter, Seat
 from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.files import digest
 from lteam.protocol.parameters import Domain
-from lteam.protocol.workspace import digest
 
 BUILT_IN = Path(__file__).parent.parent / "teams"
 FILE_NAME = "team.toml"

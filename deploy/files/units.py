@@ -42,15 +42,8 @@ def conversion(source: str, target: str) -> Conversion:
     if not math.isclose(one, factor + offset, rel_tol=1e-9):
         raise LteamError(f"{refusal} by a factor and an offset.")
     # pint takes a radian for 1, so it would make 60 rpm 6.28 Hz.
-    if (
-        len(
-            {
-                dict(registry.Quantity(1, unit).to_root_units().unit_items()).get("radian")
-                for unit in units
-            }
-        )
-        > 1
-    ):
+    roots = [dict(registry.Quantity(1, unit).to_root_units().unit_items()) for unit in units]
+    if roots[0].get("radian") != roots[1].get("radian"):
         raise LteamError(f"{refusal}: only one holds an angle. Use rpm, rps or rad/s for both.")
     return tidy(factor), float(f"{offset:.13g}")
 

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from lteam.deploy.files.catalogs import read_catalog
 from lteam.deploy.files.domains import read_domain
 from lteam.deploy.files.mistakes import Mistakes
+from lteam.deploy.files.paths import locate
 from lteam.deploy.files.schema import ParameterTable, TeamFile
-from lteam.deploy.files.sources import listed, locate
+from lteam.deploy.files.shape import listed
 from lteam.deploy.files.units import SAME, conversion
 from lteam.protocol.errors import LteamError
 from lteam.protocol.parameters import Domain, Values

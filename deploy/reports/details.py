@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from lteam.deploy.reports import explanation
+from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Table
 from lteam.deploy.reports.story import Event, Narrator, goal_events, setbacks, story_of
@@ -24,7 +24,7 @@ _MOST_VALUES = 6  # that are listed for a move
 class Margin(Struct, array_like=True):
     cells: Sequence[str]
     share: float
-    standing: explanation.Standing
+    standing: limits.Standing
 
 
 class Detail(Struct, omit_defaults=True):
@@ -43,7 +43,7 @@ class Detail(Struct, omit_defaults=True):
 
 def detail(account: Account) -> Detail:
     result, team = account.result, account.result.team
-    said: list[Block] = [explanation.verdict(result), *explanation.findings(result)]
+    said: list[Block] = [explanation.verdict(result), *limits.findings(result)]
     said += explanation.failures(result.ending.faults, result.team_files, result.has_goals)
     found = Detail(explanation.title(result), result.status, said)
     if team is None:
@@ -67,11 +67,11 @@ def detail(account: Account) -> Detail:
         found.table = explanation.parts_table(result)
         found.margins = [
             Margin(
-                explanation.limit_row(result, check),
+                limits.limit_row(result, check),
                 round(min(max(check.margin, -1.0), 1.0), 3),
-                explanation.standing(check),
+                limits.standing(check),
             )
-            for check in explanation.tightest_first(result)
+            for check in limits.tightest_first(result)
         ]
     return found
 

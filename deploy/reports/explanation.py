@@ -1,34 +1,26 @@
-"""Why a result is as it is: its parts, the limits that bind or conflict, and what failed."""
+"""A result in words and tables: its verdict, its parts, and what failed."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table
-from lteam.deploy.reports.repeat import repeat_command
+from lteam.deploy.reports.limits import findings, limit_row, remark, tightest_first
 from lteam.deploy.reports.wording import (
     amount,
     counted,
     listing,
     number,
     objective,
-    percent,
     quantity,
+    repeat_command,
     scored,
     units_of,
 )
 from lteam.deploy.results import Result
-from lteam.protocol.designs import Check
-from lteam.protocol.parameters import Values
 from lteam.protocol.problems import Fault, Status
 
-# With catalogues and steps a design seldom sits exactly on a limit, so this near counts as on it.
-BINDING = 0.02
 _AT_EACH_END = 10
-_SENSES = {"min": ">=", "max": "<=", "equal": "="}
-
-Standing = Literal["missed", "relaxed", "binds", "free"]
 
 
 def summary(result: Result) -> Iterator[Block]:
@@ -106,43 +98,6 @@ def score(result: Result) -> str:
     return f"{scored(team.charter, design.score)} {unit}".rstrip()
 
 
-def remark(result: Result) -> str:
-    """The one thing to know of a result, for a listing."""
-    if result.solved:
-        return f"{', '.join(result.relaxed)} relaxed" if result.relaxed else ""
-    missed = [check for check in tightest_first(result) if not check.met]
-    if not missed:
-        return result.reason
-    others = f", and {len(missed) - 1} more" if missed[1:] else ""
-    return f"{_name(missed[0])} missed by {_shortfall(missed[0])}{others}"
-
-
-def findings(result: Result) -> Iterator[str]:
-    """What holds the design where it is, or keeps it from being accepted."""
-    checks = tightest_first(result)
-    if not result.solved:
-        for check in (check for check in checks if not check.met):
-            value, bound = _gauge(result, check)
-            gap = quantity(abs(check.value - check.bound), _unit(result, check))
-            share = f" ({_shortfall(check)})" if check.bound else ""
-            eased = ", even when relaxed" if check.steps else ""
-            yield (
-                f"In conflict: {_name(check)} is {value} and must be {bound}{eased}: "
-                f"missed by {gap}{share}."
-            )
-        return
-    for check in (check for check in checks if check.steps):
-        before = quantity(_unrelaxed(result, check), _unit(result, check))
-        value, bound = _gauge(result, check)
-        yield f"Relaxed: {_name(check)}, from {before} to {bound}. It is {value}."
-    if binding := [check for check in checks if standing(check) == "binds"]:
-        yield f"Limits that bind: {', '.join(map(_name, binding))}."
-    elif free := [check for check in checks if standing(check) == "free"]:
-        yield f"The tightest limit, {_name(free[0])}, has {percent(free[0].margin)} to spare."
-    if ends := _at_range_ends(result):
-        yield f"At an end of its range: {listing(ends, units_of(result.team))}."
-
-
 def parts_table(result: Result) -> Table:
     """What the parts share, and then what each chose, produced (->) and costs."""
     design, wiring, units = result.ending.design, result.wiring, units_of(result.team)
@@ -172,27 +127,6 @@ def assignments_table(result: Result, by_parameters: bool) -> Table:
     return Table(header, [(*key, f"{n:,}") for key, n in counts.items()], right=["achieved"])
 
 
-def tightest_first(result: Result) -> list[Check]:
-    return sorted(result.checks, key=lambda check: (check.met, not check.steps, check.margin))
-
-
-def standing(check: Check) -> Standing:
-    if not check.met:
-        return "missed"
-    return "relaxed" if check.steps else "binds" if check.margin <= BINDING else "free"
-
-
-def limit_row(result: Result, check: Check) -> tuple[str, ...]:
-    spare = percent(round(check.margin, 4)) if check.margin > 0 else "0%"
-    margin = {
-        "missed": f"missed by {_shortfall(check)}",
-        "relaxed": f"relaxed from {number(_unrelaxed(result, check))}" if check.steps else "",
-        "binds": f"{spare}, binds",
-        "free": spare,
-    }[standing(check)]
-    return check.part, check.limit.name, *_gauge(result, check), margin
-
-
 def failures(
     faults: Mapping[str, Fault], team_files: Mapping[str, str], has_goals: bool
 ) -> Iterator[Block]:
@@ -203,55 +137,6 @@ def failures(
         yield f"{agent}: {count}. The last{where}: {fault.error}"
         if not has_goals:
             yield Repeat(repeat_command(_typed(team_files.get(agent)), agent, fault.inputs))
-
-
-def add_faults(total: dict[str, Fault], more: Mapping[str, Fault]) -> None:
-    for agent, fault in more.items():
-        before = total[agent].count if agent in total else 0
-        total[agent] = Fault(before + fault.count, fault.error, fault.inputs)
-
-
-def _at_range_ends(result: Result) -> Values:
-    """A wider range may hold a better design."""
-    domains = {name: result.wiring.domains[name] for name in result.design}
-    return {
-        name: result.design[name]
-        for name, domain in domains.items()
-        if not domain.choices
-        and domain.low < domain.high
-        and result.design[name] in (domain.low, domain.nearest(domain.high))
-    }
-
-
-def _name(check: Check) -> str:
-    return f"{check.part}.{check.limit.name}"
-
-
-def _shortfall(check: Check) -> str:
-    return percent(-check.margin) if check.bound else number(abs(check.value))
-
-
-def _gauge(result: Result, check: Check) -> tuple[str, str]:
-    unit = _unit(result, check)
-    return quantity(
-        check.value, unit
-    ), f"{_SENSES[check.limit.sense]} {quantity(check.bound, unit)}"
-
-
-def _unit(result: Result, check: Check) -> str:
-    """Limits are in their agent's units, which the log shows only where they are the team's."""
-    assert result.ending.design is not None
-    values, units = result.ending.design.values, result.wiring.parts[check.part].units
-    for name, reading in ((check.limit.of, check.value), (check.limit.bound, check.bound)):
-        if isinstance(name, str) and name in units and reading and values.get(name) == reading:
-            return units[name]
-    return ""
-
-
-def _unrelaxed(result: Result, check: Check) -> float:
-    assert result.ending.design is not None
-    own = result.wiring.parts[check.part]
-    return own.gauges(result.ending.design.calls[check.part])[own.limits.index(check.limit)][1]
 
 
 def _typed(team_file: str | None) -> str:

@@ -16,6 +16,7 @@ from lteam.deploy.reports.details import detail
 from lteam.deploy.reports.survey import Survey
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.errors import LteamError
+from lteam.protocol.files import replacing
 from lteam.protocol.log import Reader
 from lteam.protocol.records import Level
 from lteam.protocol.workspace import Workspace
@@ -27,17 +28,11 @@ _PACK = 25
 
 
 def write_report(workspace: Workspace, out: Path) -> None:
-    """An earlier page is replaced only by a whole one."""
-    partial = out.with_name(f".{out.name}.partial")
     try:
-        with partial.open("w", encoding="utf-8") as file:
-            file.writelines(_pieces(workspace))
-        partial.replace(out)
+        with replacing(out) as file:
+            file.writelines(piece.encode() for piece in _pieces(workspace))
     except OSError as error:
         raise LteamError(f"{out} cannot be written: {error.strerror}.") from None
-    finally:
-        if partial.exists():
-            partial.unlink()
 
 
 def _pieces(workspace: Workspace) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from lteam.deploy.reports.blocks import Block, Heading, Table
-from lteam.deploy.reports.terminal import print_blocks
 from lteam.orgmanager.leads import LeadTable
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.advice import Rating
@@ -16,10 +15,6 @@ LEGEND = (
 )
 
 Organization = dict[str, dict[str, str]]  # each part's role in each situation
-
-
-def show_roles(learning: Learning) -> None:
-    print_blocks(role_blocks(learning))
 
 
 def role_blocks(learning: Learning) -> list[Block]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lteam.deploy.reports import explanation
+from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Heading, Table
 from lteam.deploy.reports.roles import role_blocks
@@ -12,7 +12,7 @@ from lteam.deploy.reports.wording import amount, attained, number, objective, un
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.assignments import Outcome
 from lteam.protocol.goals import candidates_by_goal
-from lteam.protocol.problems import Fault, Options, Status
+from lteam.protocol.problems import Fault, Options, Status, add_faults
 from lteam.protocol.records import Began
 from lteam.protocol.wiring import Wiring
 
@@ -59,7 +59,7 @@ class Survey:
         self.statuses[result.status] += 1
         self.calls += result.calls
         self.seconds += result.seconds
-        explanation.add_faults(self.faults, result.ending.faults)
+        add_faults(self.faults, result.ending.faults)
         outcomes = (deed for deed in account.deeds if isinstance(deed, Outcome))
         self.tries.update((one.goal, one.agent, not one.error) for one in outcomes)
         problem = result.submitted.problem
@@ -114,7 +114,7 @@ class Survey:
             row |= {Column(group, n, units.get(n, "")): number(v) for n, v in values.items()}
         row[Column(_EFFORT, "assignments" if result.has_goals else "calls")] = f"{result.calls:,}"
         row[Column(_EFFORT, "failed")] = f"{result.failures:,}" if result.failures else ""
-        row[Column(_EFFORT, "remark")] = explanation.remark(result)
+        row[Column(_EFFORT, "remark")] = limits.remark(result)
         return row
 
     def _team(self) -> Iterator[Block]:

@@ -3,26 +3,17 @@
 import os
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import TextIO
 from unicodedata import combining, east_asian_width
 
 from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table
 from lteam.deploy.reports.text import plain
-from lteam.deploy.reports.wording import number
-
-__all__ = ["columns", "number", "print_blocks", "print_table", "rendered"]
 
 _GAP = "  "
 _UNLIMITED = 1_000_000
 _NARROWEST = 8  # that a column is squeezed to
-
-
-def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[str] = ()
-) -> None:
-    print_blocks([Table(header, list(rows), right)])
 
 
 def print_blocks(blocks: Iterable[Block], file: TextIO | None = None) -> None:

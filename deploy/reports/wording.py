@@ -1,6 +1,8 @@
 """Numbers, values and objectives, as people read them."""
 
+import shlex
 from collections.abc import Mapping
+from pathlib import Path
 
 from lteam.protocol.charter import Charter
 from lteam.protocol.parameters import Value
@@ -50,15 +52,21 @@ def units_of(team: Began | None) -> dict[str, str]:
 
 
 def objective(charter: Charter) -> str:
-    return charter.maximize or charter.minimize or "cost"
+    return charter.objective or "cost"
 
 
 def attained(charter: Charter, score: float) -> float:
     """The objective's value for a score, which is always minimized."""
-    return -score if charter.maximize else score
+    return charter.sign * score
 
 
 def scored(charter: Charter, score: float) -> str:
     """Such as "cost 6,332.66" or "range 412.5"."""
-    shown = number if charter.maximize or charter.minimize else amount
+    shown = number if charter.objective else amount
     return f"{objective(charter)} {shown(attained(charter, score))}"
+
+
+def repeat_command(team_path: Path | str, agent: str, inputs: Mapping[str, Value]) -> str:
+    """The command that repeats one call of a model."""
+    settings = (word for name, value in inputs.items() for word in ("--set", f"{name}={value}"))
+    return shlex.join(["lteam", "call", str(team_path), agent, *settings])

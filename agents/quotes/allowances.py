@@ -1,52 +1,16 @@
-"""The search as a whole: with no concessions if it can, else with the fewest."""
+"""Finding the fewest steps by which soft limits must give way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from lteam.agents.quotes.paths import Walker
 from lteam.agents.quotes.restarts import ABREAST, WARM, Campaign
-from lteam.agents.quotes.space import Allowance, Space
+from lteam.agents.quotes.space import Allowance
 from lteam.agents.search import Cycles, Search
-from lteam.protocol.designs import Design, checks
-from lteam.protocol.notes import Concession
-from lteam.protocol.parameters import Values
 
-FAMILIAR = 0.3  # the most doubt under which starts from experience are trusted
 MOST_ALLOWANCES = 48  # that are tried, since their number explodes with the soft limits
 
 
-def optimize(search: Search, starts: Sequence[Values]) -> Cycles[None]:
-    space, walker = Space(search, {}), Walker(search)
-    strict = Campaign(space, walker, {})
-    hints = search.advice.hints
-    trusted = bool(starts) and hints.edition == search.edition and hints.doubt < FAMILIAR
-    yield from strict.run(starts, trusted)
-    loosest = _loosest(search)
-    if strict.leader or not loosest or search.best is None:
-        return
-    loose = Campaign(space, walker, loosest)
-    yield from loose.run([search.best.values])
-    if loose.leader:
-        yield from _concede_less(loose)
-        for check in checks(search.wiring, search.best.values, search.best.calls, relax=True):
-            if check.steps:
-                search.notes.append(Concession(check.part, check.limit.name, check.bound))
-
-
-def polish(search: Search, values: Values) -> Cycles[Design | None]:
-    space, walker = Space(search, values), Walker(search)
-    campaign = Campaign(space, walker, {})
-    [descent] = yield from walker.walk([campaign.explore(space.admit(values), WARM)])
-    if descent and not descent.best and _loosest(search):
-        # It stands as near to the strict limits as it could get, so it concedes little.
-        campaign = Campaign(space, walker, space.concessions(descent.design))
-        start = space.admit(descent.design.values)
-        [descent] = yield from walker.walk([campaign.explore(start, WARM)])
-    yield from walker.walk([campaign.refine()])
-    return (descent.best or descent.design) if descent else None
-
-
-def _loosest(search: Search) -> Allowance:
-    if "relaxation" in search.options.without:
+def full_allowance(search: Search) -> Allowance:
+    if not search.options.relax:
         return {}
     return {
         (part, limit.name): len(limit.relax)
@@ -56,7 +20,7 @@ def _loosest(search: Search) -> Allowance:
     }
 
 
-def _concede_less(loose: Campaign) -> Cycles[None]:
+def concede_less(loose: Campaign) -> Cycles[None]:
     """From the best design, try allowances with fewer steps, and others with as many."""
     space, search = loose.space, loose.space.search
     campaigns = [loose]

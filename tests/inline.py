@@ -1,4 +1,4 @@
-"""A model in this process, for tests and benchmarks. Nothing guards against hangs or crashes."""
+"""A model in this process. Nothing guards against hangs or crashes."""
 
 import sys
 from collections.abc import Callable

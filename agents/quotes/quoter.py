@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from lteam.agents.quotes.axes import Array, compress
+from lteam.agents.quotes.coordinates import Array, compress
 from lteam.agents.quotes.fence import fence
 from lteam.agents.quotes.quote import Quote, fit
 from lteam.agents.search import Search
@@ -15,7 +15,7 @@ from lteam.protocol.parameters import Value
 WILD = 1e8  # a response this many times the usual is a model's way of refusing, as with 1e30
 
 
-class Ledger:
+class Quoter:
     """A part's responses are, in order: its score, the outputs that others read, its limits'
     margins, and a 1 for the call's success. Only calls at the `held` values are entered.
     """

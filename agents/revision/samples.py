@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from lteam.agents.axes import Array, axis
 from lteam.agents.desk import Desk
-from lteam.agents.revision.axes import Array, axis
 from lteam.agents.revision.strain import room
 from lteam.protocol.declarations import Call, Point
 from lteam.protocol.revision import Terms
@@ -19,7 +19,7 @@ ALIKE = 0.15  # the distance, in features, within which a call adds little to an
 Rows = NDArray[np.intp]
 
 
-class Ledger:
+class Samples:
     """A point is coded as its private inputs, then the shared, then those that it receives.
 
     Requirements are left out, since they never vary within a problem.

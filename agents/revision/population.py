@@ -13,7 +13,7 @@ MENDABLE = 0.012  # the share of the objective that a fresh near miss is let off
 Key = tuple[Value, ...]
 
 
-class Pool:
+class Population:
     """The best draft for each set of discrete choices.
 
     A round that brings nothing wears out its draft and all those like it, so that the search
@@ -89,7 +89,7 @@ class Pool:
     def _profile(self, draft: Draft) -> list[float]:
         """What tells one kind of design from another: the split of the cost, or the outputs."""
         offers, charter = draft.offers.values(), self.scales.wiring.charter
-        if charter.maximize or charter.minimize:
+        if charter.objective:
             return [0.1 * math.log(abs(x) + 1e-9) for offer in offers for x in offer.outputs]
         return [math.sqrt(0.05 + abs(offer.score) / self.scales.scale) for offer in offers]
 
