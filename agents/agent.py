@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass, field
 
+from lteam.agents.axes import Axes
 from lteam.agents.desk import Desk, Work, after
 from lteam.agents.roles import perform
 from lteam.agents.spec import AgentSpec
@@ -56,6 +57,7 @@ class Agent(Member):
     def __init__(self, spec: AgentSpec, hello: Hello) -> None:
         super().__init__(hello)
         self.spec = spec
+        self.axes = Axes(spec.declaration.domains, spec.catalogs)
         self.cases: dict[int, Case] = {}
         self.chores: dict[Key, Chore | Play] = {}  # oldest first
 
@@ -168,7 +170,7 @@ class Agent(Member):
         self.chores = {key: one for key, one in self.chores.items() if key.problem != problem}
 
     def _new_desk(self) -> Desk:
-        return Desk(self.spec.declaration, self.spec.catalogs)
+        return Desk(self.spec.declaration, self.axes)
 
 
 def _perform(desk: Desk, job: Perform) -> Work[Response]:

@@ -1,8 +1,8 @@
 """A model's inputs as numbers: what is near a value, and the features that estimates go by."""
 
 import math
-from collections.abc import Sequence
-from functools import cache, lru_cache
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from statistics import median
 from zlib import crc32
 
@@ -10,10 +10,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from lteam.agents.desk import Catalog
 from lteam.protocol.parameters import Domain, Value
 
 Array = NDArray[np.floating]
+Catalog = Mapping[str, Mapping[str, Value]]  # its rows, by name
 LABEL_FEATURES, MOST_FEATURES = 10, 40  # for one column of text, and for a whole catalogue
 
 
@@ -74,8 +74,8 @@ class Ranged:
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
         self.size = math.inf if domain.continuous else domain.size
-        self.high = domain.high if domain.continuous else float(domain.at(domain.size - 1))
-        self._on_step = cache(domain.nearest)
+        self.high = domain.ends[1]
+        self._on_step = lru_cache(4096)(domain.nearest)
         width = (self.high - domain.low) or 1.0
         # Shifted well away from zero, a logarithm is nearly a straight line.
         self.shift = 0.0 if domain.low > 0 else width * (0.3 if domain.low else 0.05) - domain.low
@@ -108,8 +108,16 @@ class Ranged:
 Axis = Listed | Ranged
 
 
-def axis(domain: Domain, catalog: Catalog | None) -> Axis:
-    return Listed(domain, catalog) if domain.choices else Ranged(domain)
+class Axes(dict[str, Axis]):
+    """An agent's axes. Each is made on first use, and then serves every problem."""
+
+    def __init__(self, domains: Mapping[str, Domain], catalogs: Mapping[str, Catalog]) -> None:
+        self.domains, self.catalogs = domains, catalogs
+
+    def __missing__(self, name: str) -> Axis:
+        domain = self.domains[name]
+        self[name] = Listed(domain, self.catalogs.get(name)) if domain.choices else Ranged(domain)
+        return self[name]
 
 
 def vary(axes: Sequence[Axis], codes: Array, reach: Array, share: float, rng: Generator) -> Array:

@@ -1,16 +1,15 @@
 """What one part knows of one problem, and its only way to call its model."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from random import Random
 from typing import TypeVar
 
+from lteam.agents.axes import Axes
 from lteam.protocol.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
-from lteam.protocol.parameters import Value
 
 T = TypeVar("T")
 # A role is a generator: it yields points, is sent a call for each, and returns what it found.
 Work = Generator[list[Point], list[Call], T]
-Catalog = Mapping[str, Mapping[str, Value]]  # its rows, by name
 
 
 class Desk:
@@ -19,9 +18,9 @@ class Desk:
     The board hands `calls` back to an agent that restarts, so it then decides the same.
     """
 
-    def __init__(self, declaration: Declaration, catalogs: Mapping[str, Catalog]) -> None:
+    def __init__(self, declaration: Declaration, axes: Axes) -> None:
         self.declaration = declaration
-        self.catalogs = catalogs
+        self.axes = axes
         self.calls: dict[Point, Call] = {}  # all of this problem's, oldest first
         self.fresh: list[Call] = []  # those of the task in hand
         self.rng = Random(0)

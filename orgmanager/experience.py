@@ -113,7 +113,7 @@ def _gap(domain: Domain, new: Value, old: Value | None) -> float:
         return 0.0
     if isinstance(new, str) or isinstance(old, str) or old is None or not domain.numeric:
         return 1.0
-    ends = [float(end) for end in domain.choices or (domain.low, domain.high)]
+    ends = domain.ends
     low, high = min(*ends, new, old), max(*ends, new, old)
     if low > 0:
         return abs(math.log(new / old)) / math.log(high / low)

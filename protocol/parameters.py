@@ -1,6 +1,8 @@
 """Parameters and the values that they may take."""
 
 import math
+from bisect import bisect_left
+from functools import cached_property
 from random import Random
 from typing import Literal
 
@@ -11,7 +13,7 @@ Values = dict[str, Value]
 Supply = Literal["equal", "at_least", "at_most"]
 
 
-class Domain(Struct, frozen=True, omit_defaults=True):
+class Domain(Struct, frozen=True, omit_defaults=True, dict=True):
     """A range, a range in steps, or a list of choices. A catalogue's choices are its row names."""
 
     low: float = 0.0
@@ -27,7 +29,7 @@ class Domain(Struct, frozen=True, omit_defaults=True):
     def continuous(self) -> bool:
         return not self.choices and not self.step
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
         return not any(isinstance(choice, str | bool) for choice in self.choices)
 
@@ -43,6 +45,25 @@ class Domain(Struct, frozen=True, omit_defaults=True):
         # Fifteen digits drop the binary noise of the sum: 0.1 + 2 * 0.1 is 0.3.
         value = float(f"{self.low + index * self.step:.15g}")
         return int(value) if self.low % 1 == 0 and self.step % 1 == 0 else value
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The lowest and the highest value of a numeric domain."""
+        if self.continuous:
+            return self.low, self.high
+        return float(self.ranked(0)), float(self.ranked(self.size - 1))
+
+    def ranked(self, rank: int) -> Value:
+        """Like `at`, but from the lowest number up, whatever the order of the choices."""
+        return self._rising[rank] if self.choices else self.at(rank)
+
+    def around(self, number: float, reach: int) -> list[Value]:
+        """The value nearest to `number` in a discrete domain, and `reach` more on each side."""
+        ranks = range(self.size)
+        above = bisect_left(ranks, number, key=lambda rank: float(self.ranked(rank)))
+        sides = ranks[max(above - 1, 0) : above + 1]
+        middle = min(sides, key=lambda rank: abs(float(self.ranked(rank)) - number))
+        return [self.ranked(rank) for rank in ranks[max(middle - reach, 0) : middle + reach + 1]]
 
     def nearest(self, number: float) -> Value:
         """The value of a numeric domain that is closest to `number`."""
@@ -62,3 +83,7 @@ class Domain(Struct, frozen=True, omit_defaults=True):
         if self.continuous:
             return rng.uniform(self.low, self.high)
         return self.at(rng.randrange(self.size))
+
+    @cached_property
+    def _rising(self) -> list[Value]:
+        return sorted(self.choices, key=float)

@@ -2,6 +2,7 @@
 
 from inline import inline_model
 
+from lteam.agents.axes import Axes
 from lteam.agents.desk import Desk
 from lteam.agents.roles import perform
 from lteam.agents.search import Search
@@ -27,6 +28,7 @@ class MemoryTeam:
         self.team = team
         self.specs = {spec.declaration.part: spec for spec in team.agents.values()}
         self.models = {part: inline_model(spec) for part, spec in self.specs.items()}
+        self.axes = {p: Axes(s.declaration.domains, s.catalogs) for p, s in self.specs.items()}
         self.roles, self.experience = RoleTable(), Experience()
 
     def solve(self, requirements=None, index=0, **options):
@@ -36,7 +38,7 @@ class MemoryTeam:
         problem = Problem("1", defaults | (requirements or {}), Options(**options), index)
         advice = Advice(self.roles.ratings(), self.experience.hints(charter, problem))
         brief = Brief(problem, charter, tuple(s.declaration for s in self.specs.values()), advice)
-        desks = {part: Desk(s.declaration, s.catalogs) for part, s in self.specs.items()}
+        desks = {part: Desk(s.declaration, self.axes[part]) for part, s in self.specs.items()}
         cycles = []
 
         def answer(part, request):

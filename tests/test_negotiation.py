@@ -10,8 +10,8 @@ from memory import MemoryTeam, drive
 from team_files import make_team
 
 from lteam.agents.desk import Desk
-from lteam.agents.negotiation.axes import axis
 from lteam.agents.negotiation.exchange import Exchange
+from lteam.agents.negotiation.freedom import Freedom
 from lteam.agents.negotiation.turns import pick_role, take_turn
 from lteam.agents.search import Search
 from lteam.deploy.files.team import load_team
@@ -50,7 +50,7 @@ def pair(folder, parameters, maker, user, code):
 
 def turn_of(team, part, turn):
     memory = MemoryTeam(team)
-    desk = Desk(memory.specs[part].declaration, memory.specs[part].catalogs)
+    desk = Desk(memory.specs[part].declaration, memory.axes[part])
     proposal = drive(take_turn(desk, turn), lambda points: list(map(memory.models[part], points)))
     return proposal, desk
 
@@ -352,11 +352,15 @@ def test_the_calls_of_each_part_stay_few_in_a_team_of_seventy(tmp_path):
     "domain",
     [Domain(0, 1e9, 0.5), Domain(-3, 3), Domain(1e-3, 1e3), Domain(choices=(8, 1, 2.5))],
 )
-def test_steps_stay_inside_the_domain_and_its_bounds(domain):
-    rng, line = Random(0), axis(domain, None, 0.7, 1e6)
-    value, seen = line.sample(rng), set()
-    for _ in range(200):
-        seen.add(value := line.nudge(value, rng))
-        assert domain.holds(value)
-        assert 0.7 <= value <= 1e6
-    assert len(seen) > 2
+def test_samples_stay_inside_the_domain_and_its_bounds(domain):
+    rng = Random(0)
+    freedom = Freedom(domain, [Bound("a", "x", "min", 1.2), Bound("b", "x", "max", 1e6)])
+    seen = {freedom.sample(rng) for _ in range(200)}
+    assert len(seen) > 1
+    assert all(domain.holds(value) and 1.2 <= value <= 1e6 for value in seen)
+
+
+def test_bounds_that_leave_no_value_prune_nothing():
+    bounds = [Bound("a", "x", "min", 3), Bound("b", "x", "max", 7)]
+    freedom = Freedom(Domain(choices=(8, 1, 2.5)), bounds)
+    assert (freedom.low, freedom.high) == (1, 8)

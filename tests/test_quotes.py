@@ -200,7 +200,9 @@ def test_quadratic_programme_meets_its_optimality_conditions(seed):
     root, rows = rng.normal(size=(5, 5)), rng.normal(size=(7, 5))
     hessian, gradient, levels = root @ root.T, rng.normal(size=5), rng.normal(size=7)
     over, under = np.r_[50.0, np.zeros(6)], np.full(7, 50.0)
-    step, pull = solve_qp(hessian, gradient, rows, levels, (over, under), (-np.ones(5), np.ones(5)))
+    step, pull = solve_qp(
+        hessian, gradient, rows, levels, over > 0, under, (-np.ones(5), np.ones(5))
+    )
     tilt = hessian @ step + gradient - pull @ rows
     assert np.clip(step - tilt, -1, 1) == pytest.approx(step, abs=1e-4)
     assert np.clip(pull - (levels + rows @ step), -over, under) == pytest.approx(pull, abs=1e-4)

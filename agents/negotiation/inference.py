@@ -64,8 +64,8 @@ def _from_probes(desk: Desk, demands: Demands, given: Values, miss: Call) -> Wor
 def _beside(domain: Domain, value: float, side: int) -> Value | None:
     """A value of the domain a little above or below this one."""
     if domain.choices:
-        beyond = [choice for choice in domain.choices if (float(choice) - value) * side > 0]
-        return min(beyond, key=lambda choice: float(choice) * side, default=None)
+        near = domain.around(value, 1)[::side]
+        return next((choice for choice in near if (float(choice) - value) * side > 0), None)
     step = max(PROBE * (abs(value) or min(domain.high - domain.low, 1.0)), domain.step)
     moved = domain.nearest(value + side * step)
     return moved if (float(moved) - value) * side > 0 else None

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from lteam.agents.desk import Desk, Work
-from lteam.agents.negotiation.axes import Axis, Line, Span, axis
 from lteam.agents.negotiation.demands import FAILED, Demands, Grade
+from lteam.agents.negotiation.freedom import Freedom
 from lteam.agents.negotiation.newton import Gauge, restore
 from lteam.agents.negotiation.screening import Screen
 from lteam.protocol.declarations import Call, Point
@@ -24,10 +24,12 @@ class LocalSearch:
         self.demands = demands
         own = desk.declaration
         self.held = [given.get(name, 0) for name in own.inputs]
-        self.axes = {n: self._axis(name) for n, name in enumerate(own.inputs) if name not in given}
+        self.free = {
+            n: self._freedom(name) for n, name in enumerate(own.inputs) if name not in given
+        }
         self.grades: dict[Point, Grade] = {}
         self.best: Point = ()
-        self.screen = Screen(self.axes, demands, desk.rng)
+        self.screen = Screen(desk, self.free, demands)
 
     def run(self, starts: Sequence[Point]) -> Work[Call]:
         """The best call found, from these points and from random ones."""
@@ -38,11 +40,11 @@ class LocalSearch:
         if any(limit.sense == "equal" for _, limit, *_ in self.demands.clauses):
             yield from self._restore()
         stalls = 0
-        for _ in range(6 + 3 * len(self.axes) if self.axes else 0):
+        for _ in range(6 + 3 * len(self.free) if self.free else 0):
             before = self.grades[self.best]
             yield from self._try(self._neighbours())
             stalls = 0 if _gained(before, self.grades[self.best]) else stalls + 1
-            if stalls >= min(STALLS, len(self.axes)):
+            if stalls >= min(STALLS, len(self.free)):
                 break
         if self.grades[self.best].conflict:
             yield from self._restore()
@@ -52,12 +54,11 @@ class LocalSearch:
 
     def loosen(self, call: Call) -> Work[Call]:
         """Assume no more than it needs, so that the producers get the slack."""
-        own = self.desk.declaration
-        for n, line in self.axes.items():
-            domain = own.domains[own.inputs[n]]
-            if domain.supply == "equal" or not isinstance(line, Line):
+        for n, freedom in self.free.items():
+            domain = freedom.domain
+            if domain.supply == "equal":
                 continue
-            far = line.low if domain.supply == "at_least" else line.high
+            far = freedom.low if domain.supply == "at_least" else freedom.high
             for _ in range(2):
                 near, grade = float(call.point[n]), self.grades[call.point]
                 values = [domain.nearest(near + (far - near) * share) for share in SHARES]
@@ -70,17 +71,16 @@ class LocalSearch:
                     call = self.desk.calls[point]
         return call
 
-    def _axis(self, name: str) -> Axis:
+    def _freedom(self, name: str) -> Freedom:
         """Only declared bounds prune."""
         firm = [b for b in self.demands.turn.bounds if b.declared and b.parameter == name]
-        low = max((bound.value for bound in firm if bound.sense == "min"), default=-math.inf)
-        high = min((bound.value for bound in firm if bound.sense == "max"), default=math.inf)
-        return axis(self.desk.declaration.domains[name], self.desk.catalogs.get(name), low, high)
+        return Freedom(self.desk.declaration.domains[name], firm)
 
     def _from(self, start: Point | None) -> Point:
         point: list[Value] = list(self.held)
-        for n, line in self.axes.items():
-            point[n] = start[n] if start and line.holds(start[n]) else line.sample(self.desk.rng)
+        rng = self.desk.rng
+        for n, freedom in self.free.items():
+            point[n] = start[n] if start and freedom.holds(start[n]) else freedom.sample(rng)
         return tuple(point)
 
     def _neighbours(self) -> list[Point]:
@@ -110,7 +110,7 @@ class LocalSearch:
 
     def _restore(self) -> Work[None]:
         """Random steps never meet an equality, and seldom find a thin region."""
-        spans = {n: line for n, line in self.axes.items() if isinstance(line, Span)}
+        spans = {n: one for n, one in self.free.items() if one.domain.continuous}
         start = self.best
 
         def measure(vectors: list[list[float]]) -> Work[list[list[Gauge] | None]]:

@@ -24,7 +24,8 @@ EARLIEST = 5  # cycles before agreement, so that each part has seen what it can 
 PATIENCE = 2  # cycles that pass without agreement or progress before thresholds drop
 PROGRESS = 1e-4  # the least share by which a design must beat the best to count as progress
 HOLD_OUT = 10  # spells of stagnation without any design, after which soft limits give way
-GIVE_UP = 16  # and after which the search ends, once nothing is left to give way
+TRIAL = 2  # spells that each concession gets: in the first, the parts only learn what it allows
+GIVE_UP = 16  # spells after which the search ends, once nothing is left to give way
 
 
 def negotiate(search: Search, opening: int | None = None) -> Cycles[list[Design]]:
@@ -85,6 +86,7 @@ class Negotiation:
     def find(self, calls: float, relax: bool) -> Cycles[None]:
         """Go on until a design is within all limits, or there is no hope of one."""
         spell = len(self.wiring.stages) + 3  # long enough for a few new designs to be finished
+        firm_until = HOLD_OUT
         while True:
             for _ in range(spell):
                 yield from self._cycle()
@@ -96,8 +98,9 @@ class Negotiation:
                 return
             self.stuck += 1
             self.exchange.doubt()
-            conceded = relax and self.stuck >= HOLD_OUT and self.relaxation.concede()
-            if self.stuck >= GIVE_UP and not conceded:
+            if relax and self.stuck >= firm_until and self.relaxation.concede():
+                firm_until = self.stuck + TRIAL
+            elif self.stuck >= max(GIVE_UP, firm_until):
                 return
 
     def bargain(self) -> Cycles[None]:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
-from random import Random
 
 import numpy as np
 
-from lteam.agents.negotiation.axes import Axis
+from lteam.agents.desk import Desk
 from lteam.agents.negotiation.demands import WISHED, Demands
+from lteam.agents.negotiation.freedom import Freedom
 from lteam.protocol.declarations import Call, Point
 from lteam.protocol.parameters import Value
 
 VALUES = 32  # weighed in one go, over all parameters
+REACH = 0.3, 1.0  # of the steps to those values
 COMBINATIONS = 500  # of those values
 NEAR = 0.25  # calls further off than this, in e-folds, count for ever less in the fit
 RIDGE = 0.05
@@ -22,11 +23,13 @@ PENALTY, TOLL = 2.0, 0.03
 class Screen:
     """Most engineering models are nearly linear in logarithms, and so is the fit."""
 
-    def __init__(self, axes: Mapping[int, Axis], demands: Demands, rng: Random) -> None:
-        self.axes, self.demands, self.rng = axes, demands, rng
-        self.generator = np.random.default_rng(rng.getrandbits(64))
+    def __init__(self, desk: Desk, free: Mapping[int, Freedom], demands: Demands) -> None:
+        """`free` holds the inputs that may vary, by their place in a point."""
+        self.free, self.demands = free, demands
+        self.axes = {n: desk.axes[desk.declaration.inputs[n]] for n in free}
+        self.rng = np.random.default_rng(desk.rng.getrandbits(64))
         self.places: dict[Point, int] = {}
-        self.features: list[list[float]] = []
+        self.codes: list[list[float]] = []
         self.results: list[list[float]] = []  # the score, then each clause's value and bound
         senses = [clause.limit.sense for clause in demands.clauses]
         self.signs = np.array([1.0 if sense == "max" else -1.0 for sense in senses])
@@ -35,18 +38,18 @@ class Screen:
 
     def add(self, call: Call, score: float) -> None:
         self.places[call.point] = len(self.places)
-        self.features.append([x for n, a in self.axes.items() for x in a.features(call.point[n])])
+        self.codes.append([axis.encode(call.point[n]) for n, axis in self.axes.items()])
         self.results.append([score, *chain.from_iterable(self.demands.figures(call))])
 
     def promising(self, centre: Point) -> Iterator[Point]:
         """Points around one that was added, the likeliest to beat it first."""
         expected, slopes = self._fit(self.places[centre])
-        options = [self._options(axis, centre[n]) for n, axis in self.axes.items()]
+        options = [self._options(n, centre[n]) for n in self.axes]
         # The present value, which comes first, is picked most often.
-        shares = self.generator.random((len(options), COMBINATIONS)) ** 1.3
+        shares = self.rng.random((len(options), COMBINATIONS)) ** 1.3
         picks = (shares * [[len(values)] for values in options]).astype(int)
         for axis, values, picked in zip(self.axes.values(), options, picks, strict=True):
-            features = np.array([axis.features(value) for value in values])
+            features = axis.features(np.array([axis.encode(value) for value in values], float))
             own, slopes = slopes[: features.shape[1]], slopes[features.shape[1] :]
             expected = expected + ((features - features[0]) @ own).take(picked, axis=0)
         excess = np.where(self.equal, np.abs(expected[:, 1:]), np.maximum(expected[:, 1:], 0))
@@ -58,9 +61,13 @@ class Screen:
                 point[n] = values[pick]
             yield tuple(point)
 
-    def _options(self, axis: Axis, value: Value) -> list[Value]:
-        nudged = [axis.nudge(value, self.rng) for _ in range(max(VALUES // len(self.axes), 6))]
-        return list(dict.fromkeys([value, *nudged]))
+    def _options(self, n: int, value: Value) -> list[Value]:
+        axis, count = self.axes[n], max(VALUES // len(self.axes), 6)
+        codes = np.full(count, axis.encode(value), float)
+        near = map(
+            axis.decode, axis.near(codes, self.rng.uniform(*REACH, count), self.rng).tolist()
+        )
+        return list(dict.fromkeys([value, *filter(self.free[n].holds, near)]))
 
     def _fit(self, centre: int) -> tuple[np.ndarray, np.ndarray]:
         """The score and the excess over each clause at the centre, and their slopes there."""
@@ -70,7 +77,8 @@ class Screen:
         sizes[1::2] = sizes[2::2] = np.maximum(sizes[1::2], sizes[2::2])
         logs = np.arcsinh(results / np.where(sizes > 0, 0.05 * sizes, 1.0))
         targets = np.column_stack([logs[:, 0], (logs[:, 1::2] - logs[:, 2::2]) * self.signs])
-        offsets = np.array(self.features)
+        columns = zip(self.axes.values(), np.array(self.codes, float).T, strict=True)
+        offsets = np.hstack([axis.features(codes) for axis, codes in columns])
         offsets -= offsets[centre]
         weighted = offsets.T / (NEAR**2 + (offsets**2).sum(axis=1)) ** 2
         normal = weighted @ offsets + RIDGE * np.eye(len(weighted))

@@ -1,7 +1,6 @@
 """The coordinates in which steps are measured, so that no one has to scale a parameter."""
 
 import math
-from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,34 +67,18 @@ class Axis:
         return origin + offset * self.unit
 
 
-class Ladder:
-    """A numeric domain with its values in order."""
+class Extent:
+    """A numeric domain, with the axis that spans it."""
 
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
         self.discrete = not domain.continuous
-        self._choices = sorted(domain.choices, key=float)
-        self.low = float(self._at(0)) if self.discrete else domain.low
-        self.high = float(self._at(domain.size - 1)) if self.discrete else domain.high
+        self.low, self.high = domain.ends
         self.axis = Axis.spanning(self.low, self.high)
-
-    def around(self, number: float, reach: int) -> list[Value]:
-        """The value nearest to `number` in a discrete domain, and `reach` more on each side."""
-        size = self.domain.size
-        above = bisect_left(range(size), number, key=lambda index: float(self._at(index)))
-        sides = (max(above - 1, 0), min(above, size - 1))
-        middle = min(sides, key=lambda index: abs(float(self._at(index)) - number))
-        return [self._at(n) for n in range(max(middle - reach, 0), min(middle + reach + 1, size))]
-
-    def nearest(self, number: float) -> Value:
-        return self.around(number, 0)[0] if self.discrete else self.domain.nearest(number)
 
     def at_share(self, share: float) -> Value:
         """The value this far from one end to the other: by count if few, else along the axis."""
-        if self.discrete and self.domain.size <= 100:
-            return self._at(min(int(share * self.domain.size), self.domain.size - 1))
+        if self.discrete and (size := self.domain.size) <= 100:
+            return self.domain.ranked(min(int(share * size), size - 1))
         length = self.axis.offset(self.low, self.high)
-        return self.nearest(self.axis.moved(self.low, share * length))
-
-    def _at(self, index: int) -> Value:
-        return self._choices[index] if self._choices else self.domain.at(index)
+        return self.domain.nearest(self.axis.moved(self.low, share * length))

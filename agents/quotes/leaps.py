@@ -62,7 +62,7 @@ def _box(market: Market, radius: float) -> Box:
     """Continuous values keep their full reach, and every discrete one can go to its neighbours."""
     low, high = market.box(REACH)
     for n in market.space.discrete:
-        near = market.space.ladders[market.space.free[n]].around(market.centre[n], 1)
+        near = market.space.extents[market.space.free[n]].domain.around(market.centre[n], 1)
         ends = [market.axes[n].offset(market.centre[n], float(value)) for value in near]
         low[n], high[n] = min(max(low[n], -radius), ends[0]), max(min(high[n], radius), ends[-1])
     return low, high

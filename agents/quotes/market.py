@@ -125,12 +125,12 @@ class Market:
         """The offsets that lie within the radius, the domains and the reach of the quotes."""
         low, high = np.zeros((2, self.size))
         for n, name in enumerate(self.space.free):
-            ladder, axis, origin = self.space.ladders[name], self.axes[n], self.centre[n]
+            extent, axis, origin = self.space.extents[name], self.axes[n], self.centre[n]
             # Zero is far along a logarithmic axis, yet a long step may reach it.
             least = origin - radius * axis.rate(origin) if axis.shift > origin / 100 else None
             down = -radius if least is None else axis.offset(origin, least)
-            low[n] = max(axis.offset(origin, ladder.low), down)
-            high[n] = min(axis.offset(origin, ladder.high), radius)
+            low[n] = max(axis.offset(origin, extent.low), down)
+            high[n] = min(axis.offset(origin, extent.high), radius)
         # An assumption stays on this side of the pole of its producer's scale.
         links, warps = self._layout.links, self.quote.warp
         for row in np.flatnonzero((links < self.size) & (warps != 0)):
@@ -151,11 +151,11 @@ class Market:
         """The values to try for an offset, each from its domain."""
         values = dict(self.space.held)
         for n, name in enumerate(self.space.free):
-            ladder, axis, origin = self.space.ladders[name], self.axes[n], self.centre[n]
-            ends = (origin, ladder.low, ladder.high)
+            extent, axis, origin = self.space.extents[name], self.axes[n], self.centre[n]
+            ends = (origin, extent.low, extent.high)
             # Rounding errors must not cost a call of a part whose inputs were meant to stay.
             near = (end for end in ends if abs(axis.offset(origin, end) - offset[n]) < 2e-8)
-            values[name] = ladder.nearest(next(near, axis.moved(origin, offset[n])))
+            values[name] = extent.domain.nearest(next(near, axis.moved(origin, offset[n])))
         return values
 
     def _goals(self, quoter: Quoter, allowance: Allowance) -> Array:

@@ -72,16 +72,16 @@ def probe(space: Space, design: Design, inputs: Inputs, distance: float = PROBE)
 
 def _neighbours(space: Space, name: str, origin: float, distance: float) -> Iterator[Value]:
     """Values to probe at, the most fitting first."""
-    ladder, axis = space.ladders.get(name), space.axis(name, origin)
+    extent, axis = space.extents.get(name), space.axis(name, origin)
 
     def gap(value: Value) -> float:
         return abs(axis.offset(origin, float(value)))
 
-    if ladder and ladder.low <= origin <= ladder.high:
-        values = [ladder.nearest(axis.moved(origin, sign * distance)) for sign in (1, -1)]
+    if extent and extent.low <= origin <= extent.high:
+        values = [extent.domain.nearest(axis.moved(origin, sign * distance)) for sign in (1, -1)]
         yield from sorted(values, key=lambda value: gap(value) < distance / 2)
-        if ladder.discrete:
-            yield from reversed(ladder.around(origin, 1))
+        if extent.discrete:
+            yield from reversed(extent.domain.around(origin, 1))
     else:
         # Outside a declared range, a model is only given values that were really produced.
         seen = [value for value in space.produced(name).tolist() if gap(value)]

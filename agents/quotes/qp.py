@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from lteam.agents.quotes.coordinates import Array
+from lteam.agents.quotes.coordinates import Array, Box
+
+# Far tighter than PIQP's own, because an equality must hold to a millionth.
+TOLERANCES = {
+    "eps_abs": 1e-10,
+    "eps_rel": 1e-13,
+    "eps_duality_gap_abs": 1e-10,
+    "eps_duality_gap_rel": 1e-12,
+    "max_iter": 50,
+}
 
 
 def solve_qp(
@@ -10,58 +19,36 @@ def solve_qp(
     gradient: Array,
     rows: Array,
     levels: Array,
-    prices: tuple[Array, Array],
-    box: tuple[Array, Array],
+    equal: Array,
+    price: Array,
+    box: Box,
 ) -> tuple[Array, Array]:
-    """The best step in the box, and each row's multiplier, by Mehrotra's interior-point method.
+    """The best step in the box, and each row's multiplier.
 
-    A row's value is `level + row @ step`. It pays the first of its `prices` for each unit above
-    zero, and the second for each unit below.
+    A row's value is `level + row @ step`. It pays its `price` for each unit below zero and, if it
+    is one of the `equal` ones, for each unit above.
     """
-    (m, n), (low, high) = rows.shape, box
-    over, under, above, below = (
-        slice(0, m),
-        slice(m, 2 * m),
-        slice(2 * m, 2 * m + n),
-        slice(2 * m + n, None),
+    import piqp
+
+    # The variables are the step, each row's shortfall, and the excess of each equal one.
+    misses = np.hstack([np.eye(len(rows)), -np.eye(len(rows))[:, equal]])
+    matrix, size, count = np.hstack([rows, misses]), len(gradient), misses.shape[1]
+    curvature = np.zeros((size + count, size + count))
+    curvature[:size, :size] = hessian
+    solver = piqp.DenseSolver()
+    for name, value in TOLERANCES.items():
+        setattr(solver.settings, name, value)
+    solver.setup(
+        P=np.asfortranarray(curvature),
+        c=np.concatenate([gradient, price, price[equal]]),
+        A=np.asfortranarray(matrix[equal]),
+        b=-levels[equal],
+        G=np.asfortranarray(matrix[~equal]),
+        h_l=-levels[~equal],
+        x_l=np.concatenate([box[0], np.zeros(count)]),
+        x_u=np.concatenate([box[1], np.full(count, np.inf)]),
     )
-    step = np.clip(0.0, low + 0.2 * (high - low), high - 0.2 * (high - low))
-    multipliers = np.where(prices[0] > 0, 0.0, 1.0)
-    dual = np.concatenate([prices[0] + multipliers, prices[1] - multipliers, np.ones(2 * n)])
-    slack = np.concatenate([1 / dual[: 2 * m], step - low, high - step])
-    slack[over] += np.where(prices[0] > 0, 0.0, np.maximum(levels + rows @ step, 0))
-    dual[2 * m :] = 1 / np.maximum(slack[2 * m :], 0.1)
-    diagonal = np.diag_indices(n)
-
-    def newton(target: Array) -> tuple[Array, Array, Array, Array, float]:
-        by_dual, by_slack = target / dual, target / slack
-        pull = (by_dual[over] - by_dual[under] - missed) * stiffness
-        move = np.linalg.solve(system, by_slack[above] - by_slack[below] - tilt + pull @ rows)
-        shift = pull - stiffness * (rows @ move)
-        d_dual = np.concatenate([shift, -shift, move, -move])
-        d_slack = d_dual.copy()
-        d_slack[: 2 * m] = (by_dual - ratio * d_dual)[: 2 * m]
-        d_dual[2 * m :] = (by_slack - d_slack / ratio)[2 * m :]
-        worst = -min((d_slack / slack).min(), (d_dual / dual).min())
-        return move, shift, d_slack, d_dual, 1.0 if worst < 0.995 else 0.995 / worst
-
-    for _ in range(50):
-        products = slack * dual
-        gap = products.sum()
-        missed = levels + rows @ step - slack[over] + slack[under]
-        if gap < 1e-11 * len(slack) and missed @ missed < 1e-20:
-            break
-        tilt = hessian @ step + gradient - multipliers @ rows - dual[above] + dual[below]
-        ratio = slack / dual
-        stiffness = 1 / (ratio[over] + ratio[under] + 1e-10)
-        system = hessian + (rows.T * stiffness) @ rows
-        system[diagonal] += 1 / ratio[above] + 1 / ratio[below] + 1e-14 * system[diagonal]
-        _, _, d_slack, d_dual, length = newton(-products)
-        shrink = (slack + length * d_slack) @ (dual + length * d_dual) / gap
-        centre = max(shrink**3 * gap / len(slack), 1e-13)
-        move, shift, d_slack, d_dual, length = newton(centre - products - length * d_slack * d_dual)
-        step += length * move
-        multipliers += length * shift
-        slack += length * d_slack
-        dual += length * d_dual
-    return np.clip(step, low, high), multipliers
+    solver.solve()  # if it has not converged, its last iterate is still worth a line search
+    found, multipliers = solver.result, np.empty(len(rows))
+    multipliers[equal], multipliers[~equal] = -found.y, found.z_l
+    return np.clip(found.x[:size], *box), multipliers

@@ -66,7 +66,7 @@ def _options(market: Market, box: Box, near: Array) -> list[Option]:
     space, options = market.space, []
     for n in space.discrete:
         axis, origin = market.axes[n], market.centre[n]
-        for value in space.ladders[space.free[n]].around(axis.moved(origin, near[n]), 2):
+        for value in space.extents[space.free[n]].domain.around(axis.moved(origin, near[n]), 2):
             offset = axis.offset(origin, float(value))
             if box[0][n] - 1e-9 <= offset <= box[1][n] + 1e-9:
                 options.append(Option(n, float(value), offset))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lteam.agents.quotes.coordinates import WIDEST_UNIT, Array, Axis, Ladder
+from lteam.agents.quotes.coordinates import WIDEST_UNIT, Array, Axis, Extent
 from lteam.agents.quotes.layout import Layout
 from lteam.agents.quotes.quoter import Quoter
 from lteam.agents.search import Search
@@ -23,19 +23,19 @@ class Space:
         """Choices that are not numbers are held at `values`."""
         self.search = search
         wiring = search.wiring
-        self.ladders = {
-            name: Ladder(domain)
+        self.extents = {
+            name: Extent(domain)
             for name, domain in wiring.domains.items()
             if name in wiring.readers and domain.numeric and not domain.catalog
         }
         self.held: Values = {}
         self.free: list[str] = []
         for name in wiring.variables:
-            ladder = self.ladders.get(name)
-            if ladder is None:
+            extent = self.extents.get(name)
+            if extent is None:
                 self.held[name] = values[name]
-            elif ladder.low == ladder.high and name not in wiring.feedback:
-                self.held[name] = ladder.nearest(ladder.low)
+            elif extent.low == extent.high and name not in wiring.feedback:
+                self.held[name] = extent.domain.nearest(extent.low)
             else:
                 self.free.append(name)
         self.passed = [
@@ -43,7 +43,7 @@ class Space:
         ]
         self.names = self.free + self.passed
         self.index = {name: n for n, name in enumerate(self.names)}
-        self.discrete = [n for n, name in enumerate(self.free) if self.ladders[name].discrete]
+        self.discrete = [n for n, name in enumerate(self.free) if self.extents[name].discrete]
         self.smooth = len(self.discrete) < len(self.free)  # some variable is continuous
         held = self.held | search.requirements
         self.quoters = {part: Quoter(search, part, self.index, held) for part in wiring.parts}
@@ -58,13 +58,15 @@ class Space:
         rng, starts = self.search.rng, [dict(self.held) for _ in range(count)]
         for name in self.free:
             for start, stratum in zip(starts, rng.sample(range(count), count), strict=True):
-                start[name] = self.ladders[name].at_share((stratum + rng.random()) / count)
+                start[name] = self.extents[name].at_share((stratum + rng.random()) / count)
         return starts
 
     def admit(self, values: Mapping[str, Value]) -> Values:
         """A start from the domains, as near to `values` as can be, and random where they end."""
         known = [name for name in self.free if not isinstance(values.get(name, ""), str)]
-        return self.draw(1)[0] | {n: self.ladders[n].nearest(float(values[n])) for n in known}
+        return self.draw(1)[0] | {
+            n: self.extents[n].domain.nearest(float(values[n])) for n in known
+        }
 
     def sizes(self, values: Mapping[str, Value]) -> Sizes:
         return tuple(float(values[self.free[n]]) for n in self.discrete)
@@ -84,23 +86,23 @@ class Space:
 
     def axis(self, name: str, value: float) -> Axis:
         """The axis of a variable that stands at `value`."""
-        ladder = self.ladders.get(name)
-        if ladder and self.index[name] < len(self.free):
-            from_zero = ladder.low == 0 < value and not ladder.discrete
-            return self._axis_from_zero(name, ladder, value) if from_zero else ladder.axis
+        extent = self.extents.get(name)
+        if extent and self.index[name] < len(self.free):
+            from_zero = extent.low == 0 < value and not extent.discrete
+            return self._axis_from_zero(name, extent, value) if from_zero else extent.axis
         # An output may leave its range, or have none, so its axis follows what was produced.
         seen = self.produced(name)
-        if seen.min() > 0 and (ladder is None or ladder.low >= 0):
-            return Axis(ladder.axis.bend if ladder and ladder.axis.log else WIDEST_UNIT, log=True)
-        usual = ladder.high - ladder.low if ladder else 2 * float(np.median(np.abs(seen)))
+        if seen.min() > 0 and (extent is None or extent.low >= 0):
+            return Axis(extent.axis.bend if extent and extent.axis.log else WIDEST_UNIT, log=True)
+        usual = extent.high - extent.low if extent else 2 * float(np.median(np.abs(seen)))
         return Axis(max(usual, abs(value)) or 1.0)
 
-    def _axis_from_zero(self, name: str, ladder: Ladder, value: float) -> Axis:
+    def _axis_from_zero(self, name: str, extent: Extent, value: float) -> Axis:
         """A range may start at zero only because its owner knew no better lower end."""
         readers = [self.quoters[part] for part in self.search.wiring.readers[name]]
         if any((it.failed[:, it.names.index(name)] == 0).any() for it in readers):
             return Axis(WIDEST_UNIT, log=True, shift=1e-3 * value)
         reached = any((it.inputs[:, it.names.index(name)] == 0).any() for it in readers)
-        if value < 0.05 * ladder.high and not reached:
+        if value < 0.05 * extent.high and not reached:
             return Axis(WIDEST_UNIT, log=True, shift=0.1 * value)
-        return ladder.axis
+        return extent.axis

@@ -59,7 +59,8 @@ def plan(
             (at.slopes[0] + restraint * offset)[moving],
             jacobian[live],
             levels[live],
-            (PRICE * equal[live], np.full(live.sum(), PRICE)),
+            equal[live],
+            np.full(live.sum(), PRICE),
             room,
         )
         weights = np.maximum(1.5 * np.abs(multipliers) + 1e-3, weights / 2)

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from lteam.agents.axes import Array, axis
+from lteam.agents.axes import Array
 from lteam.agents.desk import Desk
 from lteam.agents.revision.strain import room
 from lteam.protocol.declarations import Call, Point
@@ -29,7 +29,7 @@ class Samples:
         own = self.declaration = desk.declaration
         chosen = terms.private + terms.shared
         self.places = [own.inputs.index(name) for name in chosen + terms.received]
-        self.axes = [axis(own.domains[name], desk.catalogs.get(name)) for name in chosen]
+        self.axes = [desk.axes[name] for name in chosen]
         self.codes = np.empty((0, len(self.places)))
         self.features = self.chosen_features(self.codes, range(len(chosen)))
         self.apart = np.empty(0, bool)  # whether a call was unlike all those before it
