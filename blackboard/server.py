@@ -1,6 +1,7 @@
 """The blackboard's process: its sockets, and the loop that feeds the board."""
 
 import json
+import math
 import os
 import time
 from contextlib import closing
@@ -16,7 +17,7 @@ from lteam.blackboard.roster import Origin
 from lteam.protocol.codec import encode
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import write_private
-from lteam.protocol.link import EVENTS, NOBLOCK, POLLIN, SNDMORE
+from lteam.protocol.link import NOBLOCK, SNDMORE
 from lteam.protocol.messages import MAX_MESSAGE_BYTES, VERSION, FromBoard, Outbound, Refused
 from lteam.protocol.workspace import Workspace
 
@@ -76,14 +77,15 @@ class Server:
 
     def poll(self, patience: float) -> list[tuple[Origin, bytes]]:
         arrived = []
-        for socket, _ in self.poller.poll(max(0, round(patience * 1000 + 0.49))):
+        for socket, _ in self.poller.poll(max(0, math.ceil(patience * 1000))):
             if self.doorman is not None and socket is self.doorman:
                 self._check_key(self.doorman)
                 continue
             for _ in range(_BURST):
-                if not socket.get(EVENTS) & POLLIN:
+                try:
+                    route = socket.recv(NOBLOCK)
+                except zmq.Again:
                     break
-                route = socket.recv()
                 frame = last = socket.recv(copy=False)
                 while last.more:  # a message has one frame; any more are ignored
                     last = socket.recv(copy=False)
@@ -124,14 +126,14 @@ class Server:
         socket: Socket = self.context.socket(zmq.ROUTER)
         socket.router_mandatory = socket.router_handover = True
         socket.maxmsgsize = MAX_MESSAGE_BYTES
-        self.poller.register(socket, POLLIN)
+        self.poller.register(socket, zmq.POLLIN)
         return socket
 
     def _listen(self, address: str) -> str:
         # CURVE alone admits any key: this socket is asked about each one, through ZAP.
         self.doorman = self.context.socket(zmq.REP)
         self.doorman.bind("inproc://zeromq.zap.01")
-        self.poller.register(self.doorman, POLLIN)
+        self.poller.register(self.doorman, zmq.POLLIN)
         self.remote = socket = self._router()
         socket.curve_server = True
         socket.curve_secretkey = self.keyring.own_pair()[1].encode()

@@ -4,7 +4,6 @@ import logging
 import os
 import time
 from collections.abc import Callable, Generator, Sequence
-from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from lteam.deploy.batch import Batch
@@ -50,7 +49,7 @@ class Client(Solver):
         run = Run(os.urandom(8).hex(), list(problems))
         self._clear_the_way()
         overview = self.overview()
-        check_unedited({Path(path): known for path, known in overview.files.items()})
+        check_unedited(overview.files)
         self._courier.follow(overview.seq)
         self._courier.write(run)
         yield from self._see_through(Batch(run))

@@ -27,6 +27,8 @@ class Cluster(Client):
     They start on entering a `with` block, or on first use. They never outlive this process.
     """
 
+    forks = False  # whether this process is known to be safe to fork
+
     def __init__(
         self,
         team: Team,
@@ -48,7 +50,8 @@ class Cluster(Client):
         """Return once every local process has joined. A detached cluster stays up for good."""
         if self._launcher:
             return
-        self._launcher = Launcher(self.workspace.create(), self.team, self.listen, detached)
+        workspace = self.workspace.create()
+        self._launcher = Launcher(workspace, self.team, self.listen, detached, self.forks)
         local = {MANAGER, MEDIATOR, *self.team.agents}
         try:
             self._once(lambda now: local <= {one.name for one in now.members if one.present})
@@ -85,7 +88,7 @@ class Cluster(Client):
 
         `problems`, if given, must be that run's; if it is complete, they are a new one.
         """
-        check_unedited(self.team.files)
+        check_unedited(self.team.digests)
         batch = to_resume(self._last_batch(), problems)
         if batch is None:
             yield from self.stream(problems or self.problems([{}]))

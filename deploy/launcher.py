@@ -1,14 +1,19 @@
 """Starting a cluster's supervisor, hearing what it has to say, and ending it."""
 
 import logging
+import math
 import os
+import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 from msgspec import msgpack
 
+from lteam.deploy import supervisor
 from lteam.deploy.files.team import Team
+from lteam.deploy.forking import Fork
 from lteam.deploy.launch import FATAL, Launch
 from lteam.protocol.errors import ClusterError, LteamError
 from lteam.protocol.messages import MAX_AGENTS
@@ -17,16 +22,23 @@ from lteam.protocol.workspace import Workspace
 log = logging.getLogger("lteam")
 
 _RESTARTS = 50  # of the supervisor itself
+_GRACE = 5.0  # seconds to end by itself, and again after SIGTERM
 
 
 class Launcher:
-    """The supervisor is a fresh interpreter, so it can fork whatever this process holds."""
+    """The supervisor is a fresh interpreter, so it can fork whatever this process holds.
 
-    def __init__(self, workspace: Workspace, team: Team, listen: str, detached: bool) -> None:
+    Our own commands hold no threads or sockets yet, and save that start by forking it too.
+    """
+
+    def __init__(
+        self, workspace: Workspace, team: Team, listen: str, detached: bool, fork: bool
+    ) -> None:
         if len(team.charter.agents) > MAX_AGENTS:
             raise LteamError(f"The team is over the limit of {MAX_AGENTS:,} agents.")
-        files = {str(path): digest for path, digest in team.files.items()}
-        self._launch = Launch(str(workspace), listen, team.charter, team.agents, files, detached)
+        self._launch = Launch(
+            str(workspace), listen, team.charter, team.agents, team.digests, detached
+        )
         self._lock = workspace.lock()
         if detached:
             path = workspace.output / "cluster.txt"
@@ -38,7 +50,8 @@ class Launcher:
             os.set_blocking(self._ear, False)
         self._fatal: list[str] = []
         self._restarts = 0
-        self._process = self._spawn()
+        # Converting units loads numpy, and with it the threads that `load_numpy` would forbid.
+        self._process = self._spawn(fork and "numpy" not in sys.modules)
 
     @property
     def running(self) -> bool:
@@ -61,13 +74,10 @@ class Launcher:
 
     def stop(self, politely: bool) -> None:
         """Wait for the cluster to end; unless it is already shutting down, make it."""
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(5 if politely else 0)
-        self._process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(5)
-        self._process.kill()
-        self._process.wait()
+        for patience, number in ((_GRACE * politely, signal.SIGTERM), (_GRACE, signal.SIGKILL)):
+            self._wait(patience)
+            self._process.send_signal(number)
+        self._wait(math.inf)
         self.release()
 
     def release(self) -> None:
@@ -76,15 +86,25 @@ class Launcher:
         os.close(self._voice)
         self._lock.close()
 
-    def _spawn(self) -> "subprocess.Popen[bytes]":
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "lteam.deploy.supervisor"],
-            stdin=subprocess.PIPE,  # brings the launch, and then its closing ends the cluster
-            stdout=self._voice,
-            stderr=self._voice,
-            pass_fds=[self._lock.fileno()],
-            start_new_session=True,  # Ctrl-C is for this process to handle
-        )
+    def _wait(self, patience: float) -> None:
+        deadline = time.monotonic() + patience
+        while self.running and time.monotonic() < deadline:
+            time.sleep(0.001)  # `Popen.wait` would oversleep by up to 50 ms
+
+    def _spawn(self, fork: bool = False) -> subprocess.Popen[bytes] | Fork:
+        process: subprocess.Popen[bytes] | Fork
+        if fork:
+            process = Fork(supervisor.main, self._voice, self._lock.fileno())
+        else:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", supervisor.__name__],
+                stdin=subprocess.PIPE,
+                stdout=self._voice,
+                stderr=self._voice,
+                pass_fds=[self._lock.fileno()],
+                start_new_session=True,  # Ctrl-C is for this process to handle
+            )
+        # Its standard input brings the launch, and then its closing ends the cluster.
         assert process.stdin is not None
         launch = msgpack.encode(self._launch)
         with suppress(BrokenPipeError):  # `check` will tell why

@@ -25,10 +25,10 @@ class Interrupted(KeyboardInterrupt):
         self.results = Results(results)
 
 
-def check_unedited(files: Mapping[Path, str]) -> None:
+def check_unedited(digests: Mapping[str, str]) -> None:
     """A loaded model goes on as it was, and its results would pass for the edited one's."""
-    for path, known in files.items():
-        if digest(path) != known:
+    for path, known in digests.items():
+        if digest(Path(path)) != known:
             raise LteamError(
                 f"{path} has changed since the team was loaded. Load it again and restart the "
                 "cluster: `lteam down`, then `lteam up TEAM`."

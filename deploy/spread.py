@@ -21,12 +21,12 @@ from msgspec.structs import replace
 
 from lteam.deploy.batch import Batch
 from lteam.deploy.files.team import Team
+from lteam.deploy.loading import load_numpy
 from lteam.deploy.offline import absorb, writing
 from lteam.deploy.parcel import LogFiles, Parcel
 from lteam.deploy.results import Result
 from lteam.deploy.resuming import keep_valid, to_resume
 from lteam.deploy.solver import Interrupted, Solver, check_unedited
-from lteam.deploy.threads import load_numpy
 from lteam.orgmanager import snapshots
 from lteam.protocol.charter import Charter
 from lteam.protocol.codec import decode, encode
@@ -100,7 +100,7 @@ class Spread(Solver):
         """End what an interrupted run left in flight, and return the entry of the latest run."""
         if self._dask is None:
             raise LteamError("Use a Spread in a `with` block.")
-        check_unedited(self.team.files)
+        check_unedited(self.team.digests)
         with writing(self.workspace) as host:
             host.board.cancel(None)
             if run:

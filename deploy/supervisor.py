@@ -4,7 +4,6 @@ They are forked, which is several times faster than starting an interpreter for 
 share memory. That is safe because the supervisor has no threads and no sockets.
 """
 
-import gc
 import logging
 import os
 import select
@@ -22,6 +21,7 @@ from typing import NoReturn
 from msgspec import msgpack
 
 from lteam.deploy.launch import FATAL, Launch
+from lteam.deploy.loading import for_good, load_numpy
 from lteam.protocol.errors import RESUME, LteamError
 from lteam.protocol.messages import MANAGER, MEDIATOR
 from lteam.protocol.workspace import Workspace
@@ -59,21 +59,21 @@ def supervise(launch: Launch, lifeline: int | None = None) -> int:
 def _children(launch: Launch) -> Iterator[Child]:
     """Each starts as soon as its own code is loaded, and shares all that was loaded before."""
     workspace = Workspace(launch.workspace)
-    from lteam.blackboard.server import serve
-
+    with for_good():
+        from lteam.blackboard.server import serve
     yield Child(BOARD, partial(serve, workspace, launch.listen))
-    from lteam.deploy.threads import load_numpy
 
-    load_numpy()
-    from lteam.agents.process import run_agent, run_mediator
-
+    with for_good():
+        load_numpy()
+        from lteam.agents.process import run_agent, run_mediator
     if launch.charter:
         for name, spec in launch.agents.items():
             places = workspace.address, workspace.output_of(name)
             yield Child(name, partial(run_agent, spec, launch.charter, launch.files, *places))
     yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.charter))
     if launch.charter:
-        from lteam.orgmanager.process import run_manager
+        with for_good():
+            from lteam.orgmanager.process import run_manager
 
         yield Child(MANAGER, partial(run_manager, workspace))
 
@@ -92,7 +92,6 @@ class Supervisor:
 
     def start(self, child: Child) -> None:
         child.born = time.monotonic()
-        gc.freeze()  # or the collector would write to, and so copy, every shared page
         # Until the child has its own handlers, a signal would run the supervisor's code in it.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGINT})
         if pid := os.fork():
@@ -186,8 +185,14 @@ class Supervisor:
         return ready
 
 
-if __name__ == "__main__":
+def main() -> int:
+    """Supervise the cluster that the launcher describes on standard input."""
     size = int.from_bytes(sys.stdin.buffer.read(8))
-    if size:  # else the launcher ended before it could say anything
-        asked = msgpack.decode(sys.stdin.buffer.read(size), type=Launch)
-        os._exit(supervise(asked, None if asked.detached else sys.stdin.fileno()))
+    if not size:  # the launcher ended before it could say anything
+        return 0
+    launch = msgpack.decode(sys.stdin.buffer.read(size), type=Launch)
+    return supervise(launch, None if launch.detached else sys.stdin.fileno())
+
+
+if __name__ == "__main__":
+    os._exit(main())

@@ -1,9 +1,8 @@
 """The socket by which a process reaches the board."""
 
+import math
 import os
 import time
-from contextlib import suppress
-from types import TracebackType
 from typing import Annotated
 
 import zmq
@@ -24,7 +23,7 @@ from lteam.protocol.messages import (
 
 # Plain integers, because pyzmq's flag enums cost more to test than a message costs to send.
 NOBLOCK, SNDMORE = int(zmq.NOBLOCK), int(zmq.SNDMORE)
-POLLIN, EVENTS = int(zmq.POLLIN), int(zmq.EVENTS)
+_UNINVITED = "The blackboard refused the invitation: it is unknown or revoked."
 
 CurveKey = Annotated[str, Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]  # in Z85
 
@@ -54,8 +53,7 @@ class Link:
         # A local board is usually about to start, and every wait here adds to the start-up.
         socket.reconnect_ivl, socket.reconnect_ivl_max = 5, 10 if isinstance(to, str) else 500
         self._refusals: zmq.Socket[bytes] | None = None
-        self._poller = zmq.Poller()
-        self._poller.register(socket, POLLIN)
+        self._timeout = -1
         if isinstance(to, Invitation):
             socket.curve_serverkey = to.server_key.encode()
             socket.curve_publickey = to.public_key.encode()
@@ -65,30 +63,29 @@ class Link:
             socket.heartbeat_ivl, socket.heartbeat_timeout = 2_000, 15_000
             socket.connect_timeout = 3_000
             self._refusals = socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH)
-            self._poller.register(self._refusals, POLLIN)
         socket.connect(to if isinstance(to, str) else to.address)
 
     def exchange(self, peer: Peer, patience: float) -> None:
-        """Send what the peer has to say, and hand it what arrives within `patience` seconds."""
+        """Send what the peer has to say, and hand it the next message within `patience` seconds.
+
+        With no time to wait, it gets all that has arrived, and then the time.
+        """
         self.send(peer)
         wait = min(patience, peer.due - time.monotonic())
-        ready = self._poller.poll(max(0, round(wait * 1000 + 0.49)))
-        if self._refusals is not None and self._refusals in dict(ready):
-            raise LteamError("The blackboard refused the invitation: it is unknown or revoked.")
-        while ready:
-            try:
-                arrived = decode(self._socket.recv(), Outbound)
-            except Malformed as error:
-                raise LteamError(f"The blackboard speaks another protocol: {error}") from None
-            peer.receive(arrived.message)
-            ready = self._socket.get(EVENTS) & POLLIN  # type: ignore[operator, assignment]
-        peer.tick(time.monotonic())
+        if wait > 0:
+            self._receive(peer, math.ceil(wait * 1000))
+        else:
+            while self._receive(peer, 0):
+                pass
+            peer.tick(time.monotonic())
         self.send(peer)
 
     def send(self, peer: Peer) -> None:
         for message in peer.outbox:
-            with suppress(zmq.Again):  # the queue is full; whatever matters is sent again
+            try:
                 self._socket.send(_sealed(message), NOBLOCK)
+            except zmq.Again:  # the queue is full; whatever matters is sent again
+                break
         peer.outbox.clear()
 
     def close(self) -> None:
@@ -97,10 +94,23 @@ class Link:
     def __enter__(self) -> "Link":
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _receive(self, peer: Peer, milliseconds: int) -> bool:
+        """A timeout on the socket costs half the system calls of a poll and a read."""
+        if milliseconds != self._timeout:
+            self._timeout = self._socket.rcvtimeo = milliseconds
+        try:
+            arrived = decode(self._socket.recv(), Outbound)
+        except zmq.Again:
+            if self._refusals is not None and self._refusals.poll(0):
+                raise LteamError(_UNINVITED) from None
+            return False
+        except Malformed as error:
+            raise LteamError(f"The blackboard speaks another protocol: {error}") from None
+        peer.receive(arrived.message)
+        return True
 
 
 def _sealed(message: ToBoard) -> bytes:

@@ -16,7 +16,7 @@ from lteam.agents.models.worker.failures import ending
 from lteam.agents.spec import AgentSpec, Executable, Function
 from lteam.protocol.errors import LteamError
 
-GUARD = Path(__file__).parent / "worker" / "guard.py"
+START = Path(__file__).parent / "worker" / "start.py"
 
 
 def setup(spec: AgentSpec, describe: bool = False, scratch: str | None = None) -> dict[str, Any]:
@@ -48,7 +48,7 @@ class WorkerProcess:
         python = spec.python or sys.executable
         try:
             self._process = subprocess.Popen(
-                [python, GUARD, *map(str, its_ends), output.absolute(), self._scratch],
+                [python, START, *map(str, its_ends), output.absolute(), self._scratch],
                 stdin=subprocess.PIPE,  # the lifeline
                 stdout=subprocess.DEVNULL,
                 pass_fds=its_ends,

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from lteam.deploy.loading import for_good
+
 # Where each command lives, and its line of help: listing them must load none of them.
 COMMANDS = {
     "run": ("cli.solving", "Start a team's cluster, solve, print the designs, and stop."),
@@ -43,7 +45,9 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in self.homes:
             return self.commands.get(name)
-        command: click.Command = getattr(import_module(f"lteam.deploy.{self.homes[name][0]}"), name)
+        with for_good():
+            home = import_module(f"lteam.deploy.{self.homes[name][0]}")
+        command: click.Command = getattr(home, name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -10,8 +10,8 @@ from msgspec import msgpack, structs
 
 from lteam.deploy.cli.common import dir_argument, find_workspace, say
 from lteam.deploy.files.exports import policy_table, policy_toml
+from lteam.deploy.loading import load_numpy
 from lteam.deploy.reports.text import plain
-from lteam.deploy.threads import load_numpy
 from lteam.protocol.assignments import Dropped
 from lteam.protocol.errors import LteamError
 from lteam.protocol.policies import Policy

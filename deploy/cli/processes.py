@@ -10,8 +10,8 @@ from lteam.deploy.cli.common import dir_option, find_workspace, listen_option
 from lteam.deploy.cli.inviting import read_invitation
 from lteam.deploy.files.team import load_team
 from lteam.deploy.launch import Launch, listen_address
+from lteam.deploy.loading import load_numpy
 from lteam.deploy.supervisor import supervise
-from lteam.deploy.threads import load_numpy
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.workspace import WORKSPACES, Workspace
 
@@ -59,5 +59,4 @@ def agent(team: str, name: str, dir: Path | None, connect: Path | None) -> None:
     from lteam.agents.process import run_agent
 
     to = invitation or workspace.address
-    files = {str(path): digest for path, digest in loaded.files.items()}
-    run_agent(loaded.agents[name], loaded.charter, files, to, workspace.output_of(name))
+    run_agent(loaded.agents[name], loaded.charter, loaded.digests, to, workspace.output_of(name))

@@ -21,6 +21,7 @@ from lteam.protocol.messages import LEASE, Standing
 def up(team: str, dir: Path | None, listen: str) -> None:
     """Start TEAM's cluster and leave it running, for `lteam submit`."""
     cluster = Cluster(load_team(team), dir, listen=listen)
+    cluster.forks = True
     cluster.start(detached=True)
     cluster.close()
     say(f"The cluster is up in {cluster.workspace}.")

@@ -35,6 +35,11 @@ class Team(Struct, frozen=True):
     path: Path
     files: dict[Path, str]  # all that it was read from, each with its digest at the time
 
+    @property
+    def digests(self) -> dict[str, str]:
+        """`files`, as messages carry them."""
+        return {str(path): known for path, known in self.files.items()}
+
 
 def built_in_teams() -> list[str]:
     return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{FILE_NAME}"))

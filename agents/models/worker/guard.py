@@ -1,4 +1,4 @@
-"""The script that starts a worker, and sees that neither it nor its children outlive the pool."""
+"""The parent of a worker. It sees that neither the worker nor its children outlive the pool."""
 
 from __future__ import annotations
 
@@ -25,9 +25,10 @@ def guard(worker: int, printed: int, output: str) -> int:
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    adopts = False
     if sys.platform == "linux":  # PR_SET_CHILD_SUBREAPER: orphans stay our descendants
         with contextlib.suppress(ImportError):
-            import_module("ctypes").CDLL(None).prctl(36, 1, 0, 0, 0)
+            adopts = not import_module("ctypes").CDLL(None).prctl(36, 1, 0, 0, 0)
     statuses: dict[int, int] = {}
     while worker not in statuses:
         ready = select.select([0, woken, printed], [], [])[0]
@@ -37,22 +38,28 @@ def guard(worker: int, printed: int, output: str) -> int:
             _keep(os.read(printed, 1 << 16), output)
         _reap(statuses)
     deadline = time.monotonic() + 2
-    while (doomed := _descendants()) and time.monotonic() < deadline:
+    # One that adopts orphans, and has no children, need not search for descendants.
+    while _reap(statuses) or not adopts:
+        if not (doomed := _descendants()) or time.monotonic() > deadline:
+            break
         for pid in doomed:
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
         time.sleep(0.002)
-        _reap(statuses)
     if select.select([printed], [], [], 0)[0]:
         _keep(os.read(printed, 1 << 16), output)
     status = statuses.get(worker, signal.SIGKILL)
     return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
-def _reap(statuses: dict[int, int]) -> None:
-    with contextlib.suppress(ChildProcessError):
+def _reap(statuses: dict[int, int]) -> bool:
+    """Note the children that have ended, and say whether any is left."""
+    try:
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             statuses[ended[0]] = ended[1]
+    except ChildProcessError:
+        return False
+    return True
 
 
 def _keep(chunk: bytes, output: str) -> None:
@@ -83,34 +90,3 @@ def _descendants() -> set[int]:
     while more := {p for p in sessions if sessions[p] == me or parents[p] in found} - found:
         found |= more
     return found - {me}
-
-
-def main() -> None:
-    (requests, replies, bell), (output, scratch) = map(int, sys.argv[1:4]), sys.argv[4:6]
-    printed, prints = os.pipe()
-    signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGCHLD])  # until the guard listens
-    if worker := os.fork():
-        os.close(requests)
-        status = guard(worker, printed, output)
-        if scratch:
-            import_module("shutil").rmtree(scratch, ignore_errors=True)
-        os._exit(status)
-    signal.pthread_sigmask(signal.SIG_SETMASK, [])
-    for source, stream in ((os.open(os.devnull, os.O_RDONLY), 0), (prints, 1), (prints, 2)):
-        os.dup2(source, stream)
-    for pipe in (requests, replies, bell):
-        os.set_inheritable(pipe, False)
-    # By line, so that a crash loses none of it.
-    sys.stdout = os.fdopen(1, "w", 1, "utf-8", "backslashreplace", closefd=False)
-    import_module("faulthandler").enable()
-    sys.argv[1:] = []
-    # This folder becomes a package with a name that no file of the user's has.
-    package = sys.modules["_lteam_worker"] = type(sys)("_lteam_worker")
-    package.__path__ = [os.path.dirname(__file__)]
-    sys.path[:] = [entry for entry in sys.path if entry not in package.__path__]
-    with open(requests, "rb") as lines:
-        import_module("_lteam_worker.server").Server(replies, bell).serve(lines)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,95 @@
+"""The options by which `run` and `submit` ask for problems, and say where results go."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from msgspec.structs import replace
+
+from lteam.deploy.cli.common import read_settings
+from lteam.deploy.files.out import check_writable
+from lteam.deploy.files.problems import read_problems
+from lteam.deploy.options import LEARNERS, OPTIONS, Order, random_orders
+from lteam.protocol.charter import Charter
+from lteam.protocol.errors import LteamError
+from lteam.protocol.problems import Feature
+from lteam.protocol.workspace import Workspace
+
+_FILE = click.Path(path_type=Path, dir_okay=False)
+_OPTIONS = [
+    click.option("--set", "sets", multiple=True, metavar="NAME=VALUE", help="Give a requirement."),
+    click.option("--problems", "table", type=_FILE, help="A CSV or xlsx table of requirements."),
+    click.option("--random", type=click.IntRange(1), metavar="N", help="Solve N random problems."),
+    click.option("--range", "within", metavar="NAME", help="Draw them from this named range."),
+    click.option("--out", type=_FILE, help="Write a table of designs, as each finishes."),
+    click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each problem."),
+    click.option("--seed", type=int, default=0, help="The same seed gives the same designs."),
+    click.option("--concurrency", type=int, help="Problems, or goal assignments, in flight."),
+    click.option("--max-calls", type=int, help="Stop a problem after this many model calls."),
+    click.option("--max-time", type=float, metavar="SECONDS", help="Stop a problem after this."),
+    click.option("--target-cost", type=float, help="Stop a problem at a design this cheap."),
+    click.option(
+        "--without", multiple=True, type=click.Choice(get_args(Feature)), help="Turn off."
+    ),
+    click.option("--learner", type=click.Choice(LEARNERS), help="Who learns guidance policies."),
+]
+
+
+@dataclass
+class Asked:
+    sets: tuple[str, ...]
+    table: Path | None
+    random: int | None
+    within: str | None
+    out: Path | None
+    as_json: bool
+    options: dict[str, Any]  # of each problem
+
+    @property
+    def names_problems(self) -> bool:
+        return bool(self.sets or self.table or self.random)
+
+    def orders(self, charter: Charter) -> list[Order]:
+        if self.table and self.random:
+            raise LteamError("Give --problems or --random, not both.")
+        if self.within and not self.random:
+            raise LteamError("--range says where --random N draws from, so give that too.")
+        given = read_settings(self.sets)
+        if self.table:
+            # What --set gives holds for every row, so the table needs no column for it.
+            domains = charter.requirements
+            domains = {n: replace(d, default=given.get(n, d.default)) for n, d in domains.items()}
+            rows = read_problems(self.table, replace(charter, requirements=domains))
+            return [(name, values | given) for name, values in rows]
+        if self.random:
+            drawn = random_orders(charter, self.random, self.within, self.options["seed"])
+            return [order | given for order in drawn]
+        return [given]
+
+    def protect(self, team_files: Iterable[str], workspace: Workspace) -> None:
+        """Refuse an --out that cannot be written, or that would replace something of value."""
+        if (out := self.out) is None:
+            return
+        check_writable(out)
+        inputs = [*map(Path, team_files), self.table]
+        if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+            raise LteamError(f"--out {out} is one of the input files. Choose another name.")
+        if out.resolve().is_relative_to(workspace.log):
+            raise LteamError(f"--out {out} is inside the workspace's log. Choose another name.")
+
+
+def asking(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command these options, as its one argument `asked`."""
+
+    @wraps(command)
+    def gathering(**given: Any) -> None:
+        given["options"] = {name: given.pop(name) for name in OPTIONS}
+        asked = Asked(*(given.pop(one.name) for one in fields(Asked)))
+        command(asked=asked, **given)
+
+    for option in reversed(_OPTIONS):
+        option(gathering)
+    return gathering
