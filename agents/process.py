@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from lteam.agents.agent import Agent
+from lteam.agents.models.nursery import Nursery
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.assignments import Play
@@ -30,13 +31,18 @@ def run_mediator(address: str, charter: Charter | None) -> None:
 
 
 def run_agent(
-    spec: AgentSpec, charter: Charter, files: dict[str, str], to: str | Invitation, output: Path
+    spec: AgentSpec,
+    charter: Charter,
+    files: dict[str, str],
+    to: str | Invitation,
+    output: Path,
+    nursery: Nursery | None = None,
 ) -> None:
     """Work until the board shuts down. An invited agent stays, for the board's next start."""
     own, invited = spec.declaration, isinstance(to, Invitation)
     hello = Hello(own.name, own) if invited else Hello(own.name, own, charter, os.getpid(), files)
     agent = Agent(spec, hello)
-    with ModelPool(spec, output) as pool, Link(to) as link:
+    with ModelPool(spec, output, nursery) as pool, Link(to) as link:
         pool.ready()
         _join(agent, link, to if isinstance(to, str) else to.address)
         while invited or not agent.dismissed:

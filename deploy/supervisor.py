@@ -14,12 +14,14 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn
 
 from msgspec import msgpack
 
+from lteam.agents.models.nursery import Nursery
 from lteam.deploy.launch import FATAL, Launch
 from lteam.deploy.loading import for_good, load_numpy
 from lteam.protocol.errors import RESUME, LteamError
@@ -48,15 +50,19 @@ class Child:
 def supervise(launch: Launch, lifeline: int | None = None) -> int:
     """Run until the board shuts down or `lifeline` closes, and return the exit code."""
     supervisor = Supervisor(lifeline)
-    try:
-        for child in _children(launch):
+    with ExitStack() as stack:
+        # One for each Python that the team uses. They start while the rest of the code loads.
+        nurseries = {
+            python: stack.enter_context(closing(Nursery(spec)))
+            for python, spec in {spec.python: spec for spec in launch.agents.values()}.items()
+        }
+        stack.callback(supervisor.stop)
+        for child in _children(launch, nurseries):
             supervisor.start(child)
         return supervisor.watch()
-    finally:
-        supervisor.stop()
 
 
-def _children(launch: Launch) -> Iterator[Child]:
+def _children(launch: Launch, nurseries: dict[str, Nursery]) -> Iterator[Child]:
     """Each starts as soon as its own code is loaded, and shares all that was loaded before."""
     workspace = Workspace(launch.workspace)
     with for_good():
@@ -68,7 +74,7 @@ def _children(launch: Launch) -> Iterator[Child]:
         from lteam.agents.process import run_agent, run_mediator
     if launch.charter:
         for name, spec in launch.agents.items():
-            places = workspace.address, workspace.output_of(name)
+            places = workspace.address, workspace.output_of(name), nurseries[spec.python]
             yield Child(name, partial(run_agent, spec, launch.charter, launch.files, *places))
     yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.charter))
     if launch.charter:
@@ -191,7 +197,11 @@ def main() -> int:
     if not size:  # the launcher ended before it could say anything
         return 0
     launch = msgpack.decode(sys.stdin.buffer.read(size), type=Launch)
-    return supervise(launch, None if launch.detached else sys.stdin.fileno())
+    try:
+        return supervise(launch, None if launch.detached else sys.stdin.fileno())
+    except LteamError as error:
+        print(f"{FATAL}{error}", file=sys.stderr)
+        return 2
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import msgspec
 
+from lteam.agents.models.nursery import Nursery
 from lteam.agents.models.process import WorkerProcess
 from lteam.agents.spec import AgentSpec, Executable, Function
 from lteam.protocol.assignments import Played
@@ -42,7 +43,10 @@ class ModelPool:
     The iterators yield None while they wait, and may be abandoned at any yield.
     """
 
-    def __init__(self, spec: AgentSpec, output: Path, describe: bool = False) -> None:
+    def __init__(
+        self, spec: AgentSpec, output: Path, nursery: Nursery | None = None, describe: bool = False
+    ) -> None:
+        """Without a `nursery` to share, it starts one."""
         self.spec, self._output, self._describe = spec, output, describe
         self.signature: list[Any] = []  # of the function, where `describe` asked for it
         self._selector = selectors.DefaultSelector()
@@ -53,6 +57,7 @@ class ModelPool:
         self._unedited: set[object] = set()  # the times and sizes at which files were hashed
         self._pace = math.inf  # seconds that the last call took
         output.parent.mkdir(parents=True, exist_ok=True)
+        self._nursery = nursery or Nursery(spec)
         self._replenish()
 
     def __enter__(self) -> Self:
@@ -114,6 +119,7 @@ class ModelPool:
         for replica in self._replicas[:]:
             self._end(replica)
         self._selector.close()
+        self._nursery.close()
 
     def _exchange(self, jobs: Sequence[object]) -> Iterator[list[tuple[int, Returned]]]:
         self._abandon(keep_loading=True)
@@ -226,7 +232,9 @@ class ModelPool:
 
     def _replenish(self) -> None:
         while len(self._replicas) < self.spec.replicas:
-            replica = _Replica(WorkerProcess(self.spec, self._output, self._describe))
+            replica = _Replica(
+                WorkerProcess(self._nursery, self.spec, self._output, self._describe)
+            )
             self._replicas.append(replica)
             self._selector.register(replica.process.bell, selectors.EVENT_READ, replica)
             self._watch_unsent(replica)

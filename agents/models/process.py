@@ -4,19 +4,16 @@ import contextlib
 import os
 import shutil
 import signal
-import subprocess
-import sys
+import socket
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from lteam.agents.models.nursery import Nursery
 from lteam.agents.models.worker.failures import ending
 from lteam.agents.spec import AgentSpec, Executable, Function
-from lteam.protocol.errors import LteamError
-
-START = Path(__file__).parent / "worker" / "start.py"
 
 
 def setup(spec: AgentSpec, describe: bool = False, scratch: str | None = None) -> dict[str, Any]:
@@ -39,27 +36,17 @@ def setup(spec: AgentSpec, describe: bool = False, scratch: str | None = None) -
 class WorkerProcess:
     """Nothing here waits for the model: the pool polls `bell` and `requests`."""
 
-    def __init__(self, spec: AgentSpec, output: Path, describe: bool = False) -> None:
+    def __init__(self, nursery: Nursery, spec: AgentSpec, output: Path, describe: bool) -> None:
         its_requests, self.requests = os.pipe()
         self._replies, its_replies = os.pipe()
         self.bell, its_bell = os.pipe()
-        its_ends = (its_requests, its_replies, its_bell)
+        self._lifeline, its_lifeline = socket.socketpair()
+        its_ends = (its_lifeline.detach(), its_requests, its_replies, its_bell)
         self._scratch = tempfile.mkdtemp(prefix="lteam-") if type(spec.model) is Executable else ""
-        python = spec.python or sys.executable
+        self._lifeline.sendall(os.fsencode(f"{output.absolute()}\0{self._scratch}"))
+        self._told = b""  # by the guard: its id and then, unless it is killed, how the worker ended
         try:
-            self._process = subprocess.Popen(
-                [python, START, *map(str, its_ends), output.absolute(), self._scratch],
-                stdin=subprocess.PIPE,  # the lifeline
-                stdout=subprocess.DEVNULL,
-                pass_fds=its_ends,
-                cwd=spec.folder or None,
-                start_new_session=True,
-            )
-        except OSError as error:
-            os.close(self.requests)
-            self._release()
-            name = spec.declaration.name
-            raise LteamError(f"agent {name!r} cannot start {python}: {error}") from None
+            nursery.fork(its_ends)
         finally:
             for end in its_ends:
                 os.close(end)
@@ -85,7 +72,7 @@ class WorkerProcess:
 
     def receive(self, rang: bool) -> tuple[list[bytes], bool]:
         """The whole lines that have come, and whether the worker has ended."""
-        ended = not os.read(self.bell, 1 << 16) if rang else self._process.poll() is not None
+        ended = not os.read(self.bell, 1 << 16) if rang else self._guard_ended(socket.MSG_DONTWAIT)
         try:
             self._unread += os.read(self._replies, 1 << 20)
         except BlockingIOError:
@@ -102,17 +89,28 @@ class WorkerProcess:
     def end(self) -> str:
         """End the worker and its descendants, and say how it ended."""
         self.dismiss()
-        assert self._process.stdin
-        self._process.stdin.close()
-        status = self._process.wait()
-        if status < 0:  # the guard itself was killed, so its work is left to us
-            with contextlib.suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._release()
-        return ending(128 - status if 128 < status < 128 + signal.NSIG else status)
-
-    def _release(self) -> None:
+        with contextlib.suppress(OSError):
+            self._lifeline.shutdown(socket.SHUT_WR)
+        self._guard_ended()
+        self._lifeline.close()
         os.close(self._replies)
         os.close(self.bell)
+        match list(map(int, self._told.split())):
+            case [_, status]:
+                return ending(status)
+            case [guard]:  # it was killed, so its work is left to us
+                with contextlib.suppress(OSError):
+                    os.killpg(guard, signal.SIGKILL)
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
+        return ending(-signal.SIGKILL) if self._told else "ended before it could start"
+
+    def _guard_ended(self, flags: int = 0) -> bool:
+        try:
+            while told := self._lifeline.recv(64, flags):
+                self._told += told
+        except BlockingIOError:
+            return False
+        except ConnectionResetError:  # it never read its paths
+            pass
+        return True

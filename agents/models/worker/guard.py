@@ -13,7 +13,28 @@ from importlib import import_module
 OUTPUT_CAP = 1 << 20  # bytes in an agent's output file
 
 
-def guard(worker: int, printed: int, output: str) -> int:
+def split(requests: int, output: str, scratch: str) -> int:
+    """Fork, and become the guard. It returns only in the worker, with the pipe to print to."""
+    _tell(os.getpid())
+    printed, prints = os.pipe()
+    signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGCHLD])  # until the guard listens
+    if worker := os.fork():
+        os.close(requests)
+        status = _guard(worker, printed, output)
+        if scratch:
+            import_module("shutil").rmtree(scratch, ignore_errors=True)
+        _tell(status)
+        os._exit(0)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    return prints
+
+
+def _tell(number: int) -> None:
+    with contextlib.suppress(OSError):  # the pool may have died
+        os.write(0, b"%d " % number)
+
+
+def _guard(worker: int, printed: int, output: str) -> int:
     """Keep what the worker prints until it ends, or the pool does. Then end all that is left.
 
     This is a process of its own because a model can hold the GIL for ever. The pool holds the
@@ -49,7 +70,7 @@ def guard(worker: int, printed: int, output: str) -> int:
     if select.select([printed], [], [], 0)[0]:
         _keep(os.read(printed, 1 << 16), output)
     status = statuses.get(worker, signal.SIGKILL)
-    return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
 def _reap(statuses: dict[int, int]) -> bool:

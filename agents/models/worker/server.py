@@ -6,6 +6,7 @@ setup and each item with one line: a list, or a string that is an error.
 
 from __future__ import annotations
 
+import faulthandler
 import json
 import os
 import sys
@@ -24,6 +25,19 @@ if TYPE_CHECKING:
 
 TRACEBACKS = 20  # that one worker prints; a search can fail thousands of calls a second
 BELL_SECONDS, BELL_BYTES = 0.005, 4096
+
+
+def run(requests: int, replies: int, bell: int, prints: int) -> None:
+    """Serve until the pool closes `requests`. All that the model prints goes to `prints`."""
+    for source, stream in ((os.open(os.devnull, os.O_RDONLY), 0), (prints, 1), (prints, 2)):
+        os.dup2(source, stream)
+    for pipe in (requests, replies, bell):
+        os.set_inheritable(pipe, False)
+    # By line, so that a crash loses none of it.
+    sys.stdout = os.fdopen(1, "w", 1, "utf-8", "backslashreplace", closefd=False)
+    faulthandler.enable()
+    with open(requests, "rb") as lines:
+        Server(replies, bell).serve(lines)
 
 
 class Server:

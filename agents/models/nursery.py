@@ -1,0 +1,55 @@
+"""An interpreter from which workers are forked. Starting one for each takes three times as long."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lteam.agents.spec import AgentSpec
+from lteam.protocol.errors import LteamError
+
+SCRIPT = Path(__file__).parent / "worker" / "nursery.py"
+
+
+class Nursery:
+    """Processes that are forked from its owner can use it too. It ends when all have closed it."""
+
+    def __init__(self, spec: AgentSpec) -> None:
+        """It serves any agent of the same team that has the same `python`."""
+        self._spec = spec
+        self._start()
+
+    def fork(self, files: Sequence[int]) -> None:
+        try:
+            socket.send_fds(self._socket, [b"."], files)
+        except ConnectionError:  # it was killed
+            self.close()
+            self._start()
+            with suppress(ConnectionError):  # the files then close, as if the worker had died
+                socket.send_fds(self._socket, [b"."], files)
+
+    def close(self) -> None:
+        self._socket.close()
+        if self._owner == os.getpid():
+            self._process.wait()
+
+    def _start(self) -> None:
+        python, self._owner = self._spec.python or sys.executable, os.getpid()
+        self._socket, its_end = socket.socketpair()
+        try:
+            self._process = subprocess.Popen(
+                [python, SCRIPT],
+                stdin=its_end.fileno(),
+                stdout=subprocess.DEVNULL,
+                cwd=self._spec.folder or None,
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._socket.close()
+            name = self._spec.declaration.name
+            raise LteamError(f"agent {name!r} cannot start {python}: {error}") from None
+        finally:
+            its_end.close()
