@@ -6,7 +6,6 @@ python benchmarks/steam.py [--seed N]
 import argparse
 import csv
 import math
-from collections import Counter
 from dataclasses import dataclass
 from statistics import mean, median
 from tempfile import TemporaryDirectory
@@ -21,7 +20,6 @@ from lteam.protocol.records import Noted
 from lteam.protocol.workspace import Workspace
 
 STEAM = "steam-condenser"
-FRAME_BYTES = 14  # before each entry's payload
 
 
 @dataclass
@@ -80,18 +78,13 @@ def main():
     cases, edges = references(), references("steam-edge-cases.csv")
     with TemporaryDirectory() as folder, Cluster(load_team(STEAM), dir=folder) as cluster:
         runs = measure(cluster, folder, cases, **options)
-        logged = Counter()
-        for frame in Reader(Workspace(folder).log).frames():
-            logged[getattr(frame.entry().record, "problem", 0)] += len(frame.payload) + FRAME_BYTES
         extremes = measure(cluster, folder, edges, **options)
     possible = [run for run, (_, best) in zip(extremes, edges, strict=True) if best < math.inf]
     impossible = [run for run in extremes if run not in possible]
     rows = [["Reference problems", *figures(runs)], ["Edge cases", *figures(possible)]]
     print(markdown([["", *FIGURES], *rows]))
-    usual, most = logged.total() / len(cases) / 1e6, max(logged.values()) / 1e6
-    print(f"\nA reference problem adds {usual:.1f} MB of log on average, and at most {most:.1f}.")
     print(
-        f"Of the {len(impossible)} edge cases with no design, "
+        f"\nOf the {len(impossible)} edge cases with no design, "
         f"{sum(run.gap == math.inf for run in impossible)} end with none, "
         f"after {mean(run.calls for run in impossible):,.0f} calls on average."
     )

@@ -54,7 +54,7 @@ class Host:
         self.subscriptions: dict[Origin, Subscription] = {}
         self._asking: set[Origin] = set()
         self._synced = -math.inf  # the last board may have died before it could sync a result
-        if journal.empty:
+        if journal.needs_file:
             self._checkpoint()
         self.board.write(Started())
         self.commit()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lteam.protocol.errors import RESUME
 from lteam.protocol.files import claim, write_private
-from lteam.protocol.log import FILE_HEADER, LogError, Reader, file_of, first_entries, pack
+from lteam.protocol.log import FILE_HEADER, FORMAT, LogError, Packer, Reader, file_of, first_entries
 from lteam.protocol.records import Checkpoint, Entry
 
 log = logging.getLogger("lteam")
@@ -20,6 +20,8 @@ class Journal:
         self._file: int | None = None
         self.size = 0  # of the file that is being written
         self._unsynced = False
+        self._packer = Packer()
+        self.needs_file = True  # it has none with a checkpoint and of the present format
         with self._reporting():
             claimed = claim(folder / "writer")
         if claimed is None:
@@ -44,21 +46,20 @@ class Journal:
             log.warning("The log's last record was cut short, and is dropped.")
         with self._reporting():
             self._open(reader.path, reader.offset)
-
-    @property
-    def empty(self) -> bool:
-        return self.size <= len(FILE_HEADER)
+        self.needs_file = self.size <= len(FILE_HEADER) or reader.format < FORMAT
 
     def begin_file(self, checkpoint: Entry) -> None:
         self.sync()
-        path, opening = file_of(self.folder, checkpoint.seq), FILE_HEADER + pack(checkpoint)
+        self._packer, self.needs_file = Packer(), False
+        path = file_of(self.folder, checkpoint.seq)
+        opening = FILE_HEADER + self._packer.pack(checkpoint)
         with self._reporting():
             write_private(path, opening)
             self._open(path, len(opening))
 
     def append(self, entries: list[Entry]) -> None:
         """Hand entries to the system, where they outlive any process."""
-        data = b"".join(map(pack, entries))
+        data = b"".join(map(self._packer.pack, entries))
         while data:
             assert self._file is not None, "a log starts with a checkpoint"
             with self._reporting():

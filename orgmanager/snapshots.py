@@ -23,7 +23,7 @@ def load(workspace: Workspace) -> Learning:
     except (FileNotFoundError, MsgspecError):
         return Learning()
     state = learning.state
-    last = next(iter(Reader(workspace.log, max(0, state.seq - 1))), None)
+    last = next(iter(Reader(workspace.log, max(0, state.seq - 1), Level.STORY)), None)
     return learning if last and last.time == state.time else Learning()
 
 

@@ -11,15 +11,18 @@ from lteam.protocol.codec import Malformed, decode, encode
 from lteam.protocol.errors import LteamError
 from lteam.protocol.records import Entry, Level, level_of
 
-FORMAT = 1
+FORMAT = 2  # format 1 is the same, but has no streams
 MAGIC = b"lteamlog"
 FILE_HEADER = MAGIC + FORMAT.to_bytes(4, "little")
 
-# Length, level, whether it is compressed, and the payload's checksum. A checksum of these follows,
+# Length, level, packing, and the payload's checksum. A checksum of these follows,
 # so that a damaged length is never taken for a record that was cut short.
 _FIELDS = struct.Struct("<IBBI")
 _HEADER_SIZE = _FIELDS.size + 4
 _WORTH_COMPRESSING = 512
+# How a payload is packed. Tasks and answers repeat much of those before them, so in each file they
+# share a zlib stream. Other entries stand alone, for the readers that skip all work.
+_PLAIN, _COMPRESSED, _OPENS_STREAM, _IN_STREAM = range(4)
 
 
 class LogError(LteamError):
@@ -40,13 +43,22 @@ class Frame(NamedTuple):
             raise LogError(f"The log holds an entry that cannot be read: {error}") from None
 
 
-def pack(entry: Entry) -> bytes:
-    payload = encode(entry)
-    compressed = len(payload) > _WORTH_COMPRESSING
-    if compressed:
-        payload = zlib.compress(payload)
-    fields = _FIELDS.pack(len(payload), level_of(entry.record), compressed, zlib.crc32(payload))
-    return fields + zlib.crc32(fields).to_bytes(4, "little") + payload
+class Packer:
+    """Turns entries into the bytes that are appended to one file, in order and without a gap."""
+
+    def __init__(self) -> None:
+        self._stream = zlib.compressobj()
+        self._opened = False
+
+    def pack(self, entry: Entry) -> bytes:
+        payload, level, packing = encode(entry), level_of(entry.record), _PLAIN
+        if level == Level.WORK:
+            payload = self._stream.compress(payload) + self._stream.flush(zlib.Z_SYNC_FLUSH)
+            packing, self._opened = _IN_STREAM if self._opened else _OPENS_STREAM, True
+        elif len(payload) > _WORTH_COMPRESSING:
+            payload, packing = zlib.compress(payload), _COMPRESSED
+        fields = _FIELDS.pack(len(payload), level, packing, zlib.crc32(payload))
+        return fields + zlib.crc32(fields).to_bytes(4, "little") + payload
 
 
 def file_of(folder: Path, first: int) -> Path:
@@ -76,6 +88,8 @@ class Reader:
         self.offset = 0  # in `path`, of the end of the last whole entry
         self.seq = first - 1  # of that entry
         self.cut = 0  # how many bytes of an unfinished entry follow it
+        self.format = FORMAT  # of `path`
+        self._stream = zlib.decompressobj()
 
     def __iter__(self) -> Iterator[Entry]:
         """Read to the end, and make sure that it is the end."""
@@ -96,26 +110,40 @@ class Reader:
                     self._check_header(file.read(len(FILE_HEADER)))
                     self.offset = len(FILE_HEADER)
                 file.seek(self.offset)
-                while self.seq < self.until and (frame := self._read(file)):
-                    self.offset += _HEADER_SIZE + len(frame.payload)
+                while self.seq < self.until and (stored := self._read(file)):
+                    level, packing, payload = stored
+                    # Even before `after`, since the rest of a stream depends on it.
+                    frame = self._unpack(level, packing, payload) if level >= self.level else None
+                    self.offset += _HEADER_SIZE + len(payload)
                     self.seq += 1
-                    if self.seq > self.after and frame.level >= self.level:
+                    if frame and self.seq > self.after:
                         yield frame
             following = file_of(self.folder, self.seq + 1)
             if following == self.path or self.seq >= self.until or not following.exists():
                 return
             self.path, self.offset = following, 0
 
-    def _read(self, file: BinaryIO) -> Frame | None:
+    def _unpack(self, level: int, packing: int, payload: bytes) -> Frame:
+        if packing < _OPENS_STREAM:
+            return Frame(level, packing == _COMPRESSED, payload)
+        if packing == _OPENS_STREAM:
+            self._stream = zlib.decompressobj()
+        try:
+            return Frame(level, False, self._stream.decompress(payload))
+        except zlib.error as error:
+            raise self._damage(str(error)) from None
+
+    def _read(self, file: BinaryIO) -> tuple[int, int, bytes] | None:
+        """The next whole entry's level, packing and payload."""
         header = file.read(_HEADER_SIZE)
         fields, checksum = header[: _FIELDS.size], header[_FIELDS.size :]
         size, data = _HEADER_SIZE, header
         if checksum == zlib.crc32(fields).to_bytes(4, "little"):
-            length, level, compressed, crc = _FIELDS.unpack(fields)
+            length, level, packing, crc = _FIELDS.unpack(fields)
             payload = file.read(length)
             if len(payload) == length and zlib.crc32(payload) == crc:
                 self.cut = 0
-                return Frame(level, bool(compressed), payload)
+                return level, packing, payload
             size, data = size + length, header + payload
         if len(data) == size:
             # After a power cut, a file system may fill the end of a file with zeros.
@@ -128,10 +156,10 @@ class Reader:
     def _check_header(self, header: bytes) -> None:
         if len(header) < len(FILE_HEADER) or not header.startswith(MAGIC):
             raise self._damage("it does not start as a log does")
-        version = int.from_bytes(header[len(MAGIC) :], "little")
-        if version != FORMAT:
+        self.format = int.from_bytes(header[len(MAGIC) :], "little")
+        if not 1 <= self.format <= FORMAT:
             raise LogError(
-                f"{self.path} has format {version}, and this lteam reads format {FORMAT}. "
+                f"{self.path} has format {self.format}, and this lteam reads up to {FORMAT}. "
                 "Open it with a newer lteam. Nothing was changed."
             )
 

@@ -9,7 +9,7 @@ from lteam.protocol.declarations import Call, Declaration
 from lteam.protocol.designs import judge
 from lteam.protocol.goals import GoalClass, Role
 from lteam.protocol.limits import Limit
-from lteam.protocol.log import FILE_HEADER, file_of, pack
+from lteam.protocol.log import FILE_HEADER, Packer, file_of
 from lteam.protocol.notes import Best, Bound, Concession, Move, Objection
 from lteam.protocol.parameters import Domain
 from lteam.protocol.policies import Policy
@@ -108,5 +108,5 @@ def goal_problem():
 def write_log(folder, *problems):
     workspace, seq = Workspace(folder).create(), count(1)
     entries = (r.Entry(next(seq), 0.0, record) for records in problems for record in records)
-    file_of(workspace.log, 1).write_bytes(FILE_HEADER + b"".join(map(pack, entries)))
+    file_of(workspace.log, 1).write_bytes(FILE_HEADER + b"".join(map(Packer().pack, entries)))
     return workspace.path

@@ -20,8 +20,8 @@ from lteam.orgmanager import snapshots
 from lteam.protocol import messages as m
 from lteam.protocol.codec import Malformed, decode, encode
 from lteam.protocol.declarations import Call
-from lteam.protocol.log import FILE_HEADER, LogError, Reader, file_of, first_entries, pack
-from lteam.protocol.records import Checkpoint, Entry, Left, Started
+from lteam.protocol.log import FILE_HEADER, LogError, Packer, Reader, file_of, first_entries
+from lteam.protocol.records import Checkpoint, Entry, Left, Started, Wanted
 from lteam.protocol.workspace import Workspace
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
@@ -33,11 +33,12 @@ plain = st.recursive(
     lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["type", "key"]), inner),
     max_leaves=10,
 )
-# The long name is compressed.
-RECORDS = [Checkpoint(), Left("a"), Left("long " * 200), Left("z")]
+# The long name is compressed, and the two records of work share a stream.
+WORK = Wanted(1, "beam", [(1.5, "oak")])
+RECORDS = [Checkpoint(), Left("a"), WORK, Left("long " * 200), WORK, Left("z")]
 ENTRIES = [Entry(seq, 1.5, record) for seq, record in enumerate(RECORDS, 1)]
-LOG = FILE_HEADER + b"".join(map(pack, ENTRIES))
-ENDS = list(accumulate(map(len, [FILE_HEADER, *map(pack, ENTRIES)])))
+PIECES = [FILE_HEADER, *map(Packer().pack, ENTRIES)]
+LOG, ENDS = b"".join(PIECES), list(accumulate(map(len, PIECES)))
 
 
 def holding(folder, data):
@@ -79,12 +80,18 @@ def test_writing_goes_on_after_a_cut(size, zeros):
     with TemporaryDirectory() as folder:
         workspace = holding(folder, LOG[:size] + bytes(zeros))
         kept = list(Reader(workspace.log))
-        with writing(workspace):
-            pass
+        with writing(workspace) as host:
+            host.board.write(WORK)
         reader = Reader(workspace.log)
-        *earlier, last = reader
-        assert (earlier[: len(kept)], last.record, reader.cut) == (kept, Started(), 0)
-        assert last.seq == len(earlier) + 1
+        *earlier, started, last = reader
+        assert (earlier[: len(kept)], reader.cut) == (kept, 0)
+        assert (started.record, last.record, last.seq) == (Started(), WORK, len(earlier) + 2)
+
+
+def test_reading_can_start_at_any_entry(tmp_path):
+    log = holding(tmp_path, LOG).log
+    for after in range(len(ENTRIES)):
+        assert list(Reader(log, after)) == ENTRIES[after:]
 
 
 @seeded
