@@ -83,7 +83,8 @@ class Host:
         journal.append(entries)
         now = board.roster.now
         outbox, board.outbox = board.outbox, []
-        reports = any(isinstance(entry.record, Finished) for entry in entries)
+        urgent = [entry.record for entry in entries if wakes(entry.record)]
+        reports = Finished in map(type, urgent)
         # Another host outlives our power cut, and must not be at work on something that is lost.
         exports = any(to.guest and isinstance(message, Assignment) for to, message in outbox)
         if reports or exports or not self._synced <= now < self._synced + _SYNC_INTERVAL:
@@ -92,13 +93,8 @@ class Host:
         for origin, message in outbox:
             if not self.send(origin, message):
                 board.unreachable(origin)
-        news = max((level_of(e.record) for e in entries if wakes(e.record)), default=-1)
-        for origin, subscription in list(self.subscriptions.items()):
-            if subscription.waiting and (
-                origin in self._asking or news >= subscription.reader.level
-            ):
-                self._serve(origin, subscription)
-        self._asking.clear()
+        if urgent or self._asking:
+            self._notify(max(map(level_of, urgent), default=-1))
         # A board that stops with nothing in hand leaves next to nothing for the next one to read.
         resting = board.stopping and not board.ledger.slots
         if journal.size > (_RESTING_FILE_BYTES if resting else FILE_BYTES):
@@ -123,6 +119,14 @@ class Host:
                 return
         self.subscriptions[origin] = Subscription(reader, follow.after, now, impatient)
         self._asking.add(origin)
+
+    def _notify(self, news: int) -> None:
+        """Serve the followers who have just asked, and those who want news of this level."""
+        for origin, subscription in list(self.subscriptions.items()):
+            due = origin in self._asking or news >= subscription.reader.level
+            if subscription.waiting and due:
+                self._serve(origin, subscription)
+        self._asking.clear()
 
     def _serve(self, origin: Origin, subscription: Subscription) -> None:
         reader, frames, size = subscription.reader, [], 0

@@ -62,8 +62,10 @@ class Journal:
         data = b"".join(map(self._packer.pack, entries))
         while data:
             assert self._file is not None, "a log starts with a checkpoint"
-            with self._reporting():
+            try:  # `_reporting` would cost as much as the write
                 written = os.write(self._file, data)
+            except OSError as error:
+                raise self._failure(error) from None
             data, self.size, self._unsynced = data[written:], self.size + written, True
 
     def sync(self) -> None:
@@ -93,7 +95,10 @@ class Journal:
         try:
             yield
         except OSError as error:
-            raise LogError(
-                f"The log in {self.folder} cannot be written: {error.strerror}. All that was "
-                f"acknowledged is kept. {RESUME}"
-            ) from None
+            raise self._failure(error) from None
+
+    def _failure(self, error: OSError) -> LogError:
+        return LogError(
+            f"The log in {self.folder} cannot be written: {error.strerror}. All that was "
+            f"acknowledged is kept. {RESUME}"
+        )

@@ -56,11 +56,11 @@ class Courier(Peer):
 
     def receive(self, message: FromBoard) -> None:
         match message:
-            case Ack(number, _, refusal) if self.writes and self.writes[0].number == number:
+            case Ack() if self.writes and self.writes[0].number == message.number:
                 self.writes.popleft()
-                if refusal:
+                if message.refusal:
                     self.writes.clear()
-                    raise LteamError(refusal)
+                    raise LteamError(message.refusal)
                 self.outbox += [self.writes[0]] if self.writes else []
             case Entries() if self.follower and (new := self.follower.take(message)) is not None:
                 self.entries += new

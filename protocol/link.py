@@ -23,6 +23,7 @@ from lteam.protocol.messages import (
 
 # Plain integers, because pyzmq's flag enums cost more to test than a message costs to send.
 NOBLOCK, SNDMORE = int(zmq.NOBLOCK), int(zmq.SNDMORE)
+_GRAIN = 20  # milliseconds that a wait is rounded up to, so that its timeout seldom changes
 _UNINVITED = "The blackboard refused the invitation: it is unknown or revoked."
 
 CurveKey = Annotated[str, Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]  # in Z85
@@ -73,7 +74,7 @@ class Link:
         self.send(peer)
         wait = min(patience, peer.due - time.monotonic())
         if wait > 0:
-            self._receive(peer, math.ceil(wait * 1000))
+            self._receive(peer, _GRAIN * math.ceil(wait * 1000 / _GRAIN))
         else:
             while self._receive(peer, 0):
                 pass
