@@ -46,6 +46,31 @@ def tower(folder: Path, storeys: int, rows: int = 30) -> Path:
             f'[agents.storey{n}]\nmodel = "tower.py:storey{n}"\noutputs = ["weight{n}"]\n'
             "limits.stress = { max = 1 }\n"
         )
+    return _storeys(folder, models, parameters, agents)
+
+
+def mast(folder: Path, storeys: int) -> Path:
+    """As `tower`, but each storey is a tube of any diameter and wall: there is no catalogue."""
+    models, parameters, agents = [], [], []
+    for n in range(storeys):
+        above = f"weight{n - 1}" if n else "load"
+        models.append(
+            f"def storey{n}({above}, diameter{n}, wall{n}):\n"
+            f"    load, d, t = {above}, diameter{n}, wall{n}\n"
+            f"    return dict(cost=d * t + d / 5, weight{n}=load + d * t / 10, "
+            "stress=load / (d * t), buckling=load / (d**3 * t))\n"
+        )
+        parameters.append(
+            f"diameter{n} = {{ range = [1, 60] }}\nwall{n} = {{ range = [0.1, 5] }}\n"
+        )
+        agents.append(
+            f'[agents.storey{n}]\nmodel = "tower.py:storey{n}"\noutputs = ["weight{n}"]\n'
+            "limits.stress = { max = 20 }\nlimits.buckling = { max = 0.1 }\n"
+        )
+    return _storeys(folder, models, parameters, agents)
+
+
+def _storeys(folder: Path, models: list[str], parameters: list[str], agents: list[str]) -> Path:
     (folder / "tower.py").write_text("\n".join(models))
     head = "[requirements]\nload = { range = [50, 900], default = 400 }\n[parameters]\n"
     (folder / "team.toml").write_text("".join([head, *parameters, *agents]))
@@ -86,7 +111,8 @@ def _measure(folder: Path, problems: int = 1, **options: Any) -> tuple[float, fl
 
 def growth(scratch: Callable[[], Path]) -> Iterator[tuple[str, str, str]]:
     jobs: dict[str, tuple[int, Callable[[int], tuple[float, float, int]]]] = {
-        "agents": (7, lambda n: _measure(tower(scratch(), n))),
+        "agents with catalogues": (7, lambda n: _measure(tower(scratch(), n))),
+        "agents with numbers alone": (7, lambda n: _measure(mast(scratch(), n))),
         "catalogue rows": (1_000, lambda n: _measure(tower(scratch(), 3, n))),
         "problems": (150, lambda n: _measure(tower(scratch(), 2), n, max_calls=30)),
         "goals": (1_000, lambda n: _measure(chores(scratch(), n))),

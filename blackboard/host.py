@@ -54,9 +54,14 @@ class Host:
         self.subscriptions: dict[Origin, Subscription] = {}
         self._asking: set[Origin] = set()
         self._synced = -math.inf  # the last board may have died before it could sync a result
-        if journal.needs_file:
+        if journal.empty or journal.outdated:
             self._checkpoint()
         self.board.write(Started())
+        if journal.outdated:
+            # The logged answers are to the tasks of an older search, which ours would not ask.
+            for slot in ledger.slots.values():
+                if slot.began and not slot.has_goals:
+                    self.board.write(slot.began)
         self.commit()
 
     def deliver(self, origin: Origin, data: bytes, now: float) -> None:

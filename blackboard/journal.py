@@ -21,7 +21,7 @@ class Journal:
         self.size = 0  # of the file that is being written
         self._unsynced = False
         self._packer = Packer()
-        self.needs_file = True  # it has none with a checkpoint and of the present format
+        self.outdated = False  # whether the log that it recovered ends in an older format
         with self._reporting():
             claimed = claim(folder / "writer")
         if claimed is None:
@@ -46,11 +46,15 @@ class Journal:
             log.warning("The log's last record was cut short, and is dropped.")
         with self._reporting():
             self._open(reader.path, reader.offset)
-        self.needs_file = self.size <= len(FILE_HEADER) or reader.format < FORMAT
+        self.outdated = reader.format < FORMAT
+
+    @property
+    def empty(self) -> bool:
+        return self.size <= len(FILE_HEADER)
 
     def begin_file(self, checkpoint: Entry) -> None:
         self.sync()
-        self._packer, self.needs_file = Packer(), False
+        self._packer = Packer()
         path = file_of(self.folder, checkpoint.seq)
         opening = FILE_HEADER + self._packer.pack(checkpoint)
         with self._reporting():

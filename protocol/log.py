@@ -11,7 +11,8 @@ from lteam.protocol.codec import Malformed, decode, encode
 from lteam.protocol.errors import LteamError
 from lteam.protocol.records import Entry, Level, level_of
 
-FORMAT = 2  # format 1 is the same, but has no streams
+# It also changes whenever the search would plan otherwise. Format 1 has no streams.
+FORMAT = 2
 MAGIC = b"lteamlog"
 FILE_HEADER = MAGIC + FORMAT.to_bytes(4, "little")
 

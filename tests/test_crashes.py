@@ -84,8 +84,11 @@ def test_a_worker_that_is_killed_while_it_loads_is_started_again(shell, tmp_path
 
 
 def test_a_process_that_keeps_dying_ends_the_run_clearly(shell, tmp_path):
-    kills_its_agent = "import psutil; psutil.Process().parent().parent().kill(); time.sleep(9)"
-    run = shell.lteam("run", frame(tmp_path, beam=kills_its_agent)).ends(1)
+    kills_its_agent = (
+        "from lteam.deploy import Client; members = Client('work').overview().members; "
+        "[os.kill(one.pid, 9) for one in members if one.name == 'beam']; time.sleep(9)"
+    )
+    run = shell.lteam("run", frame(tmp_path, beam=kills_its_agent), "--dir", "work").ends(1)
     assert run.err.splitlines()[-1].startswith("error: 'beam' keeps dying; last it was killed")
     assert "Traceback" not in run.err
 

@@ -14,6 +14,7 @@ from team_files import make_team, refusal
 from lteam.agents.desk import TIMED_OUT
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.models.worker.guard import OUTPUT_CAP
+from lteam.protocol.errors import LteamError
 
 TEAM = """
 [parameters]
@@ -174,6 +175,26 @@ def test_a_worker_killed_while_idle_costs_no_call(tmp_path):
         os.kill(int(before.cost), signal.SIGKILL)
         wait_for(lambda: not alive(int(before.outputs[0])))
         assert run(pool, 0)[0].cost not in (None, before.cost)
+
+
+@pytest.mark.parametrize("generations", [1, 2], ids=["guard", "nursery"])
+def test_a_model_that_kills_what_started_it_costs_one_call(tmp_path, generations):
+    model = f"""
+        import os, psutil
+        def f(x):
+            if x:
+                psutil.Process().parents()[{generations} - 1].kill()
+                os._exit(3)
+            return {{"cost": x}}
+    """
+    found = calls(tmp_path, agent(tmp_path, model=model), 0, 1, 0, 1, 0)
+    assert [call.ok for call in found] == [True, False, True, False, True]
+
+
+def test_a_python_that_cannot_run_is_an_error(tmp_path):
+    spec = agent(tmp_path, 'python = "false"', model="def f(x): return {'cost': x}")
+    with ModelPool(spec, tmp_path / "o") as pool, pytest.raises(LteamError, match="could start"):
+        pool.ready()
 
 
 def test_replicas_work_at_the_same_time(tmp_path):

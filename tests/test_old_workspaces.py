@@ -4,6 +4,7 @@
 `results.jsonl`. These files are never written again: a new format gets a new folder.
 """
 
+import os
 import shutil
 from pathlib import Path
 
@@ -11,10 +12,16 @@ import pytest
 from commands import json_lines, lteam
 
 from lteam.orgmanager.snapshots import learned
+from lteam.protocol.log import FORMAT, Reader
 from lteam.protocol.problems import Options
+from lteam.protocol.records import Began, Finished
 from lteam.protocol.workspace import Workspace
 
 FIXTURES = sorted(Path(__file__).parent.glob("fixtures/format-*/*"))
+
+
+def name_of(fixture):
+    return f"{fixture.parent.name}-{fixture.name}"
 
 
 def knowledge(folder):
@@ -22,7 +29,7 @@ def knowledge(folder):
     return learning.roles.ratings(), learning.guidance.policies(Options())
 
 
-@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.name}")
+@pytest.mark.parametrize("fixture", FIXTURES, ids=name_of)
 def test_an_old_workspace_replays_keeps_what_it_learned_and_goes_on(fixture, tmp_path):
     old = shutil.copytree(fixture, tmp_path / "w")
     recorded = json_lines((old / "results.jsonl").read_text())
@@ -35,3 +42,18 @@ def test_an_old_workspace_replays_keeps_what_it_learned_and_goes_on(fixture, tmp
 
     new = json_lines(lteam("run", fixture.name, "--dir", old, "--json", cwd=tmp_path).stdout)
     assert json_lines(lteam("replay", old, "--json", cwd=tmp_path).stdout) == recorded + new
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=name_of)
+def test_a_run_that_an_old_version_left_unfinished_is_resumed(fixture, tmp_path):
+    old = Workspace(shutil.copytree(fixture, tmp_path / "w"))
+    first_end = next(one.seq for one in Reader(old.log) if isinstance(one.record, Finished))
+    reader = Reader(old.log, until=first_end - 10)
+    list(reader)
+    os.truncate(reader.path, reader.offset)
+
+    resumed = lteam("run", fixture.name, "--dir", old, "--resume", "--json", cwd=tmp_path)
+    assert [line["status"] for line in json_lines(resumed.stdout)] == ["solved", "solved"]
+    begun = [one.record for one in Reader(old.log) if isinstance(one.record, Began)]
+    starts_over = reader.format < FORMAT and not begun[0].charter.goals
+    assert [record.problem for record in begun] == ([1, 1, 2] if starts_over else [1, 2])
