@@ -54,6 +54,30 @@ def test_catalogue_teams_end_at_their_optimum(tmp_path, family):
     assert -1e-5 <= gap(MemoryTeam(team).solve(), optimum) <= 0.01
 
 
+def test_a_row_that_holds_only_in_a_narrow_window_is_found(tmp_path):
+    toml = """
+        [parameters]
+        flow = { range = [10, 1000] }
+        pump = { catalog = "pumps.csv" }
+        [agents.pump]
+        model = "m.py:pump"
+        limits.load = { max = 1 }
+        [agents.cooler]
+        model = "m.py:cooler"
+        limits.duty = { min = 1 }
+    """
+    files = {
+        "pumps.csv": "id,most,price\nsmall,200,50\nsnug,314.16,100\nlarge,700,110\n",
+        "m.py": """
+            def pump(flow, pump): return dict(cost=pump["price"], load=flow / pump["most"])
+            def cooler(flow): return dict(cost=100, duty=(flow / 314.159) ** 0.8)
+        """,
+    }
+    team = MemoryTeam(make_team(tmp_path, toml, files))
+    for seed in range(3):
+        assert team.solve(seed=seed, without=("learning",)).ending.design.values["pump"] == "snug"
+
+
 def test_the_condenser_comes_within_two_percent_in_a_few_thousand_calls():
     with (BUILT_IN / "steam-condenser" / "steam-optima.csv").open() as file:
         row = list(csv.DictReader(file))[7]

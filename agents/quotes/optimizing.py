@@ -1,8 +1,9 @@
 """The search by quotes as a whole: with no concessions if it can, else with the fewest."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from lteam.agents.quotes.allowances import concede_less, full_allowance
+from lteam.agents.quotes.outlook import NEAR
 from lteam.agents.quotes.paths import Walker
 from lteam.agents.quotes.restarts import WARM, Campaign
 from lteam.agents.quotes.space import Space
@@ -52,3 +53,11 @@ def polish(search: Search, values: Values) -> Cycles[Design | None]:
         [descent] = yield from walker.walk([campaign.explore(start, WARM)])
     yield from walker.walk([campaign.refine()])
     return (descent.best or descent.design) if descent else None
+
+
+def mend(search: Search, values: Values, fine: Collection[str]) -> Cycles[Design | None]:
+    """A design within all limits that differs from `values` only in these choices, if any."""
+    space = Space(search, values, still=set(search.wiring.chosen) - set(fine))
+    campaign = Campaign(space, Walker(search), {})
+    [descent] = yield from campaign.walker.walk([campaign.explore(space.admit(values), NEAR)])
+    return descent.best if descent else None

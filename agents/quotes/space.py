@@ -1,6 +1,6 @@
 """What a search by quotes may vary, and what it has learned of each part."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -19,8 +19,10 @@ Sizes = tuple[float, ...]  # a value for each discrete variable
 class Space:
     """The free variables are numeric choices and the assumptions of loops; outputs follow."""
 
-    def __init__(self, search: Search, values: Mapping[str, Value]) -> None:
-        """Choices that are not numbers are held at `values`."""
+    def __init__(
+        self, search: Search, values: Mapping[str, Value], still: Collection[str] = ()
+    ) -> None:
+        """Choices that are not numbers are held at `values`, and so are those in `still`."""
         self.search = search
         wiring = search.wiring
         self.extents = {
@@ -32,7 +34,7 @@ class Space:
         self.free: list[str] = []
         for name in wiring.variables:
             extent = self.extents.get(name)
-            if extent is None:
+            if extent is None or name in still:
                 self.held[name] = values[name]
             elif extent.low == extent.high and name not in wiring.feedback:
                 self.held[name] = extent.domain.nearest(extent.low)

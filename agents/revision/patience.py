@@ -31,9 +31,8 @@ class Patience:
             self.idle, self.mark = 0, record
         if strained(self.first):
             self.first = record
-        if (strained(record) and self.idle >= LEAST) or _beats(
-            record, self.first, SURPRISE * scale
-        ):
+        stuck = strained(record) and self.idle >= LEAST
+        if stuck or _beats(record, self.first, SURPRISE * scale):
             self.doubt = 1.0
 
 

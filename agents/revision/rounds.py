@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from itertools import count
 
-from lteam.agents.quotes.optimizing import polish
 from lteam.agents.revision.drafts import Draft, Scales
+from lteam.agents.revision.finishing import Finisher
 from lteam.agents.revision.leads import Leads
 from lteam.agents.revision.patience import CLEAR_GAIN, Patience, Rank, strained
 from lteam.agents.revision.population import Population
@@ -21,8 +21,7 @@ from lteam.protocol.parameters import Values
 TURNS = 16  # in a round
 DRAWS = 16  # random designs, from which the parts make their first estimates
 ATTEMPTS = 30  # at finding designs on which no model fails
-FINE = 1000  # steps in a range, beyond which it is as good as continuous
-REPRICING = 4  # rounds
+REPRICING = MENDING = 4  # rounds from one to the next
 LESSER = 0.3  # the credit for improving a design that is not the best: only a step on the way
 
 
@@ -34,10 +33,7 @@ class Revision:
         self.leads = Leads(self.scales, learned)
         self.winners: list[Draft] = []  # of the last round, the best first
         self.record: Rank = math.inf, math.inf, math.inf  # of the best design so far
-        self.polished: set[Draft] = set()
-        limits = [limit for own in self.wiring.parts.values() for limit in own.limits]
-        # Only steps over quotes can meet an equality or close a loop to the last digit.
-        self.exacting = bool(self.wiring.feedback) or any(it.sense == "equal" for it in limits)
+        self.finisher = Finisher(self.scales)
 
     def adopt(self, designs: Iterable[Design]) -> None:
         for design in designs:
@@ -74,7 +70,7 @@ class Revision:
             return
         patience = Patience(self.record, doubt)
         for number in count():
-            yield from self._polish(population.top())
+            self._take((yield from self.finisher.close(population.top())))
             top, spent = population.top(), search.spent
             if not number or not 0.8 < scales.size(top) / scales.scale < 1.25:
                 scales.rescale(top)
@@ -85,13 +81,14 @@ class Revision:
             if number < 3 or number % REPRICING == 0:
                 yield from update_prices(scales, parent)
             yield from self._round(parent)
-            patience.count(
-                self.record, scales.scale, (search.spent - spent) / len(self.wiring.parts)
-            )
+            if number % MENDING == MENDING - 1:
+                yield from self._mend()
+            calls = (search.spent - spent) / len(self.wiring.parts)
+            patience.count(self.record, scales.scale, calls)
             if not patience.lasts:
                 break
-        if search.best and self._needs_finish():
-            yield from polish(search, search.best.values)
+        yield from self._mend()
+        yield from self.finisher.finish()
 
     def _study(self) -> Cycles[None]:
         """Have parts with many inputs try mixtures of the values seen, so as to tell them apart."""
@@ -128,23 +125,18 @@ class Revision:
             population.wear_out(parent)
         self._keep(verified)
 
-    def _polish(self, draft: Draft) -> Cycles[None]:
-        """Leave a leading draft's continuous values to quotes, where chance would not do."""
-        if not self.exacting or draft in self.polished or not self.scales.strains(draft):
-            return
-        self.polished.add(draft)
-        if design := (yield from polish(self.search, draft.values)):
-            polished = self.scales.draft(design)
-            self.polished.add(polished)
-            self.population.keep(polished, regardless=design.acceptable)
-            self.record = min(self.record, design.rank)
+    def _mend(self) -> Cycles[None]:
+        if not strained(self.record):
+            drafts = self.population.drafts.values()
+            self._take((yield from self.finisher.mend(drafts, self.record[2])))
 
-    def _needs_finish(self) -> bool:
-        """Whether it has fine values that chance would leave rough. Nudges can settle just one."""
-        wiring = self.wiring
-        ranges = {n: wiring.domains[n] for n in wiring.chosen if not wiring.domains[n].choices}
-        fine = [name for name, domain in ranges.items() if domain.continuous or domain.size > FINE]
-        return len(fine) > 1 or any(len(wiring.readers[name]) == 1 for name in fine)
+    def _take(self, design: Design | None) -> None:
+        """Keep what the finisher has found."""
+        if design:
+            draft = self.scales.draft(design)
+            self.finisher.closed.add(draft)
+            self.population.keep(draft, regardless=design.acceptable)
+            self.record = min(self.record, design.rank)
 
     def _keep(self, drafts: Iterable[Draft]) -> None:
         for draft in sorted(drafts, key=self.scales.merit):
