@@ -8,8 +8,8 @@ from typing import Any, Self
 from lteam.deploy.batch import Batch
 from lteam.deploy.client import Client
 from lteam.deploy.files.team import Team
-from lteam.deploy.launch import listen_address
-from lteam.deploy.launcher import Launcher
+from lteam.deploy.launching.launch import listen_address
+from lteam.deploy.launching.launcher import Launcher
 from lteam.deploy.results import Result
 from lteam.deploy.resuming import keep_valid, to_resume
 from lteam.deploy.solver import check_unedited

@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from lteam.deploy.batch import Batch
 from lteam.deploy.files.team import Team
-from lteam.deploy.loading import load_numpy
+from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.offline import absorb, writing
 from lteam.deploy.parcel import LogFiles, Parcel
 from lteam.deploy.results import Result

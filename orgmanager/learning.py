@@ -6,7 +6,7 @@ from zlib import crc32
 from msgspec import Struct, msgpack
 
 from lteam.orgmanager.experience import Experience
-from lteam.orgmanager.guidance.learner import Guidance
+from lteam.orgmanager.guidance.adviser import Guidance
 from lteam.orgmanager.roles import RoleTable
 from lteam.protocol import records as r
 from lteam.protocol.advice import Advice, Hints

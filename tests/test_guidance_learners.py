@@ -6,7 +6,7 @@ from missions import Drive, charter_of, workers
 from msgspec.structs import replace
 
 from lteam.deploy.experiments.policies_trials import run_trial
-from lteam.orgmanager.guidance.learner import Guidance
+from lteam.orgmanager.guidance.adviser import Guidance
 from lteam.orgmanager.guidance.paper import PaperLearner
 from lteam.orgmanager.guidance.scope import Attempt, Scope
 from lteam.protocol.assignments import Outcome

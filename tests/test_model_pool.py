@@ -3,6 +3,7 @@
 import os
 import py_compile
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -189,6 +190,15 @@ def test_a_model_that_kills_what_started_it_costs_one_call(tmp_path, generations
     """
     found = calls(tmp_path, agent(tmp_path, model=model), 0, 1, 0, 1, 0)
     assert [call.ok for call in found] == [True, False, True, False, True]
+
+
+def test_a_default_timeout_on_sockets_does_not_reach_workers(tmp_path):
+    socket.setdefaulttimeout(0.001)
+    try:
+        spec = agent(tmp_path, model="import time\ndef f(x): time.sleep(0.3); return {'cost': x}")
+        assert calls(tmp_path, spec, 4)[0].cost == 4
+    finally:
+        socket.setdefaulttimeout(None)
 
 
 def test_a_python_that_cannot_run_is_an_error(tmp_path):

@@ -11,7 +11,7 @@ from team_files import make_team
 
 from lteam.deploy.cluster import Cluster
 from lteam.deploy.files.team import load_team
-from lteam.orgmanager.guidance.learner import Guidance
+from lteam.orgmanager.guidance.adviser import Guidance
 from lteam.orgmanager.snapshots import learned
 
 # The van may not go out before the bike has been tried, so the bike's fault is always met.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from lteam.deploy.files.exports import policy_toml
 from lteam.deploy.files.policies import PolicyTable, read_policies
-from lteam.orgmanager.guidance.learner import Guidance
+from lteam.orgmanager.guidance.adviser import Guidance
 from lteam.protocol.assignments import Assigned, Outcome
 from lteam.protocol.choice import choose
 from lteam.protocol.goals import Candidate

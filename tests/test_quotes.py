@@ -8,7 +8,7 @@ import pytest
 from memory import MemoryTeam
 from team_files import make_team
 
-from lteam.agents.quotes.qp import solve_qp
+from lteam.agents.qp import solve_qp
 from lteam.deploy import load_team
 from lteam.protocol.notes import Best, Concession, Move
 from lteam.protocol.wiring import Wiring

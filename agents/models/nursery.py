@@ -14,6 +14,14 @@ from lteam.protocol.errors import LteamError
 SCRIPT = Path(__file__).parent / "worker" / "nursery.py"
 
 
+def socket_pair() -> tuple[socket.socket, socket.socket]:
+    """Both ends block, whatever default timeout the user's program has set."""
+    ends = socket.socketpair()
+    for end in ends:
+        end.setblocking(True)
+    return ends
+
+
 class Nursery:
     """Processes that are forked from its owner can use it too. It ends when all have closed it."""
 
@@ -38,7 +46,9 @@ class Nursery:
 
     def _start(self) -> None:
         python, self._owner = self._spec.python or sys.executable, os.getpid()
-        self._socket, its_end = socket.socketpair()
+        self._socket, its_end = socket_pair()
+        # Files on their way count against the user's limit on open ones, so few may queue up.
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
         try:
             self._process = subprocess.Popen(
                 [python, SCRIPT],

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from lteam.agents.models.nursery import Nursery
+from lteam.agents.models.nursery import Nursery, socket_pair
 from lteam.agents.models.worker.failures import ending
 from lteam.agents.spec import AgentSpec, Executable, Function
 
@@ -40,7 +40,7 @@ class WorkerProcess:
         its_requests, self.requests = os.pipe()
         self._replies, its_replies = os.pipe()
         self.bell, its_bell = os.pipe()
-        self._lifeline, its_lifeline = socket.socketpair()
+        self._lifeline, its_lifeline = socket_pair()
         its_ends = (its_lifeline.detach(), its_requests, its_replies, its_bell)
         self._scratch = tempfile.mkdtemp(prefix="lteam-") if type(spec.model) is Executable else ""
         self._lifeline.sendall(os.fsencode(f"{output.absolute()}\0{self._scratch}"))

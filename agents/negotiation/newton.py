@@ -6,10 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from lteam.agents.qp import Array, solve_qp
 from lteam.protocol.limits import EQUALITY, Limit
 
 ITERATIONS = 20
 PROBE = 1e-6  # of a value's size
+PRICE = 1e3  # of missing a limit, against the length of a step
 INSIDE = 1e-7  # the margin that a step aims at, so that rounding does not leave it outside
 
 Asked = TypeVar("Asked")
@@ -43,7 +45,7 @@ def restore(
         )
         equal = np.array([limit.sense == "equal" for limit, _, _ in gauges])
         room = (low - x) / (sizes + 1e-300), (high - x) / (sizes + 1e-300)
-        step = sizes * _step((slopes - margins).T / steps, margins, equal, *room)
+        step = sizes * _step((slopes - margins).T / steps, margins, equal, room)
         before = _miss(margins, equal)
         for shares in ([1.0], [0.5, 0.2, 0.05]):
             trials = np.clip(x + np.outer(shares, step), low, high)
@@ -59,38 +61,23 @@ def restore(
     return [float(value) for value in x]
 
 
-def _margins(gauges: list[Gauge], scales: list[float]) -> np.ndarray:
+def _margins(gauges: list[Gauge], scales: list[float]) -> Array:
     """Unlike `Limit.margin`, these keep the sign of a missed equality."""
     signed = [
         (value - bound) * (-1 if limit.sense == "max" else 1) for limit, value, bound in gauges
     ]
-    margins: np.ndarray = np.clip(np.array(signed) / scales, -1e100, 1e100)
+    margins: Array = np.clip(np.array(signed) / scales, -1e100, 1e100)
     return margins
 
 
-def _miss(margins: np.ndarray, equal: np.ndarray) -> float:
+def _miss(margins: Array, equal: Array) -> float:
     misses = np.where(equal, np.abs(margins) - EQUALITY / 2, -margins)
     return float(np.arcsinh(np.maximum(misses, 0)).sum())
 
 
-def _step(
-    slopes: np.ndarray, margins: np.ndarray, equal: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> np.ndarray:
-    """The shortest step that meets the linearized limits, by a growing set of active ones."""
-    wanted = np.where(equal, 0.0, INSIDE) - margins
-    active = equal | (margins < 0)
-    free = np.ones(len(low), dtype=bool)
-    step = np.zeros(len(low))
-    while free.any():
-        left = wanted[active] - slopes[active][:, ~free] @ step[~free]
-        step[free] = np.linalg.lstsq(slopes[active][:, free], left, rcond=1e-7)[0]
-        outside = (step < low) | (step > high)
-        step = np.clip(step, low, high)
-        broken = ~active & (margins + slopes @ step < 0)
-        if outside.any():
-            free &= ~outside
-        elif broken.any():
-            active[np.argmin(np.where(broken, margins + slopes @ step, np.inf))] = True
-        else:
-            break
-    return step
+def _step(slopes: Array, margins: Array, equal: Array, room: tuple[Array, Array]) -> Array:
+    """The shortest step that would meet the limits, were they linear."""
+    lengths, size = np.linalg.norm(slopes, axis=1) + 1e-9, slopes.shape[1]
+    rows, levels = slopes / lengths[:, None], (margins - INSIDE * ~equal) / lengths
+    prices = np.full(len(rows), PRICE)
+    return solve_qp(np.eye(size), np.zeros(size), rows, levels, equal, prices, room)[0]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lteam.agents.qp import solve_qp
 from lteam.agents.quotes.coordinates import Array
-from lteam.agents.quotes.qp import solve_qp
 
 
 def fence(good: Array, failed: Array) -> tuple[float, Array]:

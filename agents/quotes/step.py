@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lteam.agents.qp import solve_qp
 from lteam.agents.quotes.coordinates import Array, Box
 from lteam.agents.quotes.market import Market
-from lteam.agents.quotes.qp import solve_qp
 
 PRICE = 1e3  # of missing a row, against a score with a slope of 1
 LOOSE = 1e-5  # a restraint that only keeps values from moving for no reason

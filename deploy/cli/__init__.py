@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from lteam.deploy.loading import for_good
+from lteam.deploy.launching.loading import for_good
 
 # Where each command lives, and its line of help: listing them must load none of them.
 COMMANDS = {

@@ -9,7 +9,7 @@ import msgspec
 
 from lteam.blackboard.keys import Keyring
 from lteam.deploy.cli.common import dir_option, find_workspace
-from lteam.deploy.launch import listen_address
+from lteam.deploy.launching.launch import listen_address
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import write_private
 from lteam.protocol.link import Invitation

@@ -10,7 +10,7 @@ from msgspec import msgpack, structs
 
 from lteam.deploy.cli.common import dir_argument, find_workspace, say
 from lteam.deploy.files.exports import policy_table, policy_toml
-from lteam.deploy.loading import load_numpy
+from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.reports.text import plain
 from lteam.protocol.assignments import Dropped
 from lteam.protocol.errors import LteamError

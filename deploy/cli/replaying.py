@@ -107,7 +107,7 @@ def _show(results: Iterator[Result], problem: str | None, as_json: bool) -> None
 
 
 def _check(workspace: Workspace, until: int | None) -> None:
-    from lteam.deploy.loading import load_numpy
+    from lteam.deploy.launching.loading import load_numpy
 
     load_numpy()
     from lteam.deploy.replay import discrepancies

@@ -22,8 +22,8 @@ from typing import NoReturn
 from msgspec import msgpack
 
 from lteam.agents.models.nursery import Nursery
-from lteam.deploy.launch import FATAL, Launch
-from lteam.deploy.loading import for_good, load_numpy
+from lteam.deploy.launching.launch import FATAL, Launch
+from lteam.deploy.launching.loading import for_good, load_numpy
 from lteam.protocol.errors import RESUME, LteamError
 from lteam.protocol.messages import MANAGER, MEDIATOR
 from lteam.protocol.workspace import Workspace
@@ -193,12 +193,13 @@ class Supervisor:
 
 def main() -> int:
     """Supervise the cluster that the launcher describes on standard input."""
-    size = int.from_bytes(sys.stdin.buffer.read(8))
+    lifeline = os.fdopen(0, "rb")
+    size = int.from_bytes(lifeline.read(8))
     if not size:  # the launcher ended before it could say anything
         return 0
-    launch = msgpack.decode(sys.stdin.buffer.read(size), type=Launch)
+    launch = msgpack.decode(lifeline.read(size), type=Launch)
     try:
-        return supervise(launch, None if launch.detached else sys.stdin.fileno())
+        return supervise(launch, None if launch.detached else lifeline.fileno())
     except LteamError as error:
         print(f"{FATAL}{error}", file=sys.stderr)
         return 2

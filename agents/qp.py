@@ -1,9 +1,12 @@
 """Convex quadratic programmes whose rows may be missed at a price, so that each has a solution."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
-from lteam.agents.quotes.coordinates import Array, Box
-
+Array = NDArray[Any]
+FAR = 1e12  # PIQP takes a level of 1e30 for none at all
 # Far tighter than PIQP's own, because an equality must hold to a millionth.
 TOLERANCES = {
     "eps_abs": 1e-10,
@@ -21,7 +24,7 @@ def solve_qp(
     levels: Array,
     equal: Array,
     price: Array,
-    box: Box,
+    box: tuple[Array, Array],
 ) -> tuple[Array, Array]:
     """The best step in the box, and each row's multiplier.
 
@@ -35,6 +38,7 @@ def solve_qp(
     matrix, size, count = np.hstack([rows, misses]), len(gradient), misses.shape[1]
     curvature = np.zeros((size + count, size + count))
     curvature[:size, :size] = hessian
+    levels = levels.clip(-FAR, FAR)
     solver = piqp.DenseSolver()
     for name, value in TOLERANCES.items():
         setattr(solver.settings, name, value)
@@ -51,4 +55,4 @@ def solve_qp(
     solver.solve()  # if it has not converged, its last iterate is still worth a line search
     found, multipliers = solver.result, np.empty(len(rows))
     multipliers[equal], multipliers[~equal] = -found.y, found.z_l
-    return np.clip(found.x[:size], *box), multipliers
+    return np.clip(np.nan_to_num(found.x[:size]), *box), np.nan_to_num(multipliers)

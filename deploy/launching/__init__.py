@@ -1,0 +1,1 @@
+"""Starting a cluster's processes, keeping them alive, and ending them."""
