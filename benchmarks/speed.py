@@ -16,6 +16,8 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 import speed_scale
 import speed_writes
+from learning import condenser_training
+from steam import references
 from usage import cpu_seconds, descendants, megabytes
 
 from lteam.deploy import Cluster, load_team
@@ -24,6 +26,7 @@ from lteam.protocol.workspace import Workspace
 
 STEAM = "steam-condenser"
 LTEAM = str(Path(sys.executable).with_name("lteam"))
+WITHOUT = "relaxation", "learning"
 RACED = slice(None, None, 4)  # ten of the reference problems, five from each range
 
 Rows = Iterator[tuple[str, str, str]]
@@ -32,32 +35,39 @@ Scratch = Callable[[], Path]
 
 def timed(*command: object) -> tuple[float, str]:
     start = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    assert done.returncode in (0, 1) and not done.stderr, done.stderr
     return time.perf_counter() - start, done.stdout
 
 
 def race(scratch: Scratch, trained: Path | None = None) -> Rows:
     """Wall time to within 1%. A run that never gets there counts as infinitely slow for us."""
-    from learning import condenser_training
     from speed_evolution import evolve
-    from steam import references
 
     trained = trained or scratch()
     if not (trained / "log").exists():
         with Cluster(load_team(STEAM), trained, concurrency=2) as cluster:
             cluster.solve_many(condenser_training(0), without="relaxation")
-    peer, cold, warm = [], [], []
+    peer, cold, warm, standing = [], [], [], []
     for order, optimum in references()[RACED]:
         target = 1.01 * optimum
         start = time.perf_counter()
         evolve(load_team(STEAM), order, target)
         peer.append(time.perf_counter() - start)
-        given = [word for name in order for word in ("--set", f"{name}={order[name]}")]
-        given += ["--target-cost", str(target), "--without", "relaxation", "--without", "learning"]
+        given = [*_settings(order), f"--target-cost={target}", *(f"--without={x}" for x in WITHOUT)]
         for times, folder in ((cold, scratch()), (warm, trained)):
             seconds, line = timed(LTEAM, "run", STEAM, "--dir", folder, "--json", *given)
             times.append(seconds if json.loads(line)["cost"] <= target else float("inf"))
-    for name, times, target in (("from cold", cold, 5), ("trained", warm, 20)):
+    with Cluster(load_team(STEAM), trained, without=WITHOUT) as cluster:
+        for order, optimum in references()[RACED]:
+            start = time.perf_counter()
+            reached = cluster.solve(order, target_cost=1.01 * optimum).cost <= 1.01 * optimum
+            standing.append(time.perf_counter() - start if reached else float("inf"))
+    for name, times, target in (
+        ("from cold", cold, 5),
+        ("trained", warm, 20),
+        ("trained, from Python, on a cluster that is up", standing, 20),
+    ):
         yield (
             f"Steam condenser to within 1%, {name}",
             f"{target}× as fast as differential evolution",
@@ -67,7 +77,7 @@ def race(scratch: Scratch, trained: Path | None = None) -> Rows:
 
 def writes(scratch: Scratch) -> Rows:
     contenders = (speed_writes.ours, speed_writes.bare, speed_writes.mango_agents)
-    rounds = [[measure(scratch(), 3_000) for measure in contenders] for _ in range(3)]
+    rounds = [[measure(scratch(), 3_000) for measure in contenders] for _ in range(9)]
     ours, bare, mango = map(median, zip(*rounds, strict=True))
     for name, rate, target in (("bare pyzmq", bare, 0.5), ("mango-agents", mango, 2)):
         figure = f"{ours / rate:.2f}× ({ours:,.0f}/s, {rate:,.0f}/s)"
@@ -157,14 +167,23 @@ def _slowed(source: Path, folder: Path, count: int) -> float:
 
 
 def log(scratch: Scratch) -> Rows:
-    for count in (1, 6):
+    """With default settings, each in a new workspace. Three of the edge cases have no design."""
+    sizes, ratios = [], []
+    for order, _ in references()[RACED] + references("steam-edge-cases.csv"):
         folder = scratch()
-        options = ["--random", count, "--range", "tough", "--without", "learning", "--json"]
-        ran, lines = timed(LTEAM, "run", STEAM, "--dir", folder, *options)
+        ran, line = timed(LTEAM, "run", STEAM, "--dir", folder, "--json", *_settings(order))
         replayed, again = timed(LTEAM, "replay", folder, "--json")
-        assert lines == again
-        figure = f"{ran / replayed:.0f}× ({ran:.1f} s, {replayed:.2f} s)"
-        yield f"Replay against the run, {count} cold steam problem(s)", "at least 10×", figure
+        assert line == again
+        sizes.append(sum(path.stat().st_size for path in Workspace(folder).log.iterdir()) / 1e6)
+        ratios.append(ran / replayed)
+    figure = f"{median(sizes):.1f} MB; at most {max(sizes):.1f}"
+    yield "The log of a steam problem", "at most 2 MB", figure
+    figure = f"{median(ratios):.0f}×; at least {min(ratios):.0f}×"
+    yield "Replay against its run", "at least 10×", figure
+
+
+def _settings(order: dict[str, float]) -> list[str]:
+    return [word for name, value in order.items() for word in ("--set", f"{name}={value}")]
 
 
 SECTIONS: dict[str, Callable[[Scratch], Rows]] = {

@@ -31,7 +31,7 @@ class Client(Solver):
         super().__init__(dir, **options)
         self._courier = Courier(os.urandom(8).hex())
         self._link: Link | None = None
-        self._looked = self._alive = self._complete = time.monotonic()
+        self._looked = self._alive = self._quiet_since = time.monotonic()
         self._named: list[str] = []
 
     def __enter__(self) -> Self:
@@ -153,8 +153,9 @@ class Client(Solver):
         assert overview is not None
         absent = [member.name for member in overview.members if not member.present]
         absent += [] if overview.charter else ["the team's agents"]
+        now = time.monotonic()
         if not absent:
-            self._complete, self._named = time.monotonic(), []
-        elif absent != self._named and time.monotonic() > self._complete + QUIET_WAIT:
-            self._named = absent
+            self._quiet_since, self._named = now, []
+        elif absent != self._named and now > self._quiet_since + QUIET_WAIT:
+            self._quiet_since, self._named = now, absent
             log.warning("Waiting for %s.", ", ".join(absent))

@@ -4,8 +4,8 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from lteam.agents.spec import AgentSpec
@@ -63,3 +63,11 @@ class Nursery:
             raise LteamError(f"agent {name!r} cannot start {python}: {error}") from None
         finally:
             its_end.close()
+
+
+@contextmanager
+def nurseries(specs: Iterable[AgentSpec]) -> Iterator[dict[str, Nursery]]:
+    """One for each `python` of a team's agents."""
+    with ExitStack() as stack:
+        users = {spec.python: spec for spec in specs}
+        yield {python: stack.enter_context(closing(Nursery(one))) for python, one in users.items()}

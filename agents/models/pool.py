@@ -57,7 +57,7 @@ class ModelPool:
         self._unedited: set[object] = set()  # the times and sizes at which files were hashed
         self._pace = math.inf  # seconds that the last call took
         output.parent.mkdir(parents=True, exist_ok=True)
-        self._nursery = nursery or Nursery(spec)
+        self._nursery, self._shared = nursery or Nursery(spec), nursery is not None
         self._replenish()
 
     def __enter__(self) -> Self:
@@ -119,7 +119,8 @@ class ModelPool:
         for replica in self._replicas[:]:
             self._end(replica)
         self._selector.close()
-        self._nursery.close()
+        if not self._shared:
+            self._nursery.close()
 
     def _exchange(self, jobs: Sequence[object]) -> Iterator[list[tuple[int, Returned]]]:
         self._abandon(keep_loading=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from lteam.agents.models.nursery import Nursery, nurseries
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.cli.common import read_settings, say
@@ -31,30 +32,11 @@ SHOWN_LINES = 20  # of what a model printed, when `check` finds that it fails
 def check(team: str, agent: str | None) -> None:
     """Validate TEAM, and call each of its models once."""
     loaded = load_team(team, only=agent)
-    values = {name: _typical(domain) for name, domain in loaded.charter.requirements.items()}
     failures, width = [], max(map(len, loaded.charter.agents))
-    for spec in _in_order(loaded):
-        own = spec.declaration
-        values = {name: _typical(domain) for name, domain in own.domains.items()} | values
-        lacking = [name for name in own.inputs if name not in values] if spec.model else []
-        point = own.point(values) if spec.model and not lacking else None
-        result, printed = _call_once(spec, point)
-        if result.error:
-            verdict = "FAILED"
-            told = [f"agent {own.name!r} failed: {result.error}"]
-            told += [f"  | {line}" for line in printed.splitlines()[-SHOWN_LINES:]]
-            if point is not None:
-                inputs = dict(zip(own.inputs, point, strict=True))
-                told.append(f"  Repeat it: {repeat_command(team, own.name, inputs)}")
-            failures.append("\n".join(told))
-        elif point is not None:
-            values |= zip(own.outputs, result.outputs, strict=True)
-            verdict = f"ok: {', '.join(_results(own, result))}"
-        elif lacking:
-            verdict = f"loads; not called, for want of {', '.join(lacking)}"
-        else:
-            verdict = f"loads; plays {', '.join(own.plays)}"
-        say(f"{own.name:<{width}}  {verdict}")
+    with nurseries(loaded.agents.values()) as by_python:
+        for name, verdict, failure in _verdicts(team, loaded, by_python):
+            say(f"{name:<{width}}  {verdict}")
+            failures += [failure] if failure else []
     for name in loaded.charter.remote:
         if name not in loaded.agents:
             say(f"{name:<{width}}  remote; not checked")
@@ -88,13 +70,42 @@ def call(team: str, agent: str, settings: tuple[str, ...]) -> None:
         say(f"limit {limit.name}: {value:g} against {limit.sense} {bound:g}, {verdict}")
 
 
-def _call_once(spec: AgentSpec, point: Point | None) -> tuple[Call, str]:
+def _verdicts(
+    team: str, loaded: Team, by_python: dict[str, Nursery]
+) -> Iterator[tuple[str, str, str]]:
+    """Each agent's name, how its one call went and, if it failed, the whole story."""
+    values = {name: _typical(domain) for name, domain in loaded.charter.requirements.items()}
+    for spec in _in_order(loaded):
+        own = spec.declaration
+        values = {name: _typical(domain) for name, domain in own.domains.items()} | values
+        lacking = [name for name in own.inputs if name not in values] if spec.model else []
+        point = own.point(values) if spec.model and not lacking else None
+        result, printed = _call_once(spec, point, by_python[spec.python])
+        if result.error:
+            told = [f"agent {own.name!r} failed: {result.error}"]
+            told += [f"  | {line}" for line in printed.splitlines()[-SHOWN_LINES:]]
+            if point is not None:
+                inputs = dict(zip(own.inputs, point, strict=True))
+                told.append(f"  Repeat it: {repeat_command(team, own.name, inputs)}")
+            yield own.name, "FAILED", "\n".join(told)
+        elif point is not None:
+            values |= zip(own.outputs, result.outputs, strict=True)
+            yield own.name, f"ok: {', '.join(_results(own, result))}", ""
+        elif lacking:
+            yield own.name, f"loads; not called, for want of {', '.join(lacking)}", ""
+        else:
+            yield own.name, f"loads; plays {', '.join(own.plays)}", ""
+
+
+def _call_once(
+    spec: AgentSpec, point: Point | None, nursery: Nursery | None = None
+) -> tuple[Call, str]:
     """The call, and what the model printed. With no point, the model is only loaded."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "output")
         output.touch()
         try:
-            with ModelPool(replace(spec, replicas=1), output) as pool:
+            with ModelPool(replace(spec, replicas=1), output, nursery) as pool:
                 pool.ready()
                 finished = [one[1] for one in pool.run([] if point is None else [point]) if one]
         except LteamError as error:

@@ -14,14 +14,13 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn
 
 from msgspec import msgpack
 
-from lteam.agents.models.nursery import Nursery
+from lteam.agents.models.nursery import Nursery, nurseries
 from lteam.deploy.launching.launch import FATAL, Launch
 from lteam.deploy.launching.loading import for_good, load_numpy
 from lteam.protocol.errors import RESUME, LteamError
@@ -50,19 +49,16 @@ class Child:
 def supervise(launch: Launch, lifeline: int | None = None) -> int:
     """Run until the board shuts down or `lifeline` closes, and return the exit code."""
     supervisor = Supervisor(lifeline)
-    with ExitStack() as stack:
-        # One for each Python that the team uses. They start while the rest of the code loads.
-        nurseries = {
-            python: stack.enter_context(closing(Nursery(spec)))
-            for python, spec in {spec.python: spec for spec in launch.agents.values()}.items()
-        }
-        stack.callback(supervisor.stop)
-        for child in _children(launch, nurseries):
-            supervisor.start(child)
-        return supervisor.watch()
+    with nurseries(launch.agents.values()) as started:  # they start while our own code loads
+        try:
+            for child in _children(launch, started):
+                supervisor.start(child)
+            return supervisor.watch()
+        finally:
+            supervisor.stop()
 
 
-def _children(launch: Launch, nurseries: dict[str, Nursery]) -> Iterator[Child]:
+def _children(launch: Launch, by_python: dict[str, Nursery]) -> Iterator[Child]:
     """Each starts as soon as its own code is loaded, and shares all that was loaded before."""
     workspace = Workspace(launch.workspace)
     with for_good():
@@ -74,7 +70,7 @@ def _children(launch: Launch, nurseries: dict[str, Nursery]) -> Iterator[Child]:
         from lteam.agents.process import run_agent, run_mediator
     if launch.charter:
         for name, spec in launch.agents.items():
-            places = workspace.address, workspace.output_of(name), nurseries[spec.python]
+            places = workspace.address, workspace.output_of(name), by_python[spec.python]
             yield Child(name, partial(run_agent, spec, launch.charter, launch.files, *places))
     yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.charter))
     if launch.charter:

@@ -58,6 +58,9 @@ def _guard(worker: int, printed: int, output: str) -> int:
         if printed in ready:
             _keep(os.read(printed, 1 << 16), output)
         _reap(statuses)
+    if worker not in statuses:
+        os.kill(worker, signal.SIGKILL)
+        select.select([woken], [], [], 1)
     deadline = time.monotonic() + 2
     # One that adopts orphans, and has no children, need not search for descendants.
     while _reap(statuses) or not adopts:
