@@ -10,9 +10,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from lteam.agents.arrays import Array
 from lteam.protocol.parameters import Domain, Value
 
-Array = NDArray[np.floating]
 Catalog = Mapping[str, Mapping[str, Value]]  # its rows, by name
 LABEL_FEATURES, MOST_FEATURES = 10, 40  # for one column of text, and for a whole catalogue
 

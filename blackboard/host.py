@@ -54,14 +54,15 @@ class Host:
         self.subscriptions: dict[Origin, Subscription] = {}
         self._asking: set[Origin] = set()
         self._synced = -math.inf  # the last board may have died before it could sync a result
-        if journal.empty or journal.outdated:
+        if journal.empty:
             self._checkpoint()
         self.board.write(Started())
         if journal.outdated:
-            # The logged answers are to the tasks of an older search, which ours would not ask.
-            for slot in ledger.slots.values():
-                if slot.began and not slot.has_goals:
-                    self.board.write(slot.began)
+            # A design's logged answers fit only the older search that asked for them.
+            if not any(slot.has_goals for slot in ledger.slots.values()):
+                self.board.cancel(None)
+            self.commit()
+            self._checkpoint()
         self.commit()
 
     def deliver(self, origin: Origin, data: bytes, now: float) -> None:

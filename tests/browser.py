@@ -1,6 +1,5 @@
 """Headless Chromium, driven over a pipe by the DevTools protocol."""
 
-import base64
 import json
 import os
 import shutil
@@ -67,9 +66,6 @@ class Browser:
     def wait_for(self, selector, text=""):
         while not any(text in found for found in self.texts(selector)):
             assert not self.errors
-
-    def screenshot(self, path, **options):
-        path.write_bytes(base64.b64decode(self.send("Page.captureScreenshot", **options)["data"]))
 
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]

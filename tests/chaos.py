@@ -14,7 +14,7 @@ from lteam.protocol.records import Level, Submitted
 def kind_of(process, launcher):
     """Forked processes share a command line, so they are told apart by their depth."""
     depth = [parent.pid for parent in process.parents()].index(launcher.pid)
-    return ("supervisor", "board, manager, mediator or agent", "guard", "model worker")[
+    return ("supervisor", "board, manager, mediator, agent or nursery", "guard", "model worker")[
         min(depth, 3)
     ]
 

@@ -203,7 +203,7 @@ def test_a_default_timeout_on_sockets_does_not_reach_workers(tmp_path):
 
 def test_a_python_that_cannot_run_is_an_error(tmp_path):
     spec = agent(tmp_path, 'python = "false"', model="def f(x): return {'cost': x}")
-    with ModelPool(spec, tmp_path / "o") as pool, pytest.raises(LteamError, match="could start"):
+    with ModelPool(spec, tmp_path / "o") as pool, pytest.raises(LteamError, match="false ended"):
         pool.ready()
 
 

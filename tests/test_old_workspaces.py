@@ -11,10 +11,11 @@ from pathlib import Path
 import pytest
 from commands import json_lines, lteam
 
+from lteam.deploy import read_results
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.log import FORMAT, Reader
 from lteam.protocol.problems import Options
-from lteam.protocol.records import Began, Finished
+from lteam.protocol.records import Finished
 from lteam.protocol.workspace import Workspace
 
 FIXTURES = sorted(Path(__file__).parent.glob("fixtures/format-*/*"))
@@ -54,6 +55,6 @@ def test_a_run_that_an_old_version_left_unfinished_is_resumed(fixture, tmp_path)
 
     resumed = lteam("run", fixture.name, "--dir", old, "--resume", "--json", cwd=tmp_path)
     assert [line["status"] for line in json_lines(resumed.stdout)] == ["solved", "solved"]
-    begun = [one.record for one in Reader(old.log) if isinstance(one.record, Began)]
-    starts_over = reader.format < FORMAT and not begun[0].charter.goals
-    assert [record.problem for record in begun] == ([1, 1, 2] if starts_over else [1, 2])
+    cut_short = [result for result in read_results(old.path) if result.cancelled and result.team]
+    starts_over = reader.format < FORMAT and "cost" in json_lines(resumed.stdout)[0]
+    assert [result.solved for result in cut_short] == [True] * starts_over

@@ -62,6 +62,11 @@ def test_agents_come_in_any_order_and_one_name_is_for_one_live_process(shell, tm
     assert submit.ends().lines[0]["status"] == "solved"
 
 
+def test_a_cluster_that_is_started_with_no_standard_input_can_be_stopped(shell, tmp_path):
+    shell.lteam("up", frame(tmp_path), through=("sh", "-c", 'exec "$@" <&-', "sh")).ends()
+    assert "The cluster is down." in shell.lteam("down").ends().out
+
+
 def test_a_dead_agent_is_named_and_a_slow_one_kept(shell, tmp_path):
     team = frame(tmp_path, beam="open('held', 'w'); time.sleep(60)")
     shell.lteam("blackboard", *HERE)

@@ -194,12 +194,14 @@ def test_degenerate_team_ends_soon(tmp_path, parameter, model, status):
     assert ending.status == status and ending.calls < 1000
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_quadratic_programme_meets_its_optimality_conditions(seed):
+@pytest.mark.parametrize("count", [7, 300])
+@pytest.mark.parametrize("seed", range(10))
+def test_quadratic_programme_meets_its_optimality_conditions(seed, count):
     rng = np.random.default_rng(seed)
-    root, rows = rng.normal(size=(5, 5)), rng.normal(size=(7, 5))
-    hessian, gradient, levels = root @ root.T, rng.normal(size=5), rng.normal(size=7)
-    over, under = np.r_[50.0, np.zeros(6)], np.full(7, 50.0)
+    root, rows = rng.normal(size=(5, 5)), rng.normal(size=(count, 5))
+    hessian, gradient, levels = root @ root.T, rng.normal(size=5), rng.normal(size=count)
+    levels[1:3] = 1e15, -1e15  # rows that are out of reach must not upset the rest
+    over, under = np.r_[50.0, np.zeros(count - 1)], np.full(count, 50.0)
     step, pull = solve_qp(
         hessian, gradient, rows, levels, over > 0, under, (-np.ones(5), np.ones(5))
     )

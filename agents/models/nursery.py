@@ -27,13 +27,16 @@ class Nursery:
 
     def __init__(self, spec: AgentSpec) -> None:
         """It serves any agent of the same team that has the same `python`."""
-        self._spec = spec
-        self._start()
+        self._folder = spec.folder or None
+        self.python = spec.python or sys.executable
+        self._process: subprocess.Popen[bytes] | None = None
+        with suppress(LteamError):  # `fork` will say so, to an agent that needs this Python
+            self._start()
 
     def fork(self, files: Sequence[int]) -> None:
         try:
             socket.send_fds(self._socket, [b"."], files)
-        except ConnectionError:  # it was killed
+        except OSError:  # it was killed, or never started
             self.close()
             self._start()
             with suppress(ConnectionError):  # the files then close, as if the worker had died
@@ -41,26 +44,25 @@ class Nursery:
 
     def close(self) -> None:
         self._socket.close()
-        if self._owner == os.getpid():
+        if self._process and self._owner == os.getpid():
             self._process.wait()
 
     def _start(self) -> None:
-        python, self._owner = self._spec.python or sys.executable, os.getpid()
+        self._owner = os.getpid()
         self._socket, its_end = socket_pair()
         # Files on their way count against the user's limit on open ones, so few may queue up.
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
         try:
             self._process = subprocess.Popen(
-                [python, SCRIPT],
+                [self.python, SCRIPT],
                 stdin=its_end.fileno(),
                 stdout=subprocess.DEVNULL,
-                cwd=self._spec.folder or None,
+                cwd=self._folder,
                 start_new_session=True,
             )
         except OSError as error:
             self._socket.close()
-            name = self._spec.declaration.name
-            raise LteamError(f"agent {name!r} cannot start {python}: {error}") from None
+            raise LteamError(f"cannot start {self.python}: {error}") from None
         finally:
             its_end.close()
 

@@ -14,6 +14,7 @@ import msgspec
 from lteam.agents.models.nursery import Nursery, socket_pair
 from lteam.agents.models.worker.failures import ending
 from lteam.agents.spec import AgentSpec, Executable, Function
+from lteam.protocol.errors import LteamError
 
 
 def setup(spec: AgentSpec, describe: bool = False, scratch: str | None = None) -> dict[str, Any]:
@@ -44,12 +45,16 @@ class WorkerProcess:
         its_ends = (its_lifeline.detach(), its_requests, its_replies, its_bell)
         self._scratch = tempfile.mkdtemp(prefix="lteam-") if type(spec.model) is Executable else ""
         self._lifeline.sendall(os.fsencode(f"{output.absolute()}\0{self._scratch}"))
+        self._python = nursery.python
         self._told = b""  # by the guard: its id and then, unless it is killed, how the worker ended
         try:
-            nursery.fork(its_ends)
-        finally:
-            for end in its_ends:
-                os.close(end)
+            with contextlib.ExitStack() as handed_over:
+                for end in its_ends:
+                    handed_over.callback(os.close, end)
+                nursery.fork(its_ends)
+        except LteamError as error:
+            self.end()
+            raise LteamError(f"agent {spec.declaration.name!r} {error}") from None
         for end in (self.requests, self._replies, self.bell):
             os.set_blocking(end, False)
         self.unsent, self._unread = b"", b""
@@ -103,7 +108,7 @@ class WorkerProcess:
                     os.killpg(guard, signal.SIGKILL)
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
-        return ending(-signal.SIGKILL) if self._told else "ended before it could start"
+        return ending(-signal.SIGKILL) if self._told else f"never began: {self._python} ended"
 
     def _guard_ended(self, flags: int = 0) -> bool:
         try:

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from lteam.agents.qp import Array, solve_qp
+from lteam.agents.arrays import Array, Box
+from lteam.agents.qp import solve_qp
 from lteam.protocol.limits import EQUALITY, Limit
 
 ITERATIONS = 20
@@ -75,7 +76,7 @@ def _miss(margins: Array, equal: Array) -> float:
     return float(np.arcsinh(np.maximum(misses, 0)).sum())
 
 
-def _step(slopes: Array, margins: Array, equal: Array, room: tuple[Array, Array]) -> Array:
+def _step(slopes: Array, margins: Array, equal: Array, room: Box) -> Array:
     """The shortest step that would meet the limits, were they linear."""
     lengths, size = np.linalg.norm(slopes, axis=1) + 1e-9, slopes.shape[1]
     rows, levels = slopes / lengths[:, None], (margins - INSIDE * ~equal) / lengths

@@ -2,15 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lteam.agents.arrays import Array
 from lteam.protocol.parameters import Domain, Value
-
-Array = NDArray[Any]
-Box = tuple[Array, Array]  # lower and upper ends
 
 WIDEST_UNIT = 2.5  # in logarithms: models bend within a factor of 12, however wide their range
 TINY = 1e-12  # how near to its pole a logarithmic scale reaches

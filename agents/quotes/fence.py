@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lteam.agents.arrays import Array
 from lteam.agents.qp import solve_qp
-from lteam.agents.quotes.coordinates import Array
 
 
 def fence(good: Array, failed: Array) -> tuple[float, Array]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lteam.agents.quotes.coordinates import Array
+from lteam.agents.arrays import Array
 from lteam.agents.quotes.quoter import Quoter
 from lteam.protocol.wiring import Wiring
 

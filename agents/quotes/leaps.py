@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lteam.agents.quotes.coordinates import Box
+from lteam.agents.arrays import Box
 from lteam.agents.quotes.descent import Descent
 from lteam.agents.quotes.market import Market
 from lteam.agents.quotes.paths import Path, Trial

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lteam.agents.quotes.coordinates import TINY, Array, Axis, Box, compress, grow, stretch
+from lteam.agents.arrays import Array, Box
+from lteam.agents.quotes.coordinates import TINY, Axis, compress, grow, stretch
 from lteam.agents.quotes.quote import Quote
 from lteam.agents.quotes.quoter import Quoter
 from lteam.agents.quotes.space import Allowance, Space

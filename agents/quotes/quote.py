@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lteam.agents.quotes.coordinates import Array, compress, stretch
+from lteam.agents.arrays import Array
+from lteam.agents.quotes.coordinates import compress, stretch
 
 # The shapes that a response may have. `plain` takes inputs as they are and not in logarithms;
 # `mixing` is how far they interact; `kinks` and `noise` are relative to the curvature.

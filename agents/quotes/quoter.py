@@ -5,7 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from lteam.agents.quotes.coordinates import Array, compress
+from lteam.agents.arrays import Array
+from lteam.agents.quotes.coordinates import compress
 from lteam.agents.quotes.fence import fence
 from lteam.agents.quotes.quote import Quote, fit
 from lteam.agents.search import Search

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lteam.agents.quotes.coordinates import Array, Box
+from lteam.agents.arrays import Array, Box
 from lteam.agents.quotes.market import Market
 from lteam.agents.quotes.space import Sizes
 from lteam.agents.quotes.step import PRICE, Step, plan

@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from lteam.agents.quotes.coordinates import WIDEST_UNIT, Array, Axis, Extent
+from lteam.agents.arrays import Array
+from lteam.agents.quotes.coordinates import WIDEST_UNIT, Axis, Extent
 from lteam.agents.quotes.layout import Layout
 from lteam.agents.quotes.quoter import Quoter
 from lteam.agents.search import Search

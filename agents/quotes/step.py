@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lteam.agents.arrays import Array, Box
 from lteam.agents.qp import solve_qp
-from lteam.agents.quotes.coordinates import Array, Box
 from lteam.agents.quotes.market import Market
 
 PRICE = 1e3  # of missing a row, against a score with a slope of 1
@@ -50,17 +50,14 @@ def plan(
         hessian = at.hessian[moving][:, moving] + restraint * np.eye(moving.sum())
         jacobian, levels = at.slopes[1:, moving], rows - reserve
         room = ((low - offset)[moving], (high - offset)[moving])
-        # Rows that no move in the box can break, or mend, would only slow the solver down.
-        swing = np.abs(jacobian) @ (room[1] - room[0])
-        live = (swing > 0) & (equal | (levels < swing))
-        move, multipliers = np.zeros(market.size), np.zeros(len(rows))
-        move[moving], multipliers[live] = solve_qp(
+        move = np.zeros(market.size)
+        move[moving], multipliers = solve_qp(
             _convex(hessian, jacobian[equal]),
             (at.slopes[0] + restraint * offset)[moving],
-            jacobian[live],
-            levels[live],
-            equal[live],
-            np.full(live.sum(), PRICE),
+            jacobian,
+            levels,
+            equal,
+            np.full(len(rows), PRICE),
             room,
         )
         weights = np.maximum(1.5 * np.abs(multipliers) + 1e-3, weights / 2)
@@ -76,7 +73,7 @@ def plan(
             break
         offset, score, rows = tries[best], scores[best], outcomes[best]
         length = np.abs(offset).max()
-        exact = missed[best, live].max(initial=0) < 1e-4 * length**2 + 1e-9
+        exact = missed[best, jacobian.any(axis=1)].max(initial=0) < 1e-4 * length**2 + 1e-9
         if size < (0.03 if exact else 1e-4) * length + 1e-9:
             break
     return Step(offset, float(score), rows, multipliers, box)

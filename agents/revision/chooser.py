@@ -6,7 +6,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lteam.agents.axes import Array, vary
+from lteam.agents.arrays import Array
+from lteam.agents.axes import vary
 from lteam.agents.desk import Desk
 from lteam.agents.revision.estimates import Estimate, Forecast
 from lteam.agents.revision.samples import Rows, Samples

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lteam.agents.axes import Array
+from lteam.agents.arrays import Array
 from lteam.agents.revision.regression import Regression
 from lteam.agents.revision.samples import Samples
 from lteam.agents.revision.strain import (

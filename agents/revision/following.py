@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lteam.agents.axes import Array
+from lteam.agents.arrays import Array
 from lteam.agents.desk import Desk, Work
 from lteam.agents.revision.chooser import Chooser, distinct
 from lteam.agents.revision.estimates import Forecast

@@ -5,7 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from lteam.agents.axes import Array, vary
+from lteam.agents.arrays import Array
+from lteam.agents.axes import vary
 from lteam.agents.desk import Desk, Work
 from lteam.agents.revision.chooser import Chooser, distinct, dues
 from lteam.agents.revision.estimates import Estimate, Forecast

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lteam.agents.axes import Array
+from lteam.agents.arrays import Array
 
 WIDTH = 1.7  # of a bump, in features: about a factor of five in one input
 TILT = 0.1  # how freely the bumps' own trend may tilt the sparse one

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from lteam.agents.axes import Array
+from lteam.agents.arrays import Array
 from lteam.agents.desk import Desk
 from lteam.agents.revision.strain import room
 from lteam.protocol.declarations import Call, Point

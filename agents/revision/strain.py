@@ -9,7 +9,7 @@ from lteam.protocol.limits import Limit
 from lteam.protocol.revision import Offer, Terms
 
 if TYPE_CHECKING:
-    from lteam.agents.axes import Array
+    from lteam.agents.arrays import Array
 
 T = TypeVar("T", float, "Array")
 

@@ -24,7 +24,7 @@ class Fork:
             for source, stream in ((its_end, 0), (voice, 1), (voice, 2)):
                 os.dup2(source, stream)
             os.closerange(3, kept)
-            os.closerange(max(3, kept + 1), os.sysconf("SC_OPEN_MAX"))
+            os.closerange(kept + 1, os.sysconf("SC_OPEN_MAX"))
             os._exit(main())
         except SystemExit:
             os._exit(0)

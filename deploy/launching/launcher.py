@@ -39,6 +39,7 @@ class Launcher:
         self._launch = Launch(
             str(workspace), listen, team.charter, team.agents, team.digests, detached
         )
+        _fill_standard_streams()
         self._lock = workspace.lock()
         if detached:
             path = workspace.output / "cluster.txt"
@@ -126,3 +127,10 @@ class Launcher:
                 self._fatal.append(line)
             elif line:
                 log.warning("%s", line)
+
+
+def _fill_standard_streams() -> None:
+    """The lock would take the number of a closed one, and the supervisor would then lose it."""
+    while (spare := os.open(os.devnull, os.O_RDWR)) < 3:
+        pass
+    os.close(spare)

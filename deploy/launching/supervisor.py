@@ -194,11 +194,7 @@ def main() -> int:
     if not size:  # the launcher ended before it could say anything
         return 0
     launch = msgpack.decode(lifeline.read(size), type=Launch)
-    try:
-        return supervise(launch, None if launch.detached else lifeline.fileno())
-    except LteamError as error:
-        print(f"{FATAL}{error}", file=sys.stderr)
-        return 2
+    return supervise(launch, None if launch.detached else lifeline.fileno())
 
 
 if __name__ == "__main__":
