@@ -191,7 +191,7 @@ class Board:
             # Goals outlast a change of team, but no design rests on calls of an edited model.
             if slot.began is None or (began != slot.began and not charter.goals):
                 found = " ".join(mistakes(charter, team, submitted.spec.requirements))
-                return Ending("failed", found.rstrip(".")) if found else began
+                return self._failure(slot, found.rstrip(".")) if found else began
         if slot.effort is None or not self._ready(slot):
             return None
         if options.max_time is not None and roster.now - slot.clock >= options.max_time:
@@ -208,8 +208,7 @@ class Board:
 
     def _give_up(self, slot: Slot, error: Exception) -> None:
         """A record that cannot be applied is never logged. It costs its problem, and no other."""
-        ending = self._ending(slot, f"the board could not follow it: {error!r:.200}")
-        self._enact(slot, replace(ending, status="failed"))
+        self._enact(slot, self._failure(slot, f"the board could not follow it: {error!r:.200}"))
 
     def _finish(self, finished: r.Finished, cause: tuple[str, int] | None = None) -> None:
         self.write(finished, cause)
@@ -218,6 +217,9 @@ class Board:
 
     def _ending(self, slot: Slot, reason: str) -> Ending:
         return slot.effort.ending(reason) if slot.effort else Ending("not_found", reason)
+
+    def _failure(self, slot: Slot, reason: str) -> Ending:
+        return replace(self._ending(slot, reason), status="failed", reason=reason)
 
     def _timed(self, slot: Slot, ending: Ending) -> Ending:
         return replace(ending, seconds=self.roster.now - slot.clock if slot.began else 0.0)

@@ -195,6 +195,7 @@ def survive_nonsense(folder, seed):
         assert after.run(some_problems(after.team, 1, **QUICK))[0].solved
 
 
-@pytest.mark.parametrize("seed", range(8))
+# With 542, the guest joins again in the middle of a problem, and no longer fits the team.
+@pytest.mark.parametrize("seed", [*range(8), 542])
 def test_nonsense_from_a_guest_stops_no_process_and_spoils_no_later_run(tmp_path, seed):
     survive_nonsense(tmp_path, seed)
