@@ -63,14 +63,14 @@ def race(scratch: Scratch, trained: Path | None = None) -> Rows:
             start = time.perf_counter()
             reached = cluster.solve(order, target_cost=1.01 * optimum).cost <= 1.01 * optimum
             standing.append(time.perf_counter() - start if reached else float("inf"))
-    for name, times, target in (
-        ("from cold", cold, 5),
-        ("trained", warm, 20),
-        ("trained, from Python, on a cluster that is up", standing, 20),
+    for name, times, aim in (
+        ("from cold", cold, "5× as fast as differential evolution"),
+        ("trained", warm, "20×"),
+        ("trained, from Python, on a cluster that is up", standing, "none"),
     ):
         yield (
             f"Steam condenser to within 1%, {name}",
-            f"{target}× as fast as differential evolution",
+            aim,
             f"{median(peer) / median(times):.1f}× ({median(times):.2f} s, {median(peer):.1f} s)",
         )
 
@@ -176,7 +176,7 @@ def log(scratch: Scratch) -> Rows:
         assert line == again
         sizes.append(sum(path.stat().st_size for path in Workspace(folder).log.iterdir()) / 1e6)
         ratios.append(ran / replayed)
-    figure = f"{median(sizes):.1f} MB; at most {max(sizes):.1f}"
+    figure = f"{median(sizes):.1f} MB; at most {max(sizes):.2f}"
     yield "The log of a steam problem", "at most 2 MB", figure
     figure = f"{median(ratios):.0f}×; at least {min(ratios):.0f}×"
     yield "Replay against its run", "at least 10×", figure

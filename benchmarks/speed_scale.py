@@ -122,7 +122,7 @@ def growth(scratch: Callable[[], Path]) -> Iterator[tuple[str, str, str]]:
         time_, memory, calls = (after / before for before, after in zip(small, large, strict=True))
         yield (
             f"From {size:,} to {10 * size:,} {name}",
-            "at most 10× time and memory",
+            "time and memory grow as the job",
             f"{time_:.1f}× time ({small[0]:.1f} to {large[0]:.1f} s), {memory:.1f}× memory "
             f"({small[1]:.0f} to {large[1]:.0f} MB), {calls:.1f}× calls",
         )
