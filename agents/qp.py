@@ -1,5 +1,9 @@
 """Convex quadratic programmes whose rows may be missed at a price, so that each has a solution."""
 
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
 import numpy as np
 
 from lteam.agents.arrays import Array, Box
@@ -33,47 +37,37 @@ def solve_qp(
     # by how much a row is out of reach, and a huge level would cost the others their precision.
     reach = np.abs(rows) @ np.abs(box).max(axis=0)
     live = (reach > 0) & (equal | (levels < reach))
-    levels, multipliers = levels.clip(-2 * reach, 2 * reach), np.zeros(len(rows))
-    step, multipliers[live] = _solve(
-        hessian, gradient, rows[live], levels[live], equal[live], price[live], box
-    )
-    return np.clip(np.nan_to_num(step), *box), np.nan_to_num(multipliers)
+    levels = levels.clip(-2 * reach, 2 * reach)
+    exact, least = live & equal, live & ~equal
 
-
-def _solve(
-    hessian: Array,
-    gradient: Array,
-    rows: Array,
-    levels: Array,
-    equal: Array,
-    price: Array,
-    box: Box,
-) -> tuple[Array, Array]:
-    import piqp
-
-    # The variables are the step, each row's shortfall, and the excess of each equal one.
-    misses = np.hstack([np.eye(len(rows)), -np.eye(len(rows))[:, equal]])
-    matrix, size, count = np.hstack([rows, misses]), len(gradient), misses.shape[1]
+    # The variables are the step, each live row's shortfall, and the excess of each exact one.
+    misses = np.arange(len(rows))[:, None] == np.flatnonzero(live)
+    matrix = np.hstack([rows, misses, -1.0 * misses[:, equal[live]]])
+    size, count = len(gradient), matrix.shape[1] - len(gradient)
     curvature = np.zeros((size + count, size + count))
     curvature[:size, :size] = hessian
-    solver, form = piqp.DenseSolver(), np.asfortranarray
-    if count > MANY_ROWS + 2 * size:
-        from scipy.sparse import csc_matrix
-
-        solver, form = piqp.SparseSolver(), csc_matrix
-    for name, value in TOLERANCES.items():
-        setattr(solver.settings, name, value)
+    solver, form = _solver(sparse=count > MANY_ROWS + 2 * size)
     solver.setup(
         P=form(curvature),
-        c=np.concatenate([gradient, price, price[equal]]),
-        A=form(matrix[equal]),
-        b=-levels[equal],
-        G=form(matrix[~equal]),
-        h_l=-levels[~equal],
+        c=np.concatenate([gradient, price[live], price[exact]]),
+        A=form(matrix[exact]),
+        b=-levels[exact],
+        G=form(matrix[least]),
+        h_l=-levels[least],
         x_l=np.concatenate([box[0], np.zeros(count)]),
         x_u=np.concatenate([box[1], np.full(count, np.inf)]),
     )
     solver.solve()  # if it has not converged, its last iterate is still worth a line search
-    found, multipliers = solver.result, np.empty(len(rows))
-    multipliers[equal], multipliers[~equal] = -found.y, found.z_l
-    return found.x[:size], multipliers
+    found, multipliers = solver.result, np.zeros(len(rows))
+    multipliers[exact], multipliers[least] = -found.y, found.z_l
+    return np.clip(np.nan_to_num(found.x[:size]), *box), np.nan_to_num(multipliers)
+
+
+def _solver(sparse: bool) -> tuple[Any, Callable[[Array], Any]]:
+    """A solver, and the form in which it takes its matrices."""
+    import piqp
+
+    solver = piqp.SparseSolver() if sparse else piqp.DenseSolver()
+    for name, value in TOLERANCES.items():
+        setattr(solver.settings, name, value)
+    return solver, import_module("scipy.sparse").csc_matrix if sparse else np.asfortranarray

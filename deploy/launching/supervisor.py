@@ -1,7 +1,7 @@
 """The parent of a cluster's processes. It restarts those that die, and leaves none behind.
 
 They are forked, which is several times faster than starting an interpreter for each and lets them
-share memory. That is safe because the supervisor has no threads and no sockets.
+share memory. That is safe because the supervisor has no threads and no ZeroMQ sockets.
 """
 
 import logging
