@@ -4,13 +4,13 @@ import logging
 from dataclasses import dataclass, field
 
 from lteam.agents.axes import Axes
-from lteam.agents.desk import Desk, Work, after
-from lteam.agents.roles import perform
+from lteam.agents.call_history import Desk, Work, after
+from lteam.agents.roles.dispatch import perform
 from lteam.agents.spec import AgentSpec
-from lteam.protocol.assignments import Play, Played
-from lteam.protocol.declarations import Call, Point
-from lteam.protocol.member import Member
-from lteam.protocol.messages import (
+from lteam.protocol.goals.assignments import Play, Played
+from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.wire.member import Member
+from lteam.protocol.wire.messages import (
     Assignment,
     Behind,
     Broke,

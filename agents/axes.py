@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from lteam.agents.arrays import Array
-from lteam.protocol.parameters import Domain, Value
+from lteam.protocol.problem.parameters import Domain, Value
 
 Catalog = Mapping[str, Mapping[str, Value]]  # its rows, by name
 LABEL_FEATURES, MOST_FEATURES = 10, 40  # for one column of text, and for a whole catalogue

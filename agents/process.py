@@ -10,11 +10,11 @@ from lteam.agents.agent import Agent
 from lteam.agents.models.nursery import Nursery
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
-from lteam.protocol.assignments import Play
-from lteam.protocol.charter import Charter
-from lteam.protocol.declarations import Point
-from lteam.protocol.link import Invitation, Link
-from lteam.protocol.messages import PING_INTERVAL, QUIET_WAIT, Hello, Key
+from lteam.protocol.goals.assignments import Play
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.wire.link import Invitation, Link
+from lteam.protocol.wire.messages import PING_INTERVAL, QUIET_WAIT, Hello, Key
 
 log = logging.getLogger("lteam")
 
@@ -22,7 +22,9 @@ _SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less th
 
 
 def run_mediator(address: str, charter: Charter | None) -> None:
-    from lteam.agents.mediator import Mediator  # agents start sooner without the whole search
+    from lteam.agents.mediator.mediator import (
+        Mediator,  # agents start sooner without the whole search
+    )
 
     mediator = Mediator(os.getpid(), charter)
     with Link(address) as link:

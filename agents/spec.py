@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from lteam.protocol.declarations import Declaration
-from lteam.protocol.parameters import Values
+from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.parameters import Values
 
 DEFAULT_TIMEOUT = 600.0  # seconds for one call: simulators can be slow, but a hang must end
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lteam.deploy import Cluster, load_team
-from lteam.deploy.options import random_orders
+from lteam.deploy.api.options import random_orders
 from lteam.orgmanager.snapshots import learned
 
 PROBLEMS, LAST = 60, 20

@@ -16,7 +16,7 @@ from search_report import markdown
 from steam import FIGURES, STEAM, figures, measure, references
 
 from lteam.deploy import Cluster, load_team
-from lteam.deploy.options import random_orders
+from lteam.deploy.api.options import random_orders
 
 HERE = Path(__file__).parent
 VARIANTS = {

@@ -15,7 +15,7 @@ from random import Random
 
 import psutil
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
 
 from chaos import under_fire
 from hosts import may_make_hosts, solve_through_a_cut
@@ -25,7 +25,7 @@ from storms import SCENARIOS, Scenario
 from test_crashes import QUICK, unbroken
 from test_guests import survive_nonsense
 
-from lteam.deploy.offline import writing
+from lteam.deploy.replay.offline import writing
 from lteam.orgmanager import snapshots
 from lteam.protocol.workspace import Workspace
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lteam.deploy import load_team
-from lteam.deploy.files.team import find_team
+from lteam.deploy.teamfile.team import find_team
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "benchmarks.md"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lteam.deploy import Cluster, load_team
-from lteam.protocol.log import Level, Reader
-from lteam.protocol.notes import Best
-from lteam.protocol.records import Noted
+from lteam.protocol.log.frames import Level, Reader
+from lteam.protocol.log.notes import Best
+from lteam.protocol.log.records import Noted
 
 COUNTER = """
 

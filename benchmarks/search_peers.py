@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize
 
-from lteam.protocol.limits import EQUALITY, ROUNDING
-from lteam.protocol.wiring import Wiring
+from lteam.protocol.problem.limits import EQUALITY, ROUNDING
+from lteam.protocol.problem.wiring import Wiring
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
 
 from inline import inline_model
 

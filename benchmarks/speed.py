@@ -21,7 +21,7 @@ from steam import references
 from usage import cpu_seconds, descendants, megabytes
 
 from lteam.deploy import Cluster, load_team
-from lteam.deploy.files.team import BUILT_IN
+from lteam.deploy.teamfile.team import BUILT_IN
 from lteam.protocol.workspace import Workspace
 
 STEAM = "steam-condenser"

@@ -8,8 +8,8 @@ import runpy
 from scipy.optimize import differential_evolution
 
 from lteam.deploy import Team
-from lteam.protocol.limits import ROUNDING
-from lteam.protocol.wiring import Wiring
+from lteam.protocol.problem.limits import ROUNDING
+from lteam.protocol.problem.wiring import Wiring
 
 BUDGET = 1_400_000  # model calls
 POPULATION = 15  # for each parameter: SciPy's default

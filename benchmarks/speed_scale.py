@@ -9,10 +9,10 @@ from typing import Any
 from usage import family, megabytes
 
 from lteam.deploy import Cluster, load_team
-from lteam.deploy.options import random_orders
+from lteam.deploy.api.options import random_orders
 from lteam.orgmanager.learning import Learning
-from lteam.protocol.log import Reader
-from lteam.protocol.records import Level
+from lteam.protocol.log.frames import Reader
+from lteam.protocol.log.records import Level
 
 
 def _sections(folder: Path, rows: int) -> None:

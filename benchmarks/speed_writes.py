@@ -15,8 +15,8 @@ import msgpack
 import zmq
 
 from lteam.deploy import Client
-from lteam.protocol.log import Reader
-from lteam.protocol.records import Level, Run
+from lteam.protocol.log.frames import Reader
+from lteam.protocol.log.records import Level, Run
 
 CLIENTS = 7
 PAYLOAD = "x" * 300

@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 from search_report import markdown
 
 from lteam.deploy import Cluster, load_team
-from lteam.deploy.files.team import BUILT_IN
-from lteam.protocol.log import Level, Reader
-from lteam.protocol.notes import Best
-from lteam.protocol.records import Noted
+from lteam.deploy.teamfile.team import BUILT_IN
+from lteam.protocol.log.frames import Level, Reader
+from lteam.protocol.log.notes import Best
+from lteam.protocol.log.records import Noted
 from lteam.protocol.workspace import Workspace
 
 STEAM = "steam-condenser"

@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
-from lteam.blackboard.effort import Decision
-from lteam.blackboard.ledger import Ledger, Slot
+from lteam.blackboard.problems import Decision
 from lteam.blackboard.roster import Origin, Roster
-from lteam.blackboard.vetting import mistakes
-from lteam.protocol import messages as m
-from lteam.protocol import records as r
-from lteam.protocol.assignments import Ranked
-from lteam.protocol.problems import Ending
+from lteam.blackboard.state import Ledger, Slot
+from lteam.blackboard.validation import mistakes
+from lteam.protocol.goals.assignments import Ranked
+from lteam.protocol.log import records as r
+from lteam.protocol.problem.problems import Ending
+from lteam.protocol.wire import messages as m
 
 _RESEND_AFTER = 0.5  # seconds: a ping may have crossed the assignment that it does not mention
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from lteam.blackboard.board import Board
 from lteam.blackboard.journal import Journal
-from lteam.blackboard.ledger import Ledger
 from lteam.blackboard.roster import Origin
-from lteam.protocol.codec import Malformed, decode
-from lteam.protocol.log import LogError, Reader
-from lteam.protocol.messages import (
+from lteam.blackboard.state import Ledger
+from lteam.protocol.log.frames import LogError, Reader
+from lteam.protocol.log.records import Entry, Finished, Started, level_of, wakes
+from lteam.protocol.wire.codec import Malformed, decode
+from lteam.protocol.wire.messages import (
     VERSION,
     Assignment,
     Broke,
@@ -24,7 +25,6 @@ from lteam.protocol.messages import (
     Reply,
     ToBoard,
 )
-from lteam.protocol.records import Entry, Finished, Started, level_of, wakes
 
 _SYNC_INTERVAL = 0.5  # seconds; with a tick as long, a power cut loses at most one
 FILE_BYTES = 4 * 2**20  # past this the log goes on in a new file, so that opening reads little

@@ -8,8 +8,16 @@ from pathlib import Path
 
 from lteam.protocol.errors import RESUME
 from lteam.protocol.files import claim, write_private
-from lteam.protocol.log import FILE_HEADER, FORMAT, LogError, Packer, Reader, file_of, first_entries
-from lteam.protocol.records import Checkpoint, Entry
+from lteam.protocol.log.frames import (
+    FILE_HEADER,
+    FORMAT,
+    LogError,
+    Packer,
+    Reader,
+    file_of,
+    first_entries,
+)
+from lteam.protocol.log.records import Checkpoint, Entry
 
 log = logging.getLogger("lteam")
 

@@ -8,8 +8,8 @@ import zmq
 
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.files import write_private
-from lteam.protocol.link import Invitation
-from lteam.protocol.messages import MANAGER, MEDIATOR
+from lteam.protocol.wire.link import Invitation
+from lteam.protocol.wire.messages import MANAGER, MEDIATOR
 from lteam.protocol.workspace import Workspace
 
 

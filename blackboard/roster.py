@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from lteam.blackboard.vetting import flaw, objection_to_guest
-from lteam.protocol.charter import Charter
-from lteam.protocol.declarations import Declaration
-from lteam.protocol.goals import Candidate, candidates_by_goal
-from lteam.protocol.messages import LEASE, MANAGER, MAX_AGENTS, MEDIATOR, Hello, Presence
+from lteam.blackboard.validation import flaw, objection_to_guest
+from lteam.protocol.goals.classes import Candidate, candidates_by_goal
+from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.wire.messages import LEASE, MANAGER, MAX_AGENTS, MEDIATOR, Hello, Presence
 
 # Messages that a dead holder of a name had queued arrive within this many seconds.
 _LAST_WORDS = 0.5

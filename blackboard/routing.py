@@ -7,13 +7,13 @@ from random import Random
 from msgspec.structs import replace
 
 from lteam.blackboard.roster import Roster
-from lteam.protocol.assignments import Assigned, Outcome, Withdrawn
-from lteam.protocol.choice import choose, lawful
-from lteam.protocol.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
-from lteam.protocol.episodes import Brief
-from lteam.protocol.goals import EVALUATE, Candidate
-from lteam.protocol.history import History
-from lteam.protocol.records import Paid, ProblemRecord
+from lteam.protocol.goals.assignments import Assigned, Outcome, Withdrawn
+from lteam.protocol.goals.choice import choose, lawful
+from lteam.protocol.goals.classes import EVALUATE, Candidate
+from lteam.protocol.goals.history import History
+from lteam.protocol.log.records import Paid, ProblemRecord
+from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
+from lteam.protocol.search.episodes import Brief
 
 
 class Router:

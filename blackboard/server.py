@@ -14,11 +14,11 @@ from lteam.blackboard.host import Host
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.keys import Keyring
 from lteam.blackboard.roster import Origin
-from lteam.protocol.codec import encode
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import write_private
-from lteam.protocol.link import NOBLOCK, SNDMORE
-from lteam.protocol.messages import MAX_MESSAGE_BYTES, VERSION, FromBoard, Outbound, Refused
+from lteam.protocol.wire.codec import encode
+from lteam.protocol.wire.link import NOBLOCK, SNDMORE
+from lteam.protocol.wire.messages import MAX_MESSAGE_BYTES, VERSION, FromBoard, Outbound, Refused
 from lteam.protocol.workspace import Workspace
 
 _BUSY_TICK, _IDLE_TICK = 0.1, 0.5  # seconds

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lteam.deploy.client import Client
-    from lteam.deploy.cluster import Cluster
-    from lteam.deploy.files.team import Team, load_team
-    from lteam.deploy.results import Result, Results, read_results
-    from lteam.deploy.solver import Interrupted
-    from lteam.deploy.spread import Spread
+    from lteam.deploy.api.client import Client
+    from lteam.deploy.api.cluster import Cluster
+    from lteam.deploy.api.results import Result, Results, read_results
+    from lteam.deploy.api.solver import Interrupted
+    from lteam.deploy.dask.spread import Spread
+    from lteam.deploy.teamfile.team import Team, load_team
     from lteam.protocol.errors import LteamError
 
 __all__ = [
@@ -27,16 +27,16 @@ __all__ = [
 
 # Each name loads on first use, because every command and process imports this package.
 _HOMES = {
-    "Client": "deploy.client",
-    "Cluster": "deploy.cluster",
-    "Interrupted": "deploy.solver",
+    "Client": "deploy.api.client",
+    "Cluster": "deploy.api.cluster",
+    "Interrupted": "deploy.api.solver",
     "LteamError": "protocol.errors",
-    "Result": "deploy.results",
-    "Results": "deploy.results",
-    "Spread": "deploy.spread",
-    "Team": "deploy.files.team",
-    "load_team": "deploy.files.team",
-    "read_results": "deploy.results",
+    "Result": "deploy.api.results",
+    "Results": "deploy.api.results",
+    "Spread": "deploy.dask.spread",
+    "Team": "deploy.teamfile.team",
+    "load_team": "deploy.teamfile.team",
+    "read_results": "deploy.api.results",
 }
 
 

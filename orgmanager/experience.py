@@ -6,14 +6,14 @@ from heapq import nsmallest
 from msgspec import Struct, field
 
 from lteam.orgmanager.leads import LeadTable
-from lteam.protocol.advice import Hints
-from lteam.protocol.charter import Charter
-from lteam.protocol.episodes import Episode
-from lteam.protocol.notes import Tally
-from lteam.protocol.parameters import Domain, Value, Values
-from lteam.protocol.problems import Problem
-from lteam.protocol.revision import EXHAUSTED
-from lteam.protocol.wiring import Wiring
+from lteam.protocol.log.notes import Tally
+from lteam.protocol.problem.parameters import Domain, Value, Values
+from lteam.protocol.problem.problems import Problem
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.search.advice import Hints
+from lteam.protocol.search.episodes import Episode
+from lteam.protocol.search.revision import EXHAUSTED
 
 CAPACITY = 600  # solved problems; the oldest is forgotten first
 STARTS = 6

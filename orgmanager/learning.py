@@ -8,9 +8,7 @@ from msgspec import Struct, msgpack
 from lteam.orgmanager.experience import Experience
 from lteam.orgmanager.guidance.adviser import Guidance
 from lteam.orgmanager.roles import RoleTable
-from lteam.protocol import records as r
-from lteam.protocol.advice import Advice, Hints
-from lteam.protocol.assignments import (
+from lteam.protocol.goals.assignments import (
     Assigned,
     Dropped,
     GoalRecord,
@@ -19,11 +17,13 @@ from lteam.protocol.assignments import (
     Ranked,
     Withdrawn,
 )
-from lteam.protocol.charter import Charter
-from lteam.protocol.declarations import Declaration
-from lteam.protocol.episodes import Brief, Episode
-from lteam.protocol.notes import Note
-from lteam.protocol.problems import Problem
+from lteam.protocol.log import records as r
+from lteam.protocol.log.notes import Note
+from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.problems import Problem
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.search.advice import Advice, Hints
+from lteam.protocol.search.episodes import Brief, Episode
 
 
 class Study(Struct):

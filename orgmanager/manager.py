@@ -1,9 +1,9 @@
 """The manager as a member of the board: it follows the stream, and posts what is owed."""
 
 from lteam.orgmanager.learning import Learning
-from lteam.protocol.member import Follower, Member
-from lteam.protocol.messages import MANAGER, Advise, Entries, FromBoard, Hello, Welcome
-from lteam.protocol.records import Level
+from lteam.protocol.log.records import Level
+from lteam.protocol.wire.member import Follower, Member
+from lteam.protocol.wire.messages import MANAGER, Advise, Entries, FromBoard, Hello, Welcome
 
 
 class Manager(Member):

@@ -5,8 +5,8 @@ import time
 
 from lteam.orgmanager import snapshots
 from lteam.orgmanager.manager import Manager
-from lteam.protocol.link import Link
-from lteam.protocol.messages import PING_INTERVAL
+from lteam.protocol.wire.link import Link
+from lteam.protocol.wire.messages import PING_INTERVAL
 from lteam.protocol.workspace import Workspace
 
 _SNAPSHOT_INTERVAL = 10.0  # seconds

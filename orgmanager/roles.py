@@ -8,11 +8,11 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lteam.protocol.advice import Rating
-from lteam.protocol.declarations import DesignRole
-from lteam.protocol.episodes import Episode
-from lteam.protocol.negotiation import TOP_UTILITY, unrated
-from lteam.protocol.notes import Move, Note
+from lteam.protocol.log.notes import Move, Note
+from lteam.protocol.problem.declarations import DesignRole
+from lteam.protocol.search.advice import Rating
+from lteam.protocol.search.episodes import Episode
+from lteam.protocol.search.negotiation import TOP_UTILITY, unrated
 
 RATE = 0.1  # for utility, probability and cost
 POTENTIAL_RATE = 0.01

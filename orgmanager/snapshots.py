@@ -6,8 +6,8 @@ from msgspec import MsgspecError
 
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.files import write_private
-from lteam.protocol.log import Reader
-from lteam.protocol.records import Level
+from lteam.protocol.log.frames import Reader
+from lteam.protocol.log.records import Level
 from lteam.protocol.workspace import Workspace
 
 

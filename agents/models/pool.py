@@ -14,10 +14,10 @@ import msgspec
 from lteam.agents.models.nursery import Nursery
 from lteam.agents.models.process import WorkerProcess
 from lteam.agents.spec import AgentSpec, Executable, Function
-from lteam.protocol.assignments import Played
-from lteam.protocol.declarations import TIMED_OUT, TRIES, Call, Point
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import digest
+from lteam.protocol.goals.assignments import Played
+from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Point
 
 TICK = 0.2  # seconds: the longest wait between two yields
 LOAD_TIMEOUT = 120.0  # the least that a model gets for its imports, however quick its calls are

@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from lteam.agents.search import Search
-from lteam.protocol.designs import Design, checks
-from lteam.protocol.notes import Concession, Objection
+from lteam.agents.mediator.search import Search
+from lteam.protocol.log.notes import Concession, Objection
+from lteam.protocol.problem.designs import Design, checks
 
 DROPS = 2  # after which a threshold admits every design found
 

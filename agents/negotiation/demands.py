@@ -4,11 +4,11 @@ import math
 from typing import Any, NamedTuple
 
 from lteam.agents.negotiation.newton import Gauge
-from lteam.protocol.declarations import Call, Declaration
-from lteam.protocol.limits import Limit, Sense
-from lteam.protocol.negotiation import Turn
-from lteam.protocol.notes import Bound, Objection
-from lteam.protocol.parameters import Supply, Values
+from lteam.protocol.log.notes import Bound, Objection
+from lteam.protocol.problem.declarations import Call, Declaration
+from lteam.protocol.problem.limits import Limit, Sense
+from lteam.protocol.problem.parameters import Supply, Values
+from lteam.protocol.search.negotiation import Turn
 
 # From the weightiest down. Missing either of the first two is a conflict; the third only steers.
 OWN, OWED, WISHED = range(3)

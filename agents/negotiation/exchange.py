@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from lteam.agents.search import Search
-from lteam.protocol.notes import Bound
-from lteam.protocol.parameters import Values
+from lteam.agents.mediator.search import Search
+from lteam.protocol.log.notes import Bound
+from lteam.protocol.problem.parameters import Values
 
 SAME = 0.05  # an inferred bound this close to the one that stands is no news
 

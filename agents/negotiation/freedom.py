@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from random import Random
 
-from lteam.protocol.notes import Bound
-from lteam.protocol.parameters import Domain, Value
+from lteam.protocol.log.notes import Bound
+from lteam.protocol.problem.parameters import Domain, Value
 
 
 class Freedom:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from typing import Literal
 
-from lteam.agents.desk import Desk, Work
+from lteam.agents.call_history import Desk, Work
 from lteam.agents.negotiation.demands import OWED, Demands
-from lteam.protocol.declarations import Call
-from lteam.protocol.limits import EQUALITY, ROUNDING, Limit
-from lteam.protocol.notes import Bound
-from lteam.protocol.parameters import Domain, Value, Values
+from lteam.protocol.log.notes import Bound
+from lteam.protocol.problem.declarations import Call
+from lteam.protocol.problem.limits import EQUALITY, ROUNDING, Limit
+from lteam.protocol.problem.parameters import Domain, Value, Values
 
 PROBE = 0.05  # of a value's size
 FURTHEST = 15  # probes

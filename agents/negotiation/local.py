@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from lteam.agents.desk import Desk, Work
+from lteam.agents.call_history import Desk, Work
 from lteam.agents.negotiation.demands import FAILED, Demands, Grade
 from lteam.agents.negotiation.freedom import Freedom
 from lteam.agents.negotiation.newton import Gauge, restore
 from lteam.agents.negotiation.screening import Screen
-from lteam.protocol.declarations import Call, Point
-from lteam.protocol.parameters import Value, Values
+from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.problem.parameters import Value, Values
 
 SEEDS = 10  # points that a search starts from
 BATCH = 6

@@ -5,20 +5,20 @@ from collections import deque
 
 from msgspec.structs import replace
 
+from lteam.agents.mediator.search import Cycles, Search
 from lteam.agents.negotiation.concessions import Relaxation, Thresholds
 from lteam.agents.negotiation.exchange import Exchange
 from lteam.agents.negotiation.pool import PartialDesign, Pool
 from lteam.agents.negotiation.settling import settle
 from lteam.agents.negotiation.situation import Situation
-from lteam.agents.search import Cycles, Search
-from lteam.protocol.advice import Rating
-from lteam.protocol.declarations import Point
-from lteam.protocol.designs import Design
-from lteam.protocol.messages import MEDIATOR
-from lteam.protocol.negotiation import Picking, Proposal, Turn
-from lteam.protocol.notes import Move, Objection
-from lteam.protocol.parameters import Values
-from lteam.protocol.tasks import Answer
+from lteam.protocol.log.notes import Move, Objection
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.search.advice import Rating
+from lteam.protocol.search.negotiation import Picking, Proposal, Turn
+from lteam.protocol.search.tasks import Answer
+from lteam.protocol.wire.messages import MEDIATOR
 
 EARLIEST = 5  # cycles before agreement, so that each part has seen what it can reach
 PATIENCE = 2  # cycles that pass without agreement or progress before thresholds drop

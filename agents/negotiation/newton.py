@@ -8,7 +8,7 @@ import numpy as np
 
 from lteam.agents.arrays import Array, Box
 from lteam.agents.qp import solve_qp
-from lteam.protocol.limits import EQUALITY, Limit
+from lteam.protocol.problem.limits import EQUALITY, Limit
 
 ITERATIONS = 20
 PROBE = 1e-6  # of a value's size

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from lteam.agents.search import Search
-from lteam.protocol.notes import Bound
-from lteam.protocol.parameters import Values
+from lteam.agents.mediator.search import Search
+from lteam.protocol.log.notes import Bound
+from lteam.protocol.problem.parameters import Values
 
 CAPACITY = 10  # when the pool is full nobody initiates, so every design is finished in the end
 RETRIES = 6  # branches in one line of descent

@@ -5,11 +5,11 @@ from itertools import chain
 
 import numpy as np
 
-from lteam.agents.desk import Desk
+from lteam.agents.call_history import Desk
 from lteam.agents.negotiation.demands import WISHED, Demands
 from lteam.agents.negotiation.freedom import Freedom
-from lteam.protocol.declarations import Call, Point
-from lteam.protocol.parameters import Value
+from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.problem.parameters import Value
 
 VALUES = 32  # weighed in one go, over all parameters
 REACH = 0.3, 1.0  # of the steps to those values

@@ -2,12 +2,12 @@
 
 from random import Random
 
-from lteam.agents.desk import Desk, Work
+from lteam.agents.call_history import Desk, Work
 from lteam.agents.negotiation.demands import Demands
 from lteam.agents.negotiation.inference import explain
 from lteam.agents.negotiation.local import LocalSearch
-from lteam.protocol.declarations import Declaration, DesignRole
-from lteam.protocol.negotiation import Proposal, Turn, best_role, unrated, worth
+from lteam.protocol.problem.declarations import Declaration, DesignRole
+from lteam.protocol.search.negotiation import Proposal, Turn, best_role, unrated, worth
 
 INITIATE: DesignRole = "initiate"
 LEAST_WORTH = 0.05  # so that no role is given up for good while learning

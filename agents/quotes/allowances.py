@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from lteam.agents.mediator.search import Cycles, Search
 from lteam.agents.quotes.restarts import ABREAST, WARM, Campaign
 from lteam.agents.quotes.space import Allowance
-from lteam.agents.search import Cycles, Search
 
 MOST_ALLOWANCES = 48  # that are tried, since their number explodes with the soft limits
 

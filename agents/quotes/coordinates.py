@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lteam.agents.arrays import Array
-from lteam.protocol.parameters import Domain, Value
+from lteam.protocol.problem.parameters import Domain, Value
 
 WIDEST_UNIT = 2.5  # in logarithms: models bend within a factor of 12, however wide their range
 TINY = 1e-12  # how near to its pole a logarithmic scale reaches

@@ -12,7 +12,7 @@ from lteam.agents.quotes.probes import PROBE, doubtful, probe, unprobed
 from lteam.agents.quotes.rounding import pinned, plan_sizes
 from lteam.agents.quotes.space import Allowance, Space
 from lteam.agents.quotes.step import LOOSE, PRICE, Step, plan
-from lteam.protocol.designs import Design
+from lteam.protocol.problem.designs import Design
 
 # Shares of the score.
 SAME = 0.005  # within which two scores count as one optimum

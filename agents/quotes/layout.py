@@ -6,7 +6,7 @@ import numpy as np
 
 from lteam.agents.arrays import Array
 from lteam.agents.quotes.quoter import Quoter
-from lteam.protocol.wiring import Wiring
+from lteam.protocol.problem.wiring import Wiring
 
 
 class Layout:

@@ -9,8 +9,8 @@ from lteam.agents.quotes.coordinates import TINY, Axis, compress, grow, stretch
 from lteam.agents.quotes.quote import Quote
 from lteam.agents.quotes.quoter import Quoter
 from lteam.agents.quotes.space import Allowance, Space
-from lteam.protocol.designs import Design
-from lteam.protocol.parameters import Values
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Values
 
 
 class Expansion(NamedTuple):

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Sequence
 
+from lteam.agents.mediator.search import Cycles, Search
 from lteam.agents.quotes.allowances import concede_less, full_allowance
 from lteam.agents.quotes.outlook import NEAR
 from lteam.agents.quotes.paths import Walker
 from lteam.agents.quotes.restarts import WARM, Campaign
 from lteam.agents.quotes.space import Space
-from lteam.agents.search import Cycles, Search
-from lteam.protocol.designs import Design, checks
-from lteam.protocol.notes import Concession
-from lteam.protocol.parameters import Values
-from lteam.protocol.wiring import Wiring
+from lteam.protocol.log.notes import Concession
+from lteam.protocol.problem.designs import Design, checks
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.wiring import Wiring
 
 FAMILIAR = 0.3  # the most doubt under which starts from experience are trusted
 

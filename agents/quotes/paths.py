@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lteam.agents.search import Cycles, Search
-from lteam.protocol.declarations import Point
-from lteam.protocol.designs import Design
-from lteam.protocol.notes import Move
-from lteam.protocol.parameters import Values
+from lteam.agents.mediator.search import Cycles, Search
+from lteam.protocol.log.notes import Move
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Values
 
 
 @dataclass(frozen=True)

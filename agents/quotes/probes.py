@@ -9,9 +9,9 @@ from lteam.agents.quotes.market import Market
 from lteam.agents.quotes.paths import Path, Probes
 from lteam.agents.quotes.space import Space
 from lteam.agents.quotes.step import Step
-from lteam.protocol.declarations import Point
-from lteam.protocol.designs import Design
-from lteam.protocol.parameters import Value
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Value
 
 PROBE = 0.02  # how far a probe goes along its axis, at most
 

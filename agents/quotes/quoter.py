@@ -6,12 +6,12 @@ from itertools import islice
 import numpy as np
 
 from lteam.agents.arrays import Array
+from lteam.agents.mediator.search import Search
 from lteam.agents.quotes.coordinates import compress
 from lteam.agents.quotes.fence import fence
 from lteam.agents.quotes.quote import Quote, fit
-from lteam.agents.search import Search
-from lteam.protocol.declarations import Call, Point
-from lteam.protocol.parameters import Value
+from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.problem.parameters import Value
 
 WILD = 1e8  # a response this many times the usual is a model's way of refusing, as with 1e30
 

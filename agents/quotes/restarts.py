@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
+from lteam.agents.mediator.search import Cycles
 from lteam.agents.quotes.descent import SAME, Descent
 from lteam.agents.quotes.leaps import leap
 from lteam.agents.quotes.outlook import NEAR
 from lteam.agents.quotes.paths import Path, Trial, Walker
 from lteam.agents.quotes.space import Allowance, Sizes, Space
-from lteam.agents.search import Cycles
-from lteam.protocol.parameters import Values
+from lteam.protocol.problem.parameters import Values
 
 ROUGH, FINE = 1e-3, 1e-5  # the share of the score that a descent, and the last one, may leave
 COLD, WARM = 0.5, 0.2  # the first radius, from a random start and from a good design

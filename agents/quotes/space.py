@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from lteam.agents.arrays import Array
+from lteam.agents.mediator.search import Search
 from lteam.agents.quotes.coordinates import WIDEST_UNIT, Axis, Extent
 from lteam.agents.quotes.layout import Layout
 from lteam.agents.quotes.quoter import Quoter
-from lteam.agents.search import Search
-from lteam.protocol.designs import Design, checks
-from lteam.protocol.parameters import Value, Values
+from lteam.protocol.problem.designs import Design, checks
+from lteam.protocol.problem.parameters import Value, Values
 
 # How many steps each soft limit, by part and name, is allowed to give way.
 Allowance = dict[tuple[str, str], int]

@@ -8,12 +8,12 @@ import numpy as np
 
 from lteam.agents.arrays import Array
 from lteam.agents.axes import vary
-from lteam.agents.desk import Desk
+from lteam.agents.call_history import Desk
 from lteam.agents.revision.estimates import Estimate, Forecast
 from lteam.agents.revision.samples import Rows, Samples
 from lteam.agents.revision.strain import change, offer_of
-from lteam.protocol.declarations import Point
-from lteam.protocol.revision import Offer, Price, Terms
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.search.revision import Offer, Price, Terms
 
 WHOLE_GRID = 600  # up to this many private choices are all weighed; of more, a sample
 

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from lteam.agents.mediator.search import Search
 from lteam.agents.revision.strain import MISSED, change, offer_of, room
-from lteam.agents.search import Search
-from lteam.protocol.designs import Design
-from lteam.protocol.limits import EQUALITY, Limit
-from lteam.protocol.messages import MEDIATOR
-from lteam.protocol.parameters import Values
-from lteam.protocol.revision import Offer, Price, Terms
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.limits import EQUALITY, Limit
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.search.revision import Offer, Price, Terms
+from lteam.protocol.wire.messages import MEDIATOR
 
 UNMOVED = 2e-3  # an estimated output that moves by less is taken to stay as it is
 STRICTNESS = 1.5  # the least penalty in a part's own choices: it should rather meet its limits

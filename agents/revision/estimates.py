@@ -15,8 +15,8 @@ from lteam.agents.revision.strain import (
     room,
     score_of,
 )
-from lteam.protocol.declarations import Point
-from lteam.protocol.revision import Terms
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.search.revision import Terms
 
 BLUR = 1e-3  # an estimate may miss a limit by this much, since many designs sit exactly on one
 WILD = 0.7  # the strain at which a call is trusted half as much

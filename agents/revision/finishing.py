@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable
 
+from lteam.agents.mediator.search import Cycles
 from lteam.agents.quotes.optimizing import mend, polish
 from lteam.agents.revision.drafts import Draft, Scales
 from lteam.agents.revision.patience import CLEAR_GAIN
-from lteam.agents.search import Cycles
-from lteam.protocol.designs import Design
+from lteam.protocol.problem.designs import Design
 
 FINE = 1000  # steps in a range, beyond which it is as good as continuous
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from lteam.agents.arrays import Array
-from lteam.agents.desk import Desk, Work
+from lteam.agents.call_history import Desk, Work
 from lteam.agents.revision.chooser import Chooser, distinct
 from lteam.agents.revision.estimates import Forecast
 from lteam.agents.revision.samples import Rows
 from lteam.agents.revision.strain import offer_of
-from lteam.protocol.declarations import Point
-from lteam.protocol.revision import Follow, Offer, Offers
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.search.revision import Follow, Offer, Offers
 
 SAMPLE = 200  # private choices from a large grid, in each of three sweeps
 HOPE = 0.5  # the usual benefit of the doubt for untried choices, in errors of the estimate

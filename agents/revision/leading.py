@@ -7,13 +7,13 @@ import numpy as np
 
 from lteam.agents.arrays import Array
 from lteam.agents.axes import vary
-from lteam.agents.desk import Desk, Work
+from lteam.agents.call_history import Desk, Work
 from lteam.agents.revision.chooser import Chooser, distinct, dues
 from lteam.agents.revision.estimates import Estimate, Forecast
 from lteam.agents.revision.samples import Rows
 from lteam.agents.revision.strain import offer_of
-from lteam.protocol.declarations import Point
-from lteam.protocol.revision import Lead, Offer, Offers
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.search.revision import Lead, Offer, Offers
 
 EXPERIMENTS = 4  # calls, before a part proposes private changes
 SAMPLE = 400  # private choices from a large grid

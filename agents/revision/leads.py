@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from lteam.agents.revision.drafts import Draft, Scales
-from lteam.protocol.messages import MEDIATOR
-from lteam.protocol.notes import Tally
+from lteam.protocol.log.notes import Tally
+from lteam.protocol.wire.messages import MEDIATOR
 
 Tactic = tuple[str, str]  # a leader and a method
 REPAIRING, IMPROVING = "repairing", "improving"

@@ -3,7 +3,7 @@
 import math
 
 from lteam.agents.revision.drafts import Draft, Scales
-from lteam.protocol.parameters import Value
+from lteam.protocol.problem.parameters import Value
 
 SIZE = 150
 NICHE = 0.04  # the distance within which two drafts are much the same design

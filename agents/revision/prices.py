@@ -1,9 +1,9 @@
 """What a change in each shared value would cost the parts that read it."""
 
+from lteam.agents.mediator.search import Cycles
 from lteam.agents.revision.drafts import Draft, Scales
 from lteam.agents.revision.relay import ask_offers
-from lteam.agents.search import Cycles
-from lteam.protocol.revision import Follow, Offer
+from lteam.protocol.search.revision import Follow, Offer
 
 SPAN = 0.25  # wide enough to average over the steps of a catalogue
 MOST_STRAIN = 0.2  # what lies far beyond a limit says little about prices near it

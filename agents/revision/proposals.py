@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import cast
 
+from lteam.agents.mediator.search import Cycles
 from lteam.agents.revision.drafts import Draft, Scales
 from lteam.agents.revision.leads import Tactic
 from lteam.agents.revision.population import Key, Population
 from lteam.agents.revision.relay import ask_offers, estimate
-from lteam.agents.search import Cycles
-from lteam.protocol.messages import MEDIATOR
-from lteam.protocol.revision import Lead, Method
+from lteam.protocol.search.revision import Lead, Method
+from lteam.protocol.wire.messages import MEDIATOR
 
 DRAFTS = {"own": 3, "nudge": 10, "leap": 10, "invite": 3}  # for each turn
 HEED = 0.7  # how much prices usually count

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from lteam.agents.mediator.search import Cycles, Search
 from lteam.agents.revision.drafts import Draft, Scales
 from lteam.agents.revision.strain import offer_of
-from lteam.agents.search import Cycles, Search
-from lteam.protocol.revision import Follow, Lead, Offer, Offers
+from lteam.protocol.search.revision import Follow, Lead, Offer, Offers
 
 TRIES = 3  # the most calls in which a part answers one draft
 SPARED, THINNING = 3, 4  # of one lead's drafts, three and a quarter pass each stage

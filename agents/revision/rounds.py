@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from itertools import count
 
+from lteam.agents.mediator.search import Cycles, Search
 from lteam.agents.revision.drafts import Draft, Scales
 from lteam.agents.revision.finishing import Finisher
 from lteam.agents.revision.leads import Leads
@@ -13,10 +14,9 @@ from lteam.agents.revision.prices import update_prices
 from lteam.agents.revision.proposals import combine, propose, shortlist
 from lteam.agents.revision.relay import TRIES, estimate, verify
 from lteam.agents.revision.story import post
-from lteam.agents.search import Cycles, Search
-from lteam.protocol.designs import Design
-from lteam.protocol.notes import Tally
-from lteam.protocol.parameters import Values
+from lteam.protocol.log.notes import Tally
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Values
 
 TURNS = 16  # in a round
 DRAWS = 16  # random designs, from which the parts make their first estimates

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lteam.agents.arrays import Array
-from lteam.agents.desk import Desk
+from lteam.agents.call_history import Desk
 from lteam.agents.revision.strain import room
-from lteam.protocol.declarations import Call, Point
-from lteam.protocol.revision import Terms
+from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.search.revision import Terms
 
 # An estimate rests on the newest calls, the nearest, and the nearest of those that stand apart.
 NEWEST, NEAREST, APART = 12, 20, 45

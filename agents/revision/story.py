@@ -1,9 +1,9 @@
 """Posting how the best design came about. The many drafts that led nowhere are left out."""
 
+from lteam.agents.mediator.search import Search
 from lteam.agents.revision.drafts import Draft
-from lteam.agents.search import Search
-from lteam.protocol.designs import Design
-from lteam.protocol.notes import Move
+from lteam.protocol.log.notes import Move
+from lteam.protocol.problem.designs import Design
 
 
 def post(search: Search, draft: Draft, design: Design) -> None:

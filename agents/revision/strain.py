@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from lteam.protocol.declarations import Call, Declaration
-from lteam.protocol.limits import Limit
-from lteam.protocol.revision import Offer, Terms
+from lteam.protocol.problem.declarations import Call, Declaration
+from lteam.protocol.problem.limits import Limit
+from lteam.protocol.search.revision import Offer, Terms
 
 if TYPE_CHECKING:
     from lteam.agents.arrays import Array

@@ -9,13 +9,13 @@ from typing import Any, get_args
 import click
 from msgspec.structs import replace
 
+from lteam.deploy.api.options import LEARNERS, OPTIONS, Order, random_orders
 from lteam.deploy.cli.common import read_settings
-from lteam.deploy.files.out import check_writable
-from lteam.deploy.files.problems import read_problems
-from lteam.deploy.options import LEARNERS, OPTIONS, Order, random_orders
-from lteam.protocol.charter import Charter
+from lteam.deploy.reports.out import check_writable
+from lteam.deploy.teamfile.problems import read_problems
 from lteam.protocol.errors import LteamError
-from lteam.protocol.problems import Feature
+from lteam.protocol.problem.problems import Feature
+from lteam.protocol.problem.team_spec import Charter
 from lteam.protocol.workspace import Workspace
 
 _FILE = click.Path(path_type=Path, dir_okay=False)

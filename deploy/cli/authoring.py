@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from lteam.deploy.cli.common import say
-from lteam.deploy.files.schema import json_schema
-from lteam.deploy.files.team import BUILT_IN, FILE_NAME, built_in_teams
+from lteam.deploy.teamfile.schema import json_schema
+from lteam.deploy.teamfile.team import BUILT_IN, FILE_NAME, built_in_teams
 from lteam.protocol.errors import LteamError, suggest
 
 

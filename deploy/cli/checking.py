@@ -12,16 +12,16 @@ from lteam.agents.models.nursery import Nursery, nurseries
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.cli.common import read_settings, say
-from lteam.deploy.files.domains import read_value
-from lteam.deploy.files.mistakes import Mistakes
-from lteam.deploy.files.team import Team, load_team
-from lteam.deploy.files.units import parse_unit
 from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.wording import repeat_command
-from lteam.protocol.declarations import Call, Declaration, Point
+from lteam.deploy.teamfile.domains import read_value
+from lteam.deploy.teamfile.mistakes import Mistakes
+from lteam.deploy.teamfile.team import Team, load_team
+from lteam.deploy.teamfile.units import parse_unit
 from lteam.protocol.errors import LteamError, suggest
-from lteam.protocol.parameters import Domain, Value, Values
-from lteam.protocol.wiring import Wiring
+from lteam.protocol.problem.declarations import Call, Declaration, Point
+from lteam.protocol.problem.parameters import Domain, Value, Values
+from lteam.protocol.problem.wiring import Wiring
 
 SHOWN_LINES = 20  # of what a model printed, when `check` finds that it fails
 

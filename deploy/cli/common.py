@@ -57,7 +57,7 @@ def find_workspace(dir: Path | None, team: str | None = None) -> Workspace:
     if team is not None:
         if Workspace(team).log.is_dir():
             return Workspace(team)
-        from lteam.deploy.files.team import load_team
+        from lteam.deploy.teamfile.team import load_team
 
         return Workspace(WORKSPACES / load_team(team).charter.name)
     found = sorted(log.parent for log in WORKSPACES.glob("*/log"))

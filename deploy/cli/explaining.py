@@ -12,8 +12,8 @@ from lteam.deploy.reports.explanation import explanation
 from lteam.deploy.reports.story import setbacks
 from lteam.deploy.reports.terminal import print_blocks
 from lteam.protocol.errors import LteamError, suggest
-from lteam.protocol.log import Reader
-from lteam.protocol.records import Entry, Joined, Level, Submitted
+from lteam.protocol.log.frames import Reader
+from lteam.protocol.log.records import Entry, Joined, Level, Submitted
 from lteam.protocol.workspace import Workspace
 
 

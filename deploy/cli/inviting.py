@@ -12,7 +12,7 @@ from lteam.deploy.cli.common import dir_option, find_workspace
 from lteam.deploy.launching.launch import listen_address
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import write_private
-from lteam.protocol.link import Invitation
+from lteam.protocol.wire.link import Invitation
 from lteam.protocol.workspace import Workspace
 
 

@@ -9,12 +9,12 @@ import click
 from msgspec import msgpack, structs
 
 from lteam.deploy.cli.common import dir_argument, find_workspace, say
-from lteam.deploy.files.exports import policy_table, policy_toml
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.reports.text import plain
-from lteam.protocol.assignments import Dropped
+from lteam.deploy.teamfile.exports import policy_table, policy_toml
 from lteam.protocol.errors import LteamError
-from lteam.protocol.policies import Policy
+from lteam.protocol.goals.assignments import Dropped
+from lteam.protocol.goals.policies import Policy
 from lteam.protocol.workspace import Workspace
 
 
@@ -79,13 +79,13 @@ def _plain_data(policy: Policy) -> dict[str, object]:
 def _record(workspace: Workspace, drops: list[Dropped]) -> None:
     """The board is the log's one writer, so it is asked if it is up, and stood in for if not."""
     if workspace.in_use:
-        from lteam.deploy.client import Client
+        from lteam.deploy.api.client import Client
 
         with Client(workspace.path) as client:
             for dropped in drops:
                 client.post(dropped)
         return
-    from lteam.deploy.offline import writing
+    from lteam.deploy.replay.offline import writing
 
     with workspace.lock(), writing(workspace) as host:
         for dropped in drops:

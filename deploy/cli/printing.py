@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from lteam.deploy.files.out import DesignTable
+from lteam.deploy.api.results import Result
 from lteam.deploy.reports import explanation, limits
+from lteam.deploy.reports.out import DesignTable
 from lteam.deploy.reports.terminal import columns, print_blocks
 from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.wording import scored
-from lteam.deploy.results import Result
-from lteam.protocol.messages import Overview
-from lteam.protocol.problems import Fault, Status, add_faults
+from lteam.protocol.problem.problems import Fault, Status, add_faults
+from lteam.protocol.wire.messages import Overview
 
 _BAR = 20  # characters
 _WIDEST_ID = 24  # a longer one shifts only its own line

@@ -8,10 +8,10 @@ import click
 
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option
 from lteam.deploy.cli.inviting import read_invitation
-from lteam.deploy.files.team import load_team
 from lteam.deploy.launching.launch import Launch, listen_address
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.launching.supervisor import supervise
+from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.workspace import WORKSPACES, Workspace
 

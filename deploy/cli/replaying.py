@@ -11,13 +11,13 @@ from pathlib import Path
 import click
 from msgspec import structs, to_builtins
 
+from lteam.deploy.api.results import Result, in_order
 from lteam.deploy.cli.common import dir_argument, find_workspace
 from lteam.deploy.cli.printing import Printer
 from lteam.deploy.reports.terminal import print_blocks
-from lteam.deploy.results import Result, in_order
 from lteam.protocol.errors import LteamError
-from lteam.protocol.log import Reader, first_entries
-from lteam.protocol.records import Entry, Level
+from lteam.protocol.log.frames import Reader, first_entries
+from lteam.protocol.log.records import Entry, Level
 from lteam.protocol.workspace import Workspace
 
 _FOLDER = click.Path(path_type=Path, file_okay=False)
@@ -89,7 +89,7 @@ def _entries(workspace: Workspace, until: int | None, level: Level) -> Iterator[
 def _results(workspace: Workspace, until: int | None) -> Iterator[Result]:
     yield from in_order(_entries(workspace, until, Level.RESULTS))
     if until:
-        from lteam.deploy.replay import unfinished
+        from lteam.deploy.replay.check import unfinished
 
         for slot, ending in unfinished(Reader(workspace.log, until=until)):
             yield Result(slot.submitted, slot.began, ending, cancelled=True)
@@ -110,7 +110,7 @@ def _check(workspace: Workspace, until: int | None) -> None:
     from lteam.deploy.launching.loading import load_numpy
 
     load_numpy()
-    from lteam.deploy.replay import discrepancies
+    from lteam.deploy.replay.check import discrepancies
 
     found = list(discrepancies(Reader(workspace.log, until=until)))
     click.echo("\n".join(found) or "The log gives the recorded results and ratings.", err=True)
@@ -118,7 +118,7 @@ def _check(workspace: Workspace, until: int | None) -> None:
 
 
 def _relearn(sources: list[Workspace], target: Workspace) -> None:
-    from lteam.deploy.offline import relearn
+    from lteam.deploy.replay.offline import relearn
 
     if first_entries(target.log):
         raise LteamError(f"{target} is already a workspace. --relearn takes a new folder.")

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lteam.deploy.api.client import Client
+from lteam.deploy.api.cluster import Cluster
+from lteam.deploy.api.results import Result
+from lteam.deploy.api.resuming import last_orders
+from lteam.deploy.api.solver import Interrupted, Solver
 from lteam.deploy.cli.asking import Asked, asking
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option
 from lteam.deploy.cli.printing import Printer
-from lteam.deploy.client import Client
-from lteam.deploy.cluster import Cluster
-from lteam.deploy.files.team import load_team
-from lteam.deploy.results import Result
-from lteam.deploy.resuming import last_orders
-from lteam.deploy.solver import Interrupted, Solver
+from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.errors import LteamError
 
 if TYPE_CHECKING:
-    from lteam.deploy.spread import Spread
+    from lteam.deploy.dask.spread import Spread
 
 
 @click.command()
@@ -47,7 +47,7 @@ def run(
     elif listen:
         raise LteamError("Give --dask or --listen, not both.")
     else:
-        from lteam.deploy import spread
+        from lteam.deploy.dask import spread
 
         # It prints a traceback for a lost scheduler, which we report in a line.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 from msgspec import to_builtins
 
+from lteam.deploy.api.client import Client
+from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option, say
-from lteam.deploy.client import Client
-from lteam.deploy.cluster import Cluster
-from lteam.deploy.files.team import load_team
-from lteam.protocol.messages import LEASE, Standing
+from lteam.deploy.teamfile.team import load_team
+from lteam.protocol.wire.messages import LEASE, Standing
 
 
 @click.command()

@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lteam.deploy.cluster import Cluster
+from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.experiments.policies_scenarios import SCENARIOS
 from lteam.deploy.experiments.policies_trials import Trial
-from lteam.deploy.files.team import load_team
+from lteam.deploy.teamfile.team import load_team
 from lteam.orgmanager.snapshots import learned
-from lteam.protocol.problems import Options
+from lteam.protocol.problem.problems import Options
 
 LIVE_SCENARIOS = ("conference", "information", "ied", "ied-2")
 LIVE_METHODS: dict[str, dict[str, Any]] = {

@@ -7,12 +7,12 @@ from runpy import run_path
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from lteam.deploy.files.team import BUILT_IN, load_team
+from lteam.deploy.teamfile.team import BUILT_IN, load_team
 from lteam.orgmanager.guidance.scope import Scope
-from lteam.protocol.goals import Candidate
-from lteam.protocol.history import History
-from lteam.protocol.parameters import Domain, Values
-from lteam.protocol.policies import Among, Between, Condition, Past, Policy
+from lteam.protocol.goals.classes import Candidate
+from lteam.protocol.goals.history import History
+from lteam.protocol.goals.policies import Among, Between, Condition, Past, Policy
+from lteam.protocol.problem.parameters import Domain, Values
 
 
 class Goal(NamedTuple):

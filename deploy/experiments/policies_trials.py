@@ -15,10 +15,10 @@ from lteam.deploy.experiments.policies_scenarios import SCENARIOS, Goal, Moment,
 from lteam.orgmanager.guidance.default import DefaultLearner
 from lteam.orgmanager.guidance.paper import PaperLearner, abstract
 from lteam.orgmanager.guidance.scope import Attempt, Learner
-from lteam.protocol.choice import choose
-from lteam.protocol.goals import Candidate
-from lteam.protocol.history import History
-from lteam.protocol.policies import Policy
+from lteam.protocol.goals.choice import choose
+from lteam.protocol.goals.classes import Candidate
+from lteam.protocol.goals.history import History
+from lteam.protocol.goals.policies import Policy
 
 
 class Trial(Struct):

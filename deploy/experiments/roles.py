@@ -8,6 +8,8 @@ from statistics import fmean
 
 import click
 
+from lteam.deploy.api.options import random_orders
+from lteam.deploy.api.results import Result
 from lteam.deploy.experiments.roles_trials import (
     BASELINE,
     VARIANTS,
@@ -18,12 +20,10 @@ from lteam.deploy.experiments.roles_trials import (
     read_study,
     run_trial,
 )
-from lteam.deploy.files.team import load_team
-from lteam.deploy.options import random_orders
 from lteam.deploy.reports.blocks import Block, Heading, Table
 from lteam.deploy.reports.roles import LEGEND, organization, organization_table
 from lteam.deploy.reports.terminal import print_blocks
-from lteam.deploy.results import Result
+from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.errors import LteamError
 
 Runs = dict[str, list[Result]]  # by variant, on the same problems

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from lteam.deploy.cluster import Cluster
-from lteam.deploy.files.problems import read_problems
-from lteam.deploy.files.team import Team
-from lteam.deploy.options import Order
-from lteam.deploy.results import Result
+from lteam.deploy.api.cluster import Cluster
+from lteam.deploy.api.options import Order
+from lteam.deploy.api.results import Result
+from lteam.deploy.teamfile.problems import read_problems
+from lteam.deploy.teamfile.team import Team
 from lteam.orgmanager.snapshots import learned
-from lteam.protocol.advice import Rating
 from lteam.protocol.errors import LteamError
-from lteam.protocol.parameters import Values
-from lteam.protocol.problems import Feature
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.problems import Feature
+from lteam.protocol.search.advice import Rating
 
 BASELINE = "hand-coded"
 # What each variant does without. All share one search, with no revision, experience or relaxation.

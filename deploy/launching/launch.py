@@ -5,8 +5,8 @@ import re
 from msgspec import Struct
 
 from lteam.agents.spec import AgentSpec
-from lteam.protocol.charter import Charter
 from lteam.protocol.errors import LteamError
+from lteam.protocol.problem.team_spec import Charter
 
 FATAL = "error: "  # starts the last words of a process that is no use restarting
 

@@ -11,12 +11,12 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
-from lteam.deploy.files.team import Team
 from lteam.deploy.launching import supervisor
 from lteam.deploy.launching.forking import Fork
 from lteam.deploy.launching.launch import FATAL, Launch
+from lteam.deploy.teamfile.team import Team
 from lteam.protocol.errors import ClusterError, LteamError
-from lteam.protocol.messages import MAX_AGENTS
+from lteam.protocol.wire.messages import MAX_AGENTS
 from lteam.protocol.workspace import Workspace
 
 log = logging.getLogger("lteam")

@@ -24,7 +24,7 @@ from lteam.agents.models.nursery import Nursery, nurseries
 from lteam.deploy.launching.launch import FATAL, Launch
 from lteam.deploy.launching.loading import for_good, load_numpy
 from lteam.protocol.errors import RESUME, LteamError
-from lteam.protocol.messages import MANAGER, MEDIATOR
+from lteam.protocol.wire.messages import MANAGER, MEDIATOR
 from lteam.protocol.workspace import Workspace
 
 log = logging.getLogger("lteam")

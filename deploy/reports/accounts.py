@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from lteam.deploy.results import Collector, Result
-from lteam.protocol.assignments import Abandoned, Assigned, Outcome, Withdrawn
-from lteam.protocol.notes import Best, Note
-from lteam.protocol.problems import Ending, Status
-from lteam.protocol.records import Began, Entry, Noted
+from lteam.deploy.api.results import Collector, Result
+from lteam.protocol.goals.assignments import Abandoned, Assigned, Outcome, Withdrawn
+from lteam.protocol.log.notes import Best, Note
+from lteam.protocol.log.records import Began, Entry, Noted
+from lteam.protocol.problem.problems import Ending, Status
 
 Deed = Assigned | Outcome | Withdrawn | Abandoned
 

@@ -10,7 +10,7 @@ from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Table
 from lteam.deploy.reports.story import Event, Narrator, goal_events, setbacks, story_of
 from lteam.deploy.reports.wording import attained, counted, objective
-from lteam.protocol.notes import Bound, Concession, Move
+from lteam.protocol.log.notes import Bound, Concession, Move
 
 T = TypeVar("T")
 

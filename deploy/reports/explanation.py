@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from lteam.deploy.api.results import Result
 from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table
 from lteam.deploy.reports.limits import findings, limit_row, remark, tightest_first
 from lteam.deploy.reports.wording import (
@@ -17,8 +18,7 @@ from lteam.deploy.reports.wording import (
     scored,
     units_of,
 )
-from lteam.deploy.results import Result
-from lteam.protocol.problems import Fault, Status
+from lteam.protocol.problem.problems import Fault, Status
 
 _AT_EACH_END = 10
 
@@ -141,7 +141,7 @@ def failures(
 
 def _typed(team_file: str | None) -> str:
     """A team file as it would be typed in this folder. The log has none for a remote agent."""
-    from lteam.deploy.files.team import BUILT_IN
+    from lteam.deploy.teamfile.team import BUILT_IN
 
     path = Path(team_file or "TEAM")
     if path.parent.parent == BUILT_IN.resolve():

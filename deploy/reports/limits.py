@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from lteam.deploy.api.results import Result
 from lteam.deploy.reports.wording import (
     listing,
     number,
@@ -10,9 +11,8 @@ from lteam.deploy.reports.wording import (
     quantity,
     units_of,
 )
-from lteam.deploy.results import Result
-from lteam.protocol.designs import Check
-from lteam.protocol.parameters import Values
+from lteam.protocol.problem.designs import Check
+from lteam.protocol.problem.parameters import Values
 
 # With catalogues and steps a design seldom sits exactly on a limit, so this near counts as on it.
 BINDING = 0.02

@@ -17,8 +17,8 @@ from lteam.deploy.reports.survey import Survey
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import replacing
-from lteam.protocol.log import Reader
-from lteam.protocol.records import Level
+from lteam.protocol.log.frames import Reader
+from lteam.protocol.log.records import Level
 from lteam.protocol.workspace import Workspace
 
 _TEMPLATES = Path(__file__).parent / "templates"

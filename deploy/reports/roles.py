@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from lteam.deploy.reports.blocks import Block, Heading, Table
 from lteam.orgmanager.leads import LeadTable
 from lteam.orgmanager.learning import Learning
-from lteam.protocol.advice import Rating
-from lteam.protocol.negotiation import best_role, worth
+from lteam.protocol.search.advice import Rating
+from lteam.protocol.search.negotiation import best_role, worth
 
 LEGEND = (
     "A situation's digits: whether bounds were exchanged in the last 4 cycles; whether quality "

@@ -11,10 +11,10 @@ from lteam.deploy.reports.blocks import Block, Table
 from lteam.deploy.reports.explanation import title, verdict
 from lteam.deploy.reports.terminal import print_blocks
 from lteam.deploy.reports.wording import listing, number, quantity, scored, units_of
-from lteam.protocol.assignments import Abandoned, Assigned, Outcome, Withdrawn
 from lteam.protocol.errors import LteamError
-from lteam.protocol.notes import Bound, Concession, Move, Note, Objection
-from lteam.protocol.records import Entry
+from lteam.protocol.goals.assignments import Abandoned, Assigned, Outcome, Withdrawn
+from lteam.protocol.log.notes import Bound, Concession, Move, Note, Objection
+from lteam.protocol.log.records import Entry
 
 Kind = Literal[
     "partial", "accepted", "rejected", "objection", "bound", "concession",  # of designs

@@ -10,11 +10,11 @@ from lteam.deploy.reports.blocks import Block, Heading, Table
 from lteam.deploy.reports.roles import role_blocks
 from lteam.deploy.reports.wording import amount, attained, number, objective, units_of
 from lteam.orgmanager.learning import Learning
-from lteam.protocol.assignments import Outcome
-from lteam.protocol.goals import candidates_by_goal
-from lteam.protocol.problems import Fault, Options, Status, add_faults
-from lteam.protocol.records import Began
-from lteam.protocol.wiring import Wiring
+from lteam.protocol.goals.assignments import Outcome
+from lteam.protocol.goals.classes import candidates_by_goal
+from lteam.protocol.log.records import Began
+from lteam.protocol.problem.problems import Fault, Options, Status, add_faults
+from lteam.protocol.problem.wiring import Wiring
 
 _WIDEST_MATRIX = 12  # agents; a larger team is shown as a list
 

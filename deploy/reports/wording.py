@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from lteam.protocol.charter import Charter
-from lteam.protocol.parameters import Value
-from lteam.protocol.records import Began
+from lteam.protocol.log.records import Began
+from lteam.protocol.problem.parameters import Value
+from lteam.protocol.problem.team_spec import Charter
 
 
 def number(value: Value) -> str:

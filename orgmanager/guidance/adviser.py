@@ -8,12 +8,19 @@ from msgspec import Struct, convert, to_builtins
 from lteam.orgmanager.guidance.default import Beliefs, DefaultLearner
 from lteam.orgmanager.guidance.paper import Memory, PaperLearner
 from lteam.orgmanager.guidance.scope import Attempt, Learner, Scope
-from lteam.protocol.assignments import Assigned, GoalRecord, Offered, Outcome, Ranked, Withdrawn
-from lteam.protocol.charter import Charter
-from lteam.protocol.declarations import Declaration
-from lteam.protocol.history import Entry, History
-from lteam.protocol.policies import Policy
-from lteam.protocol.problems import Options, Problem
+from lteam.protocol.goals.assignments import (
+    Assigned,
+    GoalRecord,
+    Offered,
+    Outcome,
+    Ranked,
+    Withdrawn,
+)
+from lteam.protocol.goals.history import Entry, History
+from lteam.protocol.goals.policies import Policy
+from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.problems import Options, Problem
+from lteam.protocol.problem.team_spec import Charter
 
 
 class _Run(Struct):

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec import Struct, field
 
-from lteam.orgmanager.guidance.dossier import Dossier
 from lteam.orgmanager.guidance.faults import BACKGROUNDS, CLIMATE_PRIOR, CLIMATES, Climate, support
 from lteam.orgmanager.guidance.features import Feature, features
+from lteam.orgmanager.guidance.outcome_history import Dossier
 from lteam.orgmanager.guidance.scope import Attempt, Scope
 from lteam.orgmanager.guidance.suspicion import Suspicion, resembles
-from lteam.protocol.goals import Candidate
-from lteam.protocol.history import History
-from lteam.protocol.parameters import Values
-from lteam.protocol.policies import Evidence, Policy
+from lteam.protocol.goals.classes import Candidate
+from lteam.protocol.goals.history import History
+from lteam.protocol.goals.policies import Evidence, Policy
+from lteam.protocol.problem.parameters import Values
 
 ATYPICAL = 0.1  # the prior chance that a goal class has a climate of its own
 BROKEN = 0.02  # the prior odds that an agent has the same fault on every goal

@@ -7,9 +7,9 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from lteam.protocol.history import History
-from lteam.protocol.parameters import Domain, Values
-from lteam.protocol.policies import Among, Between, Condition, Past
+from lteam.protocol.goals.history import History
+from lteam.protocol.goals.policies import Among, Between, Condition, Past
+from lteam.protocol.problem.parameters import Domain, Values
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

@@ -12,10 +12,10 @@ from weakref import WeakKeyDictionary
 from msgspec import Struct
 
 from lteam.orgmanager.guidance.scope import Attempt, Scope
-from lteam.protocol.goals import Candidate
-from lteam.protocol.history import History, Stage
-from lteam.protocol.parameters import Domain, Value, Values
-from lteam.protocol.policies import Among, Between, Evidence, Past, Policy
+from lteam.protocol.goals.classes import Candidate
+from lteam.protocol.goals.history import History, Stage
+from lteam.protocol.goals.policies import Among, Between, Evidence, Past, Policy
+from lteam.protocol.problem.parameters import Domain, Value, Values
 
 THRESHOLD = 0.6
 BUCKETS = 10  # the paper leaves it to the designer to abstract a number

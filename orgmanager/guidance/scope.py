@@ -5,12 +5,12 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from lteam.protocol.charter import Charter
-from lteam.protocol.declarations import Declaration
-from lteam.protocol.goals import Candidate, candidates_by_goal, goal_domains
-from lteam.protocol.history import History
-from lteam.protocol.parameters import Domain, Values
-from lteam.protocol.policies import Policy
+from lteam.protocol.goals.classes import Candidate, candidates_by_goal, goal_domains
+from lteam.protocol.goals.history import History
+from lteam.protocol.goals.policies import Policy
+from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.parameters import Domain, Values
+from lteam.protocol.problem.team_spec import Charter
 
 
 class Scope(Struct, frozen=True):

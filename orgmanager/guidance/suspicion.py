@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lteam.protocol.policies import Between, Condition, Evidence, Past, Policy
+from lteam.protocol.goals.policies import Between, Condition, Evidence, Past, Policy
 
 # Where sound agents fail more often than this, runs of bad luck are common, and the odds that
 # make a policy rise from even by this power.

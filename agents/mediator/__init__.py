@@ -1,0 +1,1 @@
+"""The mediator, which schedules the agents' roles."""

@@ -1,0 +1,128 @@
+"""The mediator's view of one problem: every call so far, the best design, and the budget."""
+
+from collections.abc import Generator, Mapping, Sequence
+from itertools import count
+from random import Random
+from typing import TypeVar
+
+from lteam.protocol.log.notes import Best, Note, Objection
+from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.problem.designs import Design, checks, judge
+from lteam.protocol.problem.parameters import Value, Values
+from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.search.episodes import Brief
+from lteam.protocol.search.tasks import Answer, Evaluate, Request, Task
+
+T = TypeVar("T")
+# A search is a generator. Each yield is one cycle: at most one request for each part.
+Cycles = Generator[dict[str, Request], dict[str, Answer], T]
+
+
+class Stop(Exception):
+    """The problem's budget is spent or its target is met. The message says which."""
+
+
+class Search:
+    """Decisions may depend on the brief, the answers and `rng`, and on nothing else.
+
+    A mediator that restarts is handed the same answers again, and must ask the same.
+    """
+
+    def __init__(self, brief: Brief) -> None:
+        self.requirements = brief.problem.requirements
+        self.options = brief.problem.options
+        self.advice = brief.advice
+        self.edition = brief.edition
+        self.wiring = Wiring(brief.charter, brief.declarations)
+        self.rng = Random(brief.problem.seed)
+        self.calls: dict[str, dict[Point, Call]] = {part: {} for part in self.wiring.parts}
+        self.best: Design | None = None  # the nearest, until one is acceptable
+        self.notes: list[Note] = []  # not yet posted
+        self.numbers = count(1)  # for designs
+        self._tries = 0
+
+    @property
+    def spent(self) -> int:
+        """Points called so far. Retries are left out, so that a flaky model steers nothing."""
+        return sum(map(len, self.calls.values()))
+
+    def ask(self, tasks: Mapping[str, Task]) -> Cycles[dict[str, Answer]]:
+        """Run one cycle, in which the named parts work at once."""
+        if not tasks:
+            return {}
+        budgets = self._budgets(tasks)
+        answers = yield {part: Request(task, budgets.get(part)) for part, task in tasks.items()}
+        for part, answer in answers.items():
+            self.calls[part].update((call.point, call) for call in answer.calls)
+            self._tries += sum(call.tries for call in answer.calls)
+        return answers
+
+    def evaluate(self, points: Mapping[str, Sequence[Point]]) -> Cycles[dict[str, list[Call]]]:
+        """A call for each point, in one cycle or, if all are known, in none."""
+        new = {
+            part: [point for point in dict.fromkeys(asked) if point not in self.calls[part]]
+            for part, asked in points.items()
+        }
+        yield from self.ask({part: Evaluate(asked) for part, asked in new.items() if asked})
+        return {
+            part: [self.calls[part].get(point) or Call(point) for point in asked]
+            for part, asked in points.items()
+        }
+
+    def complete(self, choices: Sequence[Mapping[str, Value]]) -> Cycles[list[Design | None]]:
+        """Pass each set of choices through all parts in order; None where a call fails.
+
+        Each set holds a value for each of `wiring.variables`.
+        """
+        wiring = self.wiring
+        alive = {n: {**chosen, **self.requirements} for n, chosen in enumerate(choices)}
+        for stage in wiring.stages:
+            calls = yield from self.evaluate(
+                {part: [wiring.parts[part].point(v) for v in alive.values()] for part in stage}
+            )
+            for column, (n, values) in enumerate(list(alive.items())):
+                if all(calls[part][column].ok for part in stage):
+                    for part in stage:
+                        values.update(self.produced(part, calls[part][column]))
+                else:
+                    del alive[n]
+        return [self.judge(alive[n]) if n in alive else None for n in range(len(choices))]
+
+    def produced(self, part: str, call: Call) -> Values:
+        """The outputs of a call that pass on to their readers: all but those that are fed back."""
+        outputs = zip(self.wiring.parts[part].outputs, call.outputs, strict=True)
+        return {name: value for name, value in outputs if name not in self.wiring.feedback}
+
+    def judge(self, values: Mapping[str, Value]) -> Design:
+        """Judge values that every part has been called on."""
+        calls = {
+            part: self.calls[part][own.point(values)] for part, own in self.wiring.parts.items()
+        }
+        return judge(self.wiring, values, calls, relax=self.options.relax)
+
+    def objections(self, design: Design) -> tuple[Objection, ...]:
+        """The limits that a design misses, even where they give way as far as they may."""
+        found = checks(self.wiring, design.values, design.calls, self.options.relax)
+        return tuple(Objection(c.part, c.limit.name, c.value, c.bound) for c in found if not c.met)
+
+    def improves(self, design: Design) -> bool:
+        return self.best is None or design.rank < self.best.rank
+
+    def offer(self, number: int, design: Design) -> None:
+        """Keep and post the design if it is the best so far."""
+        if not self.improves(design):
+            return
+        self.best = design
+        self.notes.append(Best(number, design, self._tries))
+        target = self.options.target_cost
+        if target is not None and design.rank <= (0, 0, self.wiring.charter.sign * target):
+            raise Stop("it reached the target cost")
+
+    def _budgets(self, tasks: Mapping[str, Task]) -> dict[str, int]:
+        """Share out the calls that are left, so that `max_calls` is never passed."""
+        if self.options.max_calls is None:
+            return {}
+        left = self.options.max_calls - self._tries
+        if left < len(tasks):
+            raise Stop("it reached the limit on calls")
+        return dict.fromkeys(tasks, left // len(tasks))

@@ -1,0 +1,1 @@
+"""The roles that an agent plays in a design team."""

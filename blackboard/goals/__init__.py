@@ -1,0 +1,1 @@
+"""Goal problems on the board."""

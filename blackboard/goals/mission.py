@@ -1,0 +1,225 @@
+"""One problem of a goal team: a fold over its records, which also says what to write next."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Iterable, Mapping, Sequence
+from random import Random
+
+from lteam.blackboard.goals.tree import GoalTree, Instance
+from lteam.protocol.goals.assignments import (
+    Abandoned,
+    Assigned,
+    GoalRecord,
+    Offered,
+    Outcome,
+    Play,
+    Played,
+    Postponed,
+    Ranked,
+    Withdrawn,
+)
+from lteam.protocol.goals.choice import choose, lawful
+from lteam.protocol.goals.classes import Candidate
+from lteam.protocol.goals.history import History
+from lteam.protocol.goals.policies import Policy
+from lteam.protocol.problem.problems import Achievement, Ending, Fault, Problem, Status, add_faults
+from lteam.protocol.problem.team_spec import Charter
+
+# Each job that an agent has in hand counts as this much risk, so that equals share the work.
+QUEUEING = 0.05
+
+Staff = Mapping[str, Sequence[Candidate]]  # the candidates who are present, for each goal class
+
+
+class Mission:
+    def __init__(
+        self, number: int, problem: Problem, charter: Charter, learned: Iterable[Policy] = ()
+    ) -> None:
+        """`learned` is what the manager last posted. It guides while the manager is down."""
+        self.number = number
+        self.problem = problem
+        self.tree = GoalTree(charter, problem.requirements)
+        self.history = History()
+        self.offers: dict[int, Offered] = {}
+        self.running: dict[int, Assigned] = {}
+        self._guided = "policies" not in problem.options.without
+        self._written = [one for one in charter.policies if self._guided or one.kind == "law"]
+        self._learned = {policy.rule: policy for policy in learned if self._guided}
+        self._rankings: dict[int, Ranked] = {}
+        self._jobs = 0
+        self._calls = 0
+        self._postponed: OrderedDict[int, int] = OrderedDict()  # instance: the calls made by then
+        self._failures: dict[int, Counter[tuple[str, str]]] = {}  # by instance, then candidate
+        self._errors: dict[int, str] = {}
+        self._faults: dict[str, Fault] = {}
+        self._achievements: list[Achievement] = []
+
+    def apply(self, record: GoalRecord) -> None:
+        match record:
+            case Offered():
+                self._take(record.instance, record.job)
+                self.offers[record.job] = record
+            case Ranked() if record.job in self.offers:
+                self._rankings[record.job] = record
+                self._learned |= {policy.rule: policy for policy in record.policies}
+            case Assigned():
+                self._take(record.instance, record.job)
+                self._forget_offer(record.job)
+                self.running[record.job] = record
+                self.history.add("assigned", record.agent, record.role, record.goal, record.values)
+            case Outcome():
+                self._conclude(record)
+            case Withdrawn() if record.job in self.offers:
+                self._release(self.offers[record.job].instance)
+                self._forget_offer(record.job)
+            case Withdrawn():
+                job = self.running.pop(record.job)
+                self.history.add("ended", job.agent, job.role, job.goal, job.values)
+                self._release(job.instance)
+            case Postponed():
+                self._take(record.instance)
+                self._postponed[record.instance] = self._calls
+            case Abandoned():
+                self._take(record.instance)
+                self.tree.fail(self.tree.instances[record.instance], record.reason)
+        while self._postponed and not self.tree.instances[next(iter(self._postponed))].open:
+            self._postponed.popitem(last=False)
+
+    def decide(self, staff: Staff, advised: bool, room: bool = True) -> GoalRecord | Ending | None:
+        """The next record to write, or None to wait. Nothing changes until it is applied.
+
+        `advised` says that the manager is up, and `room` that another job may start.
+        """
+        for job in self.running.values():
+            if not _present(staff, job.goal, job.agent):
+                return Withdrawn(self.number, job.job)
+        for offer in self.offers.values():
+            if offer.job in self._rankings or not advised:
+                return self._award(offer, staff)
+        busy = len(self.offers) + len(self.running)
+        root, most = self.tree.root, self.problem.options.max_calls
+        if not root.open:
+            status: Status = "solved" if root.state == "achieved" else "failed"
+            return None if busy else self.ending(status, root.reason)
+        if most is not None and self._calls + busy >= most:
+            return None if busy else self.ending("failed", f"It reached the limit of {most} calls.")
+        return self._start(staff, advised, bool(busy)) if room else None
+
+    def ending(self, status: Status, reason: str) -> Ending:
+        done, faults = tuple(self._achievements), dict(self._faults)
+        return Ending(status, reason, assignments=done, calls=self._calls, faults=faults)
+
+    def play(self, job: Assigned, with_history: bool) -> Play:
+        """The task for the agent. The history takes time to send, so only some agents get it."""
+        seed = self._rng("play", job.job).getrandbits(32)
+        context: dict[str, object] = {"goal": job.goal, "problem": self.problem.id, "seed": seed}
+        if with_history:
+            context["history"] = self.history.plain()
+        return Play(job.role, job.values, context)
+
+    def outcome(self, number: int, played: Played) -> Outcome:
+        """The record of an agent's reply. An event that does not fit the goals is a failure."""
+        job = self.running[number]
+        leaf = self.tree.instances[job.instance]
+        refusals = (self.tree.refusal(leaf, event) for event in played.events)
+        error = played.error or next(filter(None, refusals), "")
+        events = () if error else played.events
+        return Outcome(
+            self.number, number, job.goal, job.role, job.agent, job.values, error, events
+        )
+
+    def _start(self, staff: Staff, advised: bool, busy: bool) -> GoalRecord | None:
+        ready = self.tree.ready.numbers
+        if not ready and not self._postponed:
+            return None
+        rng = self._rng("draw", self._jobs)
+        leaf = self.tree.instances[rng.choice(ready) if ready else next(iter(self._postponed))]
+        capable = staff.get(leaf.goal, ())
+        fit = capable
+        if failures := self._failures.get(leaf.number):
+            attempts = self.tree.goals[leaf.goal].attempts
+            fit = [one for one in capable if failures[one.agent, one.role] < attempts]
+        allowed = tuple(lawful(fit, leaf.goal, leaf.values, self.history, self._written))
+        if allowed:
+            offer = Offered(self.number, self._jobs, leaf.goal, leaf.values, allowed, leaf.number)
+            ask = advised and self._guided and len(allowed) > 1
+            return offer if ask else self._award(offer, staff)
+        if fit or not capable:
+            # An agent may yet join, or a law on the history may stop applying.
+            if busy and not ready:
+                return None
+            if self._postponed.get(leaf.number) != self._calls:
+                return Postponed(self.number, leaf.number)
+        return Abandoned(self.number, leaf.number, self._why_not(leaf, capable, fit))
+
+    def _award(self, offer: Offered, staff: Staff) -> Assigned | Withdrawn:
+        ranked = self._rankings.get(offer.job)
+        present = set(staff.get(offer.goal, ()))
+        kept = [index for index, one in enumerate(offer.candidates) if one in present]
+        candidates = [offer.candidates[index] for index in kept]
+        risks = None
+        if ranked and len(ranked.risks) == len(offer.candidates):
+            load = Counter(job.agent for job in self.running.values())
+            risks = [ranked.risks[i] + QUEUEING * load[offer.candidates[i].agent] for i in kept]
+        learned = ranked.policies if ranked else self._learned.values() if len(kept) > 1 else ()
+        policies = [*self._written, *(one for one in learned if one.kind == "guidance")]
+        rng = self._rng("choose", offer.job)
+        choice = choose(candidates, offer.goal, offer.values, self.history, policies, risks, rng)
+        if choice is None or not self.tree.instances[offer.instance].open:
+            return Withdrawn(self.number, offer.job)
+        role, agent = choice.candidate.role, choice.candidate.agent
+        job = (self.number, offer.job, offer.goal, role, agent, offer.values)
+        return Assigned(*job, choice.suspended, offer.instance)
+
+    def _conclude(self, outcome: Outcome) -> None:
+        leaf = self.tree.instances[self.running.pop(outcome.job).instance]
+        agent, role, goal, values = outcome.agent, outcome.role, outcome.goal, outcome.values
+        self._calls += 1
+        self.history.add("ended" if outcome.error else "achieved", agent, role, goal, values)
+        if outcome.error:
+            self._failures.setdefault(leaf.number, Counter())[agent, role] += 1
+            self._errors[leaf.number] = f"{agent}: {outcome.error}"
+            add_faults(self._faults, {agent: Fault(1, outcome.error, values)})
+            self._release(leaf.number)
+        else:
+            self._achievements.append(Achievement(goal, role, agent, values))
+            if leaf.open:
+                self.tree.achieve(leaf, outcome.events)
+
+    def _why_not(
+        self, leaf: Instance, capable: Sequence[Candidate], fit: Sequence[Candidate]
+    ) -> str:
+        given = ", ".join(f"{name}={value!r}" for name, value in leaf.values.items())
+        words = [f"Nobody can achieve {leaf.goal}{f'({given})' if given else ''}."]
+        if not capable:
+            words.append("No agent that is present can play a role that achieves it.")
+        words += [
+            f"A law says: {law}"
+            for law in self._written
+            if len(lawful(fit, leaf.goal, leaf.values, self.history, [law])) < len(fit)
+        ]
+        if failures := self._failures.get(leaf.number):
+            tally = (f"{agent} as {role} {n} times" for (agent, role), n in failures.items())
+            words.append(f"It was failed by {', '.join(tally)}.")
+            words.append(f"The last error, from {self._errors[leaf.number]}")
+        return " ".join(words)
+
+    def _take(self, instance: int, job: int = -1) -> None:
+        self.tree.ready.discard(instance)
+        self._postponed.pop(instance, None)
+        self._jobs = max(self._jobs, job + 1)
+
+    def _release(self, instance: int) -> None:
+        if self.tree.instances[instance].open:
+            self.tree.ready.add(instance)
+
+    def _forget_offer(self, job: int) -> None:
+        self.offers.pop(job, None)
+        self._rankings.pop(job, None)
+
+    def _rng(self, purpose: str, job: int) -> Random:
+        """Randomness that a restart cannot lose."""
+        return Random(f"{self.problem.seed}/{job}/{purpose}")
+
+
+def _present(staff: Staff, goal: str, agent: str) -> bool:
+    return any(one.agent == agent for one in staff.get(goal, ()))

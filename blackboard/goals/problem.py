@@ -1,0 +1,55 @@
+"""A goal team's problem on the board: its mission, as leased work."""
+
+from lteam.blackboard.goals.mission import Mission
+from lteam.blackboard.problems import Decision, Effort
+from lteam.blackboard.roster import Roster
+from lteam.protocol.goals.assignments import GoalRecord, Played, Ranked
+from lteam.protocol.log.records import Advised, Began, ProblemRecord
+from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.problems import Ending, Problem
+from lteam.protocol.search.advice import Advice
+from lteam.protocol.wire.messages import Job, Key, Response
+
+
+class Pursuit(Effort):
+    def __init__(self, began: Began, epoch: int, problem: Problem, fallback: Advice) -> None:
+        super().__init__(began, epoch, problem, fallback)
+        self.mission: Mission | None = None
+
+    def apply(self, record: ProblemRecord) -> None:
+        if isinstance(record, Advised):
+            learned = record.advice.policies
+            self.mission = Mission(self.number, self.problem, self.began.charter, learned)
+        elif self.mission and isinstance(record, GoalRecord):
+            self.mission.apply(record)
+
+    def decide(self, roster: Roster, room: int) -> Decision | None:
+        if self.mission is None:
+            return self.unadvised(roster)
+        return self.mission.decide(roster.candidates, roster.manager_up, room > 0)
+
+    def awaits(self, advice: Advised | Ranked) -> bool:
+        if isinstance(advice, Advised):
+            return self.mission is None
+        return self.mission is not None and advice.job in self.mission.offers
+
+    def assignments(self, roster: Roster) -> dict[Key, str]:
+        running = self.mission.running if self.mission else {}
+        return {Key(self.number, self.epoch, job): one.agent for job, one in running.items()}
+
+    def job(self, key: Key, own: Declaration | None, have: int | None) -> Job:
+        assert self.mission is not None
+        with_history = own is not None and "history" in own.inputs
+        return self.mission.play(self.mission.running[key.step], with_history)
+
+    def accept(self, key: Key, agent: str, response: Response) -> list[Decision]:
+        assert self.mission is not None
+        played = response if isinstance(response, Played) else Played("its reply does not fit")
+        return [self.mission.outcome(key.step, played)]
+
+    def ending(self, reason: str) -> Ending:
+        return self.mission.ending("failed", reason) if self.mission else Ending("failed", reason)
+
+    @property
+    def goals_in_hand(self) -> int:
+        return len(self.mission.offers) + len(self.mission.running) if self.mission else 0

@@ -1,0 +1,216 @@
+"""The goal instances of one problem, after GMoDS: the Goal Model for Dynamic Systems."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Literal
+
+from lteam.protocol.errors import suggest
+from lteam.protocol.goals.assignments import Event
+from lteam.protocol.goals.classes import Outline, Watch, goal_domains, misfit
+from lteam.protocol.problem.parameters import Value, Values
+from lteam.protocol.problem.team_spec import Charter
+
+MOST_INSTANCES = 1_000_000  # so that goals which trigger each other without end do stop
+
+State = Literal["triggered", "active", "achieved", "failed", "removed", "obviated"]
+Scope = tuple[int, str]  # the unfinished instances of a class under one instance
+
+
+class Instance:
+    __slots__ = ("children", "goal", "line", "number", "reason", "state", "values")
+
+    def __init__(self, number: int, goal: str, values: Values, parent: "Instance | None") -> None:
+        self.number = number
+        self.goal = goal
+        self.values = values
+        # Its ancestors from the root down, and then itself.
+        self.line: tuple[Instance, ...] = (*parent.line, self) if parent else (self,)
+        self.state: State = "triggered"
+        self.children: dict[int, Instance] = {}  # the unfinished ones
+        self.reason = ""  # why it failed or, so far, why the last of its alternatives did
+
+    @property
+    def open(self) -> bool:
+        return self.state in ("triggered", "active")
+
+
+class Bag:
+    """Numbers that can be added, removed and drawn in constant time."""
+
+    def __init__(self) -> None:
+        self.numbers: list[int] = []
+        self._places: dict[int, int] = {}
+
+    def add(self, number: int) -> None:
+        self._places[number] = len(self.numbers)
+        self.numbers.append(number)
+
+    def discard(self, number: int) -> None:
+        if (place := self._places.pop(number, None)) is not None:
+            last = self.numbers.pop()
+            if last != number:
+                self.numbers[place], self._places[last] = last, place
+
+
+class GoalTree:
+    """Each change costs time in proportion to the instances that it touches, not to the tree."""
+
+    def __init__(self, charter: Charter, requirements: Values) -> None:
+        self.goals = charter.goals
+        self.outline = Outline(charter.goals)
+        self.domains = goal_domains(charter.goals, charter.requirements)
+        self.instances: list[Instance] = []
+        self.ready = Bag()  # leaves enter it as they become active
+        self._open: dict[Scope, dict[int, Instance]] = {}
+        self._by_value: dict[tuple[str, str, Value], dict[int, Instance]] = {}
+        self._sleepers: dict[Scope, dict[int, Instance]] = {}
+        self._to_review: deque[Instance] = deque()
+        # An event's values select among the instances of these classes.
+        self._selected = {name for name, goal in self.goals.items() if goal.cancelled_by} | {
+            name
+            for name, goal in self.goals.items()
+            if any(self.goals[child].triggered_by for child in goal.children)
+        }
+        self._overflowed = False
+        self._create(next(iter(self.outline.paths)), None, requirements)
+        self.root = self.instances[0]
+        self._settle()
+
+    def achieve(self, leaf: Instance, events: Iterable[Event] = ()) -> None:
+        for event in events:
+            for name in self.outline.cancels.get(event.name, ()):
+                for instance in self._matching(name, leaf, name, event):
+                    self._close(instance, "removed")
+            for name in self.outline.triggers.get(event.name, ()):
+                for parent in self._matching(self.outline.paths[name][-2], leaf, name, event):
+                    self._create(name, parent, event.values)
+        self._close(leaf, "achieved")
+        self._settle()
+
+    def fail(self, leaf: Instance, reason: str) -> None:
+        self._close(leaf, "failed", reason)
+        self._settle()
+
+    def refusal(self, leaf: Instance, event: Event) -> str:
+        """What is wrong with an event that an agent returned, if anything."""
+        raises = self.goals[leaf.goal].raises
+        if event.name not in raises:
+            near = suggest(event.name, raises)
+            return f"the event {event.name!r} is not in `raises` of goal {leaf.goal!r}.{near}"
+        triggered = self.outline.triggers.get(event.name, [])
+        reached = [self.domains[name] for name in triggered]
+        reached += [self.domains[name] for name in self.outline.cancels.get(event.name, [])]
+        for key, value in event.values.items():
+            domains = [own[key] for own in reached if key in own]
+            if reached and not domains:
+                near = suggest(key, (name for own in reached for name in own))
+                return f"no goal that the event {event.name!r} reaches takes {key!r}.{near}"
+            for domain in domains:
+                if why := misfit(value, domain):
+                    return f"in the event {event.name!r}, {key!r} {why}"
+        for name in triggered:
+            goal, inherited = self.goals[name], self.domains[self.outline.paths[name][-2]]
+            for key, domain in goal.parameters.items():
+                given = key in event.values or key in inherited or domain.default is not None
+                if not given and not all(key in own for own in goal.instances or [{}]):
+                    return f"the event {event.name!r} lacks {key!r}, which goal {name!r} needs."
+        return ""
+
+    def _create(self, name: str, parent: Instance | None, given: Values) -> None:
+        goal, inherited = self.goals[name], parent.values if parent else given
+        for own in goal.instances or ({},):
+            if len(self.instances) >= MOST_INSTANCES:
+                self._overflowed = True
+                return
+            known = inherited | given | own
+            values = {
+                key: value
+                for key, domain in self.domains[name].items()
+                if (value := known.get(key, domain.default)) is not None
+            }
+            instance = Instance(len(self.instances), name, values, parent)
+            self.instances.append(instance)
+            if parent:
+                parent.children[instance.number] = instance
+            for index in self._indexes(instance):
+                index[instance.number] = instance
+            self._to_review.append(instance)
+            for child in goal.children:
+                if not self.goals[child].triggered_by:
+                    self._create(child, instance, {})
+
+    def _indexes(self, instance: Instance) -> list[dict[int, Instance]]:
+        name = instance.goal
+        indexes = [self._open.setdefault((above.number, name), {}) for above in instance.line[:-1]]
+        if name in self._selected:
+            indexes += [
+                self._by_value.setdefault((name, *pair), {}) for pair in instance.values.items()
+            ]
+        return indexes
+
+    def _matching(self, name: str, source: Instance, target: str, event: Event) -> list[Instance]:
+        """The unfinished instances of `name` that an event for the class `target` reaches."""
+        scope = source.line[self.outline.shared(source.goal, target)]
+        if scope.goal == name:
+            return [scope] if scope.open else []
+        wanted = [pair for pair in event.values.items() if pair[0] in self.domains[name]]
+        indexes = [self._open.get((scope.number, name), {})]
+        indexes += [self._by_value.get((name, *pair), {}) for pair in wanted]
+        smallest = min(indexes, key=len)
+        return [one for number, one in smallest.items() if all(number in own for own in indexes)]
+
+    def _close(self, instance: Instance, state: State, reason: str = "") -> None:
+        if not instance.open:
+            return
+        instance.state, instance.reason = state, reason
+        self.ready.discard(instance.number)
+        for child in list(instance.children.values()):
+            self._close(child, "removed" if state == "removed" else "obviated")
+        for index in self._indexes(instance):
+            del index[instance.number]
+        for above in instance.line[:-1]:
+            scope = above.number, instance.goal
+            if not self._open[scope]:
+                del self._open[scope]
+                self._to_review += self._sleepers.pop(scope, {}).values()
+        if len(instance.line) == 1:
+            return
+        parent = instance.line[-2]
+        del parent.children[instance.number]
+        decisive = "achieved" if self.goals[parent.goal].any else "failed"
+        if state == decisive:
+            self._close(parent, state, reason)
+        elif parent.open:
+            parent.reason = reason or parent.reason
+            self._to_review.append(parent)
+
+    def _settle(self) -> None:
+        if self._overflowed:
+            reason = f"The problem grew past the limit of {MOST_INSTANCES:,} goal instances."
+            self._close(self.root, "failed", reason)
+        while self._to_review:
+            self._review(self._to_review.popleft())
+
+    def _review(self, instance: Instance) -> None:
+        """Start an instance that nothing holds back, and end one that has nothing left to do."""
+        composite = bool(self.goals[instance.goal].children)
+        if instance.state == "triggered":
+            if len(instance.line) > 1 and instance.line[-2].state != "active":
+                return
+            if self._sleeps(instance, self.outline.before_start[instance.goal]):
+                return
+            instance.state = "active"
+            self._to_review += instance.children.values()
+            if not composite:
+                self.ready.add(instance.number)
+        idle = instance.state == "active" and composite and not instance.children
+        if idle and not self._sleeps(instance, self.outline.before_end[instance.goal]):
+            self._close(instance, "failed" if instance.reason else "achieved", instance.reason)
+
+    def _sleeps(self, instance: Instance, watches: list[Watch]) -> bool:
+        for depth, name in watches:
+            scope = instance.line[depth].number, name
+            if scope in self._open:
+                self._sleepers.setdefault(scope, {})[instance.number] = instance
+                return True
+        return False

@@ -1,0 +1,138 @@
+"""Checks on what agents say, since a remote one's file and code are not the owner's."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from lteam.protocol.errors import suggest
+from lteam.protocol.problem.declarations import Call, Declaration
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.team_spec import Charter, Seat
+from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.wire.messages import MAX_AGENTS, MAX_NAMES
+
+
+def flaw(own: Declaration) -> str:
+    """What is wrong with a declaration by itself, if anything."""
+    names = [*own.inputs, *own.outputs]
+    if max(len(names) + len(own.limits), len(own.domains), len(own.plays)) > MAX_NAMES:
+        return f"it is over the limit of {MAX_NAMES:,} inputs, outputs and limits."
+    if any(len(set(group)) < len(group) for group in (own.inputs, own.outputs, own.plays)):
+        return "it declares a name twice."
+    if not _finite(to_builtins(own)):
+        return "it declares a number that is not finite."
+    for name, domain in own.domains.items():
+        if name not in names or domain.low > domain.high or domain.step < 0:
+            return f"it declares a range for {name!r} that is empty or not its own."
+    return ""
+
+
+def objection_to_guest(charter: Charter, own: Declaration, granted: Sequence[str] | None) -> str:
+    """Why an agent that brings its own file cannot join this team, if it cannot.
+
+    `granted` holds the names that it has been at work with, if it has been.
+    """
+    seat = charter.remote.get(own.name)
+    if seat is None and own.name in charter.agents:
+        return "the team file does not say `remote = true` for it."
+    seat = seat or Seat("")
+    if not charter.goals and own.part != seat.part:
+        return f"the team file gives it the part {seat.part!r}, not {own.part!r}."
+    usual = () if charter.goals else granted  # a goal team's one input is everyone's history
+    sides = {"inputs": (own.inputs, seat.inputs), "outputs": (own.outputs, seat.outputs)}
+    for side, (names, listed) in sides.items():
+        most = usual if listed is None else listed
+        if most is not None and (extra := [name for name in names if name not in most]):
+            return _unlisted(extra, side)
+    for name, domain in own.domains.items():
+        ours = charter.parameters.get(name)
+        if ours and replace(domain, supply=ours.supply, default=ours.default) != ours:
+            return f"its file gives {name!r} another range, other choices or another unit."
+    return ""
+
+
+def mistakes(charter: Charter, team: Sequence[Declaration], requirements: Values) -> Iterator[str]:
+    """Why this team cannot work on these requirements."""
+    for name in sorted(requirements.keys() ^ charter.requirements.keys()):
+        yield f"the problem and the team do not agree on the requirement {name!r}."
+    units = {n: domain.unit for n, domain in (charter.requirements | charter.parameters).items()}
+    for own in team:
+        for name, unit in own.units.items():
+            if (ours := units.get(name) or unit) != unit:
+                yield f"{own.name!r} takes {name!r} in {unit}, but the team has it in {ours}."
+            units[name] = ours
+    if charter.goals:
+        return
+    yield from _trespasses(charter, team)
+    try:
+        wiring = Wiring(charter, team)
+    except ValueError as error:
+        yield str(error)
+        return
+    known = wiring.domains.keys() | wiring.producer.keys() | charter.requirements.keys()
+    for own in team:
+        first = wiring.parts[own.part]
+        if (own.inputs, own.outputs, own.limits) != (first.inputs, first.outputs, first.limits):
+            yield f"{own.name!r} and {first.name!r} differ in their inputs, outputs or limits."
+        for name in own.inputs:
+            if name not in known:
+                yield f"{own.name!r} reads {name!r}, which nobody gives.{suggest(name, known)}"
+        for name in own.outputs:
+            if wiring.producer[name] != own.part or name in charter.requirements:
+                yield f"{own.name!r} produces {name!r}, which is already given."
+    objective = charter.objective
+    if objective and objective not in wiring.producer:
+        yield f"no agent produces the objective {objective!r}."
+
+
+def _trespasses(charter: Charter, team: Sequence[Declaration]) -> Iterator[str]:
+    """A catalogue, or a parameter that only an agent's own file has, is not a guest's to name."""
+    produced = {name for own in team for name in own.outputs}
+    for guest in (own for own in team if own.name in charter.remote):
+        seat = charter.remote[guest.name]
+        for name in guest.inputs:
+            if name in charter.parameters and name not in produced and name not in guest.domains:
+                yield f"{guest.name!r} reads {name!r}, but its file has no such parameter."
+        for other in (own for own in team if own.part != guest.part):
+            private = other.domains.keys() - {
+                *charter.parameters,
+                *charter.requirements,
+                *other.outputs,
+            }
+            for name in sorted(private & {*guest.inputs, *guest.outputs}):
+                side = "inputs" if name in guest.inputs else "outputs"
+                if name not in (getattr(seat, side) or ()):
+                    whose = f"{guest.name!r} names a parameter of {other.name!r}"
+                    yield f"{whose}: {_unlisted([name], side)}"
+                elif name not in produced and guest.domains.get(name) != other.domains[name]:
+                    yield f"{guest.name!r} and {other.name!r} do not agree on what {name!r} may be."
+
+
+def _unlisted(names: Sequence[str], side: str) -> str:
+    return (
+        f"it may not {'read' if side == 'inputs' else 'produce'} {', '.join(map(repr, names))} "
+        f"unless its table in the team file lists that under `{side}`."
+    )
+
+
+def _finite(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return all(map(_finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def well_formed(own: Declaration, calls: Iterable[Call]) -> bool:
+    shape = len(own.outputs), len(own.readings)
+    for call in calls:
+        if len(call.point) != len(own.inputs) or not 0 <= call.failures <= MAX_AGENTS:
+            return False
+        if any(type(value) is float and not math.isfinite(value) for value in call.point):
+            return False
+        if call.cost is not None and (
+            (len(call.outputs), len(call.readings)) != shape
+            or not all(map(math.isfinite, (call.cost, *call.outputs, *call.readings)))
+        ):
+            return False
+    return True

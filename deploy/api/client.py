@@ -1,0 +1,161 @@
+"""Solving problems on a cluster that is already up."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, Self, TypeVar
+
+from lteam.deploy.api.batch import Batch
+from lteam.deploy.api.client_protocol import Courier
+from lteam.deploy.api.results import Result
+from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
+from lteam.protocol.errors import LteamError
+from lteam.protocol.log.records import Run
+from lteam.protocol.problem.problems import Problem
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.wire.link import Link
+from lteam.protocol.wire.messages import LEASE, QUIET_WAIT, Cancel, Change, Overview, Shutdown
+
+log = logging.getLogger("lteam")
+
+T = TypeVar("T")
+
+_GLANCE = 0.2  # seconds between two looks at how things stand
+
+
+class Client(Solver):
+    """Solves on the cluster that is up in a workspace."""
+
+    def __init__(self, dir: str | os.PathLike[str], **options: Any) -> None:
+        super().__init__(dir, **options)
+        self._courier = Courier(os.urandom(8).hex())
+        self._link: Link | None = None
+        self._looked = self._alive = self._quiet_since = time.monotonic()
+        self._named: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._link:
+            self._link.close()
+            self._link = None
+
+    def stream(self, problems: Sequence[Problem]) -> Generator[Result, None, None]:
+        run = Run(os.urandom(8).hex(), list(problems))
+        self._clear_the_way()
+        overview = self.overview()
+        check_unedited(overview.files)
+        self._courier.follow(overview.seq)
+        self._courier.write(run)
+        yield from self._see_through(Batch(run))
+
+    @property
+    def charter(self) -> Charter:
+        return self._once(lambda overview: overview.charter)
+
+    def overview(self) -> Overview:
+        """How things stand on the board, now."""
+        self._courier.inquire()
+        self._wait(lambda: self._courier.informed)
+        assert self._courier.overview is not None
+        return self._courier.overview
+
+    def post(self, change: Change) -> None:
+        """Make a change, and wait until it is logged."""
+        self._courier.write(change)
+        self._wait(lambda: not self._courier.writes)
+
+    def shut_down(self, patience: float = LEASE) -> bool:
+        """Stop the board and all local members. Unfinished problems stay in the log."""
+        courier, deadline = self._courier, time.monotonic() + patience
+        courier.follow(None)
+        while not courier.dismissed and time.monotonic() < deadline and self.workspace.in_use:
+            courier.outbox.append(Shutdown())
+            self._exchange()
+        return courier.dismissed
+
+    def _see_through(self, batch: Batch) -> Generator[Result, None, None]:
+        courier = self._courier
+        try:
+            while not batch.done:
+                for submit in batch.submissions():
+                    courier.write(submit)
+                yield from batch.ready()
+                if not batch.done:
+                    self._wait(lambda: bool(courier.entries), watchful=True)
+                    self._fold(batch)
+        except KeyboardInterrupt:
+            raise Interrupted(self._salvage(batch)) from None
+        finally:
+            courier.follow(None)
+
+    def _fold(self, batch: Batch) -> None:
+        while self._courier.entries:
+            batch.fold(self._courier.entries.popleft())
+
+    def _salvage(self, batch: Batch) -> list[Result]:
+        """Stop an interrupted run's problems, and take what they have."""
+        self.post(Cancel(batch.run.id))
+        return [result for result in self._standing(batch) if result.team]
+
+    def _standing(self, batch: Batch) -> list[Result]:
+        """Read the run's entries to the end of the log."""
+        overview = self.overview()
+        follower = self._courier.follower
+        assert follower is not None
+        self._courier.outbox.append(follower.request())
+        self._wait(lambda: follower.after >= overview.seq)
+        self._fold(batch)
+        return batch.so_far(overview)
+
+    def _clear_the_way(self) -> None:
+        """A shared board's other problems are not this client's to touch."""
+
+    def _once(self, read: Callable[[Overview], T | None]) -> T:
+        """Ask until the board's answer has what is wanted."""
+        start = time.monotonic()
+        while not (found := read(self.overview())):
+            self._name_the_absent()
+            time.sleep(min(_GLANCE, 0.003 + (time.monotonic() - start) / 50))
+        return found
+
+    def _wait(self, until: Callable[[], bool], watchful: bool = False) -> None:
+        while not until():
+            self._exchange()
+            if (now := time.monotonic()) >= self._looked + _GLANCE:
+                self._looked = now
+                self._check_health()
+                if watchful and self._courier.overview and self._courier.informed:
+                    self._name_the_absent()
+                    if self.on_progress:
+                        self.on_progress(self._courier.overview)
+                    self._courier.inquire()
+
+    def _exchange(self) -> None:
+        self._link = self._link or Link(self.workspace.address)
+        self._link.exchange(self._courier, _GLANCE)
+
+    def _check_health(self) -> None:
+        if self.workspace.in_use:
+            self._alive = time.monotonic()
+        elif time.monotonic() > self._alive + LEASE:
+            raise LteamError(
+                f"No blackboard is running in {self.workspace}. Start one with `lteam up TEAM`."
+            )
+
+    def _name_the_absent(self) -> None:
+        overview = self._courier.overview
+        assert overview is not None
+        absent = [member.name for member in overview.members if not member.present]
+        absent += [] if overview.charter else ["the team's agents"]
+        now = time.monotonic()
+        if not absent:
+            self._quiet_since, self._named = now, []
+        elif absent != self._named and now > self._quiet_since + QUIET_WAIT:
+            self._quiet_since, self._named = now, absent
+            log.warning("Waiting for %s.", ", ".join(absent))

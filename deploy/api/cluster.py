@@ -1,0 +1,123 @@
+"""A cluster of one's own: started, used and stopped."""
+
+import os
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from typing import Any, Self
+
+from lteam.deploy.api.batch import Batch
+from lteam.deploy.api.client import Client
+from lteam.deploy.api.results import Result
+from lteam.deploy.api.resuming import keep_valid, to_resume
+from lteam.deploy.api.solver import check_unedited
+from lteam.deploy.launching.launch import listen_address
+from lteam.deploy.launching.launcher import Launcher
+from lteam.deploy.teamfile.team import Team
+from lteam.protocol.errors import LteamError
+from lteam.protocol.log.records import Run
+from lteam.protocol.problem.problems import Problem
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.wire.messages import MANAGER, MEDIATOR, Cancel, Overview
+from lteam.protocol.workspace import WORKSPACES
+
+
+class Cluster(Client):
+    """The blackboard, the manager and a team's agents, each in a process of its own.
+
+    They start on entering a `with` block, or on first use. They never outlive this process.
+    """
+
+    forks = False  # whether this process is known to be safe to fork
+
+    def __init__(
+        self,
+        team: Team,
+        dir: str | os.PathLike[str] | None = None,
+        *,
+        listen: str = "",
+        **options: Any,
+    ) -> None:
+        super().__init__(WORKSPACES / team.charter.name if dir is None else dir, **options)
+        self.team = team
+        self.listen = listen_address(listen)
+        self._launcher: Launcher | None = None
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def start(self, detached: bool = False) -> None:
+        """Return once every local process has joined. A detached cluster stays up for good."""
+        if self._launcher:
+            return
+        workspace = self.workspace.create()
+        self._launcher = Launcher(workspace, self.team, self.listen, detached, self.forks)
+        local = {MANAGER, MEDIATOR, *self.team.agents}
+        try:
+            self._once(lambda now: local <= {one.name for one in now.members if one.present})
+            self._check_health()
+        except BaseException:
+            self.close()
+            raise
+        if detached:
+            self._launcher.release()
+            self._launcher = None
+
+    def close(self) -> None:
+        """Stop every process. Unfinished problems stay in the log, for `resume`."""
+        launcher, self._launcher = self._launcher, None
+        try:
+            if launcher and launcher.running and self._courier.overview:
+                with suppress(LteamError):
+                    self.shut_down(patience=2.0)
+        finally:
+            if launcher:
+                launcher.stop(politely=self._courier.dismissed)
+            super().close()
+
+    @property
+    def charter(self) -> Charter:
+        return self.team.charter
+
+    def overview(self) -> Overview:
+        self.start()
+        return super().overview()
+
+    def resume(self, problems: Sequence[Problem] = ()) -> Generator[Result, None, None]:
+        """All results of the workspace's last run, solving only what it had not finished.
+
+        `problems`, if given, must be that run's; if it is complete, they are a new one.
+        """
+        check_unedited(self.team.digests)
+        batch = to_resume(self._last_batch(), problems)
+        if batch is None:
+            yield from self.stream(problems or self.problems([{}]))
+        else:
+            keep_valid(batch, self.charter, self._once(lambda now: now.declarations))
+            yield from self._see_through(batch)
+
+    def _last_batch(self) -> Batch | None:
+        courier, last = self._courier, self.overview().last_run
+        if not last:
+            return None
+        courier.follow(last - 1)
+        self._wait(lambda: bool(courier.entries))
+        run = courier.entries.popleft().record
+        assert isinstance(run, Run)
+        batch = Batch(run)
+        self._standing(batch)
+        return batch
+
+    def _clear_the_way(self) -> None:
+        """What an interrupted run left would hold up this one."""
+        self._courier.writes.clear()
+        if self.overview().problems:
+            self.post(Cancel(None))
+
+    def _salvage(self, batch: Batch) -> list[Result]:
+        """Take the best so far, and leave the problems to be resumed."""
+        return self._standing(batch)
+
+    def _check_health(self) -> None:
+        if self._launcher:
+            self._launcher.check()

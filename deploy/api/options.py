@@ -1,0 +1,83 @@
+"""From what a user asks for to problems."""
+
+import math
+from collections.abc import Iterable, Mapping
+from operator import index
+from random import Random
+from typing import Any, get_args
+
+from lteam.deploy.teamfile.problems import requirements_from
+from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.problems import Feature, Options, Problem
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.wire.messages import MAX_PROBLEMS_IN_A_RUN, MAX_PROBLEMS_IN_FLIGHT
+
+OPTIONS = Options.__struct_fields__
+LEARNERS = ("default", "paper")
+
+# A problem's requirements, with or without an `id` among them; or an id and the requirements.
+Order = Mapping[str, object] | tuple[str, Mapping[str, object]]
+
+
+def options_from(given: Mapping[str, Any]) -> Options:
+    """Check options as users write them. None stands for the default."""
+    read = {name: value for name, value in given.items() if value is not None}
+    for name in read.keys() - set(OPTIONS):
+        raise LteamError(f"There is no option {name!r}.{suggest(name, OPTIONS)}")
+    without = read.get("without", ())
+    read["without"] = tuple(sorted({without} if isinstance(without, str) else set(without)))
+    for name, known in (("without", get_args(Feature)), ("learner", LEARNERS)):
+        for word in read["without"] if name == "without" else [read.get(name, "default")]:
+            if word not in known:
+                raise LteamError(f"{name} takes {', '.join(known)}, not {word!r}.")
+    for name, (kind, least, most) in _NUMBERS.items():
+        if name in read:
+            try:
+                read[name] = kind(read[name])
+            except (TypeError, ValueError):
+                what = "a whole number" if kind is index else "a number"
+                raise LteamError(f"{name} must be {what}, not {read[name]!r}.") from None
+            if not least <= read[name] <= most:
+                raise LteamError(f"{name} must be from {least:g} to {most:g}, not {read[name]}.")
+    return Options(**read)
+
+
+_NUMBERS: dict[str, tuple[Any, float, float]] = {
+    "seed": (index, -1e18, 1e18),
+    "concurrency": (index, 1, MAX_PROBLEMS_IN_FLIGHT // 2),
+    "max_calls": (index, 1, 1e18),
+    "max_time": (float, 0.001, math.inf),
+    "target_cost": (float, -math.inf, math.inf),
+}
+
+
+def problems_from(charter: Charter, orders: Iterable[Order], options: Options) -> list[Problem]:
+    problems: list[Problem] = []
+    for place, order in enumerate(orders):
+        _check_count(place + 1)
+        if isinstance(order, tuple):
+            name, given = order
+        elif isinstance(order, Mapping):
+            given = dict(order)
+            name = str(place + 1 if "id" in charter.requirements else given.pop("id", place + 1))
+        else:
+            raise LteamError(f"A problem is a dict of requirements, not {order!r:.80}.")
+        problems.append(Problem(name, requirements_from(charter, given), options, place))
+    return problems
+
+
+def random_orders(charter: Charter, count: int, within: str | None, seed: int) -> list[Values]:
+    """Requirements drawn evenly from their ranges, or from a named range where it is narrower."""
+    _check_count(count)
+    if within is not None and within not in charter.ranges:
+        known = ", ".join(charter.ranges) or "none"
+        raise LteamError(f"The team has no range {within!r}. It has {known}.")
+    domains = charter.requirements | charter.ranges.get(within or "", {})
+    rng = Random(f"orders/{seed}")
+    return [{name: domain.sample(rng) for name, domain in domains.items()} for _ in range(count)]
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_PROBLEMS_IN_A_RUN:
+        raise LteamError(f"One run takes at most {MAX_PROBLEMS_IN_A_RUN:,} problems.")

@@ -1,0 +1,210 @@
+"""Results, as they are read from the log: a live run and a replay use the same fold."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from msgspec import to_builtins
+
+from lteam.protocol.log.frames import Reader
+from lteam.protocol.log.records import Began, Entry, Finished, Joined, Level, Submitted
+from lteam.protocol.problem.designs import Check, checks
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.problems import Ending, Status
+from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.workspace import Workspace
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """What came of one problem."""
+
+    submitted: Submitted
+    team: Began | None  # None if it ended before it could begin
+    ending: Ending
+    cancelled: bool = False
+    team_files: dict[str, str] = field(default_factory=dict, compare=False)  # by agent, if known
+
+    @property
+    def id(self) -> str:
+        return self.submitted.spec.id
+
+    @property
+    def requirements(self) -> Values:
+        return self.submitted.spec.requirements
+
+    @property
+    def status(self) -> Status:
+        return self.ending.status
+
+    @property
+    def solved(self) -> bool:
+        return self.status == "solved"
+
+    @property
+    def reason(self) -> str:
+        """Why it ended where it did."""
+        return self.ending.reason
+
+    @property
+    def cost(self) -> float | None:
+        return self.ending.design.cost if self.solved and self.ending.design else None
+
+    @property
+    def design(self) -> Values:
+        """The chosen values. Unless it is solved there are none; see `nearest`."""
+        return self.nearest if self.solved else {}
+
+    @property
+    def nearest(self) -> Values:
+        """The chosen values of the best design that was tried, acceptable or not."""
+        found = self.ending.design
+        return {name: found.values[name] for name in self.wiring.chosen} if found else {}
+
+    @property
+    def outputs(self) -> Values:
+        found = self.ending.design if self.solved else None
+        return {name: found.values[name] for name in self.wiring.producer} if found else {}
+
+    @property
+    def relaxed(self) -> dict[str, float]:
+        given = (check for check in self.checks if check.steps and self.solved)
+        return {f"{check.part}.{check.limit.name}": check.bound for check in given}
+
+    @property
+    def assignments(self) -> list[dict[str, Any]]:
+        return [to_builtins(achievement) for achievement in self.ending.assignments]
+
+    @property
+    def calls(self) -> int:
+        return self.ending.calls
+
+    @property
+    def failures(self) -> int:
+        return sum(fault.count for fault in self.ending.faults.values())
+
+    @property
+    def cycles(self) -> int:
+        return self.ending.cycles
+
+    @property
+    def seconds(self) -> float:
+        return round(self.ending.seconds, 3)
+
+    @property
+    def has_goals(self) -> bool:
+        return self.team is not None and bool(self.team.charter.goals)
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        assert self.team is not None
+        return Wiring(self.team.charter, self.team.declarations)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """How every limit stands in the design, or in the nearest one."""
+        found, relax = self.ending.design, self.submitted.spec.options.relax
+        return list(checks(self.wiring, found.values, found.calls, relax)) if found else []
+
+    def to_dict(self) -> dict[str, Any]:
+        """The line that `--json` prints."""
+        found = ["assignments"] if self.has_goals else ["cost", "design", "outputs", "relaxed"]
+        names = ["id", "requirements", "status", *found, "calls", "failures", "cycles", "seconds"]
+        line = {name: getattr(self, name) for name in names}
+        if not self.solved:
+            line["reason"] = self.reason
+        if not self.solved and self.ending.design:
+            line["nearest"] = self.nearest
+            line["conflicts"] = [
+                {"part": c.part, "limit": c.limit.name, "value": c.value, "bound": c.bound}
+                for c in self.checks
+                if not c.met
+            ]
+        return line
+
+    def record(self) -> dict[str, Any]:
+        """One flat row, with the same columns for every problem of a team."""
+        values: dict[str, Any] = dict(self.requirements)
+        row: dict[str, Any] = {"id": self.id, "status": self.status}
+        if not self.has_goals:
+            row["cost"] = self.cost
+            row["relaxed"] = "; ".join(f"{name}={to:g}" for name, to in self.relaxed.items())
+        if self.team and not self.has_goals:
+            names = dict.fromkeys([*self.wiring.chosen, *self.wiring.producer])
+            values |= names | self.design | self.outputs
+        counts = {"calls": self.calls, "failures": self.failures, "seconds": self.seconds}
+        # A parameter may well be called `cycles` or `status`.
+        ours = row.keys() | counts.keys()
+        return row | {f"{n} (value)" if n in ours else n: v for n, v in values.items()} | counts
+
+    def __repr__(self) -> str:
+        shown = f"cost={self.cost:.6g}, design={self.design}" if self.cost is not None else ""
+        said = shown or (f"reason={self.reason!r}" if self.reason else f"calls={self.calls}")
+        return f"Result(id={self.id!r}, status={self.status!r}, {said})"
+
+    def __str__(self) -> str:
+        """What `lteam run` prints."""
+        from lteam.deploy.reports import explanation, terminal
+
+        return terminal.rendered(explanation.summary(self))
+
+    def _repr_html_(self) -> str:
+        from lteam.deploy.reports import blocks, explanation
+
+        return blocks.as_html(explanation.summary(self))
+
+
+class Results(list[Result]):
+    def records(self) -> list[dict[str, Any]]:
+        """Rows for `pandas.DataFrame`."""
+        return [result.record() for result in self]
+
+    def _repr_html_(self) -> str:
+        from lteam.deploy.reports import blocks, explanation
+
+        return blocks.as_html(explanation.overview(self))
+
+
+class Collector:
+    def __init__(self) -> None:
+        self.submitted: dict[int, Submitted] = {}  # the unfinished problems, oldest first
+        self.teams: dict[int, Began] = {}
+        self.team_files: dict[str, str] = {}
+
+    def fold(self, entry: Entry) -> Result | None:
+        match record := entry.record:
+            case Joined():
+                self.team_files = self.team_files | {record.declaration.name: record.team_file}
+            case Submitted():
+                self.submitted[record.problem] = record
+            case Began() if record.problem in self.submitted:
+                self.teams[record.problem] = record
+            case Finished() if record.problem in self.submitted:
+                submitted = self.submitted.pop(record.problem)
+                team = self.teams.pop(record.problem, None)
+                return Result(submitted, team, record.ending, record.cancelled, self.team_files)
+        return None
+
+    def standing(self, problem: int, ending: Ending) -> Result:
+        """The result of an unfinished problem, were it to end like this."""
+        team = self.teams.get(problem)
+        return Result(self.submitted[problem], team, ending, True, self.team_files)
+
+
+def in_order(entries: Iterable[Entry]) -> Iterator[Result]:
+    """The results in these entries, in the order that their problems were submitted."""
+    collector = Collector()
+    early: dict[int, Result] = {}
+    for entry in entries:
+        if result := collector.fold(entry):
+            early[result.submitted.problem] = result
+            oldest = next(iter(collector.submitted), float("inf"))
+            yield from map(early.pop, sorted(number for number in early if number < oldest))
+    yield from map(early.pop, sorted(early))
+
+
+def read_results(dir: str | os.PathLike[str]) -> Results:
+    """Every result in a workspace, from its log alone."""
+    return Results(in_order(Reader(Workspace(dir).require().log, level=Level.RESULTS)))

@@ -1,0 +1,1 @@
+"""Runs that are spread over a Dask cluster."""

@@ -1,0 +1,202 @@
+"""Spreading a run over a Dask cluster, in chunks that each get a whole cluster of ours.
+
+Every chunk starts from what the workspace knew when the run began, and logs come home in input
+order. So results and learning do not depend on how many workers there are, or which are lost.
+"""
+
+import logging
+import math
+import os
+import re
+import tempfile
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Self
+
+from msgspec.structs import replace
+
+from lteam.deploy.api.batch import Batch
+from lteam.deploy.api.results import Result
+from lteam.deploy.api.resuming import keep_valid, to_resume
+from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
+from lteam.deploy.dask.payload import LogFiles, Parcel
+from lteam.deploy.launching.loading import load_numpy
+from lteam.deploy.replay.offline import absorb, writing
+from lteam.deploy.teamfile.team import Team
+from lteam.orgmanager import snapshots
+from lteam.protocol.errors import RESUME, ClusterError, LteamError
+from lteam.protocol.log.frames import Reader, file_of
+from lteam.protocol.log.records import Entry, Joined, Level, Run, Submitted
+from lteam.protocol.problem.problems import Problem
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.wire.codec import decode, encode
+from lteam.protocol.wire.messages import QUIET_WAIT
+from lteam.protocol.workspace import WORKSPACES
+
+try:
+    import distributed
+except ImportError:
+    raise LteamError("--dask needs Dask. Install lteam with its extra: lteam[dask].") from None
+
+log = logging.getLogger("lteam")
+
+
+class Spread(Solver):
+    """Use it in a `with` block, as a `Cluster`. `address` is that of Dask's scheduler."""
+
+    def __init__(
+        self, team: Team, address: str, dir: str | os.PathLike[str] | None = None, **options: Any
+    ) -> None:
+        super().__init__(WORKSPACES / team.charter.name if dir is None else dir, **options)
+        if team.charter.remote:
+            raise LteamError("A team with remote agents cannot be spread over Dask's workers.")
+        if not re.fullmatch(r"((tcp|tls|wss?|ucx)://)?[^/\s]+:\d+", address):
+            raise LteamError(
+                f"{address!r} is not the address of a Dask scheduler: tcp://HOST:PORT."
+            )
+        self.team, self.address = team, address
+        self._held = ExitStack()
+        self._dask: Any = None
+
+    def __enter__(self) -> Self:
+        connect: Any = distributed.Client
+        with ExitStack() as held:
+            held.enter_context(self.workspace.create().lock())
+            try:
+                self._dask = held.enter_context(connect(self.address, set_as_default=False))
+            except OSError as error:
+                raise LteamError(f"No Dask scheduler answers at {self.address}: {error}") from None
+            self._held = held.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+        self._dask = None
+
+    @property
+    def charter(self) -> Charter:
+        return self.team.charter
+
+    def stream(self, problems: Sequence[Problem]) -> Generator[Result, None, None]:
+        run = Run(os.urandom(8).hex(), list(problems))
+        start = self._prepare(run)
+        yield from self._see_through(Batch(run), start)
+
+    def resume(self, problems: Sequence[Problem] = ()) -> Generator[Result, None, None]:
+        """As `Cluster.resume`. A chunk that had not come home is solved again."""
+        start = self._prepare()
+        batch = to_resume(self._batch_at(start) if start else None, problems)
+        if batch is None:
+            yield from self.stream(problems or self.problems([{}]))
+        else:
+            keep_valid(batch, self.charter, tuple(s.declaration for s in self.team.agents.values()))
+            yield from self._see_through(batch, start)
+
+    def _prepare(self, run: Run | None = None) -> int:
+        """End what an interrupted run left in flight, and return the entry of the latest run."""
+        if self._dask is None:
+            raise LteamError("Use a Spread in a `with` block.")
+        check_unedited(self.team.digests)
+        with writing(self.workspace) as host:
+            host.board.cancel(None)
+            if run:
+                host.board.write(run)
+            return host.board.ledger.last_run
+
+    def _batch_at(self, start: int) -> Batch:
+        entries = iter(Reader(self.workspace.log, start - 1, Level.RESULTS))
+        run = next(entries).record
+        assert isinstance(run, Run)
+        batch = Batch(run)
+        for entry in entries:
+            batch.fold(entry)
+        return batch
+
+    def _see_through(self, batch: Batch, start: int) -> Generator[Result, None, None]:
+        # As a task's result, the parcel is sent once and outlives the worker that holds it.
+        parcel = self._dask.submit(bytes, encode(Parcel.of(self.team, self._learned(start))))
+        chunks = deque(
+            self._dask.submit(_solve, parcel, encode(chunk), pure=False, priority=-chunk[0].index)
+            for chunk in _chunks(batch)
+        )
+        try:
+            yield from batch.ready()
+            while chunks:
+                files = self._await(chunks[0])
+                chunks.popleft()
+                self._bring_home(files, batch)
+                yield from batch.ready()
+        except KeyboardInterrupt:
+            for chunk in [chunk for chunk in chunks if chunk.status == "finished"]:
+                self._bring_home(chunk.result(), batch)
+            raise Interrupted(result for _, result in sorted(batch.results.items())) from None
+        finally:
+            for chunk in chunks:
+                chunk.release()
+        snapshots.save(snapshots.caught_up(self.workspace), self.workspace)
+
+    def _learned(self, start: int) -> bytes:
+        load_numpy()
+        learning = snapshots.caught_up(self.workspace, start)
+        snapshots.save(learning, self.workspace)
+        learning.digest()
+        return learning.snapshot()
+
+    def _await(self, chunk: Any) -> LogFiles:
+        try:
+            with suppress(TimeoutError):
+                chunk.exception(QUIET_WAIT)
+            if not chunk.done() and not self._dask.nthreads():
+                log.warning("Waiting for Dask's workers.")
+            files: LogFiles = chunk.result()
+        except LteamError:
+            raise
+        except CancelledError:
+            raise ClusterError(f"Dask's scheduler has dropped the run. {RESUME}") from None
+        except Exception as error:
+            raise ClusterError(f"Dask could not run a chunk: {error!r}. {RESUME}") from None
+        return files
+
+    def _bring_home(self, files: LogFiles, batch: Batch) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            for first, content in files.items():
+                file_of(Path(folder), first).write_bytes(content)
+            absorb(self.workspace, [self._as_ours(Reader(Path(folder)), batch.run.id)])
+            for entry in self._as_ours(Reader(Path(folder), level=Level.RESULTS), batch.run.id):
+                batch.fold(entry)
+
+    def _as_ours(self, entries: Reader, run: str) -> Iterator[Entry]:
+        for entry in entries:
+            match record := entry.record:
+                case Run():
+                    continue
+                case Submitted():
+                    record = replace(record, run=run)
+                case Joined():
+                    record = replace(record, team_file=str(self.team.path))
+            yield replace(entry, record=record)
+
+
+def _chunks(batch: Batch) -> Iterator[list[Problem]]:
+    """More chunks keep more workers busy; longer ones learn more, and start fewer clusters."""
+    size = math.ceil(math.sqrt(len(batch.run.problems)) / 2)
+    left = [problem for problem in batch.run.problems if problem.index not in batch.results]
+    return (list(chunk) for _, chunk in groupby(left, lambda problem: problem.index // size))
+
+
+def _solve(parcel: bytes, problems: bytes) -> LogFiles:
+    """The task that a worker runs."""
+    worker = distributed.get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def stop_if_unwanted() -> None:  # Dask cannot end a task's thread; it only marks the task
+        if task.state == "cancelled":
+            raise CancelledError
+
+    with tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch:
+        chunk = decode(problems, list[Problem])
+        return decode(parcel, Parcel).solve(chunk, Path(scratch), stop_if_unwanted)

@@ -1,0 +1,1 @@
+"""Checking and carrying over logs while no cluster is up."""

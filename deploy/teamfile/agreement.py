@@ -1,0 +1,128 @@
+"""The checks that concern several tables of a team file at once."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from lteam.deploy.teamfile.members import Member
+from lteam.deploy.teamfile.mistakes import Mistake
+from lteam.deploy.teamfile.vocabulary import Vocabulary, names_only_a_unit
+from lteam.protocol.errors import suggest
+from lteam.protocol.goals.classes import CONTEXT, goal_domains
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.wire.messages import MANAGER, MEDIATOR
+
+
+def name_mistakes(charter: Charter) -> Iterator[Mistake]:
+    """The team's name becomes a folder's, and each agent's a file's."""
+    if (
+        re.search(r"^[.\s]|[/\\\x00-\x1f\x7f-\x9f]", charter.name)
+        or len(charter.name.encode()) > 200
+    ):
+        yield "name", "names a folder, so it must be short, with no slash and no leading dot."
+    if not charter.agents:
+        yield "", "it has no agents. Add a table such as [agents.pump]."
+    seen: dict[str, str] = {}
+    for name in charter.agents:
+        if not re.fullmatch(r"\w([\w .+-]{0,48}\w)?", name):
+            yield (
+                f"agents.{name}",
+                "a name is up to 50 letters and digits, with - _ . between them.",
+            )
+        elif name.casefold() in (MANAGER, MEDIATOR):
+            yield f"agents.{name}", "this name is taken by a process of lteam's. Choose another."
+        elif (other := seen.setdefault(name.casefold(), name)) != name:
+            yield f"agents.{name}", f"differs from {other!r} only in letter case."
+
+
+def design_mistakes(
+    charter: Charter, members: Sequence[Member], words: Vocabulary, complete: bool
+) -> Iterator[Mistake]:
+    """Unless the team is `complete`, absent agents may read or write anything."""
+    outputs_known = complete and not words.mistakes.under(
+        *(f"{member.place}.outputs" for member in members)
+    )
+    yield from _alternative_mistakes(members)
+    if charter.maximize and charter.minimize:
+        yield "maximize", "there is one objective: keep `maximize` or `minimize`."
+    for key, name in (("maximize", charter.maximize), ("minimize", charter.minimize)):
+        if name and outputs_known and name not in words.producers:
+            yield key, f"{name!r} is in no agent's `outputs`.{suggest(name, words.producers)}"
+    if outputs_known:
+        yield from _reading_mistakes(members, words)
+    if all(member.understood for member in members):
+        try:
+            Wiring(charter, [member.spec.declaration for member in members])
+        except ValueError as error:
+            yield "agents", str(error)
+
+
+def _alternative_mistakes(members: Sequence[Member]) -> Iterator[Mistake]:
+    firsts: dict[str, Member] = {}
+    for member in filter(lambda member: member.understood, members):
+        own = member.spec.declaration
+        first = firsts.setdefault(own.part, member)
+        for key in ("inputs", "outputs", "limits"):
+            if differing := set(getattr(own, key)) ^ set(getattr(first.spec.declaration, key)):
+                names = sorted({repr(getattr(one, "name", one)) for one in differing})
+                yield member.place, (
+                    f"is an alternative to {first.name!r}, so it must have the same {key}. "
+                    f"They differ in {', '.join(names)}."
+                )  # fmt: skip
+
+
+def _reading_mistakes(members: Sequence[Member], words: Vocabulary) -> Iterator[Mistake]:
+    read = {name for member in members for name in member.spec.declaration.inputs}
+    unread = {*words.file.requirements, *words.file.parameters, *words.producers} - read
+    choosers = [m.spec.declaration for m in members if "critique" not in m.spec.declaration.roles]
+    chosen = {name for own in choosers for name in own.inputs}
+    hints = ""
+    for member in members:
+        for name in member.spec.declaration.inputs:
+            if name not in words.names:
+                hints += (near := _near(name, words, unread) or _near(name, words, words.names))
+                fix = " Add it to [requirements], [parameters] or an agent's `outputs`."
+                yield member.place, f"reads {name!r}, which nothing provides.{near or fix}"
+        for name in member.defaulted:  # its default must not stand in for a misspelt name
+            if near := _near(name, words, unread & words.file.requirements.keys()):
+                yield member.place, f"its model's argument {name!r} is never given.{near}"
+    for name, table in words.file.parameters.items():
+        place = f"parameters.{name}"
+        if name in words.producers or repr(name) in hints:
+            continue
+        if names_only_a_unit(table):
+            yield place, "no agent produces it, so it needs a `range`, `choices` or a `catalog`."
+        elif table.supply != "equal":
+            near = suggest(name, words.producers)
+            yield place, f"has a `supply`, but is in no agent's `outputs`.{near}"
+        elif name not in read and all(member.understood for member in members):
+            near = suggest(name, [name for member in members for name in member.defaulted])
+            yield place, f"no agent reads it.{near}"
+        elif name in read - chosen:
+            yield place, "only critics read it, so nobody would choose it. Let one 'extend'."
+
+
+def _near(name: str, words: Vocabulary, known: set[str]) -> str:
+    near = suggest(name, sorted(known))
+    for output, producers in words.producers.items():
+        if near.endswith(f" {output!r}?"):
+            return f"{near[:-1]} (written by {producers[0]!r})?"
+    return near
+
+
+def goal_mistakes(charter: Charter, members: Sequence[Member]) -> Iterator[Mistake]:
+    domains = goal_domains(charter.goals, charter.requirements)
+    for member in members:
+        if member.table.model or member.table.command:
+            yield member.place, "this team has [goals], so its agents have `plays`, not models."
+        for name, signature in member.signatures.items():
+            place = f"{member.place}.plays.{name}"
+            if name not in charter.roles:
+                yield place, f"there is no role {name!r}.{suggest(name, charter.roles)}"
+                continue
+            for goal in charter.roles[name].achieves:
+                known = (*domains[goal], *CONTEXT)
+                for argument in signature.required:
+                    if argument not in known:
+                        near = suggest(argument, known)
+                        yield place, f"takes {argument!r}, which the goal {goal!r} lacks.{near}"

@@ -1,0 +1,132 @@
+"""The tables that give a name its values, and single values read against them."""
+
+import math
+import unicodedata
+
+from msgspec.structs import replace
+
+from lteam.deploy.teamfile.mistakes import Mistakes
+from lteam.deploy.teamfile.numerals import numeral
+from lteam.deploy.teamfile.schema import DomainTable, ParameterTable
+from lteam.deploy.teamfile.units import SAME, conversion, tidy
+from lteam.protocol.errors import LteamError
+from lteam.protocol.goals.classes import misfit
+from lteam.protocol.problem.parameters import Domain, Value
+
+MOST_STEPS = 10**12
+
+
+def read_domain(place: str, table: DomainTable, mistakes: Mistakes) -> Domain:
+    """After a mistake the result is a stand-in, so that the rest of the file can be checked."""
+    try:
+        domain = _domain(table)
+    except LteamError as error:
+        if not mistakes.under(place):
+            mistakes.add(place, str(error))
+        return Domain(0.0, 1.0, unit=table.unit)
+    if isinstance(table, ParameterTable):
+        domain = replace(domain, supply=table.supply)
+        if not domain.choices and domain.low == domain.high:
+            domain = replace(domain, step=0.0, choices=(domain.nearest(domain.low),))
+    if table.default is not None and not mistakes.under(place):
+        try:
+            domain = replace(domain, default=read_value(table.default, domain))
+        except LteamError as error:
+            mistakes.add(f"{place}.default", str(error))
+    return domain
+
+
+def _domain(table: DomainTable) -> Domain:
+    if table.choices:
+        if table.range or table.step or table.integer:
+            raise LteamError("has `choices`, so it takes no `range`, `step` or `integer`.")
+        domain = Domain(choices=tuple(dict.fromkeys(table.choices)), unit=table.unit)
+        if table.unit and not domain.numeric:
+            raise LteamError("has a `unit`, but its choices are not numbers.")
+        return domain
+    if table.range:
+        low, high = table.range
+    elif isinstance(table.default, int | float) and not isinstance(table.default, bool):
+        if isinstance(table, ParameterTable):
+            raise LteamError("needs a `range`. A value that is fixed goes under [requirements].")
+        low = high = float(table.default)
+    else:
+        raise LteamError("needs `range = [low, high]` or `choices = [...]`.")
+    if low > high or not math.isfinite(high - low):
+        raise LteamError(f"its range must run from low to high, not from {low:g} to {high:g}.")
+    step = table.step or float(table.integer)
+    if table.integer:
+        low, high = float(math.ceil(low)), float(math.floor(high))
+        if step % 1 or low > high:
+            raise LteamError("is `integer`, but its range and step do not give whole numbers.")
+    if step and (high - low) / step > MOST_STEPS:
+        raise LteamError(f"has more than {MOST_STEPS:.0e} values. Make it continuous.")
+    return Domain(low, high, step, unit=table.unit)
+
+
+def narrow(place: str, listed: tuple[Value, ...], whole: Domain, mistakes: Mistakes) -> Domain:
+    """A requirement within a named range: its two ends, or some of its choices."""
+    try:
+        values = tuple(read_value(value, whole) for value in listed)
+        if whole.choices:
+            return replace(whole, choices=values)
+        if len(values) != 2 or float(values[0]) > float(values[1]):
+            raise LteamError("must be [low, high].")
+    except LteamError as error:
+        mistakes.add(place, str(error))
+        return whole
+    return replace(whole, low=float(values[0]), high=float(values[1]))
+
+
+def is_whole(domain: Domain) -> bool:
+    if domain.choices:
+        return all(type(choice) is int for choice in domain.choices)
+    return bool(domain.step) and domain.step % 1 == 0 and domain.low % 1 == 0
+
+
+def read_value(given: object, domain: Domain, unit: str = "", marks: str = "") -> Value:
+    """What a user gave, in the domain's unit and type. A number may lie outside its range.
+
+    `unit` is for a number that brings none of its own, and `marks` is as in `Numeral.value`.
+    """
+    if hasattr(given, "magnitude") and hasattr(given, "units"):  # a quantity of pint's
+        unit, given = str(given.units), given.magnitude
+    if hasattr(given, "item") and getattr(given, "size", 0) == 1:
+        given = given.item()
+    if not domain.numeric:
+        return _choice(given, domain)
+    found = numeral(given)
+    if not found:
+        raise LteamError("is empty." if given == "" else f"must be a number, not {given!r:.80}.")
+    number = found.value(marks)
+    if unit := found.unit or unit:
+        if not domain.unit and unit != "%":
+            raise LteamError(f"is given in {unit!r:.80}, but the team file gives it no `unit`.")
+        factor, offset = change = conversion(unit, domain.unit)
+        number = number if change == SAME else tidy(number * factor + offset)
+        if not math.isfinite(number):
+            raise LteamError("is too large.")
+    if domain.choices:
+        near = domain.nearest(number)
+        return near if math.isclose(float(near), number) else _choice(number, domain)
+    if is_whole(domain) and number.is_integer() and abs(number) < 2**53:
+        return int(number)
+    if domain.step == 1 and is_whole(domain):
+        raise LteamError(f"must be a whole number, not {number:g}.")
+    return number
+
+
+def _choice(given: object, domain: Domain) -> Value:
+    text = f"{given:.15g}" if isinstance(given, float) else str(given).strip()
+    for fold in (str, _composed, _folded):
+        if len(same := [one for one in domain.choices if fold(str(one)) == fold(text)]) == 1:
+            return same[0]
+    raise LteamError(misfit(text, domain) if text else "is empty.")
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()

@@ -1,0 +1,282 @@
+"""From one agent's table to its `AgentSpec`."""
+
+import ast
+import hashlib
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from lteam.agents.models.worker.executables import fill
+from lteam.agents.models.worker.rows import Row
+from lteam.agents.spec import AgentSpec, Conversion, Executable, Function
+from lteam.deploy.teamfile.domains import is_whole
+from lteam.deploy.teamfile.limits import read_limits
+from lteam.deploy.teamfile.shape import listed
+from lteam.deploy.teamfile.signatures import Signature
+from lteam.deploy.teamfile.sources import Sources, placeholders
+from lteam.deploy.teamfile.units import SAME, conversion
+from lteam.deploy.teamfile.vocabulary import Vocabulary
+from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.files import digest
+from lteam.protocol.problem.declarations import Declaration, DesignRole
+from lteam.protocol.problem.limits import Limit
+from lteam.protocol.problem.parameters import Domain
+
+# The keys that only one kind of agent has.
+_OF_PROGRAMS = ("template", "stdin", "patterns")
+_OF_PARTS = ("inputs", "outputs", "limits", "units", "cost", "roles", "default_roles", "part")
+
+
+class Member:
+    """One local agent. `understood` is false where a mistake hides what it reads."""
+
+    def __init__(self, name: str, words: Vocabulary, trees: dict[Path, ast.Module | str]) -> None:
+        self.name, self.words, self.mistakes = name, words, words.mistakes
+        self.table, self.place = words.file.agents[name], f"agents.{name}"
+        self.sources = Sources(words.folder, name, trees)
+        self.signatures: dict[str, Signature] = {}  # of its function for each role
+        self.defaulted: tuple[str, ...] = ()  # arguments of its model that the team does not give
+        self.understood = False
+        self._check_keys()
+        self.python = ""
+        if self.table.python:
+            with self.mistakes.at(f"{self.place}.python"):
+                self.python = self.sources.interpreter(self.table.python)
+        spec = replace(
+            self._player() if self.table.plays else self._part(),
+            replicas=self.table.replicas,
+            folder=str(words.folder),
+            python=self.python,
+            timeout=self.table.timeout,
+        )
+        own = replace(spec.declaration, fingerprint=self._fingerprint(spec))
+        code = {str(path): digest(path) for path in self.sources.files}
+        self.spec = replace(spec, declaration=own, code=code)
+
+    def _check_keys(self) -> None:
+        table = self.table
+        kinds = [key for key in ("model", "command", "plays") if getattr(table, key)]
+        if len(kinds) > 1:
+            self.mistakes.add(self.place, f"has both `{kinds[0]}` and `{kinds[1]}`. Keep one.")
+        elif not kinds and not self.mistakes.under(self.place):
+            self.mistakes.add(
+                self.place, "needs a `model`, a `command`, `plays` or `remote = true`."
+            )
+        elif kinds:
+            foreign = {
+                "model": _OF_PROGRAMS,
+                "command": ("python",),
+                "plays": (*_OF_PROGRAMS, *_OF_PARTS),
+            }
+            for key in foreign[kinds[0]]:
+                if getattr(table, key):
+                    self.mistakes.add(f"{self.place}.{key}", f"has no use beside `{kinds[0]}`.")
+
+    def _player(self) -> AgentSpec:
+        plays = {}
+        for role, written in self.table.plays.items():
+            with self.mistakes.at(f"{self.place}.plays.{role}"):
+                function = self.sources.function(written)
+                signature = self.sources.signature(function, self.python) or Signature()
+                names = (*signature.required, *signature.optional)
+                plays[role] = replace(function, arguments=names, takes_any=signature.takes_any)
+                self.signatures[role] = signature
+        # The history is long, so the board sends it only to those who read it.
+        reads = ("history",) if any("history" in one.arguments for one in plays.values()) else ()
+        own = Declaration(
+            self.name, inputs=reads, capabilities=self.table.capabilities, plays=tuple(plays)
+        )
+        return AgentSpec(own, plays=plays)
+
+    def _part(self) -> AgentSpec:
+        table, words = self.table, self.words
+        model: Function | Executable | None = None
+        inputs, outputs = listed(table.inputs or ()), listed(table.outputs)
+        if table.model:
+            with self.mistakes.at(f"{self.place}.model"):
+                model = self._function()
+                inputs = model.arguments
+        elif table.command:
+            model = self.sources.executable(table, self.mistakes)
+            inputs = self._program_inputs(model)
+        keys = ("model", "inputs", "template", "stdin", "command")
+        self.understood = bool(model) and not self.mistakes.under(
+            *(f"{self.place}.{key}" for key in keys)
+        )
+        limits = read_limits(f"{self.place}.limits", table.limits, self.mistakes)
+        readings = Declaration(self.name, limits=tuple(limits)).readings
+        # A limit may name a requirement or a choice that the model has no use for.
+        given = [name for name in readings if name in words.requirements or words.is_chosen(name)]
+        inputs = tuple(dict.fromkeys([*inputs, *given]))
+        if table.part or any(other.part == self.name for other in words.file.agents.values()):
+            # Alternatives take the same points, however each one's file orders its names.
+            inputs, outputs = tuple(sorted(inputs)), tuple(sorted(outputs))
+            limits.sort(key=lambda limit: limit.name)
+        names = (*inputs, *outputs)
+        domains = {name: domain for name in names if (domain := words.domain(name))}
+        roles, default_roles = self._roles(inputs, outputs)
+        own = Declaration(
+            self.name,
+            table.part or self.name,
+            inputs,
+            outputs,
+            domains,
+            tuple(limits),
+            roles,
+            default_roles,
+            table.capabilities,
+            units={name: words.units[name] for name in names if name in words.units},
+        )
+        objective = words.file.maximize or words.file.minimize
+        spec = AgentSpec(
+            own,
+            {name: words.rows(name) for name in inputs if words.is_catalog(name)},
+            model=model,
+            cost=0.0 if table.cost is None and objective else table.cost,
+            to_model=self._conversions(inputs, to_team=False),
+            to_team=self._conversions(outputs, to_team=True),
+            integers=tuple(
+                name
+                for name in inputs
+                if name in words.producers and name in domains and is_whole(domains[name])
+            ),
+        )
+        if self.understood:
+            self._check_names(spec)
+        return spec
+
+    def _function(self) -> Function:
+        function = self.sources.function(self.table.model)
+        stated = None if self.table.inputs is None else listed(self.table.inputs)
+        signature = self.sources.signature(function, self.python, ask=stated is None)
+        if signature is None:
+            return replace(function, arguments=stated or ())
+        known = (*signature.required, *signature.optional)
+        if stated is None:
+            if signature.takes_any and not known:
+                raise LteamError("its function names no arguments, so it needs `inputs = [...]`.")
+            self.defaulted = tuple(n for n in signature.optional if n not in self.words.names)
+            return replace(function, arguments=tuple(n for n in known if n not in self.defaulted))
+        for name in stated:
+            if name not in known and not signature.takes_any:
+                what = f"{function.name}() has no argument {name!r}.{suggest(name, known)}"
+                self.mistakes.add(f"{self.place}.inputs", what)
+        for name in signature.required:
+            if name not in stated and not suggest(name, set(stated) - set(known)):
+                self.mistakes.add(f"{self.place}.inputs", f"{function.name}() also needs {name!r}.")
+        return replace(function, arguments=stated)
+
+    def _program_inputs(self, model: Executable) -> tuple[str, ...]:
+        named = [name for name, _, _ in placeholders(model)]
+        templated = self.mistakes.under(f"{self.place}.template", f"{self.place}.stdin")
+        if self.table.inputs is None and not named and not templated:
+            self.mistakes.add(f"{self.place}.inputs", "list the names that the program reads.")
+        return tuple(dict.fromkeys([*listed(self.table.inputs or ()), *named]))
+
+    def _roles(
+        self, inputs: tuple[str, ...], outputs: tuple[str, ...]
+    ) -> tuple[tuple[DesignRole, ...], tuple[DesignRole, ...]]:
+        words = self.words
+        chooses = any(map(words.is_chosen, inputs))
+        awaited = [n for n in inputs if n not in words.requirements and not words.domain(n)]
+        written = self.table.roles
+        # One with no outputs may be told to leave the choices that it reads to others.
+        declines = written is not None and not {"initiate", "extend"} & set(written)
+        critic = not outputs and (not chooses or (declines and "critique" in (written or ())))
+        able: dict[DesignRole, bool] = {
+            "initiate": chooses and not awaited and not critic,
+            "extend": not critic,
+            "critique": critic,
+            "revise": chooses,
+        }
+        roles = tuple(role for role in able if able[role])
+        found = []
+        for key in ("roles", "default_roles"):
+            if (wanted := getattr(self.table, key)) is not None:
+                refused = [role for role in wanted if able[role] and role not in roles]
+                roles = tuple(role for role in roles if role in wanted or role == "critique")
+                if self.understood and not self.mistakes.under(f"{self.place}.{key}"):
+                    with self.mistakes.at(f"{self.place}.{key}"):
+                        if refused:
+                            raise LteamError(f"{refused[0]!r} is not among its `roles`.")
+                        if not set(roles) - {"revise"}:
+                            raise LteamError("it has choices or outputs, so it must 'extend'.")
+            found.append(roles)
+        if "initiate" in (self.table.roles or ()) and awaited and awaited[0] in words.producers:
+            self.mistakes.add(
+                f"{self.place}.roles",
+                f"it cannot initiate unless it may assume {awaited[0]!r}. "
+                "Give that a range under [parameters].",
+            )
+        return found[0], found[1]
+
+    def _conversions(self, names: tuple[str, ...], to_team: bool) -> dict[str, Conversion]:
+        found: dict[str, Conversion] = {}
+        for name in names:
+            if (own := self.table.units.get(name)) and (team := self.words.units.get(name)):
+                with self.mistakes.at(f"{self.place}.units.{name}"):
+                    if self.words.is_catalog(name):
+                        raise LteamError("a catalogue's rows are passed on as they are.")
+                    change = conversion(own, team) if to_team else conversion(team, own)
+                    found |= {name: change} if change != SAME else {}
+        return found
+
+    def _check_names(self, spec: AgentSpec) -> None:
+        own = spec.declaration
+        names = (*own.inputs, *own.outputs, *own.readings)
+        if not self.mistakes.under(f"{self.place}.limits", f"{self.place}.outputs"):
+            for name in self.table.units:
+                if name not in names:
+                    what = f"it has no input, output or limit of this name.{suggest(name, names)}"
+                    self.mistakes.add(f"{self.place}.units.{name}", what)
+        for limit in own.limits:
+            with self.mistakes.at(f"{self.place}.limits.{limit.name}"):
+                self._check_limit(limit, own)
+        if isinstance(spec.model, Executable):
+            self._check_program(spec, spec.model)
+
+    def _check_limit(self, limit: Limit, own: Declaration) -> None:
+        names = [name for name in (limit.of, limit.bound) if isinstance(name, str)]
+        domains = self.words.requirements | own.domains
+        for name in names:
+            if any(isinstance(one, str) for one in domains.get(name, Domain()).choices):
+                raise LteamError(f"{name!r} is not a number. Have the model return one to limit.")
+        units = [self.table.units.get(name) or own.units.get(name) for name in names]
+        if len(units) == 2 and units[0] and units[1] and conversion(units[0], units[1]) != SAME:
+            raise LteamError(
+                f"compares {names[0]!r} in {units[0]} with {names[1]!r} in {units[1]}. "
+                "Give both the same unit in the agent's `units`."
+            )
+
+    def _check_program(self, spec: AgentSpec, model: Executable) -> None:
+        own = spec.declaration
+        for name, column, form in placeholders(model):
+            domain = own.domains.get(name) or self.words.requirements.get(name) or Domain()
+            sample: object = domain.nearest(0) if domain.numeric else domain.choices[0]
+            if rows := spec.catalogs.get(name):
+                sample = Row(next(iter(rows.values())))
+            elif name in spec.catalogs:
+                continue  # its catalogue could not be read
+            written = "{{" + name + f".{column}" * bool(column) + f":{form}" * bool(form) + "}}"
+            try:
+                if column and not rows:
+                    raise ValueError(f"{name!r} is not a catalogue")
+                fill(written, {name: sample})
+            except (KeyError, ValueError) as error:
+                self.mistakes.add(self.place, f"{written} cannot be filled in: {error.args[0]}")
+        if model.patterns and not self.mistakes.under(f"{self.place}.patterns"):
+            results = [*own.outputs, *(name for name in own.readings if name not in own.inputs)]
+            for name in ["cost"] * (spec.cost is None) + results:
+                if name not in model.patterns:
+                    near = suggest(name, model.patterns.keys() - set(results))
+                    self.mistakes.add(f"{self.place}.patterns", f"none gives {name!r}.{near}")
+
+    def _fingerprint(self, spec: AgentSpec) -> str:
+        """The same wherever the team's folder is, and however many replicas run."""
+        table = replace(self.table, replicas=1, remote=False)
+        facts = (table, spec.declaration, spec.catalogs, spec.to_model, spec.to_team)
+        whole = hashlib.sha256(repr(msgspec.to_builtins(facts)).encode())
+        for path in self.sources.files:
+            whole.update(bytes.fromhex(digest(path)))
+        return whole.hexdigest()[:16]

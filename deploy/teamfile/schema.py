@@ -1,0 +1,102 @@
+"""The shape of a team file. Editors get the same types as a JSON Schema."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from lteam.agents.spec import DEFAULT_TIMEOUT
+from lteam.deploy.teamfile.goals import GoalTable, RoleTable, Score
+from lteam.deploy.teamfile.policies import PolicyTable
+from lteam.deploy.teamfile.shape import Names
+from lteam.protocol.goals.classes import ATTEMPTS
+from lteam.protocol.problem.declarations import DesignRole
+from lteam.protocol.problem.parameters import Supply, Value
+
+Positive = Annotated[float, Meta(gt=0)]
+Choices = Annotated[tuple[Value, ...], Meta(min_length=1)]
+
+
+class DomainTable(Struct, forbid_unknown_fields=True):
+    """The values of a name: a `range`, which may have a `step` or be `integer`, or `choices`."""
+
+    range: tuple[float, float] | None = None
+    step: Positive | None = None
+    integer: bool = False
+    choices: Choices | None = None
+    unit: str = ""
+    default: Value | None = None
+
+
+class ParameterTable(DomainTable):
+    """A value that the team chooses, or an output that a reader may assume."""
+
+    catalog: Annotated[str, Meta(description="A table whose first column names the row")] = ""
+    sheet: Annotated[str, Meta(description="Which sheet of the catalogue's workbook")] = ""
+    text: Annotated[tuple[str, ...], Meta(description="Catalogue columns to keep as text")] = ()
+    supply: Annotated[Supply, Meta(description="How a producer meets an assumption")] = "equal"
+
+
+class LimitTable(Struct, forbid_unknown_fields=True):
+    """A bound is a number, or the name of an input or result."""
+
+    of: Annotated[str, Meta(description="An input or result; by default the limit's name")] = ""
+    min: float | str | None = None
+    max: float | str | None = None
+    equal: float | str | None = None
+    relax: Annotated[float | tuple[float, ...], Meta(description="Bounds to give way to")] = ()
+    scale: Annotated[
+        Positive, Meta(description="The size of a typical value, for a bound of 0")
+    ] = 1
+
+
+class PatternTable(Struct, forbid_unknown_fields=True):
+    """A result is the one group of the last match, in `file` or else in standard output."""
+
+    regex: str
+    file: str = ""
+
+
+class AgentTable(Struct, forbid_unknown_fields=True):
+    """An agent has a `model`, a `command`, roles that it `plays`, or is `remote`."""
+
+    model: Annotated[str, Meta(description="A Python function, as file.py:function")] = ""
+    python: Annotated[str, Meta(description="The interpreter or environment that runs it")] = ""
+    command: Annotated[Names, Meta(description="A program and its arguments")] = ()
+    template: Annotated[Names, Meta(description="Input files with {{name}} placeholders")] = ()
+    stdin: Annotated[str, Meta(description="A template for standard input")] = ""
+    patterns: dict[str, str | PatternTable] = {}
+    remote: Annotated[bool, Meta(description="Wait for it to join from elsewhere")] = False
+    inputs: Names | None = None
+    outputs: Names = ()
+    limits: dict[str, LimitTable] = {}
+    units: Annotated[dict[str, str], Meta(description="What its model and limits work in")] = {}
+    cost: Annotated[float | None, Meta(description="Its cost, if the model returns none")] = None
+    roles: tuple[DesignRole, ...] | None = None
+    default_roles: tuple[DesignRole, ...] | None = None
+    part: Annotated[str, Meta(description="Agents with one part are alternatives")] = ""
+    replicas: Annotated[int, Meta(ge=1, le=256)] = 1
+    timeout: Annotated[Positive, Meta(description="Seconds for one call")] = DEFAULT_TIMEOUT
+    capabilities: dict[str, Score] = {}
+    plays: Annotated[dict[str, str], Meta(description="A function for each role")] = {}
+
+
+class TeamFile(Struct, forbid_unknown_fields=True):
+    """A team of agents, for lteam."""
+
+    name: str = ""
+    maximize: Annotated[str, Meta(description="An output to be the objective")] = ""
+    minimize: Annotated[str, Meta(description="An output to be the objective")] = ""
+    requirements: dict[str, DomainTable] = {}
+    ranges: dict[str, dict[str, Choices]] = {}
+    parameters: dict[str, ParameterTable] = {}
+    agents: dict[str, AgentTable] = {}
+    goals: dict[str, GoalTable] = {}
+    roles: dict[str, RoleTable] = {}
+    attempts: Annotated[int, Meta(ge=1)] = ATTEMPTS
+    policies: tuple[PolicyTable, ...] = ()
+
+
+def json_schema() -> dict[str, Any]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | msgspec.json.schema(TeamFile)

@@ -1,0 +1,170 @@
+"""Team files, loaded. Every mistake that can be found is reported at once."""
+
+import ast
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lteam.agents.spec import AgentSpec
+from lteam.deploy.teamfile.agreement import design_mistakes, goal_mistakes, name_mistakes
+from lteam.deploy.teamfile.domains import narrow, read_domain
+from lteam.deploy.teamfile.goals import read_goals
+from lteam.deploy.teamfile.members import Member
+from lteam.deploy.teamfile.mistakes import Mistakes
+from lteam.deploy.teamfile.paths import is_file, no_file, read_text
+from lteam.deploy.teamfile.policies import Known, read_policies
+from lteam.deploy.teamfile.schema import DomainTable, TeamFile
+from lteam.deploy.teamfile.shape import conform, listed, parse
+from lteam.deploy.teamfile.vocabulary import Vocabulary
+from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.files import digest
+from lteam.protocol.problem.parameters import Domain
+from lteam.protocol.problem.team_spec import Charter, Seat
+
+BUILT_IN = Path(__file__).parent.parent / "teams"
+FILE_NAME = "team.toml"
+LARGEST = 8 << 20
+
+
+class Team(Struct, frozen=True):
+    charter: Charter
+    agents: dict[str, AgentSpec]  # the local ones, in the file's order
+    path: Path
+    files: dict[Path, str]  # all that it was read from, each with its digest at the time
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """`files`, as messages carry them."""
+        return {str(path): known for path, known in self.files.items()}
+
+
+def built_in_teams() -> list[str]:
+    return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{FILE_NAME}"))
+
+
+def find_team(source: str | Path) -> Path:
+    """A team file, the folder that holds one, or the name of a built-in team."""
+    path, names = Path(source), built_in_teams()
+    if is_file(path / FILE_NAME):
+        return path / FILE_NAME
+    if is_file(path):
+        return path
+    if str(source) in names:
+        return BUILT_IN / source / FILE_NAME
+    if path.suffix or len(path.parts) != 1:
+        raise LteamError(no_file(path if path.suffix else path / FILE_NAME))
+    hint = suggest(str(source), names) or f" Those are: {', '.join(names)}."
+    raise LteamError(
+        f"{str(source)!r} is neither a team file, its folder, nor a built-in team.{hint}"
+    )
+
+
+def load_team(source: str | Path, only: str | None = None) -> Team:
+    """With `only`, load just that agent, and expect the rest of its team to be elsewhere."""
+    shown = find_team(source)
+    path = shown.resolve()
+    mistakes = Mistakes(shown, read_text(shown, LARGEST))
+    file: TeamFile = conform(parse(mistakes), TeamFile, "", mistakes)
+    if only is not None and only not in file.agents:
+        hint = suggest(only, file.agents) or f" It has: {', '.join(file.agents) or 'none'}."
+        mistakes.add("", f"there is no agent {only!r}.{hint}")
+        mistakes.raise_any()
+    local = [only] if only else [name for name, table in file.agents.items() if not table.remote]
+    if (
+        only
+        and (table := file.agents[only]).remote
+        and not (table.model or table.command or table.plays)
+    ):
+        mistakes.add(f"agents.{only}", "is remote. Start it from the file that has its model.")
+
+    words = Vocabulary(file, path.parent, mistakes)
+    trees: dict[Path, ast.Module | str] = {}
+    members = [Member(name, words, trees) for name in local]
+    charter = _charter(file, words, path)
+    mistakes.extend(name_mistakes(charter))
+    if file.goals or file.roles or any(member.table.plays for member in members):
+        charter = _with_goals(charter, members, words, alone=only is not None)
+    else:
+        complete = only is None and len(members) == len(file.agents)
+        mistakes.extend(design_mistakes(charter, members, words, complete))
+    if file.policies and not mistakes.under("policies", "goals", "roles"):
+        policies, found = read_policies(file.policies, charter, _parts(file, members, words))
+        mistakes.extend(found)
+        charter = replace(charter, policies=policies)
+    mistakes.raise_any()
+
+    code = [source for member in members for source in member.sources.files]
+    files = {one.resolve(): digest(one) for one in (path, *code, *words.catalog_files)}
+    return Team(charter, {member.name: member.spec for member in members}, path, files)
+
+
+def _charter(file: TeamFile, words: Vocabulary, path: Path) -> Charter:
+    ranges: dict[str, dict[str, Domain]] = {title: {} for title in file.ranges}
+    for title, table in file.ranges.items():
+        for name, values in table.items():
+            place = f"ranges.{title}.{name}"
+            if name not in words.requirements:
+                near = suggest(name, words.requirements)
+                words.mistakes.add(place, f"there is no such requirement.{near}")
+            elif not words.mistakes.under(f"requirements.{name}"):
+                ranges[title][name] = narrow(
+                    place, values, words.requirements[name], words.mistakes
+                )
+    by_path = path.parent.name if path.name == FILE_NAME else path.stem
+    return Charter(
+        name=unicodedata.normalize("NFC", file.name or by_path.lstrip(". ") or "team"),
+        agents=tuple(file.agents),
+        remote={
+            name: Seat(
+                table.part or name,
+                None if table.inputs is None else listed(table.inputs),
+                listed(table.outputs) or None,
+            )
+            for name, table in file.agents.items()
+            if table.remote
+        },
+        requirements=words.requirements,
+        ranges=ranges,
+        parameters=words.parameters,
+        maximize=file.maximize,
+        minimize=file.minimize,
+    )
+
+
+def _with_goals(charter: Charter, members: list[Member], words: Vocabulary, alone: bool) -> Charter:
+    file, mistakes = words.file, words.mistakes
+
+    def domain(place: str, raw: Any) -> Domain:
+        return read_domain(place, conform(raw, DomainTable, place, mistakes), mistakes)
+
+    for key in ("parameters", "maximize", "minimize"):
+        if getattr(file, key):
+            mistakes.add(key, "belongs to a design team, but this one has goals.")
+    if not file.goals:
+        if not alone and not mistakes.under("goals"):
+            mistakes.add("", "it has roles to play, so it needs [goals].")
+        return charter
+    goals, roles, found = read_goals(
+        file.goals, file.roles, charter.requirements, domain, file.attempts
+    )
+    mistakes.extend(found)
+    charter = replace(charter, goals=goals, roles=roles)
+    if not mistakes.under("goals", "roles"):
+        mistakes.extend(goal_mistakes(charter, members))
+    return charter
+
+
+def _parts(file: TeamFile, members: list[Member], words: Vocabulary) -> dict[str, Known | None]:
+    """The inputs of each part, where they are known."""
+    if file.goals:
+        return {}
+    parts: dict[str, Known | None] = {
+        table.part or name: None for name, table in file.agents.items()
+    }
+    for member in filter(lambda member: member.understood, members):
+        own = member.spec.declaration
+        parts[own.part] = {name: own.domains.get(name) for name in own.inputs}
+    return parts

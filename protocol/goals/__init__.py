@@ -1,0 +1,1 @@
+"""Goals, their assignments, and the policies that guide them."""

@@ -1,0 +1,75 @@
+"""The one rule by which policies decide who takes a goal."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+
+from msgspec import Struct
+
+from lteam.protocol.goals.classes import Candidate
+from lteam.protocol.goals.history import History
+from lteam.protocol.goals.policies import Policy
+from lteam.protocol.problem.parameters import Values
+
+
+class Choice(Struct, frozen=True):
+    candidate: Candidate
+    suspended: tuple[Policy, ...] = ()  # the guidance that this one assignment goes against
+
+
+def lawful(
+    candidates: Sequence[Candidate],
+    goal: str,
+    values: Values,
+    history: History,
+    policies: Iterable[Policy],
+) -> Sequence[Candidate]:
+    """The candidates that no law forbids."""
+    for policy in policies:
+        if policy.kind == "law" and policy.applies(goal, values, history):
+            named = policy.named(candidates)
+            candidates = [one for index, one in enumerate(candidates) if index not in named]
+    return candidates
+
+
+def choose(
+    candidates: Sequence[Candidate],
+    goal: str,
+    values: Values,
+    history: History,
+    policies: Iterable[Policy],
+    risks: Sequence[float] | None,
+    rng: Random,
+) -> Choice | None:
+    """Pick who takes a goal, or nobody if laws forbid them all.
+
+    Guidance gives way only if it leaves nobody: learned before written, least important first.
+    `risks` holds each candidate's chance of failing. With them the best expected potential wins,
+    and without them the choice among the permitted is uniform.
+    """
+    against: dict[int, list[Policy]] = {}
+    for policy in policies:
+        if policy.applies(goal, values, history):
+            for index in policy.named(candidates):
+                against.setdefault(index, []).append(policy)
+    free: Sequence[int] = range(len(candidates))
+    if against:
+        free = [index for index in free if index not in against] or _least_resisted(against)
+    if len(free) > 1 and risks:
+        losses = [(risks[index] - 1) * candidates[index].potential for index in free]
+        least = min(losses)
+        free = [index for index, loss in zip(free, losses, strict=True) if loss == least]
+    if not free:
+        return None
+    index = free[int(rng.random() * len(free))] if len(free) > 1 else free[0]
+    return Choice(candidates[index], tuple(against.get(index, ())))
+
+
+def _least_resisted(against: dict[int, list[Policy]]) -> list[int]:
+    """The lawful candidates that come free first, as guidance gives way one policy at a time."""
+    resistance = {
+        index: max((not policy.learned, policy.importance) for policy in policies)
+        for index, policies in sorted(against.items())
+        if all(policy.kind != "law" for policy in policies)
+    }
+    least = min(resistance.values(), default=None)
+    return [index for index, own in resistance.items() if own == least]

@@ -1,0 +1,1 @@
+"""The log: its records, and their frames on disk."""

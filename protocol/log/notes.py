@@ -1,0 +1,95 @@
+"""What a search posts on the board as it goes: its story, from which the manager learns."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lteam.protocol.problem.declarations import DesignRole
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Values
+
+
+class Objection(Struct, frozen=True, array_like=True):
+    """A part's reason to refuse a design: a limit, an assumption or its quality threshold."""
+
+    part: str
+    limit: str
+    value: float
+    bound: float
+
+
+class Move(Struct, frozen=True, tag="move", omit_defaults=True):
+    """One part's work on one design. Moves that share a `design` number are its path."""
+
+    design: int
+    part: str
+    role: DesignRole
+    state: Literal["partial", "accepted", "rejected"]  # of the design, after this move
+    values: Values = {}  # what the move chose, assumed or produced
+    score: float | None = None  # of the design so far
+    objections: tuple[Objection, ...] = ()
+    parent: int | None = None  # the design that this one branches from or revises
+    kept: tuple[str, ...] = ()  # the parts whose moves a branch takes over from its parent
+    situation: str = ""
+    calls: int = 0
+    exchanged: bool = False  # a conflict here led to an exchange of bounds
+    method: str = ""  # how a revision was made
+
+
+class Bound(Struct, frozen=True, tag="bound", omit_defaults=True):
+    """A single-clause constraint on a shared parameter."""
+
+    part: str
+    parameter: str
+    sense: Literal["min", "max"]
+    value: float
+    declared: bool = False  # else it is inferred from calls, and may be wrong
+    withdrawn: bool = False
+    design: int | None = None  # the one design that it holds for, if not for all
+
+    def allows(self, value: float) -> bool:
+        return value >= self.value if self.sense == "min" else value <= self.value
+
+
+class Concession(Struct, frozen=True, tag="concession"):
+    """A part gives way on a soft limit or, where `limit` is empty, on its quality threshold."""
+
+    part: str
+    limit: str
+    bound: float
+
+
+class Best(Struct, frozen=True, tag="best"):
+    """The best design so far: what the problem ends with if it is stopped now."""
+
+    number: int
+    design: Design
+    calls: int  # made in the whole problem by then
+
+
+class Tally(Struct, frozen=True, tag="tally"):
+    """What came of one part's leading revisions by one method, in one situation."""
+
+    part: str
+    method: str
+    situation: str
+    turns: float = 0.0
+    calls: float = 0.0  # by all parts, in checking those revisions
+    gain: float = 0.0  # each revision that clearly improved on the best design counts as 1
+
+    @property
+    def rate(self) -> float:
+        """The gain for each call. A turn takes time even if it leads to no call."""
+        return self.gain / (self.calls + self.turns)
+
+    def plus(self, other: "Tally", share: float = 1.0) -> "Tally":
+        return replace(
+            self,
+            turns=self.turns + share * other.turns,
+            calls=self.calls + share * other.calls,
+            gain=self.gain + share * other.gain,
+        )
+
+
+Note = Move | Bound | Concession | Best | Tally

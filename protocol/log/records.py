@@ -1,0 +1,151 @@
+"""The records of the log. Every change to the board is one of them."""
+
+from enum import IntEnum
+
+from msgspec import Struct
+
+from lteam.protocol.goals.assignments import Dropped, GoalRecord, Offered
+from lteam.protocol.log.notes import Note
+from lteam.protocol.problem.declarations import Call, Declaration, Point
+from lteam.protocol.problem.problems import Ending, Problem
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.search.advice import Advice
+from lteam.protocol.search.tasks import Answer, Request
+
+
+class Checkpoint(Struct, frozen=True, tag="checkpoint"):
+    """Starts each file of the log with what a board needs to know of all earlier ones."""
+
+    problems: int = 0  # submitted so far
+    since: int | None = None  # the entry that submitted the oldest unfinished problem
+    last_run: int = 0  # the entry of the latest `Run`
+    writes: dict[str, int] = {}  # each recent client's last write
+    advice: Advice = Advice()  # the latest
+    granted: dict[str, list[str]] = {}  # the names that each agent has been at work with
+
+
+class Started(Struct, frozen=True, tag="started"):
+    """A board opened the log. The time since the entry before counts against no problem."""
+
+
+class Joined(Struct, frozen=True, tag="joined"):
+    declaration: Declaration
+    team_file: str = ""  # that a local agent was read from, so that a failed call can be repeated
+
+
+class Left(Struct, frozen=True, tag="left"):
+    name: str
+
+
+class Run(Struct, frozen=True, tag="run"):
+    """All the problems that a client means to submit, so that it can be resumed."""
+
+    id: str
+    problems: list[Problem]
+
+
+class Submitted(Struct, frozen=True, tag="submitted"):
+    problem: int  # its number in the workspace
+    run: str
+    spec: Problem
+    horizon: int  # it waits for the problems up to this one, and uses what they taught
+
+
+class Began(Struct, frozen=True, tag="began"):
+    """Work starts with this team. It starts over if a member's model changes on the way."""
+
+    problem: int
+    charter: Charter
+    declarations: tuple[Declaration, ...]
+
+
+class Advised(Struct, frozen=True, tag="advised"):
+    problem: int
+    advice: Advice
+    fresh: bool = True  # else it was posted for another problem or in another workspace
+
+
+class Noted(Struct, frozen=True, tag="noted"):
+    problem: int
+    cycle: int
+    notes: list[Note]
+
+
+class Planned(Struct, frozen=True, tag="planned"):
+    problem: int
+    cycle: int
+    requests: dict[str, Request]  # by part
+
+
+class Answered(Struct, frozen=True, tag="answered"):
+    problem: int
+    part: str
+    agent: str
+    answer: Answer
+
+
+class Paid(Struct, frozen=True, tag="paid"):
+    """A call is logged ahead of its answer, because it was slow or was assigned by itself."""
+
+    problem: int
+    part: str
+    agent: str
+    call: Call
+    job: int | None = None
+
+
+class Wanted(Struct, frozen=True, tag="wanted"):
+    """A part needs these calls, and policies decide which of its agents makes each."""
+
+    problem: int
+    part: str
+    points: list[Point]
+
+
+class Finished(Struct, frozen=True, tag="finished"):
+    problem: int
+    ending: Ending
+    cancelled: bool = False  # it was cut short, so it teaches nothing
+
+
+class Seeded(Struct, frozen=True, tag="seeded"):
+    """The manager takes over this learned state from another workspace."""
+
+    state: bytes
+
+
+ProblemRecord = (
+    Submitted | Began | Advised | Noted | Planned | Answered | Paid | Wanted | Finished | GoalRecord
+)
+Record = Checkpoint | Started | Joined | Left | Run | Dropped | Seeded | ProblemRecord
+
+
+class Entry(Struct, frozen=True, array_like=True, omit_defaults=True):
+    seq: int  # from 1, without gaps
+    time: float  # seconds since 1970
+    record: Record
+    write: tuple[str, int] | None = None  # the client and number of the write that caused it
+
+
+class Level(IntEnum):
+    """How much a reader wants. It skips the entries of lower levels without decoding them."""
+
+    WORK = 0  # every task and call
+    STORY = 1  # what the manager learns from
+    RESULTS = 2
+
+
+_LEVELS: dict[type, Level] = {
+    **dict.fromkeys((Planned, Answered, Paid, Wanted), Level.WORK),
+    **dict.fromkeys((Joined, Run, Submitted, Began, Finished), Level.RESULTS),
+}
+# A follower is woken at once only for these; the others reach it with the next one.
+_URGENT = (Began, Offered, Finished, Dropped)
+
+
+def level_of(record: Record) -> Level:
+    return _LEVELS.get(type(record), Level.STORY)
+
+
+def wakes(record: Record) -> bool:
+    return isinstance(record, _URGENT)

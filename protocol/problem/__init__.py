@@ -1,0 +1,1 @@
+"""What a design problem is: parameters, limits, wiring and designs."""

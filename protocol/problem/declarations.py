@@ -1,0 +1,70 @@
+"""What an agent says of itself when it joins, and the record of one call of its model."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from lteam.protocol.problem.limits import Limit
+from lteam.protocol.problem.parameters import Domain, Value
+
+TRIES = 3  # for one point, if the model raises or crashes
+TIMED_OUT = "timed out"  # how the error of such a call starts; it is not tried again
+
+DesignRole = Literal["initiate", "extend", "critique", "revise"]
+Point = tuple[Value, ...]  # a value for each of a model's inputs, in their declared order
+
+
+class Call(Struct, frozen=True, array_like=True, gc=False):
+    """One point, as a model judged it. A call with no `cost` failed, and has no results."""
+
+    point: Point
+    cost: float | None = None
+    outputs: tuple[float, ...] = ()  # in the team's units
+    readings: tuple[float, ...] = ()  # one for each of `Declaration.readings`, in the agent's units
+    failures: int = 0  # tries that failed, the last one included
+    error: str = ""  # why the last failed try did
+
+    @property
+    def ok(self) -> bool:
+        return self.cost is not None
+
+    @property
+    def tries(self) -> int:
+        return self.failures + self.ok
+
+
+class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
+    """An agent as the board sees it: names, domains and limits, but no model and no catalogue."""
+
+    name: str
+    part: str = ""  # the job that it does in a design team
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    domains: dict[str, Domain] = {}  # of those inputs and outputs that are parameters
+    limits: tuple[Limit, ...] = ()
+    roles: tuple[DesignRole, ...] = ()
+    default_roles: tuple[DesignRole, ...] = ()
+    capabilities: dict[str, float] = {}
+    plays: tuple[str, ...] = ()  # its roles in a goal team
+    fingerprint: str = ""  # changes whenever its model, catalogues or table do
+    units: dict[str, str] = {}  # the team's unit, as it takes it, for those of its names with one
+    bare: bool = False  # it only calls its model when asked, and the mediator plays its roles
+
+    @cached_property
+    def readings(self) -> tuple[str, ...]:
+        """The inputs and results that its limits name, in order of first mention."""
+        mentions = (name for limit in self.limits for name in (limit.of, limit.bound))
+        return tuple(dict.fromkeys(name for name in mentions if isinstance(name, str)))
+
+    def point(self, values: Mapping[str, Value]) -> Point:
+        return tuple([values[name] for name in self.inputs])
+
+    def gauges(self, call: Call) -> list[tuple[float, float]]:
+        """For each limit, the value and the unrelaxed bound in a successful call."""
+        read = dict(zip(self.readings, call.readings, strict=True))
+        return [
+            (read[limit.of], read[limit.bound] if isinstance(limit.bound, str) else limit.bound)
+            for limit in self.limits
+        ]

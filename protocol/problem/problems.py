@@ -1,0 +1,83 @@
+"""A problem: what is asked, with which options, and what comes of it."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Values
+
+# `situations` and `potential` serve the paper's study of roles.
+Feature = Literal[
+    "revision",
+    "relaxation",
+    "roles",
+    "experience",
+    "policies",
+    "learning",
+    "situations",
+    "potential",
+]
+Status = Literal["solved", "not_found", "failed"]
+
+
+class Options(Struct, frozen=True, omit_defaults=True):
+    seed: int = 0
+    concurrency: int = 1
+    max_calls: int | None = None
+    max_time: float | None = None
+    target_cost: float | None = None
+    without: tuple[Feature, ...] = ()
+    learner: str = "default"  # which learner of guidance policies advises
+
+    @property
+    def relax(self) -> bool:
+        """Whether soft limits may give way."""
+        return "relaxation" not in self.without
+
+
+class Problem(Struct, frozen=True, omit_defaults=True):
+    id: str
+    requirements: Values
+    options: Options = Options()
+    index: int = 0  # its place in its run
+
+    @property
+    def seed(self) -> str:
+        """What all of its randomness comes from."""
+        return f"{self.options.seed}/{self.index}"
+
+
+class Fault(Struct, frozen=True):
+    """The failed calls of one agent in one problem."""
+
+    count: int
+    error: str  # the last
+    inputs: Values
+
+
+def add_faults(total: dict[str, Fault], more: Mapping[str, Fault]) -> None:
+    for agent, fault in more.items():
+        before = total[agent].count if agent in total else 0
+        total[agent] = Fault(before + fault.count, fault.error, fault.inputs)
+
+
+class Achievement(Struct, frozen=True):
+    goal: str
+    role: str
+    agent: str
+    parameters: Values
+
+
+class Ending(Struct, frozen=True, omit_defaults=True):
+    """How a problem ended."""
+
+    status: Status
+    reason: str = ""  # why it stopped where it did
+    design: Design | None = None  # the best; if none was acceptable, the nearest
+    assignments: tuple[Achievement, ...] = ()  # of a goal team
+    calls: int = 0
+    faults: dict[str, Fault] = {}
+    cycles: int = 0
+    seconds: float = 0.0

@@ -1,0 +1,39 @@
+"""The part of a team file that concerns the whole team."""
+
+from msgspec import Struct
+
+from lteam.protocol.goals.classes import GoalClass, Role
+from lteam.protocol.goals.policies import Policy
+from lteam.protocol.problem.parameters import Domain
+
+
+class Seat(Struct, frozen=True, omit_defaults=True):
+    """The most that a remote agent may declare. None stands for what it is first at work with."""
+
+    part: str
+    inputs: tuple[str, ...] | None = None
+    outputs: tuple[str, ...] | None = None
+
+
+class Charter(Struct, frozen=True, omit_defaults=True):
+    name: str
+    agents: tuple[str, ...] = ()  # who is waited for, in the file's order
+    remote: dict[str, Seat] = {}  # those of them that bring their own file
+    requirements: dict[str, Domain] = {}
+    ranges: dict[str, dict[str, Domain]] = {}  # named, narrower ranges of the requirements
+    parameters: dict[str, Domain] = {}  # all but catalogues, which their agents declare
+    maximize: str = ""  # an output that is the objective in place of the cost
+    minimize: str = ""
+    goals: dict[str, GoalClass] = {}  # empty in a design team
+    roles: dict[str, Role] = {}
+    policies: tuple[Policy, ...] = ()
+
+    @property
+    def objective(self) -> str:
+        """The output that is maximized or minimized; empty where the objective is the cost."""
+        return self.maximize or self.minimize
+
+    @property
+    def sign(self) -> float:
+        """Turns the objective into a score, which is always minimized, and back."""
+        return -1.0 if self.maximize else 1.0

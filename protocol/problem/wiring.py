@@ -1,0 +1,105 @@
+"""How the parts of a design team fit together."""
+
+from collections.abc import Iterable
+
+from lteam.protocol.problem.declarations import Call, Declaration
+from lteam.protocol.problem.parameters import Domain
+from lteam.protocol.problem.team_spec import Charter
+
+
+class Wiring:
+    """Who reads and who produces each name, and an order in which the parts can be called."""
+
+    def __init__(self, charter: Charter, declarations: Iterable[Declaration]) -> None:
+        self.charter = charter
+        parts: dict[str, Declaration] = {}
+        self.domains: dict[str, Domain] = dict(charter.parameters)
+        for declaration in declarations:
+            # Alternatives for one part declare the same names and limits, so the first speaks.
+            parts.setdefault(declaration.part, declaration)
+            self.domains = declaration.domains | self.domains
+        self.producer = {name: part for part, own in parts.items() for name in own.outputs}
+        self.readers: dict[str, list[str]] = {}
+        for part, own in parts.items():
+            for name in own.inputs:
+                self.readers.setdefault(name, []).append(part)
+        given = self.producer.keys() | charter.requirements.keys()
+        # The parameters whose values the team chooses: they make up a design.
+        self.chosen = [name for name in self.readers if name not in given]
+        # The outputs that are assumed in order to open each feedback loop.
+        self.feedback: list[str] = []
+        # Groups of parts that can be called at once, each after the groups before it.
+        self.stages = self._stages(parts)
+        self.parts = {part: parts[part] for stage in self.stages for part in stage}
+        # All that must be set before a design can pass through the parts.
+        self.variables = self.chosen + self.feedback
+
+    def private(self, part: str) -> list[str]:
+        """The chosen parameters that no other part reads."""
+        inputs = self.parts[part].inputs
+        return [name for name in inputs if name in self.chosen and len(self.readers[name]) == 1]
+
+    def score(self, part: str, call: Call) -> float:
+        """What a successful call adds to the objective, which is always minimized."""
+        objective = self.charter.objective
+        if not objective:
+            return call.cost or 0.0
+        if self.producer[objective] != part:
+            return 0.0
+        return self.charter.sign * call.outputs[self.parts[part].outputs.index(objective)]
+
+    def _stages(self, parts: dict[str, Declaration]) -> list[list[str]]:
+        awaited = {
+            part: [name for name in own.inputs if name in self.producer]
+            for part, own in parts.items()
+        }
+        stages = []
+        while awaited:
+            ready = [part for part, names in awaited.items() if not names]
+            if ready:
+                stages.append(ready)
+                known = {name for part in ready for name in parts[part].outputs}
+            else:
+                known = set(self._open_loop(awaited))
+            awaited = {
+                part: [name for name in names if name not in known]
+                for part, names in awaited.items()
+                if part not in ready
+            }
+        return stages
+
+    def _open_loop(self, awaited: dict[str, list[str]]) -> list[str]:
+        """Choose what to assume: the loop inputs of the part that is nearest to being ready."""
+        upstream = {part: self._upstream(part, awaited) for part in awaited}
+        options = [
+            (len(names), assumable)
+            for part, names in awaited.items()
+            if (
+                assumable := [
+                    name
+                    for name in names
+                    if name in self.domains and part in upstream[self.producer[name]]
+                ]
+            )
+        ]
+        if not options:
+            looped = {name for part, names in awaited.items() for name in names}
+            looped = {
+                name for name in looped if self.producer[name] in upstream[self.producer[name]]
+            }
+            raise ValueError(
+                f"a feedback loop runs through {', '.join(sorted(looped))}. "
+                "Give one of them a range under [parameters], so that it can be assumed."
+            )
+        _, names = min(options, key=lambda option: option[0])
+        self.feedback += names
+        return names
+
+    def _upstream(self, part: str, awaited: dict[str, list[str]]) -> set[str]:
+        found: set[str] = set()
+        frontier = [part]
+        while frontier:
+            fresh = {self.producer[name] for name in awaited[frontier.pop()]} - found
+            found |= fresh
+            frontier += fresh
+        return found

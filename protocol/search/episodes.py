@@ -1,0 +1,35 @@
+"""One design problem from start to end, as the mediator and the manager see it."""
+
+from zlib import crc32
+
+from msgspec import Struct, msgpack
+
+from lteam.protocol.log.notes import Note
+from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.problems import Ending, Problem
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.search.advice import Advice
+
+
+class Brief(Struct, frozen=True):
+    """All that a search starts from. It stays fixed until the problem ends."""
+
+    problem: Problem
+    charter: Charter
+    declarations: tuple[Declaration, ...]
+    advice: Advice
+
+    @property
+    def edition(self) -> int:
+        """A number that changes whenever a model, a catalogue or the team's design problem does."""
+        charter = self.charter
+        parts = sorted(self.declarations, key=lambda declaration: declaration.name)
+        return crc32(
+            msgpack.encode([parts, charter.parameters, charter.maximize, charter.minimize])
+        )
+
+
+class Episode(Struct, frozen=True):
+    brief: Brief
+    notes: list[Note]
+    ending: Ending

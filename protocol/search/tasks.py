@@ -1,0 +1,31 @@
+"""What the mediator asks of the parts in a cycle, and what they answer."""
+
+from msgspec import Struct
+
+from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.search.negotiation import Proposal, Turn
+from lteam.protocol.search.revision import Follow, Lead, Offers
+
+
+class Evaluate(Struct, frozen=True, tag="evaluate"):
+    """Call the model at these points. The calls are the whole answer."""
+
+    points: list[Point]
+
+
+class Evaluated(Struct, frozen=True, tag="evaluated"):
+    pass
+
+
+Task = Evaluate | Lead | Follow | Turn
+Finding = Evaluated | Offers | Proposal
+
+
+class Request(Struct, frozen=True, array_like=True):
+    task: Task
+    budget: int | None = None  # the most calls it may make, where the problem has a limit
+
+
+class Answer(Struct, frozen=True, array_like=True):
+    finding: Finding
+    calls: list[Call]  # every point that the task called the model at

@@ -1,0 +1,1 @@
+"""Messages, their encoding, and the connection that carries them."""

@@ -1,0 +1,269 @@
+"""The messages between the board and everyone else. Any of them may be lost, late or repeated."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from lteam.protocol.goals.assignments import Dropped, Play, Played, Ranked
+from lteam.protocol.log.notes import Note
+from lteam.protocol.log.records import Level, Run
+from lteam.protocol.problem.declarations import Call, Declaration, Point
+from lteam.protocol.problem.problems import Ending, Problem
+from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.search.advice import Advice
+from lteam.protocol.search.episodes import Brief
+from lteam.protocol.search.tasks import Answer, Request
+
+VERSION = 1
+MEDIATOR = "mediator"
+MANAGER = "manager"
+
+MAX_MESSAGE_BYTES = 32 * 2**20
+MAX_AGENTS = 1_000
+MAX_NAMES = 1_000  # inputs, outputs and limits of one agent
+MAX_PROBLEMS_IN_FLIGHT = 1_000
+MAX_PROBLEMS_IN_A_RUN = 100_000
+
+PING_INTERVAL = 1.0  # seconds
+LEASE = 10.0  # seconds of silence after which a member counts as absent
+QUIET_WAIT = 3.0  # seconds of waiting for another process before the user is told
+
+
+class Key(Struct, frozen=True, array_like=True):
+    """Names one assignment, the same before and after any restart."""
+
+    problem: int
+    epoch: int  # tells this beginning of the problem from any other, in any log
+    step: int  # the cycle or, for work that is assigned by policy, the job
+    part: str = ""  # whose request in the cycle it is; empty for a job
+
+
+# What is assigned.
+
+
+class Mediate(Struct, frozen=True, tag="mediate"):
+    """Plan the cycle `key.step`, given the answers of all cycles before it."""
+
+    start: int  # the cycle of the first of `answers`
+    answers: list[dict[str, Answer]]
+    brief: Brief | None = None  # sent when `start` is 0
+
+
+class Perform(Struct, frozen=True, tag="perform", omit_defaults=True):
+    """Carry out a request, knowing the `history` calls that the part has made in this problem."""
+
+    request: Request
+    seed: str
+    history: int
+    start: int  # the place in that history of the first of `recall`
+    recall: list[Call] = []
+    paid: list[Call] = []  # calls already made for this very request
+    routed: bool = False  # the agent must ask for calls, not make them
+    stand_in_for: Declaration | None = None  # a bare agent, whose roles the mediator plays
+
+
+class Try(Struct, frozen=True, tag="try"):
+    """Call the model once."""
+
+    point: Point
+
+
+# What comes back.
+
+
+class Plan(Struct, frozen=True, tag="plan"):
+    notes: list[Note]
+    requests: dict[str, Request]  # none if the search has ended
+    reason: str = ""  # why it has
+
+
+class Done(Struct, frozen=True, tag="done"):
+    answer: Answer
+
+
+class Called(Struct, frozen=True, tag="called"):
+    """The reply to `Try`, and also how a point's slow tries are saved ahead of their answer."""
+
+    call: Call
+
+
+class Need(Struct, frozen=True, tag="need"):
+    points: list[Point]
+
+
+class Behind(Struct, frozen=True, tag="behind"):
+    """The receiver holds only this many of the earlier answers or calls."""
+
+    have: int
+
+
+class Broke(Struct, frozen=True, tag="broke"):
+    """The search itself, not a model, raised an error or gave a reply that cannot be sent."""
+
+    error: str
+
+
+Job = Mediate | Perform | Try | Play
+Response = Plan | Done | Called | Need | Behind | Broke | Played
+
+
+# To the board, from members: agents, the mediator and the manager.
+
+
+class Hello(Struct, frozen=True, tag="hello"):
+    name: str
+    declaration: Declaration | None = None
+    charter: Charter | None = None  # only a local agent's counts
+    pid: int = 0
+    files: dict[str, str] = {}  # the digest of its team file, and of all else that it read
+
+
+class Ping(Struct, frozen=True, tag="ping"):
+    holding: list[Key] = []  # the board sends any other open assignment again
+
+
+class Reply(Struct, frozen=True, tag="reply"):
+    key: Key
+    response: Response
+
+
+class Advise(Struct, frozen=True, tag="advise"):
+    problem: int
+    advice: Advice
+
+
+# To the board, from its owner's clients.
+
+
+class Submit(Struct, frozen=True, tag="submit"):
+    run: str
+    problem: Problem
+
+
+class Cancel(Struct, frozen=True, tag="cancel"):
+    """End a run's unfinished problems with what they have."""
+
+    run: str | None  # None for those of every run
+
+
+Change = Run | Submit | Cancel | Dropped
+
+
+class Write(Struct, frozen=True, tag="write"):
+    """A client numbers its writes from 1, and repeats each until it is acknowledged."""
+
+    client: str
+    number: int
+    change: Change
+
+
+class Follow(Struct, frozen=True, tag="follow"):
+    """Ask for the entries after one. The reply waits until there is news."""
+
+    after: int
+    level: Level
+
+
+class Inquire(Struct, frozen=True, tag="inquire"):
+    number: int = 0  # comes back in the `Overview`
+
+
+class Shutdown(Struct, frozen=True, tag="shutdown"):
+    pass
+
+
+# From the board.
+
+
+class Welcome(Struct, frozen=True, tag="welcome"):
+    pass
+
+
+class Stranger(Struct, frozen=True, tag="stranger"):
+    """The board does not know the sender, who should say hello again."""
+
+
+class Refused(Struct, frozen=True, tag="refused"):
+    reason: str
+
+
+class Pulse(Struct, frozen=True, tag="pulse"):
+    """Of the problems numbered up to `last`, all but these are finished and can be forgotten."""
+
+    unfinished: list[int]
+    last: int
+
+    def finished(self, problems: Iterable[int]) -> list[int]:
+        return [
+            number for number in problems if number <= self.last and number not in self.unfinished
+        ]
+
+
+class Assignment(Struct, frozen=True, tag="assignment"):
+    key: Key
+    job: Job
+
+
+class Ack(Struct, frozen=True, tag="ack"):
+    number: int
+    seq: int  # the log reaches at least this far
+    refusal: str = ""  # why the write was not applied
+
+
+class Entries(Struct, frozen=True, tag="entries"):
+    """The log's entries after `after` and up to `upto`, of the level that was asked for."""
+
+    after: int
+    upto: int
+    frames: list[tuple[int, bool, bytes]]  # level, whether compressed, and payload
+
+
+class Presence(Struct, frozen=True):
+    name: str
+    present: bool
+    pid: int = 0  # 0 if it is on another host or has never joined
+
+
+class Standing(Struct, frozen=True):
+    """An unfinished problem."""
+
+    problem: int
+    run: str
+    id: str
+    ending: Ending | None  # if it were stopped now; None until it begins
+
+
+class Overview(Struct, frozen=True, tag="overview"):
+    number: int
+    seq: int
+    last_run: int
+    finished: int
+    charter: Charter | None
+    declarations: tuple[Declaration, ...] | None  # None until all have joined
+    members: list[Presence]
+    problems: list[Standing]
+    files: dict[str, str]  # the digest of each, or an empty one if members read it differently
+
+
+class Goodbye(Struct, frozen=True, tag="goodbye"):
+    pass
+
+
+ToBoard = Hello | Ping | Reply | Advise | Ranked | Write | Follow | Inquire | Shutdown
+FromBoard = Welcome | Stranger | Refused | Pulse | Assignment | Ack | Entries | Overview | Goodbye
+
+
+class Inbound(Struct, frozen=True, array_like=True):
+    version: int
+    message: ToBoard
+
+
+class Garbled(Struct, frozen=True, tag="reply"):
+    """As much of a `Reply` as is needed to say which assignment it has spoilt."""
+
+    key: Key
+
+
+class Outbound(Struct, frozen=True, array_like=True):
+    version: int
+    message: FromBoard

@@ -1,0 +1,60 @@
+"""A workspace of each released log format opens whole, and goes on learning.
+
+`fixtures/format-N/TEAM` was written by `lteam run TEAM --random 2 --json`, which printed
+`results.jsonl`. These files are never written again: a new format gets a new folder.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from commands import json_lines, lteam
+
+from lteam.deploy import read_results
+from lteam.orgmanager.snapshots import learned
+from lteam.protocol.log.frames import FORMAT, Reader
+from lteam.protocol.log.records import Finished
+from lteam.protocol.problem.problems import Options
+from lteam.protocol.workspace import Workspace
+
+FIXTURES = sorted(Path(__file__).parents[1].glob("fixtures/format-*/*"))
+
+
+def name_of(fixture):
+    return f"{fixture.parent.name}-{fixture.name}"
+
+
+def knowledge(folder):
+    learning = learned(Workspace(folder))
+    return learning.roles.ratings(), learning.guidance.policies(Options())
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=name_of)
+def test_an_old_workspace_replays_keeps_what_it_learned_and_goes_on(fixture, tmp_path):
+    old = shutil.copytree(fixture, tmp_path / "w")
+    recorded = json_lines((old / "results.jsonl").read_text())
+    assert json_lines(lteam("replay", old, "--json", cwd=tmp_path).stdout) == recorded
+
+    from_snapshot = knowledge(old)
+    (old / "learned.msgpack").unlink()
+    assert any(from_snapshot)
+    assert knowledge(old) == from_snapshot
+
+    new = json_lines(lteam("run", fixture.name, "--dir", old, "--json", cwd=tmp_path).stdout)
+    assert json_lines(lteam("replay", old, "--json", cwd=tmp_path).stdout) == recorded + new
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=name_of)
+def test_a_run_that_an_old_version_left_unfinished_is_resumed(fixture, tmp_path):
+    old = Workspace(shutil.copytree(fixture, tmp_path / "w"))
+    first_end = next(one.seq for one in Reader(old.log) if isinstance(one.record, Finished))
+    reader = Reader(old.log, until=first_end - 10)
+    list(reader)
+    os.truncate(reader.path, reader.offset)
+
+    resumed = lteam("run", fixture.name, "--dir", old, "--resume", "--json", cwd=tmp_path)
+    assert [line["status"] for line in json_lines(resumed.stdout)] == ["solved", "solved"]
+    cut_short = [result for result in read_results(old.path) if result.cancelled and result.team]
+    starts_over = reader.format < FORMAT and "cost" in json_lines(resumed.stdout)[0]
+    assert [result.solved for result in cut_short] == [True] * starts_over

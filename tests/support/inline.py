@@ -1,0 +1,33 @@
+"""A model in this process. Nothing guards against hangs or crashes."""
+
+import sys
+from collections.abc import Callable
+
+from lteam.agents.models.process import setup
+from lteam.agents.models.worker.calls import judge
+from lteam.agents.models.worker.failures import explain
+from lteam.agents.models.worker.functions import FreshLoader
+from lteam.agents.spec import AgentSpec
+from lteam.protocol.problem.declarations import Call, Point
+
+
+def inline_model(spec: AgentSpec) -> Callable[[Point], Call]:
+    """The files beside a model can be imported only while it loads: other teams load here too."""
+    path, finders, known = sys.path[:], sys.meta_path[:], set(sys.modules)
+    try:
+        measure = judge(setup(spec), {})
+    finally:
+        sys.path[:], sys.meta_path[:] = path, finders
+        for name in sys.modules.keys() - known:
+            if isinstance(getattr(sys.modules[name], "__loader__", None), FreshLoader):
+                del sys.modules[name]
+    split = 1 + len(spec.declaration.outputs)
+
+    def call(point: Point) -> Call:
+        try:
+            numbers = measure(point)
+        except (Exception, SystemExit) as error:
+            return Call(point, failures=1, error=explain(error))
+        return Call(point, numbers[0], tuple(numbers[1:split]), tuple(numbers[split:]))
+
+    return call

@@ -1,0 +1,65 @@
+"""Design teams solved in one process: the real search and learning, with no board between."""
+
+from inline import inline_model
+
+from lteam.agents.axes import Axes
+from lteam.agents.call_history import Desk
+from lteam.agents.mediator.schedule import solve
+from lteam.agents.mediator.search import Search
+from lteam.agents.roles.dispatch import perform
+from lteam.orgmanager.experience import Experience
+from lteam.orgmanager.roles import RoleTable
+from lteam.protocol.problem.problems import Ending, Options, Problem
+from lteam.protocol.search.advice import Advice
+from lteam.protocol.search.episodes import Brief, Episode
+
+
+def drive(generator, respond):
+    try:
+        asked = next(generator)
+        while True:
+            asked = generator.send(respond(asked))
+    except StopIteration as end:
+        return end.value
+
+
+class MemoryTeam:
+    def __init__(self, team):
+        self.team = team
+        self.specs = {spec.declaration.part: spec for spec in team.agents.values()}
+        self.models = {part: inline_model(spec) for part, spec in self.specs.items()}
+        self.axes = {p: Axes(s.declaration.domains, s.catalogs) for p, s in self.specs.items()}
+        self.roles, self.experience = RoleTable(), Experience()
+
+    def solve(self, requirements=None, index=0, **options):
+        """The episode of one problem; `options` are those of `Options`."""
+        charter = self.team.charter
+        defaults = {name: domain.default for name, domain in charter.requirements.items()}
+        problem = Problem("1", defaults | (requirements or {}), Options(**options), index)
+        advice = Advice(self.roles.ratings(), self.experience.hints(charter, problem))
+        brief = Brief(problem, charter, tuple(s.declaration for s in self.specs.values()), advice)
+        desks = {part: Desk(s.declaration, self.axes[part]) for part, s in self.specs.items()}
+        cycles = []
+
+        def answer(part, request):
+            work = perform(desks[part], request, f"{problem.seed}/{len(cycles)}/{part}")
+            return drive(work, lambda points: [self.models[part](point) for point in points])
+
+        def cycle(requests):
+            cycles.append({part: answer(part, request) for part, request in requests.items()})
+            return cycles[-1]
+
+        search = Search(brief)
+        reason = drive(solve(search), cycle)
+        ending = Ending(
+            "solved" if search.best and search.best.acceptable else "not_found",
+            reason,
+            search.best,
+            calls=sum(call.tries for desk in desks.values() for call in desk.calls.values()),
+            cycles=len(cycles),
+        )
+        episode = Episode(brief, search.notes, ending)
+        if "learning" not in problem.options.without:
+            self.roles.learn(episode)
+            self.experience.learn(episode)
+        return episode

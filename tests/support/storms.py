@@ -1,0 +1,101 @@
+"""What must hold after a simulated storm, for each kind of team. A benchmark runs more seeds."""
+
+import shutil
+from collections import Counter
+from dataclasses import replace
+
+import small_teams
+from msgspec import structs, to_builtins
+from simulation import STORM, Simulation
+
+from lteam.deploy.api.options import problems_from, random_orders
+from lteam.deploy.replay.check import discrepancies
+from lteam.deploy.teamfile.team import load_team
+from lteam.orgmanager import snapshots
+from lteam.orgmanager.learning import Learning
+from lteam.protocol.log.frames import Reader
+from lteam.protocol.log.records import Finished, Submitted
+from lteam.protocol.problem.problems import Options
+from lteam.protocol.problem.team_spec import Seat
+
+# The team, how many problems and at what concurrency, and who joins from another host.
+SCENARIOS = {
+    "design": (small_teams.frame, 2, 1, ()),
+    "design-3": (small_teams.frame, 4, 3, ("post",)),
+    "alternatives": (small_teams.frame_with_spare, 2, 1, ()),
+    "alternatives-3": (small_teams.frame_with_spare, 4, 3, ("spare",)),
+    "goals": (small_teams.errands, 3, 1, ("bike",)),
+    "goals-3": (small_teams.errands, 4, 3, ("bike",)),
+}
+
+
+def with_seats(team, guests):
+    seats = {name: Seat(team.agents[name].declaration.part or name) for name in guests}
+    return structs.replace(team, charter=structs.replace(team.charter, remote=seats))
+
+
+def some_problems(team, count, **options):
+    orders = random_orders(team.charter, count, None, 0)
+    return problems_from(team.charter, orders, Options(**options))
+
+
+def outcome(result):
+    """All of a result but its time."""
+    return result.to_dict() | {"seconds": None}
+
+
+def knowledge(workspace):
+    """What was learned, as it comes back from a snapshot."""
+    learning = Learning(snapshots.learned(workspace).snapshot())
+    return to_builtins([learning.roles, learning.experience, learning.guidance.dump()])
+
+
+class Scenario:
+    def __init__(self, name, folder):
+        write, count, concurrency, self.guests = SCENARIOS[name]
+        self.folder = folder
+        self.team = with_seats(load_team(write(folder / "team")), self.guests)
+        self.problems = some_problems(self.team, count, concurrency=concurrency, target_cost=28)
+        # The others stop at their first good design. This one goes on, by one search or the other.
+        last = (
+            {"max_calls": 20} if name == "design" else {"without": ("revision",), "max_calls": 150}
+        )
+        self.problems[-1] = some_problems(self.team, count, concurrency=concurrency, **last)[-1]
+        # Goals that are worked on at once are learned from in the order that they end.
+        self.repeatable = not self.team.charter.goals or concurrency == 1
+        calm = Simulation(self.team, folder / "calm", guests=self.guests)
+        self.results = calm.run(self.problems)
+        self.knowledge = knowledge(calm.workspace)
+        assert any(result.solved for result in self.results)
+
+    def weather(self, seed):
+        """Check one seed's storm against the unbroken run, and return its mishaps."""
+        weather = replace(STORM, call_seconds=0.02 * (seed % 2))
+        storm = Simulation(self.team, self.folder / str(seed), seed, weather, self.guests)
+        results = storm.run(self.problems)
+        with storm.blamed():
+            self._check_log(storm, results)
+            if self.repeatable:
+                assert list(map(outcome, results)) == list(map(outcome, self.results))
+                assert knowledge(storm.workspace) == self.knowledge
+            else:
+                assert list(map(_achieved, results)) == list(map(_achieved, self.results))
+        shutil.rmtree(storm.workspace.path)
+        return storm.mishaps
+
+    def _check_log(self, storm, results):
+        entries = list(Reader(storm.workspace.log))
+        assert [entry.seq for entry in entries] == list(range(1, len(entries) + 1))
+        writes = Counter(entry.write for entry in entries if entry.write)
+        assert set(writes.values()) == {1}, "a write was applied twice"
+        assert storm.acknowledged.keys() <= writes.keys(), "an acknowledged write is lost"
+        for kind in (Submitted, Finished):
+            assert sum(isinstance(entry.record, kind) for entry in entries) == len(results)
+        for result in storm.reported:
+            assert result == results[result.submitted.spec.index], "a reported result changed"
+        assert not list(discrepancies(entries))
+
+
+def _achieved(result):
+    done = result.ending.assignments
+    return result.status, sorted(str((one.goal, one.parameters)) for one in done)
