@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass, field
 
 from lteam.agents.axes import Axes
-from lteam.agents.call_history import Desk, Work, after
+from lteam.agents.call_history import CallHistory, Work, after
 from lteam.agents.roles.dispatch import perform
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play, Played
@@ -31,7 +31,7 @@ log = logging.getLogger("lteam")
 
 
 @dataclass
-class Chore:
+class PendingJob:
     """An assignment that needs the model."""
 
     work: Work[Response]
@@ -48,7 +48,7 @@ class Case:
     """What the agent keeps of one problem. All of it can be had again from the board."""
 
     epoch: int
-    desk: Desk
+    history: CallHistory
     cycle: int = -1  # of the latest request
     replies: dict[Key, Response] = field(default_factory=dict)  # in case they were lost
 
@@ -59,10 +59,10 @@ class Agent(Member):
         self.spec = spec
         self.axes = Axes(spec.declaration.domains, spec.catalogs)
         self.cases: dict[int, Case] = {}
-        self.chores: dict[Key, Chore | Play] = {}  # oldest first
+        self.jobs: dict[Key, PendingJob | Play] = {}  # oldest first
 
     def holding(self) -> list[Key]:
-        return [k for k, one in self.chores.items() if isinstance(one, Play) or not one.blocked]
+        return [k for k, one in self.jobs.items() if isinstance(one, Play) or not one.blocked]
 
     def receive(self, message: FromBoard) -> None:
         super().receive(message)
@@ -75,28 +75,28 @@ class Agent(Member):
 
     def next_work(self) -> tuple[Key, list[Point] | Play] | None:
         """Go as far as is possible without the model, and say what it is needed for."""
-        for key, chore in list(self.chores.items()):
-            if isinstance(chore, Play):
-                return key, chore
-            if not chore.blocked and (points := self._advance(key, chore)):
-                if not chore.routed:
+        for key, pending in list(self.jobs.items()):
+            if isinstance(pending, Play):
+                return key, pending
+            if not pending.blocked and (points := self._advance(key, pending)):
+                if not pending.routed:
                     return key, points
-                chore.blocked = True
+                pending.blocked = True
                 self.outbox.append(Reply(key, Need(points)))
         return None
 
     def called(self, key: Key, call: Call, slow: bool) -> None:
-        chore = self.chores.get(key)
-        if isinstance(chore, Chore):
-            chore.made[call.point] = call
+        pending = self.jobs.get(key)
+        if isinstance(pending, PendingJob):
+            pending.made[call.point] = call
             # A slow call is logged at once, so that no crash makes anyone pay for it twice.
             if slow and key.part:
-                earlier = chore.saved.get(call.point)
-                call = chore.saved[call.point] = after(earlier, call) if earlier else call
+                earlier = pending.saved.get(call.point)
+                call = pending.saved[call.point] = after(earlier, call) if earlier else call
                 self.outbox.append(Reply(key, Called(call)))
 
     def played(self, key: Key, played: Played) -> None:
-        if key in self.chores:
+        if key in self.jobs:
             self._reply(key, played)
 
     def _take(self, assignment: Assignment) -> None:
@@ -104,54 +104,58 @@ class Agent(Member):
         case = self.cases.get(key.problem)
         if case is None or case.epoch != key.epoch:
             self._forget(key.problem)
-            case = self.cases[key.problem] = Case(key.epoch, self._new_desk())
-        chore = self.chores.get(key)
+            case = self.cases[key.problem] = Case(key.epoch, self._new_history())
+        pending = self.jobs.get(key)
         if key in case.replies:
             self.outbox.append(Reply(key, case.replies[key]))
-        elif isinstance(job, Perform) and isinstance(chore, Chore):
+        elif isinstance(job, Perform) and isinstance(pending, PendingJob):
             logged = {call.point: call for call in job.paid}
-            if chore.routed:
-                chore.paid |= logged
-                chore.blocked = False
+            if pending.routed:
+                pending.paid |= logged
+                pending.blocked = False
             else:
-                lost = (call for point, call in chore.saved.items() if logged.get(point) != call)
+                lost = (call for point, call in pending.saved.items() if logged.get(point) != call)
                 self.outbox += [Reply(key, Called(call)) for call in lost]
         elif isinstance(job, Perform) and key.step >= case.cycle:
             self._start(key, job, case)
-        elif isinstance(job, Try | Play) and chore is None:
-            self.chores[key] = job if isinstance(job, Play) else Chore(_try(job.point))
+        elif isinstance(job, Try | Play) and pending is None:
+            self.jobs[key] = job if isinstance(job, Play) else PendingJob(_try(job.point))
 
     def _start(self, key: Key, job: Perform, case: Case) -> None:
         case.cycle = key.step
         case.replies = {k: reply for k, reply in case.replies.items() if not k.part}
-        overtaken = [k for k in self.chores if k.problem == key.problem and k.part]
+        overtaken = [k for k in self.jobs if k.problem == key.problem and k.part]
         for stale in overtaken:
-            del self.chores[stale]
-        if overtaken or len(case.desk.calls) > job.history:
-            case.desk = self._new_desk()
-        desk = case.desk
-        if job.recall and job.start <= len(desk.calls):
-            desk.recall(job.recall[len(desk.calls) - job.start :])
-        if len(desk.calls) < job.history:
-            self.outbox.append(Reply(key, Behind(len(desk.calls))))
+            del self.jobs[stale]
+        if overtaken or len(case.history.calls) > job.history:
+            case.history = self._new_history()
+        history = case.history
+        if job.recall and job.start <= len(history.calls):
+            history.recall(job.recall[len(history.calls) - job.start :])
+        if len(history.calls) < job.history:
+            self.outbox.append(Reply(key, Behind(len(history.calls))))
         else:
             paid = {call.point: call for call in job.paid}
-            self.chores[key] = Chore(_perform(desk, job), job.routed, paid, dict(paid))
+            self.jobs[key] = PendingJob(_perform(history, job), job.routed, paid, dict(paid))
 
-    def _advance(self, key: Key, chore: Chore) -> list[Point]:
-        """Run a chore until it needs calls, and return their points; none once it has replied."""
+    def _advance(self, key: Key, pending: PendingJob) -> list[Point]:
+        """Run a job until it needs calls, and return their points; none once it has replied."""
         try:
-            if chore.batch is None:
-                chore.batch = next(chore.work)
+            if pending.batch is None:
+                pending.batch = next(pending.work)
             while True:
-                calls = [chore.made.get(point) or chore.paid.get(point) for point in chore.batch]
+                calls = [
+                    pending.made.get(point) or pending.paid.get(point) for point in pending.batch
+                ]
                 if None in calls:
-                    return [p for p, call in zip(chore.batch, calls, strict=True) if call is None]
-                chore.made = {}
-                if chore.paid and not chore.routed:  # asking again for a failed point is a new try
-                    for point in chore.batch:
-                        chore.paid.pop(point, None)
-                chore.batch = chore.work.send([call for call in calls if call])
+                    return [p for p, call in zip(pending.batch, calls, strict=True) if call is None]
+                pending.made = {}
+                if (
+                    pending.paid and not pending.routed
+                ):  # asking again for a failed point is a new try
+                    for point in pending.batch:
+                        pending.paid.pop(point, None)
+                pending.batch = pending.work.send([call for call in calls if call])
         except StopIteration as end:
             self._reply(key, end.value)
         except Exception as error:
@@ -161,20 +165,20 @@ class Agent(Member):
         return []
 
     def _reply(self, key: Key, response: Response) -> None:
-        del self.chores[key]
+        del self.jobs[key]
         self.cases[key.problem].replies[key] = response
         self.outbox.append(Reply(key, response))
 
     def _forget(self, problem: int) -> None:
         self.cases.pop(problem, None)
-        self.chores = {key: one for key, one in self.chores.items() if key.problem != problem}
+        self.jobs = {key: one for key, one in self.jobs.items() if key.problem != problem}
 
-    def _new_desk(self) -> Desk:
-        return Desk(self.spec.declaration, self.axes)
+    def _new_history(self) -> CallHistory:
+        return CallHistory(self.spec.declaration, self.axes)
 
 
-def _perform(desk: Desk, job: Perform) -> Work[Response]:
-    return Done((yield from perform(desk, job.request, job.seed)))
+def _perform(history: CallHistory, job: Perform) -> Work[Response]:
+    return Done((yield from perform(history, job.request, job.seed)))
 
 
 def _try(point: Point) -> Work[Response]:

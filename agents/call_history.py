@@ -12,7 +12,7 @@ T = TypeVar("T")
 Work = Generator[list[Point], list[Call], T]
 
 
-class Desk:
+class CallHistory:
     """A role's findings may depend on the task, `calls` and `rng`, and on nothing else.
 
     The board hands `calls` back to an agent that restarts, so it then decides the same.

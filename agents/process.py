@@ -12,7 +12,7 @@ from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play
 from lteam.protocol.problem.declarations import Point
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.link import Invitation, Link
 from lteam.protocol.wire.messages import PING_INTERVAL, QUIET_WAIT, Hello, Key
 
@@ -21,12 +21,12 @@ log = logging.getLogger("lteam")
 _SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less than repeating it
 
 
-def run_mediator(address: str, charter: Charter | None) -> None:
+def run_mediator(address: str, team_spec: TeamSpec | None) -> None:
     from lteam.agents.mediator.mediator import (
         Mediator,  # agents start sooner without the whole search
     )
 
-    mediator = Mediator(os.getpid(), charter)
+    mediator = Mediator(os.getpid(), team_spec)
     with Link(address) as link:
         while not mediator.dismissed:
             link.exchange(mediator, PING_INTERVAL)
@@ -34,7 +34,7 @@ def run_mediator(address: str, charter: Charter | None) -> None:
 
 def run_agent(
     spec: AgentSpec,
-    charter: Charter,
+    team_spec: TeamSpec,
     files: dict[str, str],
     to: str | Invitation,
     output: Path,
@@ -42,7 +42,7 @@ def run_agent(
 ) -> None:
     """Work until the board shuts down. An invited agent stays, for the board's next start."""
     own, invited = spec.declaration, isinstance(to, Invitation)
-    hello = Hello(own.name, own) if invited else Hello(own.name, own, charter, os.getpid(), files)
+    hello = Hello(own.name, own) if invited else Hello(own.name, own, team_spec, os.getpid(), files)
     agent = Agent(spec, hello)
     with ModelPool(spec, output, nursery) as pool, Link(to) as link:
         pool.ready()
@@ -77,7 +77,7 @@ def _call(agent: Agent, link: Link, pool: ModelPool, key: Key, points: list[Poin
                 agent.called(key, finished[1], slow=(now - start) * lanes >= done * _SLOW_CALL)
             if finished is None or agent.outbox or now >= agent.due:
                 link.exchange(agent, 0)
-                if key not in agent.chores:  # its problem has ended
+                if key not in agent.jobs:  # its problem has ended
                     return
 
 
@@ -89,5 +89,5 @@ def _play(agent: Agent, link: Link, pool: ModelPool, key: Key, play: Play) -> No
                 agent.played(key, played)
             else:
                 link.exchange(agent, 0)
-                if key not in agent.chores:
+                if key not in agent.jobs:
                     return

@@ -57,7 +57,7 @@ def main() -> None:
             Path(folder, "models.py").write_text(MODELS)
             team = load_team(folder)
             with Cluster(team, Path(folder, "workspace"), without=without) as cluster:
-                results = cluster.solve_many(random_orders(team.charter, PROBLEMS, None, seed=0))
+                results = cluster.solve_many(random_orders(team.team_spec, PROBLEMS, None, seed=0))
             found = learned(cluster.workspace).guidance.every_policy()
         failures = [result.to_dict()["failures"] for result in results]
         print(

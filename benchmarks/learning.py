@@ -40,7 +40,7 @@ def study(team, training, cases_from, seed, keep=None):
         for name, without in VARIANTS.items():
             rows.append([name, *figures(measure(cluster, folder, cases[::2], without, **options))])
     print(
-        markdown([[f"{team.charter.name}, after {len(training)}", *FIGURES], *rows]),
+        markdown([[f"{team.team_spec.name}, after {len(training)}", *FIGURES], *rows]),
         end="\n\n",
         flush=True,
     )
@@ -51,8 +51,8 @@ def condenser_training(seed):
     team = load_team(STEAM)
     training = [
         order
-        for n, name in enumerate(team.charter.ranges)
-        for order in random_orders(team.charter, 75, name, 2 * seed + n)
+        for n, name in enumerate(team.team_spec.ranges)
+        for order in random_orders(team.team_spec, 75, name, 2 * seed + n)
     ]
     Random(seed).shuffle(training)
     return training
@@ -66,7 +66,7 @@ def condenser(seed, keep):
 def cantilever(seed):
     """No optima are published for other loads, so the better of two cold searches stands in."""
     team = load_team(HERE / "teams" / "stepped_cantilever" / "team.toml")
-    orders = random_orders(team.charter, 70, None, seed)
+    orders = random_orders(team.team_spec, 70, None, seed)
     training, unseen = orders[:50], orders[50:]
 
     def cases(cluster):

@@ -53,7 +53,7 @@ def load(problem):
         cases = [Case({}, seed, KNOWN[problem]["optimum"]) for seed in range(SEEDS)]
         return HERE / "teams" / problem / "team.toml", cases
     path = find_team(STEAM)
-    names = load_team(path).charter.requirements
+    names = load_team(path).team_spec.requirements
     with (path.parent / "steam-optima.csv").open(newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["optimum_cost"]]
     rows = rows[:: len(rows) // SEEDS][:SEEDS]

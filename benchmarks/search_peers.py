@@ -41,9 +41,9 @@ class Monolith:
 
     def __init__(self, team, requirements, target, budget, scaling):
         specs = {spec.declaration.part: spec for spec in team.agents.values()}
-        self.wiring = wiring = Wiring(team.charter, [spec.declaration for spec in specs.values()])
+        self.wiring = wiring = Wiring(team.team_spec, [spec.declaration for spec in specs.values()])
         self.models = {part: inline_model(specs[part]) for part in wiring.parts}
-        self.requirements = {n: d.default for n, d in team.charter.requirements.items()}
+        self.requirements = {n: d.default for n, d in team.team_spec.requirements.items()}
         self.requirements |= requirements
         self.names = wiring.variables
         self.domains = [wiring.domains[name] for name in self.names]

@@ -18,7 +18,7 @@ REFUSED = 1e9
 
 def evolve(team: Team, requirements: dict[str, float], target: float) -> bool:
     """Whether it reaches the target within its budget. The team has no loop and no units."""
-    wiring = Wiring(team.charter, [spec.declaration for spec in team.agents.values()])
+    wiring = Wiring(team.team_spec, [spec.declaration for spec in team.agents.values()])
     rows = {name: rows for spec in team.agents.values() for name, rows in spec.catalogs.items()}
     options, bounds = [], []
     for name in wiring.chosen:

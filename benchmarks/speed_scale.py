@@ -77,7 +77,7 @@ def _storeys(folder: Path, models: list[str], parameters: list[str], agents: lis
     return folder
 
 
-def chores(folder: Path, goals: int, agents: int = 3, classes: int = 1) -> Path:
+def jobs(folder: Path, goals: int, agents: int = 3, classes: int = 1) -> Path:
     """Goals that any agent can achieve. The first agent fails most of them."""
     (folder / "work.py").write_text(
         "def sound(seed):\n    assert seed % 50\ndef faulty(seed):\n    assert seed % 10 > 6\n"
@@ -102,7 +102,7 @@ def _measure(folder: Path, problems: int = 1, **options: Any) -> tuple[float, fl
     start = time.perf_counter()
     team = load_team(folder)
     with Cluster(team, folder / "workspace", **options) as cluster:
-        orders = random_orders(team.charter, problems, None, seed=0)
+        orders = random_orders(team.team_spec, problems, None, seed=0)
         results = cluster.solve_many(orders if problems > 1 else [{}])
         memory = megabytes(family())
     assert all(result.status != "failed" for result in results)
@@ -115,7 +115,7 @@ def growth(scratch: Callable[[], Path]) -> Iterator[tuple[str, str, str]]:
         "agents with numbers alone": (7, lambda n: _measure(mast(scratch(), n))),
         "catalogue rows": (1_000, lambda n: _measure(tower(scratch(), 3, n))),
         "problems": (150, lambda n: _measure(tower(scratch(), 2), n, max_calls=30)),
-        "goals": (1_000, lambda n: _measure(chores(scratch(), n))),
+        "goals": (1_000, lambda n: _measure(jobs(scratch(), n))),
     }
     for name, (size, job) in jobs.items():
         small, large = job(size), job(10 * size)
@@ -132,7 +132,7 @@ def learner(scratch: Callable[[], Path]) -> Iterator[tuple[str, str, str]]:
     """The board's own rate, with no manager to wait for, beside the learner's on the same team."""
     rates = []
     for without in (["policies", "learning"], []):
-        folder = chores(scratch(), 2_000, agents=50, classes=20)
+        folder = jobs(scratch(), 2_000, agents=50, classes=20)
         with Cluster(load_team(folder), folder / "workspace") as cluster:
             result = cluster.solve(without=without, concurrency=10)
         rates.append(result.calls / result.ending.seconds)

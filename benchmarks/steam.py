@@ -31,7 +31,7 @@ class Run:
 
 def references(name="steam-optima.csv"):
     """The requirements and the optimum of each problem; infinite where there is no design."""
-    names = load_team(STEAM).charter.requirements
+    names = load_team(STEAM).team_spec.requirements
     with (BUILT_IN / STEAM / name).open(newline="") as file:
         return [
             ({name: float(row[name]) for name in names}, float(row["optimum_cost"] or math.inf))

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from lteam.blackboard.problems import Decision
 from lteam.blackboard.roster import Origin, Roster
-from lteam.blackboard.state import Ledger, Slot
+from lteam.blackboard.state import BoardState, Slot
 from lteam.blackboard.validation import mistakes
 from lteam.protocol.goals.assignments import Ranked
 from lteam.protocol.log import records as r
@@ -17,19 +17,19 @@ _RESEND_AFTER = 0.5  # seconds: a ping may have crossed the assignment that it d
 class Board:
     """The caller must log `entries` before it sends `outbox`, and then empties both."""
 
-    def __init__(self, ledger: Ledger, now: float) -> None:
-        self.ledger = ledger
-        self.roster = Roster(now, ledger.granted)
+    def __init__(self, state: BoardState, now: float) -> None:
+        self.state = state
+        self.roster = Roster(now, state.granted)
         # Until a local agent says otherwise, the team is the one that was at work.
-        began = [slot.began for slot in ledger.slots.values() if slot.began]
-        self.roster.charter = began[-1].charter if began else None
+        began = [slot.began for slot in state.slots.values() if slot.began]
+        self.roster.team_spec = began[-1].team_spec if began else None
         self.entries: list[r.Entry] = []
         self.outbox: list[tuple[Origin, m.FromBoard]] = []
         self.stopping = False
 
     def write(self, record: r.Record, cause: tuple[str, int] | None = None) -> None:
-        entry = r.Entry(self.ledger.seq + 1, self.roster.now, record, cause)
-        self.ledger.apply(entry)
+        entry = r.Entry(self.state.seq + 1, self.roster.now, record, cause)
+        self.state.apply(entry)
         self.entries.append(entry)
 
     def receive(self, origin: Origin, message: m.ToBoard, now: float) -> None:
@@ -67,7 +67,7 @@ class Board:
 
     def cancel(self, run: str | None, cause: tuple[str, int] | None = None) -> None:
         """End the unfinished problems of one run, or of all, with what they have."""
-        slots = [slot for slot in self.ledger.slots.values() if run in (None, slot.submitted.run)]
+        slots = [slot for slot in self.state.slots.values() if run in (None, slot.submitted.run)]
         for slot in slots:
             ending = self._timed(slot, self._ending(slot, "it was interrupted"))
             last = slot is slots[-1]  # only then is the write applied in full
@@ -99,31 +99,31 @@ class Board:
         self._advance_all()
 
     def _change(self, origin: Origin, write: m.Write) -> None:
-        ledger, change, refusal = self.ledger, write.change, ""
+        state, change, refusal = self.state, write.change, ""
         cause = write.client, write.number
-        if write.number <= ledger.writes.get(write.client, 0):
+        if write.number <= state.writes.get(write.client, 0):
             pass  # its acknowledgement was lost
         elif isinstance(change, m.Cancel):
             self.cancel(change.run, cause)
         elif not isinstance(change, m.Submit):
             self.write(change, cause)
-        elif len(ledger.slots) >= m.MAX_PROBLEMS_IN_FLIGHT:
+        elif len(state.slots) >= m.MAX_PROBLEMS_IN_FLIGHT:
             refusal = f"The limit of {m.MAX_PROBLEMS_IN_FLIGHT:,} problems in flight is reached."
         else:
-            number, spec = ledger.problems + 1, change.problem
+            number, spec = state.problems + 1, change.problem
             # Whatever was finished before its run began is there to be used, at any concurrency.
-            before_run = min(ledger.finished_upto, number - 1 - spec.index)
+            before_run = min(state.finished_upto, number - 1 - spec.index)
             horizon = max(number - max(1, spec.options.concurrency), before_run, 0)
             self.write(r.Submitted(number, change.run, spec, horizon), cause)
-            self._advance(ledger.slots[number])
-        self.outbox.append((origin, m.Ack(write.number, ledger.seq, refusal)))
+            self._advance(state.slots[number])
+        self.outbox.append((origin, m.Ack(write.number, state.seq, refusal)))
 
     def _advise(self, message: m.Advise | Ranked) -> None:
-        slot = self.ledger.slots.get(message.problem)
+        slot = self.state.slots.get(message.problem)
         record = (
             r.Advised(message.problem, message.advice) if isinstance(message, m.Advise) else message
         )
-        if slot and slot.effort and slot.effort.awaits(record):
+        if slot and slot.problem and slot.problem.awaits(record):
             try:
                 self.write(record)
             except Exception as error:
@@ -132,31 +132,31 @@ class Board:
 
     def _reply(self, name: str, reply: m.Reply) -> None:
         key, origin = reply.key, self.roster.holders[name].origin
-        slot = self.ledger.slots.get(key.problem)
-        if not slot or not slot.effort or key not in slot.sent or slot.sent[key][0] != origin:
+        slot = self.state.slots.get(key.problem)
+        if not slot or not slot.problem or key not in slot.sent or slot.sent[key][0] != origin:
             return  # late, repeated, or not this member's to give
         if isinstance(reply.response, m.Behind):
             self._send(slot, key, origin, reply.response.have)
             return
         try:
-            for decision in slot.effort.accept(key, name, reply.response):
+            for decision in slot.problem.accept(key, name, reply.response):
                 self._enact(slot, decision)
         except Exception as error:
             self._give_up(slot, error)
-        if key.problem in self.ledger.slots and not slot.has_goals:
+        if key.problem in self.state.slots and not slot.has_goals:
             self._advance(slot)
         else:  # a finished problem or goal may let others start
             self._advance_all()
 
     def _resend(self, origin: Origin, holding: set[m.Key]) -> None:
         now = self.roster.now
-        for slot in self.ledger.slots.values():
+        for slot in self.state.slots.values():
             for key, (to, when) in slot.sent.items():
                 if to == origin and key not in holding and now >= when + _RESEND_AFTER:
                     self._send(slot, key, origin)
 
     def _advance_all(self) -> None:
-        for slot in list(self.ledger.slots.values()):
+        for slot in list(self.state.slots.values()):
             self._advance(slot)
 
     def _advance(self, slot: Slot) -> None:
@@ -169,7 +169,7 @@ class Board:
         except Exception as error:
             self._give_up(slot, error)
             return
-        leased = slot.effort.assignments(self.roster) if slot.effort and self._ready(slot) else {}
+        leased = slot.problem.assignments(self.roster) if slot.problem and self._ready(slot) else {}
         slot.sent = {key: sent for key, sent in slot.sent.items() if key in leased}
         for key, name in leased.items():
             holder = self.roster.holders.get(name)
@@ -182,23 +182,23 @@ class Board:
 
     def _decide(self, slot: Slot) -> Decision | None:
         roster, submitted = self.roster, slot.submitted
-        charter, team, options = roster.charter, roster.team, submitted.spec.options
-        if submitted.horizon > self.ledger.finished_upto:
+        team_spec, team, options = roster.team_spec, roster.team, submitted.spec.options
+        if submitted.horizon > self.state.finished_upto:
             return None
-        if charter and team is not None and slot.vetted is not team:
+        if team_spec and team is not None and slot.vetted is not team:
             slot.vetted = team
-            began = r.Began(submitted.problem, charter, team)
+            began = r.Began(submitted.problem, team_spec, team)
             # Goals outlast a change of team, but no design rests on calls of an edited model.
-            if slot.began is None or (began != slot.began and not charter.goals):
-                found = " ".join(mistakes(charter, team, submitted.spec.requirements))
+            if slot.began is None or (began != slot.began and not team_spec.goals):
+                found = " ".join(mistakes(team_spec, team, submitted.spec.requirements))
                 return self._failure(slot, found.rstrip(".")) if found else began
-        if slot.effort is None or not self._ready(slot):
+        if slot.problem is None or not self._ready(slot):
             return None
         if options.max_time is not None and roster.now - slot.clock >= options.max_time:
-            return slot.effort.ending("it reached the limit on time")
-        efforts = (other.effort for other in self.ledger.slots.values() if other.effort)
-        room = options.concurrency - sum(effort.goals_in_hand for effort in efforts)
-        return slot.effort.decide(roster, room)
+            return slot.problem.ending("it reached the limit on time")
+        problems = (other.problem for other in self.state.slots.values() if other.problem)
+        room = options.concurrency - sum(problem.goals_in_hand for problem in problems)
+        return slot.problem.decide(roster, room)
 
     def _enact(self, slot: Slot, decision: Decision) -> None:
         if isinstance(decision, Ending):
@@ -216,7 +216,7 @@ class Board:
         self.outbox += [(origin, pulse) for origin in self.roster.names]
 
     def _ending(self, slot: Slot, reason: str) -> Ending:
-        return slot.effort.ending(reason) if slot.effort else Ending("not_found", reason)
+        return slot.problem.ending(reason) if slot.problem else Ending("not_found", reason)
 
     def _failure(self, slot: Slot, reason: str) -> Ending:
         return replace(self._ending(slot, reason), status="failed", reason=reason)
@@ -225,16 +225,16 @@ class Board:
         return replace(ending, seconds=self.roster.now - slot.clock if slot.began else 0.0)
 
     def _send(self, slot: Slot, key: m.Key, origin: Origin, have: int | None = None) -> None:
-        assert slot.effort is not None
+        assert slot.problem is not None
         slot.sent[key] = origin, self.roster.now
         own = self.roster.holders[self.roster.names[origin]].hello.declaration
-        self.outbox.append((origin, m.Assignment(key, slot.effort.job(key, own, have))))
+        self.outbox.append((origin, m.Assignment(key, slot.problem.job(key, own, have))))
 
     def _pulse(self) -> m.Pulse:
-        return m.Pulse(list(self.ledger.slots), self.ledger.problems)
+        return m.Pulse(list(self.state.slots), self.state.problems)
 
     def _overview(self, number: int) -> m.Overview:
-        ledger, roster = self.ledger, self.roster
+        state, roster = self.state, self.roster
         standings = [
             m.Standing(
                 problem,
@@ -242,15 +242,15 @@ class Board:
                 slot.submitted.spec.id,
                 self._timed(slot, self._ending(slot, "it was interrupted")) if slot.began else None,
             )
-            for problem, slot in ledger.slots.items()
+            for problem, slot in state.slots.items()
         ]
-        finished = ledger.problems - len(ledger.slots)
+        finished = state.problems - len(state.slots)
         return m.Overview(
             number,
-            ledger.seq,
-            ledger.last_run,
+            state.seq,
+            state.last_run,
             finished,
-            roster.charter,
+            roster.team_spec,
             roster.team,
             roster.presences(),
             standings,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lteam.blackboard.problems import Decision, Effort
+from lteam.blackboard.problems import Decision, OpenProblem
 from lteam.blackboard.roster import Roster
 from lteam.blackboard.routing import Router
 from lteam.blackboard.validation import well_formed
@@ -43,7 +43,7 @@ from lteam.protocol.wire.messages import (
 _CATCH_UP_CALLS = 10_000  # in one message, to a receiver that has restarted
 
 
-class Designing(Effort):
+class DesignProblem(OpenProblem):
     def __init__(self, began: Began, epoch: int, problem: Problem, fallback: Advice) -> None:
         super().__init__(began, epoch, problem, fallback)
         self.brief: Brief | None = None
@@ -76,7 +76,7 @@ class Designing(Effort):
                 self.best = found[-1] if found else self.best
             case Advised():
                 began = self.began
-                self.brief = Brief(self.problem, began.charter, began.declarations, record.advice)
+                self.brief = Brief(self.problem, began.team_spec, began.declarations, record.advice)
             case Wanted():
                 self.routers[record.part].want(record.points)
             case Paid() if record.part in self.routers:
@@ -188,7 +188,7 @@ class Designing(Effort):
     def _plan(self, requests: dict[str, Request]) -> None:
         assert self.brief is not None
         self.requests = requests
-        laws = [policy for policy in self.began.charter.policies if policy.kind == "law"]
+        laws = [policy for policy in self.began.team_spec.policies if policy.kind == "law"]
         for part, request in requests.items():
             team = self.parts[part]
             ruled = any(law.goal in ("", part) and law.agent in ("", team[0].name) for law in laws)

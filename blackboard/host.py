@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from lteam.blackboard.board import Board
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.roster import Origin
-from lteam.blackboard.state import Ledger
+from lteam.blackboard.state import BoardState
 from lteam.protocol.log.frames import LogError, Reader
 from lteam.protocol.log.records import Entry, Finished, Started, level_of, wakes
 from lteam.protocol.wire.codec import Malformed, decode
@@ -47,10 +47,10 @@ class Host:
         """`send` returns False if the peer's connection is gone."""
         self.journal = journal
         self.send = send
-        ledger = Ledger()
+        state = BoardState()
         for entry in journal.recover():
-            ledger.apply(entry)
-        self.board = Board(ledger, now)
+            state.apply(entry)
+        self.board = Board(state, now)
         self.subscriptions: dict[Origin, Subscription] = {}
         self._asking: set[Origin] = set()
         self._synced = -math.inf  # the last board may have died before it could sync a result
@@ -59,7 +59,7 @@ class Host:
         self.board.write(Started())
         if journal.outdated:
             # A design's logged answers fit only the older search that asked for them.
-            if not any(slot.has_goals for slot in ledger.slots.values()):
+            if not any(slot.has_goals for slot in state.slots.values()):
                 self.board.cancel(None)
             self.commit()
             self._checkpoint()
@@ -102,15 +102,15 @@ class Host:
         if urgent or self._asking:
             self._notify(max(map(level_of, urgent), default=-1))
         # A board that stops with nothing in hand leaves next to nothing for the next one to read.
-        resting = board.stopping and not board.ledger.slots
+        resting = board.stopping and not board.state.slots
         if journal.size > (_RESTING_FILE_BYTES if resting else FILE_BYTES):
             self._checkpoint()
 
     def _checkpoint(self) -> None:
-        ledger = self.board.ledger
+        state = self.board.state
         # It keeps the time of the entry before, so that no downtime is hidden behind it.
-        entry = Entry(ledger.seq + 1, ledger.time or self.board.roster.now, ledger.checkpoint())
-        ledger.apply(entry)
+        entry = Entry(state.seq + 1, state.time or self.board.roster.now, state.checkpoint())
+        state.apply(entry)
         self.journal.begin_file(entry)
 
     def _follow(self, origin: Origin, follow: Follow, now: float) -> None:
@@ -143,7 +143,7 @@ class Host:
                 if size > _BATCH_BYTES:
                     break
             else:
-                reader.expect(self.board.ledger.seq)
+                reader.expect(self.board.state.seq)
         except LogError as error:
             self.send(origin, Refused(str(error)))
             del self.subscriptions[origin]

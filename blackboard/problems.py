@@ -13,7 +13,7 @@ from lteam.protocol.wire.messages import Job, Key, Response
 Decision = ProblemRecord | Ending
 
 
-class Effort(ABC):
+class OpenProblem(ABC):
     """Its state changes in `apply` alone, so it is the same after a restart."""
 
     def __init__(self, began: Began, epoch: int, problem: Problem, fallback: Advice) -> None:

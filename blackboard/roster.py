@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lteam.blackboard.validation import flaw, objection_to_guest
 from lteam.protocol.goals.classes import Candidate, candidates_by_goal
 from lteam.protocol.problem.declarations import Declaration
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import LEASE, MANAGER, MAX_AGENTS, MEDIATOR, Hello, Presence
 
 # Messages that a dead holder of a name had queued arrive within this many seconds.
@@ -37,17 +37,19 @@ class Roster:
     def __init__(self, now: float, granted: Mapping[str, Sequence[str]]) -> None:
         self.now = self.opened = now
         self.granted = granted
-        self.charter: Charter | None = None
+        self.team_spec: TeamSpec | None = None
         self.holders: dict[str, Holder] = {}
         self.names: dict[Origin, str] = {}
 
     @cached_property
     def team(self) -> tuple[Declaration, ...] | None:
-        """Every agent's declaration, once all that the charter names have joined."""
-        if self.charter is None or any(name not in self.holders for name in self.charter.agents):
+        """Every agent's declaration, once all that the team spec names have joined."""
+        if self.team_spec is None or any(
+            name not in self.holders for name in self.team_spec.agents
+        ):
             return None
         listed = dict.fromkeys(
-            [*self.charter.agents, *(self.holders if self.charter.goals else ())]
+            [*self.team_spec.agents, *(self.holders if self.team_spec.goals else ())]
         )
         return tuple(own for name in listed if (own := self.holders[name].hello.declaration))
 
@@ -55,7 +57,9 @@ class Roster:
     def candidates(self) -> dict[str, tuple[Candidate, ...]]:
         """Of the agents present, who could take each goal."""
         present = (holder.hello.declaration for holder in self.holders.values() if holder.present)
-        return candidates_by_goal(self.charter.roles if self.charter else {}, filter(None, present))
+        return candidates_by_goal(
+            self.team_spec.roles if self.team_spec else {}, filter(None, present)
+        )
 
     @property
     def gathering(self) -> bool:
@@ -70,7 +74,7 @@ class Roster:
         return name in self.holders and self.holders[name].present
 
     def presences(self) -> list[Presence]:
-        expected = (MANAGER, MEDIATOR, *(self.charter.agents if self.charter else ()))
+        expected = (MANAGER, MEDIATOR, *(self.team_spec.agents if self.team_spec else ()))
         local = {name: h.hello.pid for name, h in self.holders.items() if not h.origin.guest}
         return [
             Presence(name, self.present(name), local.get(name, 0))
@@ -103,7 +107,9 @@ class Roster:
             answered = holder.heard > holder.challenged[1] + _LAST_WORDS
             if answered and holder.present and holder.reachable:
                 return "a live process already has that name."
-        return (own and flaw(own)) or self._misfit(origin, own, self._charter_after(origin, hello))
+        return (own and flaw(own)) or self._misfit(
+            origin, own, self._team_spec_after(origin, hello)
+        )
 
     def must_wait(self, origin: Origin, hello: Hello) -> bool:
         """Whether the team is not yet known, or the name's holder may yet prove alive."""
@@ -112,13 +118,13 @@ class Roster:
             if not holder.challenged or holder.challenged[0] != origin:
                 holder.challenged = (origin, self.now)
             return True
-        return hello.declaration is not None and self._charter_after(origin, hello) is None
+        return hello.declaration is not None and self._team_spec_after(origin, hello) is None
 
     def admit(self, origin: Origin, hello: Hello) -> None:
-        before, self.charter = self.charter, self._charter_after(origin, hello)
-        if self.charter != before:  # who no longer fits must say hello again, and is told why not
+        before, self.team_spec = self.team_spec, self._team_spec_after(origin, hello)
+        if self.team_spec != before:  # who no longer fits must say hello again, and is told why not
             for name, holder in list(self.holders.items()):
-                if self._misfit(holder.origin, holder.hello.declaration, self.charter):
+                if self._misfit(holder.origin, holder.hello.declaration, self.team_spec):
                     del self.holders[name], self.names[holder.origin]
         if previous := self.holders.get(hello.name):
             del self.names[previous.origin]
@@ -143,23 +149,23 @@ class Roster:
             self._changed()
         return gone
 
-    def _misfit(self, origin: Origin, own: Declaration | None, charter: Charter | None) -> str:
-        if own is None or charter is None:
+    def _misfit(self, origin: Origin, own: Declaration | None, team_spec: TeamSpec | None) -> str:
+        if own is None or team_spec is None:
             return ""
-        if own.name not in charter.agents and not charter.goals:
-            return f"the team {charter.name!r} has no agent of that name."
-        if origin.guest or own.name in charter.remote:
-            return objection_to_guest(charter, own, self.granted.get(own.name))
+        if own.name not in team_spec.agents and not team_spec.goals:
+            return f"the team {team_spec.name!r} has no agent of that name."
+        if origin.guest or own.name in team_spec.remote:
+            return objection_to_guest(team_spec, own, self.granted.get(own.name))
         return ""
 
-    def _charter_after(self, origin: Origin, hello: Hello) -> Charter | None:
+    def _team_spec_after(self, origin: Origin, hello: Hello) -> TeamSpec | None:
         """A local member's file speaks for the team if it lists every local agent who is here."""
-        offered = hello.charter
-        if origin.guest or not offered or (self.charter and hello.name in self.charter.remote):
-            return self.charter
+        offered = hello.team_spec
+        if origin.guest or not offered or (self.team_spec and hello.name in self.team_spec.remote):
+            return self.team_spec
         local = (h for h in self.holders.values() if h.present and not h.origin.guest)
         here = {holder.hello.name for holder in local if holder.hello.declaration}
-        return offered if here <= set(offered.agents) else self.charter
+        return offered if here <= set(offered.agents) else self.team_spec
 
     def _changed(self) -> None:
         for cached in ("team", "candidates"):

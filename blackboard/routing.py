@@ -25,7 +25,7 @@ class Router:
         self.own = team[0]
         self.candidates = [Candidate(own.name, EVALUATE) for own in team]
         heeded = "policies" not in brief.problem.options.without
-        every = (*brief.charter.policies, *brief.advice.policies)
+        every = (*brief.team_spec.policies, *brief.advice.policies)
         self.policies = [policy for policy in every if heeded or policy.kind == "law"]
         self.budget = budget
         self.tries: dict[Point, list[Paid]] = {}

@@ -44,7 +44,7 @@ def serve(workspace: Workspace, listen: str = "") -> None:
             if time.monotonic() >= next_tick:
                 host.tick(time.time())
                 server.reread_keys()
-                busy = host.board.ledger.slots
+                busy = host.board.state.slots
                 next_tick = time.monotonic() + (_BUSY_TICK if busy else _IDLE_TICK)
             host.commit()
 

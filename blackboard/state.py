@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from lteam.blackboard.designs import Designing
-from lteam.blackboard.goals.problem import Pursuit
-from lteam.blackboard.problems import Effort
+from lteam.blackboard.designs import DesignProblem
+from lteam.blackboard.goals.problem import GoalProblem
+from lteam.blackboard.problems import OpenProblem
 from lteam.blackboard.roster import Origin
 from lteam.protocol.goals.assignments import Dropped
 from lteam.protocol.log import records as r
@@ -21,17 +21,17 @@ class Slot:
     submitted: r.Submitted
     seq: int
     began: r.Began | None = None
-    effort: Effort | None = None
+    problem: OpenProblem | None = None
     clock: float = 0.0  # when it began, moved on by any time that the board was down
     vetted: object = None  # the team that it was last compared with
     sent: dict[m.Key, tuple[Origin, float]] = field(default_factory=dict)
 
     @property
     def has_goals(self) -> bool:
-        return self.began is not None and bool(self.began.charter.goals)
+        return self.began is not None and bool(self.began.team_spec.goals)
 
 
-class Ledger:
+class BoardState:
     def __init__(self) -> None:
         self.seq = 0
         self.time = 0.0
@@ -88,11 +88,11 @@ class Ledger:
             del self.slots[record.problem]
         elif isinstance(record, r.Began):
             slot.began, slot.clock = record, entry.time
-            kind = Pursuit if slot.has_goals else Designing
+            kind = GoalProblem if slot.has_goals else DesignProblem
             epoch = entry.seq + round(entry.time * 1e6)
-            slot.effort = kind(record, epoch, slot.submitted.spec, self.advice)
+            slot.problem = kind(record, epoch, slot.submitted.spec, self.advice)
             for own in record.declarations:
-                if own.name in record.charter.remote:
+                if own.name in record.team_spec.remote:
                     self.granted[own.name] = [*own.inputs, *own.outputs]
-        elif slot.effort:
-            slot.effort.apply(record)
+        elif slot.problem:
+            slot.problem.apply(record)

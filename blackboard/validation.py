@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from lteam.protocol.errors import suggest
 from lteam.protocol.problem.declarations import Call, Declaration
 from lteam.protocol.problem.parameters import Values
-from lteam.protocol.problem.team_spec import Charter, Seat
+from lteam.protocol.problem.team_spec import RemoteAgent, TeamSpec
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.wire.messages import MAX_AGENTS, MAX_NAMES
 
@@ -29,49 +29,53 @@ def flaw(own: Declaration) -> str:
     return ""
 
 
-def objection_to_guest(charter: Charter, own: Declaration, granted: Sequence[str] | None) -> str:
+def objection_to_guest(team_spec: TeamSpec, own: Declaration, granted: Sequence[str] | None) -> str:
     """Why an agent that brings its own file cannot join this team, if it cannot.
 
     `granted` holds the names that it has been at work with, if it has been.
     """
-    seat = charter.remote.get(own.name)
-    if seat is None and own.name in charter.agents:
+    seat = team_spec.remote.get(own.name)
+    if seat is None and own.name in team_spec.agents:
         return "the team file does not say `remote = true` for it."
-    seat = seat or Seat("")
-    if not charter.goals and own.part != seat.part:
+    seat = seat or RemoteAgent("")
+    if not team_spec.goals and own.part != seat.part:
         return f"the team file gives it the part {seat.part!r}, not {own.part!r}."
-    usual = () if charter.goals else granted  # a goal team's one input is everyone's history
+    usual = () if team_spec.goals else granted  # a goal team's one input is everyone's history
     sides = {"inputs": (own.inputs, seat.inputs), "outputs": (own.outputs, seat.outputs)}
     for side, (names, listed) in sides.items():
         most = usual if listed is None else listed
         if most is not None and (extra := [name for name in names if name not in most]):
             return _unlisted(extra, side)
     for name, domain in own.domains.items():
-        ours = charter.parameters.get(name)
+        ours = team_spec.parameters.get(name)
         if ours and replace(domain, supply=ours.supply, default=ours.default) != ours:
             return f"its file gives {name!r} another range, other choices or another unit."
     return ""
 
 
-def mistakes(charter: Charter, team: Sequence[Declaration], requirements: Values) -> Iterator[str]:
+def mistakes(
+    team_spec: TeamSpec, team: Sequence[Declaration], requirements: Values
+) -> Iterator[str]:
     """Why this team cannot work on these requirements."""
-    for name in sorted(requirements.keys() ^ charter.requirements.keys()):
+    for name in sorted(requirements.keys() ^ team_spec.requirements.keys()):
         yield f"the problem and the team do not agree on the requirement {name!r}."
-    units = {n: domain.unit for n, domain in (charter.requirements | charter.parameters).items()}
+    units = {
+        n: domain.unit for n, domain in (team_spec.requirements | team_spec.parameters).items()
+    }
     for own in team:
         for name, unit in own.units.items():
             if (ours := units.get(name) or unit) != unit:
                 yield f"{own.name!r} takes {name!r} in {unit}, but the team has it in {ours}."
             units[name] = ours
-    if charter.goals:
+    if team_spec.goals:
         return
-    yield from _trespasses(charter, team)
+    yield from _trespasses(team_spec, team)
     try:
-        wiring = Wiring(charter, team)
+        wiring = Wiring(team_spec, team)
     except ValueError as error:
         yield str(error)
         return
-    known = wiring.domains.keys() | wiring.producer.keys() | charter.requirements.keys()
+    known = wiring.domains.keys() | wiring.producer.keys() | team_spec.requirements.keys()
     for own in team:
         first = wiring.parts[own.part]
         if (own.inputs, own.outputs, own.limits) != (first.inputs, first.outputs, first.limits):
@@ -80,25 +84,25 @@ def mistakes(charter: Charter, team: Sequence[Declaration], requirements: Values
             if name not in known:
                 yield f"{own.name!r} reads {name!r}, which nobody gives.{suggest(name, known)}"
         for name in own.outputs:
-            if wiring.producer[name] != own.part or name in charter.requirements:
+            if wiring.producer[name] != own.part or name in team_spec.requirements:
                 yield f"{own.name!r} produces {name!r}, which is already given."
-    objective = charter.objective
+    objective = team_spec.objective
     if objective and objective not in wiring.producer:
         yield f"no agent produces the objective {objective!r}."
 
 
-def _trespasses(charter: Charter, team: Sequence[Declaration]) -> Iterator[str]:
+def _trespasses(team_spec: TeamSpec, team: Sequence[Declaration]) -> Iterator[str]:
     """A catalogue, or a parameter that only an agent's own file has, is not a guest's to name."""
     produced = {name for own in team for name in own.outputs}
-    for guest in (own for own in team if own.name in charter.remote):
-        seat = charter.remote[guest.name]
+    for guest in (own for own in team if own.name in team_spec.remote):
+        seat = team_spec.remote[guest.name]
         for name in guest.inputs:
-            if name in charter.parameters and name not in produced and name not in guest.domains:
+            if name in team_spec.parameters and name not in produced and name not in guest.domains:
                 yield f"{guest.name!r} reads {name!r}, but its file has no such parameter."
         for other in (own for own in team if own.part != guest.part):
             private = other.domains.keys() - {
-                *charter.parameters,
-                *charter.requirements,
+                *team_spec.parameters,
+                *team_spec.requirements,
                 *other.outputs,
             }
             for name in sorted(private & {*guest.inputs, *guest.outputs}):

@@ -9,7 +9,7 @@ from lteam.orgmanager.leads import LeadTable
 from lteam.protocol.log.notes import Tally
 from lteam.protocol.problem.parameters import Domain, Value, Values
 from lteam.protocol.problem.problems import Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.advice import Hints
 from lteam.protocol.search.episodes import Episode
@@ -41,10 +41,10 @@ class Experience(Struct):
         brief, design = episode.brief, episode.ending.design
         requirements = brief.problem.requirements
         tallies = [note for note in episode.notes if isinstance(note, Tally)]
-        self.leads.learn(brief.charter, requirements, tallies)
+        self.leads.learn(brief.team_spec, requirements, tallies)
         if design is None or not design.acceptable:
             return
-        wiring = Wiring(brief.charter, brief.declarations)
+        wiring = Wiring(brief.team_spec, brief.declarations)
         self.edition = brief.edition
         thorough = episode.ending.reason == EXHAUSTED and not design.steps
         chosen = {name: design.values[name] for name in wiring.variables}
@@ -57,22 +57,22 @@ class Experience(Struct):
         ] + [precedent]
         self.solved += 1
         if self.solved % 10 == 0:
-            self.relevance = _relevance(self.precedents[-SAMPLE:], brief.charter)
+            self.relevance = _relevance(self.precedents[-SAMPLE:], brief.team_spec)
 
-    def hints(self, charter: Charter, problem: Problem) -> Hints:
+    def hints(self, team_spec: TeamSpec, problem: Problem) -> Hints:
         """Each parameter starts as in the problems that are nearest in what matters to it."""
-        leads = self.leads.advise(charter, problem.requirements)
+        leads = self.leads.advise(team_spec, problem.requirements)
         newest_first = self.precedents[::-1]
         gaps = [
             [
                 _gap(domain, problem.requirements[name], old.requirements.get(name)) ** 2
-                for name, domain in charter.requirements.items()
+                for name, domain in team_spec.requirements.items()
             ]
             for old in newest_first
         ]
         starts: list[Values] = [{} for _ in newest_first[:STARTS]]
         doubt = 0.0 if newest_first else 1.0
-        for names, weights in self._groups(charter):
+        for names, weights in self._groups(team_spec):
             distances = [math.sqrt(sum(map(float.__mul__, gap, weights))) for gap in gaps]
             current = [old.edition == self.edition for old in newest_first]
             nearest = nsmallest(
@@ -88,7 +88,7 @@ class Experience(Struct):
                 doubt = max(doubt, [*witnesses, *[FAR] * WITNESSES][WITNESSES - 1] / FAR)
         return Hints(tuple(starts), min(doubt, 1.0), self.edition, leads)
 
-    def _groups(self, charter: Charter) -> list[tuple[list[str], list[float]]]:
+    def _groups(self, team_spec: TeamSpec) -> list[tuple[list[str], list[float]]]:
         """Parameters that depend most on the same requirement, and what each requirement weighs."""
         groups: dict[str, list[str]] = {}
         for name in self.precedents[-1].design if self.precedents else ():
@@ -101,7 +101,7 @@ class Experience(Struct):
             weights = [
                 sum(self.relevance.get(name, {}).get(requirement, 1.0) + 0.05 for name in names)
                 ** 2
-                for requirement in charter.requirements
+                for requirement in team_spec.requirements
             ]
             weighted.append((names, [weight / sum(weights) for weight in weights]))
         return weighted
@@ -120,7 +120,7 @@ def _gap(domain: Domain, new: Value, old: Value | None) -> float:
     return abs(new - old) / (high - low)
 
 
-def _relevance(precedents: list[Precedent], charter: Charter) -> dict[str, dict[str, float]]:
+def _relevance(precedents: list[Precedent], team_spec: TeamSpec) -> dict[str, dict[str, float]]:
     """How much more alike a parameter is in problems that are neighbours in one requirement."""
 
     def unevenness(ordered: list[Precedent], name: str, lag: int) -> float:
@@ -129,7 +129,7 @@ def _relevance(precedents: list[Precedent], charter: Charter) -> dict[str, dict[
         return sum(_difference(*pair) for pair in pairs)
 
     relevance: dict[str, dict[str, float]] = {name: {} for name in precedents[-1].design}
-    for requirement in charter.requirements:
+    for requirement in team_spec.requirements:
         ordered = [old for old in precedents if requirement in old.requirements]
         ordered.sort(key=lambda old: _sortable(old.requirements[requirement]))
         for name, known in relevance.items():

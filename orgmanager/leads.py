@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from lteam.protocol.log.notes import Tally
 from lteam.protocol.problem.parameters import Values
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 ANY = "any"  # the kind that every problem is of
 TELLING = 3  # how many requirements make up a kind, so that the kinds stay few
@@ -20,17 +20,17 @@ KINSHIP = 0.1  # what problems of any kind count for, beside those of the same
 class LeadTable(Struct):
     kinds: dict[str, list[Tally]] = {}  # the most recently seen last
 
-    def learn(self, charter: Charter, requirements: Values, tallies: list[Tally]) -> None:
+    def learn(self, team_spec: TeamSpec, requirements: Values, tallies: list[Tally]) -> None:
         if not tallies:
             return
-        for kind in dict.fromkeys([_kind(charter, requirements), ANY]):
+        for kind in dict.fromkeys([_kind(team_spec, requirements), ANY]):
             kept = _added([], self.kinds.pop(kind, []), FADING)
             # A lead that is no longer taken, say by a part that has left, fades out altogether.
             self.kinds[kind] = [tally for tally in _added(kept, tallies, 1.0) if tally.turns > 0.1]
         self.kinds = dict(list(self.kinds.items())[-MOST_KINDS:])
 
-    def advise(self, charter: Charter, requirements: Values) -> tuple[Tally, ...]:
-        alike = self.kinds.get(_kind(charter, requirements), [])
+    def advise(self, team_spec: TeamSpec, requirements: Values) -> tuple[Tally, ...]:
+        alike = self.kinds.get(_kind(team_spec, requirements), [])
         return tuple(_added(alike, self.kinds.get(ANY, []), KINSHIP))
 
     def best(self) -> Iterator[tuple[str, Tally]]:
@@ -42,10 +42,10 @@ class LeadTable(Struct):
                 yield from ((kind, tally) for tally in islice(tallies, SHOWN))
 
 
-def _kind(charter: Charter, requirements: Values) -> str:
+def _kind(team_spec: TeamSpec, requirements: Values) -> str:
     """Such as "capacity high, side low", by the halves of their ranges."""
     words = []
-    for name, domain in list(charter.requirements.items())[:TELLING]:
+    for name, domain in list(team_spec.requirements.items())[:TELLING]:
         value = requirements[name]
         if not domain.choices:
             value = "high" if float(value) > (domain.low + domain.high) / 2 else "low"

@@ -3,7 +3,7 @@
 from typing import Any
 from zlib import crc32
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, field, msgpack
 
 from lteam.orgmanager.experience import Experience
 from lteam.orgmanager.guidance.adviser import Guidance
@@ -21,7 +21,7 @@ from lteam.protocol.log import records as r
 from lteam.protocol.log.notes import Note
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.search.advice import Advice, Hints
 from lteam.protocol.search.episodes import Brief, Episode
 
@@ -43,7 +43,7 @@ class State(Struct):
     roles: RoleTable | None = None
     experience: Experience | None = None
     guidance: Any = None
-    charter: Charter | None = None
+    team_spec: TeamSpec | None = field(default=None, name="charter")
     declarations: dict[str, Declaration] = {}
     studies: dict[int, Study] = {}
     owed: dict[int, Advice] = {}  # advice that the board has not yet logged
@@ -74,8 +74,8 @@ class Learning:
                 state.studies[record.problem].notes += record.notes
             case r.Finished():
                 self._finish(record)
-            case r.Joined() if state.charter and state.charter.goals:
-                self._meet(state.charter, (*state.declarations.values(), record.declaration))
+            case r.Joined() if state.team_spec and state.team_spec.goals:
+                self._meet(state.team_spec, (*state.declarations.values(), record.declaration))
             case Dropped():
                 self.digest()  # the user saw what all finished problems taught
                 self.guidance.drop(record.policy)
@@ -108,22 +108,22 @@ class Learning:
         submitted = self.state.studies[began.problem].submitted
         self.state.studies[began.problem] = Study(submitted, began)
         self.digest(submitted.horizon)
-        self._meet(began.charter, began.declarations)
-        if began.charter.goals:
+        self._meet(began.team_spec, began.declarations)
+        if began.team_spec.goals:
             self.guidance.begin(began.problem, submitted.spec)
-        self.state.owed[began.problem] = self._advice(began.charter, submitted.spec)
+        self.state.owed[began.problem] = self._advice(began.team_spec, submitted.spec)
 
-    def _advice(self, charter: Charter, problem: Problem) -> Advice:
+    def _advice(self, team_spec: TeamSpec, problem: Problem) -> Advice:
         policies = self.guidance.policies(problem.options)
-        if charter.goals:
+        if team_spec.goals:
             return Advice(policies=policies)
         revises = "revision" not in problem.options.without
-        hints = self.experience.hints(charter, problem) if revises else Hints()
+        hints = self.experience.hints(team_spec, problem) if revises else Hints()
         return Advice(self.roles.ratings(), hints, policies)
 
     def _observe(self, record: GoalRecord) -> None:
         study = self.state.studies[record.problem]
-        if study.began and study.began.charter.goals:
+        if study.began and study.began.team_spec.goals:
             self.guidance.observe(record)
             offers = self.state.offers.setdefault(record.problem, {})
             if isinstance(record, Offered):
@@ -138,7 +138,7 @@ class Learning:
         state.owed.pop(number, None)
         state.offers.pop(number, None)
         study = state.studies[number]
-        if study.began and study.began.charter.goals:
+        if study.began and study.began.team_spec.goals:
             self.guidance.end(number)
             del state.studies[number]
         elif study.began and not finished.cancelled:
@@ -150,23 +150,23 @@ class Learning:
         began, problem = study.began, study.submitted.spec
         if began is None or "learning" in problem.options.without:
             return
-        brief = Brief(problem, began.charter, began.declarations, study.advice)
+        brief = Brief(problem, began.team_spec, began.declarations, study.advice)
         episode = Episode(brief, study.notes, finished.ending)
         self.roles.learn(episode)
         self.experience.learn(episode)
         if study.outcomes:
-            self._meet(began.charter, began.declarations)
+            self._meet(began.team_spec, began.declarations)
             self.guidance.begin(began.problem, problem)
             # Agents reply in any order, and what is learned must not depend on it.
             for outcome in sorted(study.outcomes, key=_shuffled):
                 self.guidance.observe(outcome)
             self.guidance.end(began.problem)
 
-    def _meet(self, charter: Charter, declarations: tuple[Declaration, ...]) -> None:
+    def _meet(self, team_spec: TeamSpec, declarations: tuple[Declaration, ...]) -> None:
         state, team = self.state, {own.name: own for own in declarations}
-        if (charter, team) != (state.charter, state.declarations):
-            state.charter, state.declarations = charter, team
-            self.guidance.meet(charter, team.values())
+        if (team_spec, team) != (state.team_spec, state.declarations):
+            state.team_spec, state.declarations = team_spec, team
+            self.guidance.meet(team_spec, team.values())
 
 
 def _shuffled(outcome: Outcome) -> int:

@@ -7,7 +7,7 @@ from lteam.agents.mediator.schedule import solve
 from lteam.agents.mediator.search import Search
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.problem.declarations import Declaration
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.search.episodes import Brief
 from lteam.protocol.search.tasks import Answer
 from lteam.protocol.wire.member import Member
@@ -60,9 +60,9 @@ class Mediation:
 
 
 class Mediator(Member):
-    def __init__(self, pid: int = 0, charter: Charter | None = None) -> None:
-        """With the charter, it speaks for a team whose agents are all on other hosts."""
-        super().__init__(Hello(MEDIATOR, charter=charter, pid=pid))
+    def __init__(self, pid: int = 0, team_spec: TeamSpec | None = None) -> None:
+        """With the team spec, it speaks for a team whose agents are all on other hosts."""
+        super().__init__(Hello(MEDIATOR, team_spec=team_spec, pid=pid))
         self.mediations: dict[int, Mediation] = {}
         self.stand_ins: dict[int, dict[tuple[int, str], Agent]] = {}  # by problem, epoch and part
 

@@ -33,7 +33,7 @@ class Search:
         self.options = brief.problem.options
         self.advice = brief.advice
         self.edition = brief.edition
-        self.wiring = Wiring(brief.charter, brief.declarations)
+        self.wiring = Wiring(brief.team_spec, brief.declarations)
         self.rng = Random(brief.problem.seed)
         self.calls: dict[str, dict[Point, Call]] = {part: {} for part in self.wiring.parts}
         self.best: Design | None = None  # the nearest, until one is acceptable
@@ -115,7 +115,7 @@ class Search:
         self.best = design
         self.notes.append(Best(number, design, self._tries))
         target = self.options.target_cost
-        if target is not None and design.rank <= (0, 0, self.wiring.charter.sign * target):
+        if target is not None and design.rank <= (0, 0, self.wiring.team_spec.sign * target):
             raise Stop("it reached the target cost")
 
     def _budgets(self, tasks: Mapping[str, Task]) -> dict[str, int]:

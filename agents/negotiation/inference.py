@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Literal
 
-from lteam.agents.call_history import Desk, Work
+from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.negotiation.demands import OWED, Demands
 from lteam.protocol.log.notes import Bound
 from lteam.protocol.problem.declarations import Call
@@ -17,11 +17,13 @@ UNLISTED = Domain(-math.inf, math.inf)  # for an output that is never assumed
 SIDES = {"at_least": (1,), "at_most": (-1,), "equal": (1, -1)}  # on which a reader may be helped
 
 
-def explain(desk: Desk, demands: Demands, given: Values, miss: Call) -> Work[tuple[Bound, ...]]:
+def explain(
+    history: CallHistory, demands: Demands, given: Values, miss: Call
+) -> Work[tuple[Bound, ...]]:
     """The bounds that would have avoided a conflict, given the call that came nearest."""
-    part, shared = desk.declaration.part, demands.turn.shared
+    part, shared = history.declaration.part, demands.turn.shared
     if demands.grade(miss).own:
-        inferred = yield from _from_probes(desk, demands, given, miss)
+        inferred = yield from _from_probes(history, demands, given, miss)
     else:  # It could not produce what was assumed, so it says what it can produce.
         inferred = [
             Bound(part, limit.of, "min" if value > bound else "max", value)
@@ -30,17 +32,21 @@ def explain(desk: Desk, demands: Demands, given: Values, miss: Call) -> Work[tup
         ]
     declared = [
         bound
-        for limit in desk.declaration.limits
+        for limit in history.declaration.limits
         if limit.of in shared
-        for bound in _from_limit(desk, limit, demands.turn.steps.get(limit.name, 0))
+        for bound in _from_limit(history, limit, demands.turn.steps.get(limit.name, 0))
     ]
-    covered = {(bound.parameter, bound.sense) for bound in declared if _breaks(desk, miss, bound)}
+    covered = {
+        (bound.parameter, bound.sense) for bound in declared if _breaks(history, miss, bound)
+    }
     return (*declared, *(b for b in inferred if (b.parameter, b.sense) not in covered))
 
 
-def _from_probes(desk: Desk, demands: Demands, given: Values, miss: Call) -> Work[list[Bound]]:
+def _from_probes(
+    history: CallHistory, demands: Demands, given: Values, miss: Call
+) -> Work[list[Bound]]:
     """Step each shared input, and extrapolate to where the limits would be met."""
-    own = desk.declaration
+    own = history.declaration
     domains = {name: own.domains.get(name, UNLISTED) for name in demands.turn.shared}
     probes = [
         (n, moved)
@@ -49,7 +55,7 @@ def _from_probes(desk: Desk, demands: Demands, given: Values, miss: Call) -> Wor
         for side in SIDES[domains[name].supply]
         if (moved := _beside(domains[name], float(miss.point[n]), side)) is not None
     ]
-    calls = yield from desk.call([(*miss.point[:n], v, *miss.point[n + 1 :]) for n, v in probes])
+    calls = yield from history.call([(*miss.point[:n], v, *miss.point[n + 1 :]) for n, v in probes])
     before = demands.grade(miss).own
     found = []
     for (n, moved), call in zip(probes, calls, strict=True):
@@ -71,9 +77,9 @@ def _beside(domain: Domain, value: float, side: int) -> Value | None:
     return moved if (float(moved) - value) * side > 0 else None
 
 
-def _from_limit(desk: Desk, limit: Limit, steps: int) -> Iterator[Bound]:
+def _from_limit(history: CallHistory, limit: Limit, steps: int) -> Iterator[Bound]:
     """A limit on a shared parameter, in the team's units. While it may give way, it steers."""
-    if isinstance(limit.bound, str) or (line := _conversion(desk, limit.of)) is None:
+    if isinstance(limit.bound, str) or (line := _conversion(history, limit.of)) is None:
         return
     slope, offset = line
     stated = (limit.bound, *limit.relax)[steps]
@@ -84,13 +90,15 @@ def _from_limit(desk: Desk, limit: Limit, steps: int) -> Iterator[Bound]:
         if limit.sense in (sense, "equal"):
             value = slope * (stated + rounding) + offset
             firm = steps == len(limit.relax)
-            yield Bound(desk.declaration.part, limit.of, sense, value, declared=firm)
+            yield Bound(history.declaration.part, limit.of, sense, value, declared=firm)
 
 
-def _conversion(desk: Desk, name: str) -> tuple[float, float] | None:
+def _conversion(history: CallHistory, name: str) -> tuple[float, float] | None:
     """The slope and offset that take a reading to the team's units, as the calls show them."""
-    reading = desk.declaration.readings.index(name)
-    pairs = [(c.readings[reading], _value(desk, c, name)) for c in desk.calls.values() if c.ok]
+    reading = history.declaration.readings.index(name)
+    pairs = [
+        (c.readings[reading], _value(history, c, name)) for c in history.calls.values() if c.ok
+    ]
     (low, least), (high, most) = min(pairs), max(pairs)
     if low < high and all(read == value for read, value in pairs):
         return 1.0, 0.0
@@ -103,10 +111,10 @@ def _conversion(desk: Desk, name: str) -> tuple[float, float] | None:
     return (slope, offset) if misfit <= ROUNDING * (most - least) else None
 
 
-def _value(desk: Desk, call: Call, name: str) -> float:
-    own = desk.declaration
+def _value(history: CallHistory, call: Call, name: str) -> float:
+    own = history.declaration
     return float((call.point + call.outputs)[(own.inputs + own.outputs).index(name)])
 
 
-def _breaks(desk: Desk, call: Call, bound: Bound) -> bool:
-    return not bound.allows(_value(desk, call, bound.parameter))
+def _breaks(history: CallHistory, call: Call, bound: Bound) -> bool:
+    return not bound.allows(_value(history, call, bound.parameter))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from lteam.agents.call_history import Desk, Work
+from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.negotiation.demands import FAILED, Demands, Grade
 from lteam.agents.negotiation.freedom import Freedom
 from lteam.agents.negotiation.newton import Gauge, restore
@@ -19,21 +19,21 @@ SHARES = (0.1, 0.3, 0.6, 1.0)  # of the way to the loosest assumption, tried at 
 
 
 class LocalSearch:
-    def __init__(self, desk: Desk, demands: Demands, given: Values) -> None:
-        self.desk = desk
+    def __init__(self, history: CallHistory, demands: Demands, given: Values) -> None:
+        self.history = history
         self.demands = demands
-        own = desk.declaration
+        own = history.declaration
         self.held = [given.get(name, 0) for name in own.inputs]
         self.free = {
             n: self._freedom(name) for n, name in enumerate(own.inputs) if name not in given
         }
         self.grades: dict[Point, Grade] = {}
         self.best: Point = ()
-        self.screen = Screen(desk, self.free, demands)
+        self.screen = Screen(history, self.free, demands)
 
     def run(self, starts: Sequence[Point]) -> Work[Call]:
         """The best call found, from these points and from random ones."""
-        rng = self.desk.rng
+        rng = self.history.rng
         seeds = [self._from(start) for start in starts]
         seeds += [self._from(None) for _ in range(SEEDS - len(seeds))]
         yield from self._try(seeds)
@@ -50,7 +50,7 @@ class LocalSearch:
             yield from self._restore()
         if self.demands.turn.latitude:
             self.best = rng.choice(self._tolerable())
-        return self.desk.calls.get(self.best) or Call(self.best)
+        return self.history.calls.get(self.best) or Call(self.best)
 
     def loosen(self, call: Call) -> Work[Call]:
         """Assume no more than it needs, so that the producers get the slack."""
@@ -68,17 +68,17 @@ class LocalSearch:
                     if self.grades[point] > grade:
                         far = float(point[n])
                         break
-                    call = self.desk.calls[point]
+                    call = self.history.calls[point]
         return call
 
     def _freedom(self, name: str) -> Freedom:
         """Only declared bounds prune."""
         firm = [b for b in self.demands.turn.bounds if b.declared and b.parameter == name]
-        return Freedom(self.desk.declaration.domains[name], firm)
+        return Freedom(self.history.declaration.domains[name], firm)
 
     def _from(self, start: Point | None) -> Point:
         point: list[Value] = list(self.held)
-        rng = self.desk.rng
+        rng = self.history.rng
         for n, freedom in self.free.items():
             point[n] = start[n] if start and freedom.holds(start[n]) else freedom.sample(rng)
         return tuple(point)
@@ -97,7 +97,7 @@ class LocalSearch:
         return list(found)
 
     def _try(self, points: list[Point]) -> Work[list[Call]]:
-        calls = yield from self.desk.call(points)
+        calls = yield from self.history.call(points)
         for point, call in zip(points, calls, strict=True):
             if point in self.grades:
                 continue

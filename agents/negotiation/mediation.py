@@ -166,7 +166,7 @@ class Negotiation:
         picking: Picking,
         situation: str,
     ) -> Turn:
-        own, search, charter = self.wiring.parts[part], self.search, self.wiring.charter
+        own, search, team_spec = self.wiring.parts[part], self.search, self.wiring.team_spec
         design = None
         if draft is not None:
             # It is told what it cannot choose: everything, if it only judges.
@@ -177,7 +177,7 @@ class Negotiation:
             design = {name: known[name] for name in names if name in known}
         remedies = draft.bounds if draft else ()
         best = [self._best().calls[part].point] if self.agreed else []
-        objective = charter.objective
+        objective = team_spec.objective
         scored = not objective or objective in own.outputs
         return Turn(
             requirements={n: v for n, v in search.requirements.items() if n in own.inputs},
@@ -194,7 +194,7 @@ class Negotiation:
             # The cheapest parts may never fit together, so a stuck team tries dearer ones too.
             latitude=0.0 if self.agreed else min(self.stuck, 5) * search.rng.random() ** 3 / 5,
             objective=objective if scored else "",
-            weight=charter.sign if scored else 0.0,
+            weight=team_spec.sign if scored else 0.0,
         )
 
     def _apply(

@@ -39,7 +39,7 @@ class Pool:
             for part, own in wiring.parts.items()
         }
         self.settable = {
-            part: [name for name in own.inputs if name not in wiring.charter.requirements]
+            part: [name for name in own.inputs if name not in wiring.team_spec.requirements]
             for part, own in wiring.parts.items()
         }
 

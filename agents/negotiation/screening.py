@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from lteam.agents.call_history import Desk
+from lteam.agents.call_history import CallHistory
 from lteam.agents.negotiation.demands import WISHED, Demands
 from lteam.agents.negotiation.freedom import Freedom
 from lteam.protocol.problem.declarations import Call, Point
@@ -23,11 +23,11 @@ PENALTY, TOLL = 2.0, 0.03
 class Screen:
     """Most engineering models are nearly linear in logarithms, and so is the fit."""
 
-    def __init__(self, desk: Desk, free: Mapping[int, Freedom], demands: Demands) -> None:
+    def __init__(self, history: CallHistory, free: Mapping[int, Freedom], demands: Demands) -> None:
         """`free` holds the inputs that may vary, by their place in a point."""
         self.free, self.demands = free, demands
-        self.axes = {n: desk.axes[desk.declaration.inputs[n]] for n in free}
-        self.rng = np.random.default_rng(desk.rng.getrandbits(64))
+        self.axes = {n: history.axes[history.declaration.inputs[n]] for n in free}
+        self.rng = np.random.default_rng(history.rng.getrandbits(64))
         self.places: dict[Point, int] = {}
         self.codes: list[list[float]] = []
         self.results: list[list[float]] = []  # the score, then each clause's value and bound

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from lteam.agents.call_history import Desk, Work
+from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.negotiation.demands import Demands
 from lteam.agents.negotiation.inference import explain
 from lteam.agents.negotiation.local import LocalSearch
@@ -13,22 +13,22 @@ INITIATE: DesignRole = "initiate"
 LEAST_WORTH = 0.05  # so that no role is given up for good while learning
 
 
-def take_turn(desk: Desk, turn: Turn) -> Work[Proposal]:
-    role = pick_role(desk.declaration, turn, desk.rng)
+def take_turn(history: CallHistory, turn: Turn) -> Work[Proposal]:
+    role = pick_role(history.declaration, turn, history.rng)
     if role is None:
         return Proposal()
     initiating = role == INITIATE
     given = turn.requirements | ({} if initiating else turn.design or {})
     demands = Demands(
-        desk.declaration, turn, given, turn.bounds + (() if initiating else turn.remedies)
+        history.declaration, turn, given, turn.bounds + (() if initiating else turn.remedies)
     )
-    search = LocalSearch(desk, demands, given)
+    search = LocalSearch(history, demands, given)
     # A new design starts afresh, or all of them would be alike.
     call = yield from search.run(() if initiating else turn.earlier)
     if not call.ok:
         return Proposal(role)
     if objections := demands.objections(call):
-        bounds = yield from explain(desk, demands, given, call)
+        bounds = yield from explain(history, demands, given, call)
         return Proposal(role, call.point, objections, bounds)
     call = yield from search.loosen(call)
     return Proposal(role, call.point)

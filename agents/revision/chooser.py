@@ -8,7 +8,7 @@ import numpy as np
 
 from lteam.agents.arrays import Array
 from lteam.agents.axes import vary
-from lteam.agents.call_history import Desk
+from lteam.agents.call_history import CallHistory
 from lteam.agents.revision.estimates import Estimate, Forecast
 from lteam.agents.revision.samples import Rows, Samples
 from lteam.agents.revision.strain import change, offer_of
@@ -17,21 +17,23 @@ from lteam.protocol.search.revision import Offer, Price, Terms
 
 WHOLE_GRID = 600  # up to this many private choices are all weighed; of more, a sample
 
-_samples: WeakKeyDictionary[Desk, Samples] = WeakKeyDictionary()  # a cache: they follow the calls
+_samples: WeakKeyDictionary[CallHistory, Samples] = (
+    WeakKeyDictionary()
+)  # a cache: they follow the calls
 
 
 class Chooser:
-    def __init__(self, desk: Desk, terms: Terms) -> None:
-        if desk not in _samples:
-            _samples[desk] = Samples(desk, terms)
-        self.desk, self.terms, self.samples = desk, terms, _samples[desk]
+    def __init__(self, history: CallHistory, terms: Terms) -> None:
+        if history not in _samples:
+            _samples[history] = Samples(history, terms)
+        self.history, self.terms, self.samples = history, terms, _samples[history]
         self.private = self.samples.axes[: len(terms.private)]
         self.penalty = terms.penalty * terms.scale
-        self.rng = np.random.default_rng(desk.rng.getrandbits(64))
+        self.rng = np.random.default_rng(history.rng.getrandbits(64))
 
     def estimate(self, centre: Point, free: int) -> Estimate | None:
         """None until a call has succeeded."""
-        self.samples.update(self.desk)
+        self.samples.update(self.history)
         return Estimate(self.samples, centre, free, self.terms) if self.samples.ok.any() else None
 
     def merit(self, offer: Offer | None) -> float:
@@ -43,7 +45,7 @@ class Chooser:
 
     def output_dues(self, forecast: Forecast) -> Array:
         total = np.zeros_like(forecast.score)
-        for name, output in zip(self.desk.declaration.outputs, forecast.outputs, strict=True):
+        for name, output in zip(self.history.declaration.outputs, forecast.outputs, strict=True):
             if name in self.terms.prices:
                 total += dues(self.terms.prices[name], output)
         return total
@@ -72,8 +74,8 @@ class Chooser:
         offers: list[Offer | None] = []
         for point, option, rated in zip(points, options[picks].tolist(), figures, strict=True):
             point = self.samples.decode(point, option)
-            if call := self.desk.calls.get(point):
-                offers.append(offer_of(self.desk.declaration, call, self.terms))
+            if call := self.history.calls.get(point):
+                offers.append(offer_of(self.history.declaration, call, self.terms))
             elif math.isfinite(sum(rated)):
                 offers.append(Offer(point, rated[0], tuple(rated[2:]), rated[1]))
             else:

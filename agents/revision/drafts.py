@@ -75,7 +75,7 @@ class Scales:
             for name in self.wiring.parts[part].outputs + self.shared[part]
             if name in self.slopes and (level := float(self.levels[name]))
         }
-        charter = self.wiring.charter
+        team_spec = self.wiring.team_spec
         return Terms(
             self.private[part],
             self.shared[part],
@@ -84,8 +84,8 @@ class Scales:
             max(STRICTNESS, self.penalties[part]),
             self.relax,
             prices,
-            objective=charter.objective,
-            sign=charter.sign,
+            objective=team_spec.objective,
+            sign=team_spec.sign,
         )
 
     def strains(self, draft: Draft) -> dict[str, float]:

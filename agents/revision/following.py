@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lteam.agents.arrays import Array
-from lteam.agents.call_history import Desk, Work
+from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.revision.chooser import Chooser, distinct
 from lteam.agents.revision.estimates import Forecast
 from lteam.agents.revision.samples import Rows
@@ -19,16 +19,18 @@ HOPE = 0.5  # the usual benefit of the doubt for untried choices, in errors of t
 LOYALTY = 0.02  # the most, as a share of the objective, that the present choice may count for
 
 
-def follow(desk: Desk, task: Follow) -> Work[Offers]:
+def follow(history: CallHistory, task: Follow) -> Work[Offers]:
     """Without tries, estimate. With them, call each point, and mend those that miss a limit."""
-    chooser = Chooser(desk, task.terms)
+    chooser = Chooser(history, task.terms)
     if not task.tries:
         return Offers(_respond(chooser, task.points, task.heed))
     best: list[Offer | None] = [None] * len(task.points)
     trying = dict(enumerate(task.points))
     for tries_left in reversed(range(task.tries)):
-        for n, call in zip(trying, (yield from desk.call(list(trying.values()))), strict=True):
-            best[n] = min(best[n], offer_of(desk.declaration, call, task.terms), key=chooser.merit)
+        for n, call in zip(trying, (yield from history.call(list(trying.values()))), strict=True):
+            best[n] = min(
+                best[n], offer_of(history.declaration, call, task.terms), key=chooser.merit
+            )
         unmet = [n for n in trying if task.heed[n] is not None and _strained(best[n])]
         if not unmet or not tries_left:
             break

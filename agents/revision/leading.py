@@ -7,7 +7,7 @@ import numpy as np
 
 from lteam.agents.arrays import Array
 from lteam.agents.axes import vary
-from lteam.agents.call_history import Desk, Work
+from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.revision.chooser import Chooser, distinct, dues
 from lteam.agents.revision.estimates import Estimate, Forecast
 from lteam.agents.revision.samples import Rows
@@ -21,15 +21,15 @@ NUDGE_RIVALS, LEAP_RIVALS = 10, 24  # changes that are weighed for each one prop
 LUCK = 0.01  # the share of the objective by which chance sways the choice among nudges
 
 
-def lead(desk: Desk, task: Lead) -> Work[Offers]:
-    chooser = Chooser(desk, task.terms)
-    [present] = yield from desk.call([task.point])
+def lead(history: CallHistory, task: Lead) -> Work[Offers]:
+    chooser = Chooser(history, task.terms)
+    [present] = yield from history.call([task.point])
     if not present.ok:
         return Offers([None] * sum(count for _, count in task.wanted))
     leader = Leader(chooser, task.point)
     private = chooser.private and any(method != "nudge" for method, _ in task.wanted)
     if private and (points := leader.experiments()):
-        yield from desk.call(points)
+        yield from history.call(points)
         leader = Leader(chooser, task.point)
     methods = {"own": leader.own_changes, "nudge": leader.nudges, "leap": leader.leaps}
     return Offers([offer for method, count in task.wanted for offer in methods[method](count)])
@@ -53,16 +53,16 @@ class Leader:
 
         Without them, a wrong belief that some choice breaks a limit would never be corrected.
         """
-        chooser, desk = self.chooser, self.chooser.desk
+        chooser, history = self.chooser, self.chooser.history
         reach = 0.7 * self.rng.random(60)
         private = self.present[:, : self.free].repeat(len(reach), axis=0)
         options = self._with(vary(chooser.private, private, reach, 0.25, self.rng))
         forecast = self.estimate.forecast(self.codes, options)
-        now = chooser.merit(offer_of(desk.declaration, desk.calls[self.point], chooser.terms))
+        now = chooser.merit(offer_of(history.declaration, history.calls[self.point], chooser.terms))
         merits = forecast.score[0] + 0.05 * chooser.penalty * forecast.strain[0]
         paying = options[merits < now + 0.003 * chooser.terms.scale].tolist()
         points = dict.fromkeys(chooser.samples.decode(self.point, option) for option in paying)
-        return [point for point in points if point not in desk.calls][:EXPERIMENTS]
+        return [point for point in points if point not in history.calls][:EXPERIMENTS]
 
     @np.errstate(all="ignore")
     def own_changes(self, count: int) -> list[Offer | None]:
@@ -114,10 +114,10 @@ class Leader:
 
     def _best_known(self) -> Offer | None:
         """The best call with the same shared values, which an estimate might overlook."""
-        chooser, desk = self.chooser, self.chooser.desk
+        chooser, history = self.chooser, self.chooser.history
         alike = (chooser.samples.codes[:, self.free :] == self.codes[:, self.free :]).all(axis=1)
-        calls = [desk.calls[self.point], *compress(desk.calls.values(), alike)]
-        offers = (offer_of(desk.declaration, call, chooser.terms) for call in calls)
+        calls = [history.calls[self.point], *compress(history.calls.values(), alike)]
+        offers = (offer_of(history.declaration, call, chooser.terms) for call in calls)
         return min(offers, key=chooser.merit)
 
     def _with(self, private: Array) -> Array:
@@ -135,7 +135,7 @@ class Leader:
         """The merit of each option to the whole team, as far as prices tell."""
         terms, forecast = self.chooser.terms, self.estimate.forecast(self.codes, options)
         values = dict(zip(terms.shared, options.T[self.free :], strict=True))
-        values.update(zip(self.chooser.desk.declaration.outputs, forecast.outputs, strict=True))
+        values.update(zip(self.chooser.history.declaration.outputs, forecast.outputs, strict=True))
         merits = self.chooser.merits(forecast)
         for name, price in terms.prices.items():
             merits = merits + dues(price, values[name], doubts[name])

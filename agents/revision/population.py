@@ -88,8 +88,8 @@ class Population:
 
     def _profile(self, draft: Draft) -> list[float]:
         """What tells one kind of design from another: the split of the cost, or the outputs."""
-        offers, charter = draft.offers.values(), self.scales.wiring.charter
-        if charter.objective:
+        offers, team_spec = draft.offers.values(), self.scales.wiring.team_spec
+        if team_spec.objective:
             return [0.1 * math.log(abs(x) + 1e-9) for offer in offers for x in offer.outputs]
         return [math.sqrt(0.05 + abs(offer.score) / self.scales.scale) for offer in offers]
 

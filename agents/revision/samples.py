@@ -1,4 +1,4 @@
-"""A desk's calls as arrays, for estimates to rest on."""
+"""A call history's calls as arrays, for estimates to rest on."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lteam.agents.arrays import Array
-from lteam.agents.call_history import Desk
+from lteam.agents.call_history import CallHistory
 from lteam.agents.revision.strain import room
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.search.revision import Terms
@@ -25,11 +25,11 @@ class Samples:
     Requirements are left out, since they never vary within a problem.
     """
 
-    def __init__(self, desk: Desk, terms: Terms) -> None:
-        own = self.declaration = desk.declaration
+    def __init__(self, history: CallHistory, terms: Terms) -> None:
+        own = self.declaration = history.declaration
         chosen = terms.private + terms.shared
         self.places = [own.inputs.index(name) for name in chosen + terms.received]
-        self.axes = [desk.axes[name] for name in chosen]
+        self.axes = [history.axes[name] for name in chosen]
         self.codes = np.empty((0, len(self.places)))
         self.features = self.chosen_features(self.codes, range(len(chosen)))
         self.apart = np.empty(0, bool)  # whether a call was unlike all those before it
@@ -40,9 +40,9 @@ class Samples:
     def ok(self) -> NDArray[np.bool_]:
         return np.asarray(np.isfinite(self.results).all(axis=1))
 
-    def update(self, desk: Desk) -> None:
+    def update(self, history: CallHistory) -> None:
         known = len(self.codes)
-        if calls := list(islice(desk.calls.values(), known, None)):
+        if calls := list(islice(history.calls.values(), known, None)):
             codes = self.encode([call.point for call in calls])
             features = self.chosen_features(codes, range(len(self.axes)))
             self.codes = np.vstack([self.codes, codes])

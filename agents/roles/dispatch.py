@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from lteam.agents.call_history import Desk, Work
+from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.negotiation.turns import take_turn
 from lteam.agents.revision.following import follow
 from lteam.agents.revision.leading import lead
@@ -12,12 +12,12 @@ from lteam.protocol.search.revision import Follow, Lead
 from lteam.protocol.search.tasks import Answer, Evaluate, Evaluated, Finding, Request
 
 
-def evaluate(desk: Desk, task: Evaluate) -> Work[Evaluated]:
-    yield from desk.call(task.points)
+def evaluate(history: CallHistory, task: Evaluate) -> Work[Evaluated]:
+    yield from history.call(task.points)
     return Evaluated()
 
 
-HANDLERS: dict[type, Callable[[Desk, Any], Work[Finding]]] = {
+HANDLERS: dict[type, Callable[[CallHistory, Any], Work[Finding]]] = {
     Evaluate: evaluate,
     Lead: lead,
     Follow: follow,
@@ -25,7 +25,7 @@ HANDLERS: dict[type, Callable[[Desk, Any], Work[Finding]]] = {
 }
 
 
-def perform(desk: Desk, request: Request, seed: str) -> Work[Answer]:
-    desk.begin(seed, request.budget)
-    finding = yield from HANDLERS[type(request.task)](desk, request.task)
-    return Answer(finding, desk.fresh)
+def perform(history: CallHistory, request: Request, seed: str) -> Work[Answer]:
+    history.begin(seed, request.budget)
+    finding = yield from HANDLERS[type(request.task)](history, request.task)
+    return Answer(finding, history.fresh)

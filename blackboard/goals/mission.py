@@ -22,7 +22,7 @@ from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History
 from lteam.protocol.goals.policies import Policy
 from lteam.protocol.problem.problems import Achievement, Ending, Fault, Problem, Status, add_faults
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 # Each job that an agent has in hand counts as this much risk, so that equals share the work.
 QUEUEING = 0.05
@@ -32,17 +32,17 @@ Staff = Mapping[str, Sequence[Candidate]]  # the candidates who are present, for
 
 class Mission:
     def __init__(
-        self, number: int, problem: Problem, charter: Charter, learned: Iterable[Policy] = ()
+        self, number: int, problem: Problem, team_spec: TeamSpec, learned: Iterable[Policy] = ()
     ) -> None:
         """`learned` is what the manager last posted. It guides while the manager is down."""
         self.number = number
         self.problem = problem
-        self.tree = GoalTree(charter, problem.requirements)
+        self.tree = GoalTree(team_spec, problem.requirements)
         self.history = History()
         self.offers: dict[int, Offered] = {}
         self.running: dict[int, Assigned] = {}
         self._guided = "policies" not in problem.options.without
-        self._written = [one for one in charter.policies if self._guided or one.kind == "law"]
+        self._written = [one for one in team_spec.policies if self._guided or one.kind == "law"]
         self._learned = {policy.rule: policy for policy in learned if self._guided}
         self._rankings: dict[int, Ranked] = {}
         self._jobs = 0

@@ -1,7 +1,7 @@
 """A goal team's problem on the board: its mission, as leased work."""
 
 from lteam.blackboard.goals.mission import Mission
-from lteam.blackboard.problems import Decision, Effort
+from lteam.blackboard.problems import Decision, OpenProblem
 from lteam.blackboard.roster import Roster
 from lteam.protocol.goals.assignments import GoalRecord, Played, Ranked
 from lteam.protocol.log.records import Advised, Began, ProblemRecord
@@ -11,7 +11,7 @@ from lteam.protocol.search.advice import Advice
 from lteam.protocol.wire.messages import Job, Key, Response
 
 
-class Pursuit(Effort):
+class GoalProblem(OpenProblem):
     def __init__(self, began: Began, epoch: int, problem: Problem, fallback: Advice) -> None:
         super().__init__(began, epoch, problem, fallback)
         self.mission: Mission | None = None
@@ -19,7 +19,7 @@ class Pursuit(Effort):
     def apply(self, record: ProblemRecord) -> None:
         if isinstance(record, Advised):
             learned = record.advice.policies
-            self.mission = Mission(self.number, self.problem, self.began.charter, learned)
+            self.mission = Mission(self.number, self.problem, self.began.team_spec, learned)
         elif self.mission and isinstance(record, GoalRecord):
             self.mission.apply(record)
 

@@ -8,7 +8,7 @@ from lteam.protocol.errors import suggest
 from lteam.protocol.goals.assignments import Event
 from lteam.protocol.goals.classes import Outline, Watch, goal_domains, misfit
 from lteam.protocol.problem.parameters import Value, Values
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 MOST_INSTANCES = 1_000_000  # so that goals which trigger each other without end do stop
 
@@ -55,10 +55,10 @@ class Bag:
 class GoalTree:
     """Each change costs time in proportion to the instances that it touches, not to the tree."""
 
-    def __init__(self, charter: Charter, requirements: Values) -> None:
-        self.goals = charter.goals
-        self.outline = Outline(charter.goals)
-        self.domains = goal_domains(charter.goals, charter.requirements)
+    def __init__(self, team_spec: TeamSpec, requirements: Values) -> None:
+        self.goals = team_spec.goals
+        self.outline = Outline(team_spec.goals)
+        self.domains = goal_domains(team_spec.goals, team_spec.requirements)
         self.instances: list[Instance] = []
         self.ready = Bag()  # leaves enter it as they become active
         self._open: dict[Scope, dict[int, Instance]] = {}

@@ -7,13 +7,13 @@ from collections.abc import Callable, Generator, Sequence
 from typing import Any, Self, TypeVar
 
 from lteam.deploy.api.batch import Batch
-from lteam.deploy.api.client_protocol import Courier
+from lteam.deploy.api.client_protocol import ClientProtocol
 from lteam.deploy.api.results import Result
 from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log.records import Run
 from lteam.protocol.problem.problems import Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.link import Link
 from lteam.protocol.wire.messages import LEASE, QUIET_WAIT, Cancel, Change, Overview, Shutdown
 
@@ -29,7 +29,7 @@ class Client(Solver):
 
     def __init__(self, dir: str | os.PathLike[str], **options: Any) -> None:
         super().__init__(dir, **options)
-        self._courier = Courier(os.urandom(8).hex())
+        self._protocol = ClientProtocol(os.urandom(8).hex())
         self._link: Link | None = None
         self._looked = self._alive = self._quiet_since = time.monotonic()
         self._named: list[str] = []
@@ -50,53 +50,53 @@ class Client(Solver):
         self._clear_the_way()
         overview = self.overview()
         check_unedited(overview.files)
-        self._courier.follow(overview.seq)
-        self._courier.write(run)
+        self._protocol.follow(overview.seq)
+        self._protocol.write(run)
         yield from self._see_through(Batch(run))
 
     @property
-    def charter(self) -> Charter:
-        return self._once(lambda overview: overview.charter)
+    def team_spec(self) -> TeamSpec:
+        return self._once(lambda overview: overview.team_spec)
 
     def overview(self) -> Overview:
         """How things stand on the board, now."""
-        self._courier.inquire()
-        self._wait(lambda: self._courier.informed)
-        assert self._courier.overview is not None
-        return self._courier.overview
+        self._protocol.inquire()
+        self._wait(lambda: self._protocol.informed)
+        assert self._protocol.overview is not None
+        return self._protocol.overview
 
     def post(self, change: Change) -> None:
         """Make a change, and wait until it is logged."""
-        self._courier.write(change)
-        self._wait(lambda: not self._courier.writes)
+        self._protocol.write(change)
+        self._wait(lambda: not self._protocol.writes)
 
     def shut_down(self, patience: float = LEASE) -> bool:
         """Stop the board and all local members. Unfinished problems stay in the log."""
-        courier, deadline = self._courier, time.monotonic() + patience
-        courier.follow(None)
-        while not courier.dismissed and time.monotonic() < deadline and self.workspace.in_use:
-            courier.outbox.append(Shutdown())
+        protocol, deadline = self._protocol, time.monotonic() + patience
+        protocol.follow(None)
+        while not protocol.dismissed and time.monotonic() < deadline and self.workspace.in_use:
+            protocol.outbox.append(Shutdown())
             self._exchange()
-        return courier.dismissed
+        return protocol.dismissed
 
     def _see_through(self, batch: Batch) -> Generator[Result, None, None]:
-        courier = self._courier
+        protocol = self._protocol
         try:
             while not batch.done:
                 for submit in batch.submissions():
-                    courier.write(submit)
+                    protocol.write(submit)
                 yield from batch.ready()
                 if not batch.done:
-                    self._wait(lambda: bool(courier.entries), watchful=True)
+                    self._wait(lambda: bool(protocol.entries), watchful=True)
                     self._fold(batch)
         except KeyboardInterrupt:
             raise Interrupted(self._salvage(batch)) from None
         finally:
-            courier.follow(None)
+            protocol.follow(None)
 
     def _fold(self, batch: Batch) -> None:
-        while self._courier.entries:
-            batch.fold(self._courier.entries.popleft())
+        while self._protocol.entries:
+            batch.fold(self._protocol.entries.popleft())
 
     def _salvage(self, batch: Batch) -> list[Result]:
         """Stop an interrupted run's problems, and take what they have."""
@@ -106,9 +106,9 @@ class Client(Solver):
     def _standing(self, batch: Batch) -> list[Result]:
         """Read the run's entries to the end of the log."""
         overview = self.overview()
-        follower = self._courier.follower
+        follower = self._protocol.follower
         assert follower is not None
-        self._courier.outbox.append(follower.request())
+        self._protocol.outbox.append(follower.request())
         self._wait(lambda: follower.after >= overview.seq)
         self._fold(batch)
         return batch.so_far(overview)
@@ -130,15 +130,15 @@ class Client(Solver):
             if (now := time.monotonic()) >= self._looked + _GLANCE:
                 self._looked = now
                 self._check_health()
-                if watchful and self._courier.overview and self._courier.informed:
+                if watchful and self._protocol.overview and self._protocol.informed:
                     self._name_the_absent()
                     if self.on_progress:
-                        self.on_progress(self._courier.overview)
-                    self._courier.inquire()
+                        self.on_progress(self._protocol.overview)
+                    self._protocol.inquire()
 
     def _exchange(self) -> None:
         self._link = self._link or Link(self.workspace.address)
-        self._link.exchange(self._courier, _GLANCE)
+        self._link.exchange(self._protocol, _GLANCE)
 
     def _check_health(self) -> None:
         if self.workspace.in_use:
@@ -149,10 +149,10 @@ class Client(Solver):
             )
 
     def _name_the_absent(self) -> None:
-        overview = self._courier.overview
+        overview = self._protocol.overview
         assert overview is not None
         absent = [member.name for member in overview.members if not member.present]
-        absent += [] if overview.charter else ["the team's agents"]
+        absent += [] if overview.team_spec else ["the team's agents"]
         now = time.monotonic()
         if not absent:
             self._quiet_since, self._named = now, []

@@ -20,7 +20,7 @@ from lteam.protocol.wire.messages import (
 _RETRY = 0.25  # seconds
 
 
-class Courier(Peer):
+class ClientProtocol(Peer):
     """Gets writes through in order, follows the results, and asks how things stand."""
 
     def __init__(self, name: str) -> None:

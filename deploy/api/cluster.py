@@ -16,7 +16,7 @@ from lteam.deploy.teamfile.team import Team
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log.records import Run
 from lteam.protocol.problem.problems import Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import MANAGER, MEDIATOR, Cancel, Overview
 from lteam.protocol.workspace import WORKSPACES
 
@@ -37,7 +37,7 @@ class Cluster(Client):
         listen: str = "",
         **options: Any,
     ) -> None:
-        super().__init__(WORKSPACES / team.charter.name if dir is None else dir, **options)
+        super().__init__(WORKSPACES / team.team_spec.name if dir is None else dir, **options)
         self.team = team
         self.listen = listen_address(listen)
         self._launcher: Launcher | None = None
@@ -67,17 +67,17 @@ class Cluster(Client):
         """Stop every process. Unfinished problems stay in the log, for `resume`."""
         launcher, self._launcher = self._launcher, None
         try:
-            if launcher and launcher.running and self._courier.overview:
+            if launcher and launcher.running and self._protocol.overview:
                 with suppress(LteamError):
                     self.shut_down(patience=2.0)
         finally:
             if launcher:
-                launcher.stop(politely=self._courier.dismissed)
+                launcher.stop(politely=self._protocol.dismissed)
             super().close()
 
     @property
-    def charter(self) -> Charter:
-        return self.team.charter
+    def team_spec(self) -> TeamSpec:
+        return self.team.team_spec
 
     def overview(self) -> Overview:
         self.start()
@@ -93,16 +93,16 @@ class Cluster(Client):
         if batch is None:
             yield from self.stream(problems or self.problems([{}]))
         else:
-            keep_valid(batch, self.charter, self._once(lambda now: now.declarations))
+            keep_valid(batch, self.team_spec, self._once(lambda now: now.declarations))
             yield from self._see_through(batch)
 
     def _last_batch(self) -> Batch | None:
-        courier, last = self._courier, self.overview().last_run
+        protocol, last = self._protocol, self.overview().last_run
         if not last:
             return None
-        courier.follow(last - 1)
-        self._wait(lambda: bool(courier.entries))
-        run = courier.entries.popleft().record
+        protocol.follow(last - 1)
+        self._wait(lambda: bool(protocol.entries))
+        run = protocol.entries.popleft().record
         assert isinstance(run, Run)
         batch = Batch(run)
         self._standing(batch)
@@ -110,7 +110,7 @@ class Cluster(Client):
 
     def _clear_the_way(self) -> None:
         """What an interrupted run left would hold up this one."""
-        self._courier.writes.clear()
+        self._protocol.writes.clear()
         if self.overview().problems:
             self.post(Cancel(None))
 

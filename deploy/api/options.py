@@ -10,7 +10,7 @@ from lteam.deploy.teamfile.problems import requirements_from
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.problems import Feature, Options, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import MAX_PROBLEMS_IN_A_RUN, MAX_PROBLEMS_IN_FLIGHT
 
 OPTIONS = Options.__struct_fields__
@@ -52,7 +52,7 @@ _NUMBERS: dict[str, tuple[Any, float, float]] = {
 }
 
 
-def problems_from(charter: Charter, orders: Iterable[Order], options: Options) -> list[Problem]:
+def problems_from(team_spec: TeamSpec, orders: Iterable[Order], options: Options) -> list[Problem]:
     problems: list[Problem] = []
     for place, order in enumerate(orders):
         _check_count(place + 1)
@@ -60,20 +60,20 @@ def problems_from(charter: Charter, orders: Iterable[Order], options: Options) -
             name, given = order
         elif isinstance(order, Mapping):
             given = dict(order)
-            name = str(place + 1 if "id" in charter.requirements else given.pop("id", place + 1))
+            name = str(place + 1 if "id" in team_spec.requirements else given.pop("id", place + 1))
         else:
             raise LteamError(f"A problem is a dict of requirements, not {order!r:.80}.")
-        problems.append(Problem(name, requirements_from(charter, given), options, place))
+        problems.append(Problem(name, requirements_from(team_spec, given), options, place))
     return problems
 
 
-def random_orders(charter: Charter, count: int, within: str | None, seed: int) -> list[Values]:
+def random_orders(team_spec: TeamSpec, count: int, within: str | None, seed: int) -> list[Values]:
     """Requirements drawn evenly from their ranges, or from a named range where it is narrower."""
     _check_count(count)
-    if within is not None and within not in charter.ranges:
-        known = ", ".join(charter.ranges) or "none"
+    if within is not None and within not in team_spec.ranges:
+        known = ", ".join(team_spec.ranges) or "none"
         raise LteamError(f"The team has no range {within!r}. It has {known}.")
-    domains = charter.requirements | charter.ranges.get(within or "", {})
+    domains = team_spec.requirements | team_spec.ranges.get(within or "", {})
     rng = Random(f"orders/{seed}")
     return [{name: domain.sample(rng) for name, domain in domains.items()} for _ in range(count)]
 

@@ -95,12 +95,12 @@ class Result:
 
     @property
     def has_goals(self) -> bool:
-        return self.team is not None and bool(self.team.charter.goals)
+        return self.team is not None and bool(self.team.team_spec.goals)
 
     @cached_property
     def wiring(self) -> Wiring:
         assert self.team is not None
-        return Wiring(self.team.charter, self.team.declarations)
+        return Wiring(self.team.team_spec, self.team.declarations)
 
     @cached_property
     def checks(self) -> list[Check]:

@@ -10,7 +10,7 @@ from lteam.protocol.log.frames import Reader, first_entries
 from lteam.protocol.log.records import Level, Run
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Options, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.workspace import Workspace
 
 log = logging.getLogger("lteam")
@@ -40,11 +40,15 @@ def to_resume(last: Batch | None, problems: Sequence[Problem]) -> Batch | None:
     return None
 
 
-def keep_valid(batch: Batch, charter: Charter, team: tuple[Declaration, ...]) -> None:
+def keep_valid(batch: Batch, team_spec: TeamSpec, team: tuple[Declaration, ...]) -> None:
     """Forget the results that were cut short, or that another edition of the team gave."""
     for index, result in list(batch.results.items()):
         began = result.team
-        if result.cancelled or not began or (began.charter, began.declarations) != (charter, team):
+        if (
+            result.cancelled
+            or not began
+            or (began.team_spec, began.declarations) != (team_spec, team)
+        ):
             del batch.results[index]
     log.warning(
         "Resuming: %d of %d problems are done.", len(batch.results), len(batch.run.problems)

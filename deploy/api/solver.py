@@ -12,7 +12,7 @@ from lteam.deploy.api.results import Result, Results
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import digest
 from lteam.protocol.problem.problems import Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import Overview
 from lteam.protocol.workspace import Workspace
 
@@ -46,7 +46,7 @@ class Solver(ABC):
 
     @property
     @abstractmethod
-    def charter(self) -> Charter: ...
+    def team_spec(self) -> TeamSpec: ...
 
     @abstractmethod
     def stream(self, problems: Sequence[Problem]) -> Generator[Result, None, None]:
@@ -54,7 +54,7 @@ class Solver(ABC):
 
     def solve(self, requirements: Mapping[str, object] | None = None, /, **given: Any) -> Result:
         """Solve one problem. A keyword that names no requirement is taken for an option."""
-        names = set(OPTIONS) - self.charter.requirements.keys()
+        names = set(OPTIONS) - self.team_spec.requirements.keys()
         options = {name: given.pop(name) for name in names & given.keys()}
         return self.solve_many([{**(requirements or {}), **given}], **options)[0]
 
@@ -69,4 +69,4 @@ class Solver(ABC):
         return results
 
     def problems(self, orders: Iterable[Order], **options: Any) -> list[Problem]:
-        return problems_from(self.charter, orders, options_from(self.options | options))
+        return problems_from(self.team_spec, orders, options_from(self.options | options))

@@ -15,7 +15,7 @@ from lteam.deploy.reports.out import check_writable
 from lteam.deploy.teamfile.problems import read_problems
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.problems import Feature
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.workspace import Workspace
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
@@ -52,7 +52,7 @@ class Asked:
     def names_problems(self) -> bool:
         return bool(self.sets or self.table or self.random)
 
-    def orders(self, charter: Charter) -> list[Order]:
+    def orders(self, team_spec: TeamSpec) -> list[Order]:
         if self.table and self.random:
             raise LteamError("Give --problems or --random, not both.")
         if self.within and not self.random:
@@ -60,12 +60,12 @@ class Asked:
         given = read_settings(self.sets)
         if self.table:
             # What --set gives holds for every row, so the table needs no column for it.
-            domains = charter.requirements
+            domains = team_spec.requirements
             domains = {n: replace(d, default=given.get(n, d.default)) for n, d in domains.items()}
-            rows = read_problems(self.table, replace(charter, requirements=domains))
+            rows = read_problems(self.table, replace(team_spec, requirements=domains))
             return [(name, values | given) for name, values in rows]
         if self.random:
-            drawn = random_orders(charter, self.random, self.within, self.options["seed"])
+            drawn = random_orders(team_spec, self.random, self.within, self.options["seed"])
             return [order | given for order in drawn]
         return [given]
 

@@ -32,15 +32,15 @@ SHOWN_LINES = 20  # of what a model printed, when `check` finds that it fails
 def check(team: str, agent: str | None) -> None:
     """Validate TEAM, and call each of its models once."""
     loaded = load_team(team, only=agent)
-    failures, width = [], max(map(len, loaded.charter.agents))
+    failures, width = [], max(map(len, loaded.team_spec.agents))
     with nurseries(loaded.agents.values()) as by_python:
         for name, verdict, failure in _verdicts(team, loaded, by_python):
             say(f"{name:<{width}}  {verdict}")
             failures += [failure] if failure else []
-    for name in loaded.charter.remote:
+    for name in loaded.team_spec.remote:
         if name not in loaded.agents:
             say(f"{name:<{width}}  remote; not checked")
-    for note in _notes(loaded, complete=len(loaded.agents) == len(loaded.charter.agents)):
+    for note in _notes(loaded, complete=len(loaded.agents) == len(loaded.team_spec.agents)):
         say(f"Note: {note}")
     if failures:
         raise LteamError(plain("\n".join(failures)))
@@ -74,7 +74,7 @@ def _verdicts(
     team: str, loaded: Team, by_python: dict[str, Nursery]
 ) -> Iterator[tuple[str, str, str]]:
     """Each agent's name, how its one call went and, if it failed, the whole story."""
-    values = {name: _typical(domain) for name, domain in loaded.charter.requirements.items()}
+    values = {name: _typical(domain) for name, domain in loaded.team_spec.requirements.items()}
     for spec in _in_order(loaded):
         own = spec.declaration
         values = {name: _typical(domain) for name, domain in own.domains.items()} | values
@@ -117,9 +117,9 @@ def _call_once(
 def _in_order(team: Team) -> list[AgentSpec]:
     """Producers before their readers, so that each model is tried on real outputs."""
     specs = list(team.agents.values())
-    if team.charter.goals:
+    if team.team_spec.goals:
         return specs
-    parts = list(Wiring(team.charter, [spec.declaration for spec in specs]).parts)
+    parts = list(Wiring(team.team_spec, [spec.declaration for spec in specs]).parts)
     return sorted(specs, key=lambda spec: parts.index(spec.declaration.part))
 
 
@@ -144,15 +144,15 @@ def _notes(team: Team, complete: bool) -> Iterator[str]:
             parse_unit(unit)
         except LteamError as error:
             yield f"{name}: {error} It serves as a label, and cannot be converted."
-    if complete and not team.charter.goals:
+    if complete and not team.team_spec.goals:
         read = {name for own in declarations for name in own.inputs}
-        for name in team.charter.requirements:
+        for name in team.team_spec.requirements:
             if name not in read:
                 yield f"no agent reads the requirement {name!r}."
 
 
 def _point(team: Team, own: Declaration, settings: tuple[str, ...]) -> Point:
-    domains, mistakes = team.charter.requirements | own.domains, Mistakes(f"agent {own.name!r}")
+    domains, mistakes = team.team_spec.requirements | own.domains, Mistakes(f"agent {own.name!r}")
     given = read_settings(settings)
     for name in given:
         if name not in own.inputs:

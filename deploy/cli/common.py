@@ -59,7 +59,7 @@ def find_workspace(dir: Path | None, team: str | None = None) -> Workspace:
             return Workspace(team)
         from lteam.deploy.teamfile.team import load_team
 
-        return Workspace(WORKSPACES / load_team(team).charter.name)
+        return Workspace(WORKSPACES / load_team(team).team_spec.name)
     found = sorted(log.parent for log in WORKSPACES.glob("*/log"))
     if len(found) != 1:
         choices = f"one of {', '.join(map(str, found))}" if found else "there is none in .lteam"

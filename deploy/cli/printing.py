@@ -65,9 +65,9 @@ class Printer:
             return
         endings = [one.ending for one in overview.problems if one.ending]
         calls = self._calls + sum(ending.calls for ending in endings)
-        said = explanation.effort(calls, bool(overview.charter and overview.charter.goals))
-        if endings and endings[0].status == "solved" and endings[0].design and overview.charter:
-            said += f", best {scored(overview.charter, endings[0].design.score)}"
+        said = explanation.effort(calls, bool(overview.team_spec and overview.team_spec.goals))
+        if endings and endings[0].status == "solved" and endings[0].design and overview.team_spec:
+            said += f", best {scored(overview.team_spec, endings[0].design.score)}"
         if self.total > 1:
             done = self.statuses.total()
             bar = "#" * (_BAR * done // self.total)

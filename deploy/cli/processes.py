@@ -53,10 +53,10 @@ def agent(team: str, name: str, dir: Path | None, connect: Path | None) -> None:
     if name not in loaded.agents:
         raise LteamError(f"{team} has no model for {name!r}.{suggest(name, loaded.agents)}")
     invitation = read_invitation(connect) if connect else None
-    workspace = Workspace(dir or WORKSPACES / loaded.charter.name).create()
+    workspace = Workspace(dir or WORKSPACES / loaded.team_spec.name).create()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     load_numpy()
     from lteam.agents.process import run_agent
 
     to = invitation or workspace.address
-    run_agent(loaded.agents[name], loaded.charter, loaded.digests, to, workspace.output_of(name))
+    run_agent(loaded.agents[name], loaded.team_spec, loaded.digests, to, workspace.output_of(name))

@@ -54,7 +54,7 @@ def run(
         cluster = spread.Spread(loaded, dask, dir, **asked.options)
     asked.protect(loaded.digests, cluster.workspace)
     orders = last_orders(cluster.workspace) if resume and not asked.names_problems else []
-    problems = cluster.problems(orders or asked.orders(loaded.charter))
+    problems = cluster.problems(orders or asked.orders(loaded.team_spec))
     with cluster:
         results = cluster.resume(problems) if resume else cluster.stream(problems)
         _print(cluster, results, Printer(asked.as_json, [p.id for p in problems], asked.out, team))
@@ -67,7 +67,7 @@ def run(
 def submit(team: str | None, dir: Path | None, asked: Asked) -> None:
     """Solve problems on a cluster that is up. TEAM only serves to name the workspace."""
     with Client(find_workspace(dir, team).path, **asked.options) as client:
-        problems = client.problems(asked.orders(client.charter))
+        problems = client.problems(asked.orders(client.team_spec))
         files = client.overview().files
         asked.protect(files, client.workspace)
         team_file = next((file for file in files if file.endswith(".toml")), None)

@@ -39,7 +39,7 @@ def status(team: str | None, dir: Path | None, as_json: bool) -> None:
         sys.exit(1)
     with Client(workspace.path) as client:
         now = client.overview()
-    name, problems = now.charter and now.charter.name, list(map(_describe, now.problems))
+    name, problems = now.team_spec and now.team_spec.name, list(map(_describe, now.problems))
     if as_json:
         state = {"up": True, "team": name, "members": to_builtins(now.members)}
         click.echo(json.dumps(state | {"finished": now.finished, "problems": problems}))

@@ -18,7 +18,7 @@ from lteam.protocol.workspace import Workspace
 LogFiles = dict[int, bytes]  # by their first entry
 
 
-class Parcel(Struct, frozen=True):
+class Payload(Struct, frozen=True):
     """A team's files, by their paths on the client, and what its workspace has learned."""
 
     team_file: str
@@ -26,7 +26,7 @@ class Parcel(Struct, frozen=True):
     learned: bytes
 
     @classmethod
-    def of(cls, team: Team, learned: bytes) -> "Parcel":
+    def of(cls, team: Team, learned: bytes) -> "Payload":
         files = {str(p): (p.read_bytes(), stat.S_IMODE(p.stat().st_mode)) for p in team.files}
         return cls(str(team.path), files, learned)
 

@@ -23,7 +23,7 @@ from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.results import Result
 from lteam.deploy.api.resuming import keep_valid, to_resume
 from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
-from lteam.deploy.dask.payload import LogFiles, Parcel
+from lteam.deploy.dask.payload import LogFiles, Payload
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.replay.offline import absorb, writing
 from lteam.deploy.teamfile.team import Team
@@ -32,7 +32,7 @@ from lteam.protocol.errors import RESUME, ClusterError, LteamError
 from lteam.protocol.log.frames import Reader, file_of
 from lteam.protocol.log.records import Entry, Joined, Level, Run, Submitted
 from lteam.protocol.problem.problems import Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.codec import decode, encode
 from lteam.protocol.wire.messages import QUIET_WAIT
 from lteam.protocol.workspace import WORKSPACES
@@ -51,8 +51,8 @@ class Spread(Solver):
     def __init__(
         self, team: Team, address: str, dir: str | os.PathLike[str] | None = None, **options: Any
     ) -> None:
-        super().__init__(WORKSPACES / team.charter.name if dir is None else dir, **options)
-        if team.charter.remote:
+        super().__init__(WORKSPACES / team.team_spec.name if dir is None else dir, **options)
+        if team.team_spec.remote:
             raise LteamError("A team with remote agents cannot be spread over Dask's workers.")
         if not re.fullmatch(r"((tcp|tls|wss?|ucx)://)?[^/\s]+:\d+", address):
             raise LteamError(
@@ -78,8 +78,8 @@ class Spread(Solver):
         self._dask = None
 
     @property
-    def charter(self) -> Charter:
-        return self.team.charter
+    def team_spec(self) -> TeamSpec:
+        return self.team.team_spec
 
     def stream(self, problems: Sequence[Problem]) -> Generator[Result, None, None]:
         run = Run(os.urandom(8).hex(), list(problems))
@@ -93,7 +93,9 @@ class Spread(Solver):
         if batch is None:
             yield from self.stream(problems or self.problems([{}]))
         else:
-            keep_valid(batch, self.charter, tuple(s.declaration for s in self.team.agents.values()))
+            keep_valid(
+                batch, self.team_spec, tuple(s.declaration for s in self.team.agents.values())
+            )
             yield from self._see_through(batch, start)
 
     def _prepare(self, run: Run | None = None) -> int:
@@ -105,7 +107,7 @@ class Spread(Solver):
             host.board.cancel(None)
             if run:
                 host.board.write(run)
-            return host.board.ledger.last_run
+            return host.board.state.last_run
 
     def _batch_at(self, start: int) -> Batch:
         entries = iter(Reader(self.workspace.log, start - 1, Level.RESULTS))
@@ -117,10 +119,10 @@ class Spread(Solver):
         return batch
 
     def _see_through(self, batch: Batch, start: int) -> Generator[Result, None, None]:
-        # As a task's result, the parcel is sent once and outlives the worker that holds it.
-        parcel = self._dask.submit(bytes, encode(Parcel.of(self.team, self._learned(start))))
+        # As a task's result, the payload is sent once and outlives the worker that holds it.
+        payload = self._dask.submit(bytes, encode(Payload.of(self.team, self._learned(start))))
         chunks = deque(
-            self._dask.submit(_solve, parcel, encode(chunk), pure=False, priority=-chunk[0].index)
+            self._dask.submit(_solve, payload, encode(chunk), pure=False, priority=-chunk[0].index)
             for chunk in _chunks(batch)
         )
         try:
@@ -188,7 +190,7 @@ def _chunks(batch: Batch) -> Iterator[list[Problem]]:
     return (list(chunk) for _, chunk in groupby(left, lambda problem: problem.index // size))
 
 
-def _solve(parcel: bytes, problems: bytes) -> LogFiles:
+def _solve(payload: bytes, problems: bytes) -> LogFiles:
     """The task that a worker runs."""
     worker = distributed.get_worker()
     task = worker.state.tasks[worker.get_current_task()]
@@ -199,4 +201,4 @@ def _solve(parcel: bytes, problems: bytes) -> LogFiles:
 
     with tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch:
         chunk = decode(problems, list[Problem])
-        return decode(parcel, Parcel).solve(chunk, Path(scratch), stop_if_unwanted)
+        return decode(payload, Payload).solve(chunk, Path(scratch), stop_if_unwanted)

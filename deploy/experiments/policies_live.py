@@ -25,8 +25,8 @@ _UNBOUNDED = 10**9  # attempts
 
 def run_live(name: str, method: str, seed: int, cut: int | None) -> Trial:
     scenario, team = SCENARIOS[name](Random(seed)), load_team(name)
-    goals = {key: replace(goal, attempts=_UNBOUNDED) for key, goal in team.charter.goals.items()}
-    team = replace(team, charter=replace(team.charter, goals=goals))
+    goals = {key: replace(goal, attempts=_UNBOUNDED) for key, goal in team.team_spec.goals.items()}
+    team = replace(team, team_spec=replace(team.team_spec, goals=goals))
     failures: Counter[str] = Counter()
     attempts: Counter[str] = Counter()
     with TemporaryDirectory() as folder:

@@ -189,7 +189,7 @@ def _changing(rates: dict[str, tuple[float, float]]) -> Scenario:
 @cache
 def _built_in(name: str, source: str) -> tuple[Scope, SimpleNamespace]:
     team = load_team(name)
-    scope = Scope.of(team.charter, (spec.declaration for spec in team.agents.values()))
+    scope = Scope.of(team.team_spec, (spec.declaration for spec in team.agents.values()))
     return scope, SimpleNamespace(**run_path(str(BUILT_IN / source)))
 
 

@@ -38,14 +38,14 @@ Runs = dict[str, list[Result]]  # by variant, on the same problems
 def roles(team: str, train: int, test: int, ranges: Sequence[str], seed: int) -> None:
     """Compare a team's hand-coded roles with three kinds of learned ones, on real processes."""
     loaded = load_team(team)
-    charter = loaded.charter
-    if charter.goals:
-        raise LteamError(f"{charter.name!r} is a goal team, and this study needs a design team.")
+    team_spec = loaded.team_spec
+    if team_spec.goals:
+        raise LteamError(f"{team_spec.name!r} is a goal team, and this study needs a design team.")
     study, optima = read_study(loaded)
     plans = {}
-    for name in ranges or charter.ranges or [""]:
-        orders = random_orders(charter, train + test, name or None, seed)
-        domains = charter.ranges.get(name, {})
+    for name in ranges or team_spec.ranges or [""]:
+        orders = random_orders(team_spec, train + test, name or None, seed)
+        domains = team_spec.ranges.get(name, {})
         inside = [row for row in optima if all(d.holds(row[0][n]) for n, d in domains.items())]
         plans[name] = Problems(orders[:train], orders[train:], inside)
     for name, problems in plans.items():

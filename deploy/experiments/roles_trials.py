@@ -74,7 +74,7 @@ def read_study(team: Team) -> tuple[Study, list[tuple[Values, float]]]:
 def _optima(team: Team, path: Path) -> list[tuple[Values, float]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         costs = [float(row["optimum_cost"]) for row in csv.DictReader(file)]
-    problems = [requirements for _, requirements in read_problems(path, team.charter)]
+    problems = [requirements for _, requirements in read_problems(path, team.team_spec)]
     return list(zip(problems, costs, strict=True))
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 FATAL = "error: "  # starts the last words of a process that is no use restarting
 
@@ -14,7 +14,7 @@ FATAL = "error: "  # starts the last words of a process that is no use restartin
 class Launch(Struct, frozen=True):
     workspace: str
     listen: str = ""
-    charter: Charter | None = None  # None for a blackboard by itself
+    team_spec: TeamSpec | None = None  # None for a blackboard by itself
     agents: dict[str, AgentSpec] = {}
     files: dict[str, str] = {}
     detached: bool = False

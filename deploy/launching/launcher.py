@@ -34,10 +34,10 @@ class Launcher:
     def __init__(
         self, workspace: Workspace, team: Team, listen: str, detached: bool, fork: bool
     ) -> None:
-        if len(team.charter.agents) > MAX_AGENTS:
+        if len(team.team_spec.agents) > MAX_AGENTS:
             raise LteamError(f"The team is over the limit of {MAX_AGENTS:,} agents.")
         self._launch = Launch(
-            str(workspace), listen, team.charter, team.agents, team.digests, detached
+            str(workspace), listen, team.team_spec, team.agents, team.digests, detached
         )
         _fill_standard_streams()
         self._lock = workspace.lock()

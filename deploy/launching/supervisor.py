@@ -68,12 +68,12 @@ def _children(launch: Launch, by_python: dict[str, Nursery]) -> Iterator[Child]:
     with for_good():
         load_numpy()
         from lteam.agents.process import run_agent, run_mediator
-    if launch.charter:
+    if launch.team_spec:
         for name, spec in launch.agents.items():
             places = workspace.address, workspace.output_of(name), by_python[spec.python]
-            yield Child(name, partial(run_agent, spec, launch.charter, launch.files, *places))
-    yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.charter))
-    if launch.charter:
+            yield Child(name, partial(run_agent, spec, launch.team_spec, launch.files, *places))
+    yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.team_spec))
+    if launch.team_spec:
         with for_good():
             from lteam.orgmanager.process import run_manager
 

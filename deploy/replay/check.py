@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from lteam.blackboard.designs import Designing
-from lteam.blackboard.state import Ledger, Slot
+from lteam.blackboard.designs import DesignProblem
+from lteam.blackboard.state import BoardState, Slot
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.log import records as r
 from lteam.protocol.problem.designs import judge
@@ -15,34 +15,34 @@ from lteam.protocol.problem.wiring import Wiring
 
 def discrepancies(entries: Iterable[r.Entry]) -> Iterator[str]:
     """Each recorded result that the logged calls, or advice that the logged story, do not give."""
-    ledger, learning = Ledger(), Learning()
+    state, learning = BoardState(), Learning()
     for entry in entries:
         record = entry.record
         if isinstance(record, r.Finished):
-            for fault in _unfounded(ledger.slots[record.problem], record.ending):
+            for fault in _unfounded(state.slots[record.problem], record.ending):
                 yield f"Entry {entry.seq}: {fault}."
         elif isinstance(record, r.Advised) and record.fresh:
             relearned = learning.state.owed[record.problem]
             for field in relearned.__struct_fields__:
                 if getattr(relearned, field) != getattr(record.advice, field):
                     yield f"Entry {entry.seq}: the posted {field} are not what the log teaches."
-        ledger.apply(entry)
+        state.apply(entry)
         learning.fold(entry)
 
 
 def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
-    effort = slot.effort
-    if effort is None:
+    problem = slot.problem
+    if problem is None:
         return
-    folded = effort.ending(recorded.reason)
+    folded = problem.ending(recorded.reason)
     for field in ("design", "assignments", "calls", "faults", "cycles"):
         if getattr(folded, field) != getattr(recorded, field):
             yield f"the result's {field} and the log differ"
-    if isinstance(effort, Designing) and (design := recorded.design):
-        if any(call not in effort.calls[part] for part, call in design.calls.items()):
+    if isinstance(problem, DesignProblem) and (design := recorded.design):
+        if any(call not in problem.calls[part] for part, call in design.calls.items()):
             yield "the design rests on a call that is not in the log"
-        wiring = Wiring(effort.began.charter, effort.began.declarations)
-        relax = effort.problem.options.relax
+        wiring = Wiring(problem.began.team_spec, problem.began.declarations)
+        relax = problem.problem.options.relax
         try:
             judged = judge(wiring, design.values, design.calls, relax)
         except ValueError as error:
@@ -54,10 +54,10 @@ def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
 
 def unfinished(entries: Iterable[r.Entry]) -> Iterator[tuple[Slot, Ending]]:
     """The problems that are in flight at the last of these entries, each with its best so far."""
-    ledger = Ledger()
+    state = BoardState()
     for entry in entries:
-        ledger.apply(entry)
-    for slot in ledger.slots.values():
-        if slot.effort:
-            ending = slot.effort.ending(f"it is unfinished at entry {ledger.seq}")
-            yield slot, replace(ending, seconds=ledger.time - slot.clock)
+        state.apply(entry)
+    for slot in state.slots.values():
+        if slot.problem:
+            ending = slot.problem.ending(f"it is unfinished at entry {state.seq}")
+            yield slot, replace(ending, seconds=state.time - slot.clock)

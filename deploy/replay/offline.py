@@ -31,7 +31,7 @@ def absorb(target: Workspace, logs: Iterable[Iterable[r.Entry]]) -> None:
     with writing(target) as host:
         _cancel_unfinished(host)
         for entries in logs:
-            offset = host.board.ledger.problems
+            offset = host.board.state.problems
             for entry in entries:
                 if record := _renumbered(entry.record, offset):
                     host.board.roster.now = entry.time

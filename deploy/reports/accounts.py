@@ -34,7 +34,7 @@ def accounts(entries: Iterable[Entry]) -> Iterator[Account]:
             problem = result.submitted.problem
             yield Account(result, notes.pop(problem, []), deeds.pop(problem, []))
         elif isinstance(record, Began) and record.problem in collector.submitted:
-            if record.charter.goals:
+            if record.team_spec.goals:
                 deeds[record.problem] = []
             else:
                 notes[record.problem] = []

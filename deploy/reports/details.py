@@ -56,9 +56,9 @@ def detail(account: Account) -> Detail:
         return found
     found.lanes = list(result.wiring.parts)
     found.events, found.left_out = _negotiation(account)
-    found.objective = objective(team.charter)
+    found.objective = objective(team.team_spec)
     found.curve = [
-        (best.calls, _short(attained(team.charter, best.design.score)), best.design.steps > 0)
+        (best.calls, _short(attained(team.team_spec, best.design.score)), best.design.steps > 0)
         for best in _spread([one for one in account.bests if one.design.acceptable], _MOST_POINTS)
     ]
     if found.curve:

@@ -94,8 +94,8 @@ def score(result: Result) -> str:
     design, team = result.ending.design, result.team
     if not (result.solved and design and team):
         return ""
-    unit = units_of(team).get(objective(team.charter), "")
-    return f"{scored(team.charter, design.score)} {unit}".rstrip()
+    unit = units_of(team).get(objective(team.team_spec), "")
+    return f"{scored(team.team_spec, design.score)} {unit}".rstrip()
 
 
 def parts_table(result: Result) -> Table:

@@ -37,7 +37,7 @@ def write_report(workspace: Workspace, out: Path) -> None:
 
 def _pieces(workspace: Workspace) -> Iterator[str]:
     learning = learned(workspace)
-    name = learning.state.charter.name if learning.state.charter else workspace.path.name
+    name = learning.state.team_spec.name if learning.state.team_spec else workspace.path.name
     script = "".join(map(_template, _SCRIPTS))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     yield Template(_template("report.html")).substitute(

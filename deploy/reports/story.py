@@ -143,7 +143,7 @@ class Narrator:
         if move.role == "extend" and not shown:
             said = said.removesuffix("adds") + "has nothing to add"
         if move.state == "accepted" and move.score is not None:
-            return f"{said}; all limits are met, at {scored(self.team.charter, move.score)}"
+            return f"{said}; all limits are met, at {scored(self.team.team_spec, move.score)}"
         return f"{said}; rejected" if move.state == "rejected" else said
 
     def _bound(self, bound: Bound) -> str:

@@ -52,8 +52,8 @@ class Survey:
         """Take in a problem, and return its number."""
         result, team = account.result, account.result.team
         if team:
-            known = self.team and (self.team.charter, self.team.declarations)
-            self.edition += known != (team.charter, team.declarations)
+            known = self.team and (self.team.team_spec, self.team.declarations)
+            self.edition += known != (team.team_spec, team.declarations)
             self.team, self.team_files = team, result.team_files
         self.options = result.submitted.spec.options
         self.statuses[result.status] += 1
@@ -68,7 +68,7 @@ class Survey:
         return problem
 
     def contents(self, learning: Learning) -> dict[str, object]:
-        goals = bool(self.team and self.team.charter.goals)
+        goals = bool(self.team and self.team.team_spec.goals)
         hidden = [_RUN] * (len(self.runs) < 2) + [_EDITION] * (self.edition < 2)
         seen = dict.fromkeys(c for row in self.rows.values() for c, text in row.items() if text)
         columns = sorted((c for c in seen if c not in hidden), key=lambda column: column.group)
@@ -106,10 +106,10 @@ class Survey:
         row = {_RUN: str(run), _EDITION: str(self.edition), _ID: result.id, _STATUS: result.status}
         units, design = units_of(team), result.ending.design
         if team and design and result.solved:
-            name = objective(team.charter)
+            name = objective(team.team_spec)
             shown = amount if name == "cost" else number
             column = Column(_OBJECTIVE, name, units.get(name, ""))
-            row[column] = shown(attained(team.charter, design.score))
+            row[column] = shown(attained(team.team_spec, design.score))
         for group, values in ((_REQUIRED, result.requirements), (_CHOSEN, result.design)):
             row |= {Column(group, n, units.get(n, "")): number(v) for n, v in values.items()}
         row[Column(_EFFORT, "assignments" if result.has_goals else "calls")] = f"{result.calls:,}"
@@ -118,18 +118,18 @@ class Survey:
         return row
 
     def _team(self) -> Iterator[Block]:
-        if self.team and self.team.charter.goals:
+        if self.team and self.team.team_spec.goals:
             yield "Who can take each goal, and how many of their assignments they achieved."
             yield _matrix("goal", *self._candidates(self.team))
         elif self.team:
-            wiring = Wiring(self.team.charter, self.team.declarations)
+            wiring = Wiring(self.team.team_spec, self.team.declarations)
             yield "Parts meet only in these values. The others belong to one part alone."
             yield _matrix("value", list(wiring.parts), _sharing(wiring))
 
     def _candidates(self, team: Began) -> tuple[list[str], dict[str, dict[str, str]]]:
         rows: dict[str, dict[str, str]] = {}
-        candidates = candidates_by_goal(team.charter.roles, team.declarations)
-        for goal in team.charter.goals:
+        candidates = candidates_by_goal(team.team_spec.roles, team.declarations)
+        for goal in team.team_spec.goals:
             for agent in (one.agent for one in candidates.get(goal, ())):
                 achieved = self.tries[goal, agent, True]
                 tries = achieved + self.tries[goal, agent, False]
@@ -138,7 +138,7 @@ class Survey:
         return [own.name for own in team.declarations], rows
 
     def _policies(self, learning: Learning) -> Iterator[Block]:
-        written = self.team.charter.policies if self.team else ()
+        written = self.team.team_spec.policies if self.team else ()
         rows = [
             (
                 str(policy),
@@ -155,12 +155,12 @@ class Survey:
 def _sharing(wiring: Wiring) -> dict[str, dict[str, str]]:
     """For each value that is given, shared or passed on, what each part does with it."""
     rows = {}
-    for name in [*wiring.charter.requirements, *wiring.chosen, *wiring.producer]:
+    for name in [*wiring.team_spec.requirements, *wiring.chosen, *wiring.producer]:
         readers = wiring.readers.get(name, [])
         if name in wiring.producer:
             rows[name] = {wiring.producer[name]: "produces"}
             rows[name] |= {part: "reads" for part in readers if part not in rows[name]}
-        elif name in wiring.charter.requirements:
+        elif name in wiring.team_spec.requirements:
             rows[name] = dict.fromkeys(readers, "is given")
         elif len(readers) > 1:
             rows[name] = dict.fromkeys(readers, "chooses")

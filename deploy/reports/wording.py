@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lteam.protocol.log.records import Began
 from lteam.protocol.problem.parameters import Value
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 
 def number(value: Value) -> str:
@@ -47,23 +47,23 @@ def units_of(team: Began | None) -> dict[str, str]:
     """The team's unit for each name that has one."""
     if team is None:
         return {}
-    given = {name: domain.unit for name, domain in team.charter.requirements.items()}
+    given = {name: domain.unit for name, domain in team.team_spec.requirements.items()}
     return given | {name: unit for own in team.declarations for name, unit in own.units.items()}
 
 
-def objective(charter: Charter) -> str:
-    return charter.objective or "cost"
+def objective(team_spec: TeamSpec) -> str:
+    return team_spec.objective or "cost"
 
 
-def attained(charter: Charter, score: float) -> float:
+def attained(team_spec: TeamSpec, score: float) -> float:
     """The objective's value for a score, which is always minimized."""
-    return charter.sign * score
+    return team_spec.sign * score
 
 
-def scored(charter: Charter, score: float) -> str:
+def scored(team_spec: TeamSpec, score: float) -> str:
     """Such as "cost 6,332.66" or "range 412.5"."""
-    shown = number if charter.objective else amount
-    return f"{objective(charter)} {shown(attained(charter, score))}"
+    shown = number if team_spec.objective else amount
+    return f"{objective(team_spec)} {shown(attained(team_spec, score))}"
 
 
 def repeat_command(team_path: Path | str, agent: str, inputs: Mapping[str, Value]) -> str:

@@ -8,22 +8,22 @@ from lteam.deploy.teamfile.mistakes import Mistake
 from lteam.deploy.teamfile.vocabulary import Vocabulary, names_only_a_unit
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals.classes import CONTEXT, goal_domains
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.wire.messages import MANAGER, MEDIATOR
 
 
-def name_mistakes(charter: Charter) -> Iterator[Mistake]:
+def name_mistakes(team_spec: TeamSpec) -> Iterator[Mistake]:
     """The team's name becomes a folder's, and each agent's a file's."""
     if (
-        re.search(r"^[.\s]|[/\\\x00-\x1f\x7f-\x9f]", charter.name)
-        or len(charter.name.encode()) > 200
+        re.search(r"^[.\s]|[/\\\x00-\x1f\x7f-\x9f]", team_spec.name)
+        or len(team_spec.name.encode()) > 200
     ):
         yield "name", "names a folder, so it must be short, with no slash and no leading dot."
-    if not charter.agents:
+    if not team_spec.agents:
         yield "", "it has no agents. Add a table such as [agents.pump]."
     seen: dict[str, str] = {}
-    for name in charter.agents:
+    for name in team_spec.agents:
         if not re.fullmatch(r"\w([\w .+-]{0,48}\w)?", name):
             yield (
                 f"agents.{name}",
@@ -36,23 +36,23 @@ def name_mistakes(charter: Charter) -> Iterator[Mistake]:
 
 
 def design_mistakes(
-    charter: Charter, members: Sequence[Member], words: Vocabulary, complete: bool
+    team_spec: TeamSpec, members: Sequence[Member], words: Vocabulary, complete: bool
 ) -> Iterator[Mistake]:
     """Unless the team is `complete`, absent agents may read or write anything."""
     outputs_known = complete and not words.mistakes.under(
         *(f"{member.place}.outputs" for member in members)
     )
     yield from _alternative_mistakes(members)
-    if charter.maximize and charter.minimize:
+    if team_spec.maximize and team_spec.minimize:
         yield "maximize", "there is one objective: keep `maximize` or `minimize`."
-    for key, name in (("maximize", charter.maximize), ("minimize", charter.minimize)):
+    for key, name in (("maximize", team_spec.maximize), ("minimize", team_spec.minimize)):
         if name and outputs_known and name not in words.producers:
             yield key, f"{name!r} is in no agent's `outputs`.{suggest(name, words.producers)}"
     if outputs_known:
         yield from _reading_mistakes(members, words)
     if all(member.understood for member in members):
         try:
-            Wiring(charter, [member.spec.declaration for member in members])
+            Wiring(team_spec, [member.spec.declaration for member in members])
         except ValueError as error:
             yield "agents", str(error)
 
@@ -110,17 +110,17 @@ def _near(name: str, words: Vocabulary, known: set[str]) -> str:
     return near
 
 
-def goal_mistakes(charter: Charter, members: Sequence[Member]) -> Iterator[Mistake]:
-    domains = goal_domains(charter.goals, charter.requirements)
+def goal_mistakes(team_spec: TeamSpec, members: Sequence[Member]) -> Iterator[Mistake]:
+    domains = goal_domains(team_spec.goals, team_spec.requirements)
     for member in members:
         if member.table.model or member.table.command:
             yield member.place, "this team has [goals], so its agents have `plays`, not models."
         for name, signature in member.signatures.items():
             place = f"{member.place}.plays.{name}"
-            if name not in charter.roles:
-                yield place, f"there is no role {name!r}.{suggest(name, charter.roles)}"
+            if name not in team_spec.roles:
+                yield place, f"there is no role {name!r}.{suggest(name, team_spec.roles)}"
                 continue
-            for goal in charter.roles[name].achieves:
+            for goal in team_spec.roles[name].achieves:
                 known = (*domains[goal], *CONTEXT)
                 for argument in signature.required:
                     if argument not in known:

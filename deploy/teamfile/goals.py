@@ -52,7 +52,7 @@ def read_goals(
     read_domain: Callable[[str, Any], Domain],
     attempts: int = ATTEMPTS,
 ) -> tuple[dict[str, GoalClass], dict[str, Role], list[Mistake]]:
-    """The charter's goals and roles. `read_domain(place, table)` reads one parameter."""
+    """The team spec's goals and roles. `read_domain(place, table)` reads one parameter."""
     goals = {
         name: GoalClass(
             all=table.all or (),

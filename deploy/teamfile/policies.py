@@ -13,7 +13,7 @@ from lteam.protocol.goals.classes import EVALUATE, goal_domains, lineages, misfi
 from lteam.protocol.goals.history import STAGES, Stage
 from lteam.protocol.goals.policies import Among, Between, Condition, Past, Policy
 from lteam.protocol.problem.parameters import Domain, Value
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 Known = Mapping[str, Domain | None]  # parameters, with their domains where those are known
 Times = Annotated[int, Meta(ge=1)]
@@ -46,29 +46,29 @@ class _PastTable(Forbid):
 
 
 def read_policies(
-    tables: Sequence[PolicyTable], charter: Charter, parts: Mapping[str, Known | None]
+    tables: Sequence[PolicyTable], team_spec: TeamSpec, parts: Mapping[str, Known | None]
 ) -> tuple[tuple[Policy, ...], list[Mistake]]:
-    """The policies of a charter that is otherwise complete.
+    """The policies of a team spec that is otherwise complete.
 
     `parts` holds the inputs of each part of a design team, or None where they are not yet known.
     A law with a misspelt name would never apply, so every name is checked.
     """
-    reader = _Reader(charter, parts)
+    reader = _Reader(team_spec, parts)
     policies = tuple(reader.policy(f"policies[{n}]", table) for n, table in enumerate(tables))
     return policies, reader.mistakes
 
 
 class _Reader:
-    def __init__(self, charter: Charter, parts: Mapping[str, Known | None]) -> None:
-        self.charter = charter
+    def __init__(self, team_spec: TeamSpec, parts: Mapping[str, Known | None]) -> None:
+        self.team_spec = team_spec
         self.mistakes: list[Mistake] = []
         self.goals: dict[str, Known | None] = {
-            part: None if inputs is None else {**inputs, **charter.requirements}
+            part: None if inputs is None else {**inputs, **team_spec.requirements}
             for part, inputs in parts.items()
         }
-        domains = goal_domains(charter.goals, charter.requirements)
-        for name in lineages(charter.goals):
-            if not charter.goals[name].children:
+        domains = goal_domains(team_spec.goals, team_spec.requirements)
+        for name in lineages(team_spec.goals):
+            if not team_spec.goals[name].children:
                 self.goals[name] = domains[name]
 
     def policy(self, place: str, table: PolicyTable) -> Policy:
@@ -91,14 +91,14 @@ class _Reader:
     def _subject(self, place: str, subject: Forbid) -> Known | None:
         """Check the names of an agent, a role and a goal, and return that goal's parameters."""
         for key, names in (
-            ("agent", self.charter.agents),
-            ("role", self.charter.roles or [EVALUATE]),
+            ("agent", self.team_spec.agents),
+            ("role", self.team_spec.roles or [EVALUATE]),
             ("goal", self.goals),
         ):
             name = getattr(subject, key)
             if name and name not in names:
                 what = f"there is no {key} {name!r}.{suggest(name, names)}"
-                if key == "goal" and name in self.charter.goals:
+                if key == "goal" and name in self.team_spec.goals:
                     what = f"{name!r} is never assigned: name one of the goals that it lists."
                 self.mistakes.append((f"{place}.{key}", what))
         if subject.goal:

@@ -10,15 +10,15 @@ from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.sheets import Sheet, as_text, read_sheet
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Values
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 ID = "id"
 _HEADER_UNIT = re.compile(r"\s*[\[(](.*)[\])]$")
 
 
-def requirements_from(charter: Charter, given: Mapping[str, object]) -> Values:
+def requirements_from(team_spec: TeamSpec, given: Mapping[str, object]) -> Values:
     """Every requirement, in the team's units. Those that are not given take their defaults."""
-    known, mistakes = charter.requirements, Mistakes(charter.name)
+    known, mistakes = team_spec.requirements, Mistakes(team_spec.name)
     for name in given:
         if name not in known:
             near = suggest(str(name), known) or f" It has: {', '.join(known) or 'none'}."
@@ -38,16 +38,16 @@ def requirements_from(charter: Charter, given: Mapping[str, object]) -> Values:
     return values
 
 
-def read_problems(path: Path | str, charter: Charter) -> list[tuple[str, Values]]:
+def read_problems(path: Path | str, team_spec: TeamSpec) -> list[tuple[str, Values]]:
     """Each row's id and requirements. Columns that name no requirement are passed over."""
-    table = read_sheet(Path(path), [ID, *charter.requirements])
-    columns = _columns(table, charter)
-    defaults = {name: domain.default for name, domain in charter.requirements.items()}
+    table = read_sheet(Path(path), [ID, *team_spec.requirements])
+    columns = _columns(table, team_spec)
+    defaults = {name: domain.default for name, domain in team_spec.requirements.items()}
     problems: list[Values] = [
         {name: "" if default is None else default for name, default in defaults.items()}
         for _ in table.rows
     ]
-    for name, domain in charter.requirements.items():
+    for name, domain in team_spec.requirements.items():
         if (column := columns.get(name)) is None:
             continue
         in_header = _HEADER_UNIT.search(table.header[column])
@@ -63,8 +63,8 @@ def read_problems(path: Path | str, charter: Charter) -> list[tuple[str, Values]
     return list(zip(ids, problems, strict=True))
 
 
-def _columns(table: Sheet, charter: Charter) -> dict[str, int]:
-    place, names = f"row {table.header_row}", [ID, *charter.requirements]
+def _columns(table: Sheet, team_spec: TeamSpec) -> dict[str, int]:
+    place, names = f"row {table.header_row}", [ID, *team_spec.requirements]
     by_key = {column_key(name): name for name in names}
     columns: dict[str, int] = {}
     others = []
@@ -72,18 +72,18 @@ def _columns(table: Sheet, charter: Charter) -> dict[str, int]:
         bare = _HEADER_UNIT.sub("", title)
         name = bare if bare in names else by_key.get(column_key(title))
         if name is None:
-            others += [bare] if bare and bare not in charter.parameters else []
+            others += [bare] if bare and bare not in team_spec.parameters else []
         elif columns.setdefault(name, column) != column:
             table.mistakes.add(place, f"two columns give {name!r}.")
-    missing = [name for name in charter.requirements if name not in columns]
+    missing = [name for name in team_spec.requirements if name not in columns]
     for name in missing:
         # A default must not stand in for a column whose name is misspelt.
         alike = [other for other in others if _resembles(other, name)]
         if alike:
             table.mistakes.add(place, f"{alike[0]!r} is no requirement. Did you mean {name!r}?")
-        elif charter.requirements[name].default is None:
+        elif team_spec.requirements[name].default is None:
             table.mistakes.add(place, f"it needs a column {name!r}, which has no default.")
-    if missing and len(missing) == len(charter.requirements) and not table.mistakes.found:
+    if missing and len(missing) == len(team_spec.requirements) and not table.mistakes.found:
         table.mistakes.add(place, f"no column names a requirement: {', '.join(missing)}.")
     table.mistakes.raise_any()
     return columns

@@ -22,7 +22,7 @@ from lteam.deploy.teamfile.vocabulary import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.files import digest
 from lteam.protocol.problem.parameters import Domain
-from lteam.protocol.problem.team_spec import Charter, Seat
+from lteam.protocol.problem.team_spec import RemoteAgent, TeamSpec
 
 BUILT_IN = Path(__file__).parent.parent / "teams"
 FILE_NAME = "team.toml"
@@ -30,7 +30,7 @@ LARGEST = 8 << 20
 
 
 class Team(Struct, frozen=True):
-    charter: Charter
+    team_spec: TeamSpec
     agents: dict[str, AgentSpec]  # the local ones, in the file's order
     path: Path
     files: dict[Path, str]  # all that it was read from, each with its digest at the time
@@ -83,25 +83,25 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
     words = Vocabulary(file, path.parent, mistakes)
     trees: dict[Path, ast.Module | str] = {}
     members = [Member(name, words, trees) for name in local]
-    charter = _charter(file, words, path)
-    mistakes.extend(name_mistakes(charter))
+    team_spec = _team_spec(file, words, path)
+    mistakes.extend(name_mistakes(team_spec))
     if file.goals or file.roles or any(member.table.plays for member in members):
-        charter = _with_goals(charter, members, words, alone=only is not None)
+        team_spec = _with_goals(team_spec, members, words, alone=only is not None)
     else:
         complete = only is None and len(members) == len(file.agents)
-        mistakes.extend(design_mistakes(charter, members, words, complete))
+        mistakes.extend(design_mistakes(team_spec, members, words, complete))
     if file.policies and not mistakes.under("policies", "goals", "roles"):
-        policies, found = read_policies(file.policies, charter, _parts(file, members, words))
+        policies, found = read_policies(file.policies, team_spec, _parts(file, members, words))
         mistakes.extend(found)
-        charter = replace(charter, policies=policies)
+        team_spec = replace(team_spec, policies=policies)
     mistakes.raise_any()
 
     code = [source for member in members for source in member.sources.files]
     files = {one.resolve(): digest(one) for one in (path, *code, *words.catalog_files)}
-    return Team(charter, {member.name: member.spec for member in members}, path, files)
+    return Team(team_spec, {member.name: member.spec for member in members}, path, files)
 
 
-def _charter(file: TeamFile, words: Vocabulary, path: Path) -> Charter:
+def _team_spec(file: TeamFile, words: Vocabulary, path: Path) -> TeamSpec:
     ranges: dict[str, dict[str, Domain]] = {title: {} for title in file.ranges}
     for title, table in file.ranges.items():
         for name, values in table.items():
@@ -114,11 +114,11 @@ def _charter(file: TeamFile, words: Vocabulary, path: Path) -> Charter:
                     place, values, words.requirements[name], words.mistakes
                 )
     by_path = path.parent.name if path.name == FILE_NAME else path.stem
-    return Charter(
+    return TeamSpec(
         name=unicodedata.normalize("NFC", file.name or by_path.lstrip(". ") or "team"),
         agents=tuple(file.agents),
         remote={
-            name: Seat(
+            name: RemoteAgent(
                 table.part or name,
                 None if table.inputs is None else listed(table.inputs),
                 listed(table.outputs) or None,
@@ -134,7 +134,9 @@ def _charter(file: TeamFile, words: Vocabulary, path: Path) -> Charter:
     )
 
 
-def _with_goals(charter: Charter, members: list[Member], words: Vocabulary, alone: bool) -> Charter:
+def _with_goals(
+    team_spec: TeamSpec, members: list[Member], words: Vocabulary, alone: bool
+) -> TeamSpec:
     file, mistakes = words.file, words.mistakes
 
     def domain(place: str, raw: Any) -> Domain:
@@ -146,15 +148,15 @@ def _with_goals(charter: Charter, members: list[Member], words: Vocabulary, alon
     if not file.goals:
         if not alone and not mistakes.under("goals"):
             mistakes.add("", "it has roles to play, so it needs [goals].")
-        return charter
+        return team_spec
     goals, roles, found = read_goals(
-        file.goals, file.roles, charter.requirements, domain, file.attempts
+        file.goals, file.roles, team_spec.requirements, domain, file.attempts
     )
     mistakes.extend(found)
-    charter = replace(charter, goals=goals, roles=roles)
+    team_spec = replace(team_spec, goals=goals, roles=roles)
     if not mistakes.under("goals", "roles"):
-        mistakes.extend(goal_mistakes(charter, members))
-    return charter
+        mistakes.extend(goal_mistakes(team_spec, members))
+    return team_spec
 
 
 def _parts(file: TeamFile, members: list[Member], words: Vocabulary) -> dict[str, Known | None]:

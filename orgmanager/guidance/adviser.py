@@ -20,7 +20,7 @@ from lteam.protocol.goals.history import Entry, History
 from lteam.protocol.goals.policies import Policy
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Options, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 
 class _Run(Struct):
@@ -57,10 +57,10 @@ class Guidance:
         dump = _Dump(self._scope, self._default.beliefs, self._paper.memory, self._runs)
         return to_builtins(dump, str_keys=True)
 
-    def meet(self, charter: Charter, declarations: Iterable[Declaration]) -> None:
+    def meet(self, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> None:
         """Take in the team as it is now. What was learned of a changed agent or goal is void."""
         before = self._scope
-        self._scope = Scope.of(charter, declarations).with_absentees(before)
+        self._scope = Scope.of(team_spec, declarations).with_absentees(before)
         for run in self._runs.values():
             for job, (attempt, _) in run.jobs.items():
                 if self._scope.outdates(before, attempt.agent, attempt.goal):

@@ -5,9 +5,15 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec import Struct, field
 
-from lteam.orgmanager.guidance.faults import BACKGROUNDS, CLIMATE_PRIOR, CLIMATES, Climate, support
+from lteam.orgmanager.guidance.faults import (
+    BACKGROUNDS,
+    FAILURE_PRIORS,
+    HYPERPRIOR,
+    FailurePrior,
+    support,
+)
 from lteam.orgmanager.guidance.features import Feature, features
-from lteam.orgmanager.guidance.outcome_history import Dossier
+from lteam.orgmanager.guidance.outcome_history import OutcomeHistory
 from lteam.orgmanager.guidance.scope import Attempt, Scope
 from lteam.orgmanager.guidance.suspicion import Suspicion, resembles
 from lteam.protocol.goals.classes import Candidate
@@ -15,26 +21,28 @@ from lteam.protocol.goals.history import History
 from lteam.protocol.goals.policies import Evidence, Policy
 from lteam.protocol.problem.parameters import Values
 
-ATYPICAL = 0.1  # the prior chance that a goal class has a climate of its own
+ATYPICAL = 0.1  # the prior chance that a goal class has a failure prior of its own
 BROKEN = 0.02  # the prior odds that an agent has the same fault on every goal
 BROKEN_CONFIDENCE = 0.9
 BROKEN_GOALS = 3  # it must have failed this many classes, and half of those that it has tried
 
 
 class Survey(Struct):
-    """The evidence on one goal class's climate."""
+    """The evidence on one goal class's failure prior."""
 
     likeliest: int = 0
-    fits: list[float] = field(default_factory=lambda: [0.0] * len(CLIMATES))  # of its dossiers
+    fits: list[float] = field(
+        default_factory=lambda: [0.0] * len(FAILURE_PRIORS)
+    )  # of its outcome histories
     successes: int = 0  # that no search has seen yet
 
     @property
-    def climate(self) -> Climate:
-        return CLIMATES[self.likeliest]
+    def prior(self) -> FailurePrior:
+        return FAILURE_PRIORS[self.likeliest]
 
 
 class Beliefs(Struct):
-    dossiers: list[Dossier] = []
+    histories: list[OutcomeHistory] = field(default_factory=list, name="dossiers")
     surveys: dict[str, Survey] = {}
     broken: dict[str, Suspicion] = {}  # by agent
     dropped: list[Policy] = []
@@ -48,30 +56,30 @@ class DefaultLearner:
 
     def meet(self, scope: Scope) -> None:
         before, self.scope, beliefs = self.scope, scope, self.beliefs
-        dossiers, beliefs.dossiers = beliefs.dossiers, []
-        self._by_goal: dict[str, dict[tuple[str, str], Dossier]] = {}
-        self._by_agent: dict[str, list[Dossier]] = {}
+        histories, beliefs.histories = beliefs.histories, []
+        self._by_goal: dict[str, dict[tuple[str, str], OutcomeHistory]] = {}
+        self._by_agent: dict[str, list[OutcomeHistory]] = {}
         self._features: dict[tuple[str, str], Sequence[Feature]] = {}
-        for dossier in dossiers:
-            if scope.outdates(before, dossier.agent, dossier.goal):
-                beliefs.broken.pop(dossier.agent, None)
-                self._count(dossier, -1)
+        for outcomes in histories:
+            if scope.outdates(before, outcomes.agent, outcomes.goal):
+                beliefs.broken.pop(outcomes.agent, None)
+                self._count(outcomes, -1)
             else:
-                self._file(dossier)
+                self._file(outcomes)
 
     def advise(
         self, goal: str, values: Values, candidates: Sequence[Candidate], history: History
     ) -> tuple[Sequence[float], Sequence[Policy]]:
-        dossiers, broken = self._by_goal.get(goal, {}), self.beliefs.broken
-        background = self.beliefs.surveys.get(goal, _UNKNOWN).climate.background
+        histories, broken = self._by_goal.get(goal, {}), self.beliefs.broken
+        background = self.beliefs.surveys.get(goal, _UNKNOWN).prior.background
         risks, policies = [], []
         for candidate in candidates:
-            dossier = dossiers.get((candidate.agent, candidate.role))
-            risk = dossier.rate(background) if dossier else background
-            if (dossier and dossier.suspicions) or candidate.agent in broken:
-                found = self._suspicions(candidate.agent, dossier, goal, values, history)
-                if dossier and not found:
-                    risk += dossier.wariness
+            outcomes = histories.get((candidate.agent, candidate.role))
+            risk = outcomes.rate(background) if outcomes else background
+            if (outcomes and outcomes.suspicions) or candidate.agent in broken:
+                found = self._suspicions(candidate.agent, outcomes, goal, values, history)
+                if outcomes and not found:
+                    risk += outcomes.wariness
                 for one in found:
                     risk = max(risk, background + one.risk)
                     if one.in_force:
@@ -93,119 +101,127 @@ class DefaultLearner:
         self, attempt: Attempt, situation: list[float], failed: bool, history: History
     ) -> None:
         agent, role, goal, values = attempt.agent, attempt.role, attempt.goal, attempt.values
-        dossier = self._by_goal.get(goal, {}).get((agent, role))
-        dossier = dossier or self._file(Dossier(agent, role, goal))
-        dossier.add(situation, failed)
+        outcomes = self._by_goal.get(goal, {}).get((agent, role))
+        outcomes = outcomes or self._file(OutcomeHistory(agent, role, goal))
+        outcomes.add(situation, failed)
         self.beliefs.surveys[goal].successes += 1
-        suspicions = self._suspicions(agent, dossier, goal, values, history)
+        suspicions = self._suspicions(agent, outcomes, goal, values, history)
         if suspicions:
             stale = sum(one.hear(failed) for one in suspicions) > 0
         else:
-            dossier.plain_tries += not failed
-            dossier.streak += not failed
+            outcomes.plain_tries += not failed
+            outcomes.streak += not failed
             stale = failed
-        stale |= dossier.tries >= 3 * dossier.searched
+        stale |= outcomes.tries >= 3 * outcomes.searched
         # A design team is advised once a problem, so its searches can wait for `reflect`.
-        if dossier.full or (stale and not self.scope.design):
-            self._search(dossier)
+        if outcomes.full or (stale and not self.scope.design):
+            self._search(outcomes)
         if failed:
             self._question(attempt, history)
 
     def reflect(self) -> None:
         """Bring every explanation up to date."""
-        for dossier in self.beliefs.dossiers:
-            if dossier.failures and dossier.tries != dossier.searched:
-                self._search(dossier)
+        for outcomes in self.beliefs.histories:
+            if outcomes.failures and outcomes.tries != outcomes.searched:
+                self._search(outcomes)
 
     def policies(self) -> list[Policy]:
         broken = [one for one in self.beliefs.broken.values() if one.convincing]
         subsumed = {one.policy.agent for one in broken if one.in_force}
-        dossiers = (own for own in self.beliefs.dossiers if own.agent not in subsumed)
-        narrow = (one for own in dossiers for one in own.suspicions if one.convincing)
+        histories = (own for own in self.beliefs.histories if own.agent not in subsumed)
+        narrow = (one for own in histories for one in own.suspicions if one.convincing)
         return [one.listed for one in (*broken, *narrow)]
 
     def drop(self, policy: Policy) -> None:
         self.beliefs.dropped.append(policy)
         if not policy.goal:
             self.beliefs.broken.pop(policy.agent, None)
-        for dossier in self._by_agent.get(policy.agent, ()):
-            self._count(dossier, -1)
-            climate = self.beliefs.surveys[dossier.goal].climate
-            dossier.excuse(policy, self._read(dossier.agent, dossier.goal), climate)
-            self._count(dossier, 1)
-            self._explain(dossier)
+        for outcomes in self._by_agent.get(policy.agent, ()):
+            self._count(outcomes, -1)
+            prior = self.beliefs.surveys[outcomes.goal].prior
+            outcomes.excuse(policy, self._read(outcomes.agent, outcomes.goal), prior)
+            self._count(outcomes, 1)
+            self._explain(outcomes)
 
     def _suspicions(
-        self, agent: str, dossier: Dossier | None, goal: str, values: Values, history: History
+        self,
+        agent: str,
+        outcomes: OutcomeHistory | None,
+        goal: str,
+        values: Values,
+        history: History,
     ) -> list[Suspicion]:
         found = [self.beliefs.broken[agent]] if agent in self.beliefs.broken else []
-        for one in dossier.suspicions if dossier else ():
+        for one in outcomes.suspicions if outcomes else ():
             if one.policy.applies(goal, values, history):
                 found.append(one)
         return found
 
     def _question(self, attempt: Attempt, history: History) -> None:
         """A failure casts doubt on the policies that kept others from this goal."""
-        goal, dossiers = attempt.goal, self._by_goal[attempt.goal]
-        background = self.beliefs.surveys[goal].climate.background
+        goal, histories = attempt.goal, self._by_goal[attempt.goal]
+        background = self.beliefs.surveys[goal].prior.background
         rates, avoided = [], []
         for index, candidate in enumerate(self.scope.candidates.get(goal, ())):
-            dossier = dossiers.get((candidate.agent, candidate.role))
-            found = self._suspicions(candidate.agent, dossier, goal, attempt.values, history)
-            plain = dossier.rate(background) if dossier else background
+            outcomes = histories.get((candidate.agent, candidate.role))
+            found = self._suspicions(candidate.agent, outcomes, goal, attempt.values, history)
+            plain = outcomes.rate(background) if outcomes else background
             rates.append(max([plain, *(one.policy.importance for one in found)]))
             if (candidate.agent, candidate.role) != (attempt.agent, attempt.role):
                 avoided += [(index, one) for one in found]
         for index, one in avoided:
             one.question(min(rates[:index] + rates[index + 1 :], default=background))
 
-    def _search(self, dossier: Dossier) -> None:
-        self._explain(dossier)
-        survey, likeliest = self.beliefs.surveys[dossier.goal], self._likeliest(dossier.goal)
+    def _search(self, outcomes: OutcomeHistory) -> None:
+        self._explain(outcomes)
+        survey, likeliest = self.beliefs.surveys[outcomes.goal], self._likeliest(outcomes.goal)
         if likeliest != survey.likeliest:
             survey.likeliest = likeliest
-            for other in self._by_goal[dossier.goal].values():
+            for other in self._by_goal[outcomes.goal].values():
                 if other.failures:
                     self._explain(other)
-        self._review(dossier.agent, survey.climate.background)
+        self._review(outcomes.agent, survey.prior.background)
 
-    def _explain(self, dossier: Dossier) -> None:
-        self._count(dossier, -1)
-        climate = self.beliefs.surveys[dossier.goal].climate
-        dossier.search(self._read(dossier.agent, dossier.goal), climate)
-        dossier.suspicions = self._allowed(dossier.suspicions)
-        self._count(dossier, 1)
+    def _explain(self, outcomes: OutcomeHistory) -> None:
+        self._count(outcomes, -1)
+        prior = self.beliefs.surveys[outcomes.goal].prior
+        outcomes.search(self._read(outcomes.agent, outcomes.goal), prior)
+        outcomes.suspicions = self._allowed(outcomes.suspicions)
+        self._count(outcomes, 1)
 
-    def _count(self, dossier: Dossier, sign: int) -> None:
-        """Add a dossier's say on the climate to that of its class, or take it away."""
-        survey = self.beliefs.surveys[dossier.goal]
-        survey.successes += sign * (dossier.tries - dossier.searched)
-        for index, fit in enumerate(dossier.fits):
+    def _count(self, outcomes: OutcomeHistory, sign: int) -> None:
+        """Add a history's evidence on the failure prior to that of its class, or take it away."""
+        survey = self.beliefs.surveys[outcomes.goal]
+        survey.successes += sign * (outcomes.tries - outcomes.searched)
+        for index, fit in enumerate(outcomes.fits):
             survey.fits[index] += sign * fit
 
     def _likeliest(self, goal: str) -> int:
-        """The climate of a class, given that most classes of a team share theirs."""
+        """The failure prior of a class, given that most classes of a team share theirs."""
         surveys = self.beliefs.surveys
         fits = np.array([own.fits for own in surveys.values()])
         fits += np.outer([own.successes for own in surveys.values()], np.log1p(-BACKGROUNDS))
         own = fits[list(surveys).index(goal)]
-        others = CLIMATE_PRIOR + fits.sum(axis=0) - own
+        others = HYPERPRIOR + fits.sum(axis=0) - own
         others -= np.logaddexp.reduce(others)
-        return int(np.argmax(own + np.logaddexp(others, CLIMATE_PRIOR + np.log(ATYPICAL))))
+        return int(np.argmax(own + np.logaddexp(others, HYPERPRIOR + np.log(ATYPICAL))))
 
     def _review(self, agent: str, background: float) -> None:
         """Decide whether one fault on every goal explains an agent better than several do."""
-        dossiers = self._by_agent[agent]
+        histories = self._by_agent[agent]
         before = self.beliefs.broken.pop(agent, None)
-        tried = {one.goal for one in dossiers}
-        suspect = {one.goal for one in dossiers if one.suspicions}
+        tried = {one.goal for one in histories}
+        suspect = {one.goal for one in histories if one.suspicions}
         if len(suspect) < max(BROKEN_GOALS, len(tried) / 2):
             return
-        failures, tries = sum(one.failures for one in dossiers), sum(one.tries for one in dossiers)
+        failures, tries = (
+            sum(one.failures for one in histories),
+            sum(one.tries for one in histories),
+        )
         odds = np.log(BROKEN) + support(failures, tries, background)
-        odds -= sum(one.odds for one in dossiers)
+        odds -= sum(one.odds for one in histories)
         confidence = round(float(np.exp(-np.logaddexp(0, -odds))), 4)
-        newest = sum(one.newest for own in dossiers for one in own.suspicions)
+        newest = sum(one.newest for own in histories for one in own.suspicions)
         seen = Evidence(failures, tries, confidence)
         found = Suspicion.of((agent, "", ""), (), seen, newest, background)
         if confidence >= BROKEN_CONFIDENCE and self._allowed([found]):
@@ -230,12 +246,12 @@ class DefaultLearner:
             self._features[agent, goal] = found
         return found
 
-    def _file(self, dossier: Dossier) -> Dossier:
-        self.beliefs.dossiers.append(dossier)
-        self.beliefs.surveys.setdefault(dossier.goal, Survey())
-        self._by_goal.setdefault(dossier.goal, {})[dossier.agent, dossier.role] = dossier
-        self._by_agent.setdefault(dossier.agent, []).append(dossier)
-        return dossier
+    def _file(self, outcomes: OutcomeHistory) -> OutcomeHistory:
+        self.beliefs.histories.append(outcomes)
+        self.beliefs.surveys.setdefault(outcomes.goal, Survey())
+        self._by_goal.setdefault(outcomes.goal, {})[outcomes.agent, outcomes.role] = outcomes
+        self._by_agent.setdefault(outcomes.agent, []).append(outcomes)
+        return outcomes
 
 
 _UNKNOWN = Survey()

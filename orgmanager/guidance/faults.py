@@ -18,7 +18,7 @@ MOST_FAULTS = 12
 BEAM = 4
 
 
-class Climate(NamedTuple):
+class FailurePrior(NamedTuple):
     """What to expect of an agent before it has been tried."""
 
     background: float  # how often a sound agent fails
@@ -26,13 +26,13 @@ class Climate(NamedTuple):
 
 
 # The learner works out which of these holds for each goal class.
-CLIMATES = [
-    Climate(background, prevalence)
+FAILURE_PRIORS = [
+    FailurePrior(background, prevalence)
     for background in (0.001, 0.004, 0.015, 0.045, 0.1)
     for prevalence in (0.06, 0.25)
 ]
-CLIMATE_PRIOR = np.log(np.outer([0.4, 0.2, 0.2, 0.15, 0.05], [0.95, 0.05])).ravel()
-BACKGROUNDS, PREVALENCES = np.array(CLIMATES).T
+HYPERPRIOR = np.log(np.outer([0.4, 0.2, 0.2, 0.15, 0.05], [0.95, 0.05])).ravel()
+BACKGROUNDS, PREVALENCES = np.array(FAILURE_PRIORS).T
 
 
 class Fault(NamedTuple):
@@ -56,10 +56,10 @@ def support(failures: ArrayLike, tries: ArrayLike, background: ArrayLike) -> Flo
     return mixed
 
 
-def climate_fits(faults: Sequence[Fault], failed: Mask) -> Floats:
-    """The log likelihood of one agent's outcomes in each climate."""
+def prior_fits(faults: Sequence[Fault], failed: Mask) -> Floats:
+    """The log likelihood of one agent's outcomes in each failure prior."""
     failures, tries = int(failed.sum()), len(failed)
-    partly = np.zeros(len(CLIMATES))
+    partly = np.zeros(len(FAILURE_PRIORS))
     for fault in faults:
         if fault.tests:
             gain = support((fault.covered & failed).sum(), fault.covered.sum(), BACKGROUNDS)
@@ -71,7 +71,7 @@ def climate_fits(faults: Sequence[Fault], failed: Mask) -> Floats:
 
 
 def explain(
-    features: Sequence[Feature], table: Floats, failed: Mask, climate: Climate
+    features: Sequence[Feature], table: Floats, failed: Mask, prior: FailurePrior
 ) -> Iterator[Fault]:
     """Take the likeliest fault, set its outcomes aside, and go on with the rest."""
     if not failed.any():
@@ -81,7 +81,7 @@ def explain(
         for feature, column in zip(features, table.T, strict=True)
         for test in feature.tests(column, failed)
     ]
-    search = _Search(tests, failed, climate)
+    search = _Search(tests, failed, prior)
     left = np.ones(len(failed), bool)
     for _ in range(MOST_FAULTS):
         fault = search.likeliest(left)
@@ -104,11 +104,11 @@ def _best(scores: Floats) -> NDArray[np.intp]:
 class _Search:
     """A beam search over conjunctions of tests. Test 0 is passed by everything."""
 
-    def __init__(self, tests: list[Test], failed: Mask, climate: Climate) -> None:
-        self.tests, self.failed, self.background = tests, failed, climate.background
+    def __init__(self, tests: list[Test], failed: Mask, prior: FailurePrior) -> None:
+        self.tests, self.failed, self.background = tests, failed, prior.background
         self.masks = np.array([np.ones(len(failed), bool), *(test.mask for test in tests)])
         self.columns = self.masks.T.astype(np.float32)
-        self.weights = np.log([climate.prevalence / CONDITIONAL, *(test.weight for test in tests)])
+        self.weights = np.log([prior.prevalence / CONDITIONAL, *(test.weight for test in tests)])
         subjects = np.array(["", *(test.feature.subject for test in tests)])
         senses = np.array([0, *(test.sense for test in tests)])
         self.subjects, self.senses = np.unique(subjects, return_inverse=True)[1], senses

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from lteam.orgmanager.guidance.faults import Climate, Fault, climate_fits, explain, support
+from lteam.orgmanager.guidance.faults import FailurePrior, Fault, explain, prior_fits, support
 from lteam.orgmanager.guidance.features import Feature, Floats, Mask, Time
 from lteam.orgmanager.guidance.suspicion import Suspicion, extra_risk, resembles
 from lteam.protocol.goals.policies import Evidence, Policy
@@ -17,7 +17,7 @@ STEADY = 50  # how many outcomes the background rate weighs, in an agent's own r
 PLAUSIBLE = 0.1  # a smaller chance that a fault has no conditions is ignored
 
 
-class Dossier(Struct):
+class OutcomeHistory(Struct):
     agent: str
     role: str
     goal: str
@@ -31,7 +31,7 @@ class Dossier(Struct):
     suspicions: list[Suspicion] = []
     odds: float = 0.0  # how much better than luck its faults explain it, as a logarithm
     wariness: float = 0.0  # the risk elsewhere, in case its faults have no conditions after all
-    fits: list[float] = []  # the log likelihood of each climate
+    fits: list[float] = []  # the log likelihood of each failure prior
     searched: int = 0  # `tries` at the last search
     trimmed: int = 0  # `tries` when it last forgot
 
@@ -49,40 +49,40 @@ class Dossier(Struct):
         self.tries += 1
         self.failures += failed
 
-    def search(self, features: Sequence[Feature], climate: Climate) -> None:
+    def search(self, features: Sequence[Feature], prior: FailurePrior) -> None:
         """Explain the remembered outcomes afresh."""
         table, failed = self._table(features)
-        faults = list(explain(features, table, failed, climate))
+        faults = list(explain(features, table, failed, prior))
         plain = ~np.any([np.zeros_like(failed), *(fault.covered for fault in faults)], axis=0)
         self.plain_failures, self.plain_tries = int((failed & plain).sum()), int(plain.sum())
         self.streak *= not self.plain_failures
         doubts = {one.newest: one.doubt for one in self.suspicions}
         self.suspicions = [
-            self._suspicion(fault, features, table, failed, climate.background)
+            self._suspicion(fault, features, table, failed, prior.background)
             for fault in faults
             if not fault.over
         ]
         for one in self.suspicions:
             one.doubt = doubts.get(one.newest, 0.0)
         self.odds = sum(float(np.logaddexp(0, fault.odds)) for fault in faults)
-        self.wariness = self._wariness(climate) if self.suspicions else 0.0
-        self.fits = climate_fits(faults, failed).tolist()
+        self.wariness = self._wariness(prior) if self.suspicions else 0.0
+        self.fits = prior_fits(faults, failed).tolist()
         if self.full:
             self._keep(_worth_keeping(features, table, faults, plain), table, failed)
         self.searched = self.tries
 
-    def excuse(self, policy: Policy, features: Sequence[Feature], climate: Climate) -> None:
+    def excuse(self, policy: Policy, features: Sequence[Feature], prior: FailurePrior) -> None:
         """Forget the outcomes behind a policy, so that they cannot come back as another."""
         table, failed = self._table(features)
         kept = np.ones_like(failed)
-        for fault in explain(features, table, failed, climate):
-            found = self._suspicion(fault, features, table, failed, climate.background)
+        for fault in explain(features, table, failed, prior):
+            found = self._suspicion(fault, features, table, failed, prior.background)
             if resembles(found.policy, policy):
                 kept &= ~fault.covered
         self._keep(kept, table, failed)
 
-    def _wariness(self, climate: Climate) -> float:
-        odds = math.log(climate.prevalence) + support(self.failures, self.tries, climate.background)
+    def _wariness(self, prior: FailurePrior) -> float:
+        odds = math.log(prior.prevalence) + support(self.failures, self.tries, prior.background)
         chance = min(0.5, math.exp(min(0.0, float(odds) - self.odds)))
         return extra_risk(chance, self.failures / (self.tries + 0.5)) if chance > PLAUSIBLE else 0.0
 

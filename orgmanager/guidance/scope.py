@@ -10,7 +10,7 @@ from lteam.protocol.goals.history import History
 from lteam.protocol.goals.policies import Policy
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.parameters import Domain, Values
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 
 class Scope(Struct, frozen=True):
@@ -22,19 +22,19 @@ class Scope(Struct, frozen=True):
     design: bool = False
 
     @classmethod
-    def of(cls, charter: Charter, declarations: Iterable[Declaration]) -> "Scope":
+    def of(cls, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> "Scope":
         declarations = list(declarations)
         domains: dict[str, dict[str, Domain | None]] = {
             goal: dict(own)
-            for goal, own in goal_domains(charter.goals, charter.requirements).items()
+            for goal, own in goal_domains(team_spec.goals, team_spec.requirements).items()
         }
-        if not charter.goals:
+        if not team_spec.goals:
             for own in declarations:
-                known = charter.requirements | charter.parameters | own.domains
+                known = team_spec.requirements | team_spec.parameters | own.domains
                 domains.setdefault(own.part, {name: known.get(name) for name in own.inputs})
-        candidates = candidates_by_goal(charter.roles, declarations)
+        candidates = candidates_by_goal(team_spec.roles, declarations)
         fingerprints = {own.name: own.fingerprint for own in declarations}
-        return cls(domains, candidates, fingerprints, design=not charter.goals)
+        return cls(domains, candidates, fingerprints, design=not team_spec.goals)
 
     def with_absentees(self, before: "Scope") -> "Scope":
         """An agent that is away keeps its record, so what would void it must be remembered."""

@@ -2,13 +2,13 @@
 
 from enum import IntEnum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from lteam.protocol.goals.assignments import Dropped, GoalRecord, Offered
 from lteam.protocol.log.notes import Note
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.problems import Ending, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.search.tasks import Answer, Request
 
@@ -55,7 +55,7 @@ class Began(Struct, frozen=True, tag="began"):
     """Work starts with this team. It starts over if a member's model changes on the way."""
 
     problem: int
-    charter: Charter
+    team_spec: TeamSpec = field(name="charter")
     declarations: tuple[Declaration, ...]
 
 

@@ -7,7 +7,7 @@ from lteam.protocol.goals.policies import Policy
 from lteam.protocol.problem.parameters import Domain
 
 
-class Seat(Struct, frozen=True, omit_defaults=True):
+class RemoteAgent(Struct, frozen=True, omit_defaults=True):
     """The most that a remote agent may declare. None stands for what it is first at work with."""
 
     part: str
@@ -15,10 +15,10 @@ class Seat(Struct, frozen=True, omit_defaults=True):
     outputs: tuple[str, ...] | None = None
 
 
-class Charter(Struct, frozen=True, omit_defaults=True):
+class TeamSpec(Struct, frozen=True, omit_defaults=True):
     name: str
     agents: tuple[str, ...] = ()  # who is waited for, in the file's order
-    remote: dict[str, Seat] = {}  # those of them that bring their own file
+    remote: dict[str, RemoteAgent] = {}  # those of them that bring their own file
     requirements: dict[str, Domain] = {}
     ranges: dict[str, dict[str, Domain]] = {}  # named, narrower ranges of the requirements
     parameters: dict[str, Domain] = {}  # all but catalogues, which their agents declare

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 
 from lteam.protocol.problem.declarations import Call, Declaration
 from lteam.protocol.problem.parameters import Domain
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 
 class Wiring:
     """Who reads and who produces each name, and an order in which the parts can be called."""
 
-    def __init__(self, charter: Charter, declarations: Iterable[Declaration]) -> None:
-        self.charter = charter
+    def __init__(self, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> None:
+        self.team_spec = team_spec
         parts: dict[str, Declaration] = {}
-        self.domains: dict[str, Domain] = dict(charter.parameters)
+        self.domains: dict[str, Domain] = dict(team_spec.parameters)
         for declaration in declarations:
             # Alternatives for one part declare the same names and limits, so the first speaks.
             parts.setdefault(declaration.part, declaration)
@@ -23,7 +23,7 @@ class Wiring:
         for part, own in parts.items():
             for name in own.inputs:
                 self.readers.setdefault(name, []).append(part)
-        given = self.producer.keys() | charter.requirements.keys()
+        given = self.producer.keys() | team_spec.requirements.keys()
         # The parameters whose values the team chooses: they make up a design.
         self.chosen = [name for name in self.readers if name not in given]
         # The outputs that are assumed in order to open each feedback loop.
@@ -41,12 +41,12 @@ class Wiring:
 
     def score(self, part: str, call: Call) -> float:
         """What a successful call adds to the objective, which is always minimized."""
-        objective = self.charter.objective
+        objective = self.team_spec.objective
         if not objective:
             return call.cost or 0.0
         if self.producer[objective] != part:
             return 0.0
-        return self.charter.sign * call.outputs[self.parts[part].outputs.index(objective)]
+        return self.team_spec.sign * call.outputs[self.parts[part].outputs.index(objective)]
 
     def _stages(self, parts: dict[str, Declaration]) -> list[list[str]]:
         awaited = {

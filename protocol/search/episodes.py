@@ -7,7 +7,7 @@ from msgspec import Struct, msgpack
 from lteam.protocol.log.notes import Note
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Ending, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.search.advice import Advice
 
 
@@ -15,17 +15,17 @@ class Brief(Struct, frozen=True):
     """All that a search starts from. It stays fixed until the problem ends."""
 
     problem: Problem
-    charter: Charter
+    team_spec: TeamSpec
     declarations: tuple[Declaration, ...]
     advice: Advice
 
     @property
     def edition(self) -> int:
         """A number that changes whenever a model, a catalogue or the team's design problem does."""
-        charter = self.charter
+        team_spec = self.team_spec
         parts = sorted(self.declarations, key=lambda declaration: declaration.name)
         return crc32(
-            msgpack.encode([parts, charter.parameters, charter.maximize, charter.minimize])
+            msgpack.encode([parts, team_spec.parameters, team_spec.maximize, team_spec.minimize])
         )
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from lteam.protocol.goals.assignments import Dropped, Play, Played, Ranked
 from lteam.protocol.log.notes import Note
 from lteam.protocol.log.records import Level, Run
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.problems import Ending, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.search.episodes import Brief
 from lteam.protocol.search.tasks import Answer, Request
@@ -113,7 +113,7 @@ Response = Plan | Done | Called | Need | Behind | Broke | Played
 class Hello(Struct, frozen=True, tag="hello"):
     name: str
     declaration: Declaration | None = None
-    charter: Charter | None = None  # only a local agent's counts
+    team_spec: TeamSpec | None = field(default=None, name="charter")  # only a local one's counts
     pid: int = 0
     files: dict[str, str] = {}  # the digest of its team file, and of all else that it read
 
@@ -238,7 +238,7 @@ class Overview(Struct, frozen=True, tag="overview"):
     seq: int
     last_run: int
     finished: int
-    charter: Charter | None
+    team_spec: TeamSpec | None
     declarations: tuple[Declaration, ...] | None  # None until all have joined
     members: list[Presence]
     problems: list[Standing]

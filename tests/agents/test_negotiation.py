@@ -9,7 +9,7 @@ import pytest
 from memory import MemoryTeam, drive
 from team_files import make_team
 
-from lteam.agents.call_history import Desk
+from lteam.agents.call_history import CallHistory
 from lteam.agents.mediator.search import Search
 from lteam.agents.negotiation.exchange import Exchange
 from lteam.agents.negotiation.freedom import Freedom
@@ -38,7 +38,9 @@ def notes(episode, kind):
 def reference(steam, name):
     with steam.path.with_name(name).open() as file:
         rows = list(csv.DictReader(file))
-    return [({name: float(row[name]) for name in steam.charter.requirements}, row) for row in rows]
+    return [
+        ({name: float(row[name]) for name in steam.team_spec.requirements}, row) for row in rows
+    ]
 
 
 def pair(folder, parameters, maker, user, code):
@@ -50,9 +52,11 @@ def pair(folder, parameters, maker, user, code):
 
 def turn_of(team, part, turn):
     memory = MemoryTeam(team)
-    desk = Desk(memory.specs[part].declaration, memory.axes[part])
-    proposal = drive(take_turn(desk, turn), lambda points: list(map(memory.models[part], points)))
-    return proposal, desk
+    history = CallHistory(memory.specs[part].declaration, memory.axes[part])
+    proposal = drive(
+        take_turn(history, turn), lambda points: list(map(memory.models[part], points))
+    )
+    return proposal, history
 
 
 def test_every_reference_problem_is_solved_near_its_optimum_and_never_below(steam):
@@ -227,9 +231,9 @@ def test_a_limit_on_a_result_gives_only_an_inferred_bound(tmp_path):
 @pytest.mark.parametrize("declared", [True, False])
 def test_only_a_declared_bound_prunes(tmp_path, declared):
     turn = Turn(may_initiate=True, bounds=(Bound("user", "heat", "max", 50, declared),))
-    proposal, desk = turn_of(heat_team(tmp_path, ""), "maker", turn)
+    proposal, history = turn_of(heat_team(tmp_path, ""), "maker", turn)
     assert 40 < proposal.point[0] <= 50
-    assert (max(desk.calls)[0] <= 50) == declared
+    assert (max(history.calls)[0] <= 50) == declared
 
 
 @pytest.mark.parametrize("seed", range(5))

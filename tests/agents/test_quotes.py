@@ -40,9 +40,12 @@ def recorded(team):
 @pytest.mark.parametrize("name", KNOWN)
 def test_benchmark_team_accepts_its_known_optimum_at_its_cost(name):
     team = published(name)
-    charter, declarations = team.team.charter, [spec.declaration for spec in team.specs.values()]
-    wiring, score = Wiring(charter, declarations), 0.0
-    values = {n: domain.default for n, domain in charter.requirements.items()}
+    team_spec, declarations = (
+        team.team.team_spec,
+        [spec.declaration for spec in team.specs.values()],
+    )
+    wiring, score = Wiring(team_spec, declarations), 0.0
+    values = {n: domain.default for n, domain in team_spec.requirements.items()}
     values |= KNOWN[name]["design"]
     for part, own in wiring.parts.items():
         call = team.models[part](own.point(values))
@@ -78,7 +81,7 @@ def test_search_stops_by_itself_at_the_optimum_and_repeats_no_call():
     ending = team.solve().ending
     assert ending.design.cost == pytest.approx(KNOWN["batch_plant"]["optimum"], rel=1e-4)
     assert ending.calls < 500
-    domains = team.team.charter.parameters
+    domains = team.team.team_spec.parameters
     for part, made in calls.items():
         assert len({call.point for call in made}) == len(made)
         for call in made:

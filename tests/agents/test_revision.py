@@ -82,7 +82,7 @@ def test_the_condenser_comes_within_two_percent_in_a_few_thousand_calls():
     with (BUILT_IN / "steam-condenser" / "steam-optima.csv").open() as file:
         row = list(csv.DictReader(file))[7]
     team, optimum = load_team("steam-condenser"), float(row["optimum_cost"])
-    order = {name: float(row[name]) for name in team.charter.requirements}
+    order = {name: float(row[name]) for name in team.team_spec.requirements}
     options = {"max_calls": 2500, "target_cost": 1.02 * optimum, "without": ("relaxation",)}
     assert -1e-5 <= gap(MemoryTeam(team).solve(order, **options), optimum) <= 0.02
 

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from missions import Drive, charter_of, goal_classes
+from missions import Drive, goal_classes, team_spec_of
 
 from lteam.blackboard.goals import tree as goal_trees
 from lteam.blackboard.goals.mission import Mission
@@ -37,9 +37,9 @@ def done(ending):
 
 
 def test_a_goal_waits_for_all_that_can_still_trigger_its_predecessor():
-    charter = charter_of(SWEEP.replace('after = ["patrol"]', ""))
+    team_spec = team_spec_of(SWEEP.replace('after = ["patrol"]', ""))
     for seed in range(10):
-        ending = Drive(charter, play=raising(patrol={"event": "found", "size": "large"})).run(
+        ending = Drive(team_spec, play=raising(patrol={"event": "found", "size": "large"})).run(
             seed=seed
         )
         assert ending.status == "solved"
@@ -50,7 +50,7 @@ def test_a_goal_waits_for_all_that_can_still_trigger_its_predecessor():
 def test_a_negative_trigger_removes_only_the_instances_that_match():
     events = [{"event": "found", "size": size} for size in ("small", "large")]
     drive = Drive(
-        charter_of(SWEEP), play=raising(patrol=[*events, {"event": "harmless", "size": "small"}])
+        team_spec_of(SWEEP), play=raising(patrol=[*events, {"event": "harmless", "size": "small"}])
     )
     assert [one for one in done(drive.run()) if one[0] == "defuse"] == [("defuse", "large")] * 2
     assert [one.state for one in drive.mission.tree.instances].count("removed") == 2
@@ -67,7 +67,7 @@ def test_precedence_and_triggers_stay_within_their_own_parent():
     parameters.name.choices = ["x", "y"]
     instances = [{ name = "x" }, { name = "y" }]
     """
-    drive = Drive(charter_of(goals), play=raising(dig={"event": "hole"}))
+    drive = Drive(team_spec_of(goals), play=raising(dig={"event": "hole"}))
     orders = [done(drive.run()) for _ in range(20)]
     for order in orders:
         assert [goal for goal, site in order if site == "x"] == ["dig", "fill", "leave"]
@@ -75,8 +75,8 @@ def test_precedence_and_triggers_stay_within_their_own_parent():
 
 
 def test_any_takes_the_next_alternative_and_obviates_the_rest():
-    charter = charter_of("go.any = ['fly', 'walk']\nfly.attempts = 2\nwalk = {}")
-    drive = Drive(charter, play=raising(fly=False))
+    team_spec = team_spec_of("go.any = ['fly', 'walk']\nfly.attempts = 2\nwalk = {}")
+    drive = Drive(team_spec, play=raising(fly=False))
     states = set()
     for _ in range(20):
         assert done(drive.run()) == [("walk",)]
@@ -85,10 +85,10 @@ def test_any_takes_the_next_alternative_and_obviates_the_rest():
 
 
 def test_a_goal_that_nobody_can_achieve_fails_after_bounded_retries():
-    ending = Drive(charter_of("lift = {}"), ("ann", "bob"), raising(lift=False)).run()
+    ending = Drive(team_spec_of("lift = {}"), ("ann", "bob"), raising(lift=False)).run()
     assert (ending.status, ending.calls) == ("failed", 20)
     assert "Nobody can achieve lift" in ending.reason and "bob as worker 10 times" in ending.reason
-    assert "No agent that is present" in Drive(charter_of("lift = {}"), ()).run().reason
+    assert "No agent that is present" in Drive(team_spec_of("lift = {}"), ()).run().reason
 
 
 @pytest.mark.parametrize(
@@ -102,22 +102,22 @@ def test_a_goal_that_nobody_can_achieve_fails_after_bounded_retries():
     ],
 )
 def test_an_event_that_does_not_fit_is_a_failure_with_its_cause(returned, said):
-    ending = Drive(charter_of(SWEEP), play=raising(patrol=returned)).run()
+    ending = Drive(team_spec_of(SWEEP), play=raising(patrol=returned)).run()
     assert ending.status == "failed" and said in ending.reason
 
 
 def test_goals_that_trigger_each_other_for_ever_are_stopped(monkeypatch):
-    charter = charter_of(
+    team_spec = team_spec_of(
         "a.all = ['b', 'c']\nb.raises = 'x'\nc = { raises = 'x', triggered_by = 'x' }"
     )
-    drive = Drive(charter, play=lambda job, mission: {"event": "x"})
+    drive = Drive(team_spec, play=lambda job, mission: {"event": "x"})
     assert drive.run(max_calls=7).calls == 7
     monkeypatch.setattr(goal_trees, "MOST_INSTANCES", 50)
     assert "limit of 50 goal instances" in drive.run().reason
 
 
 def test_the_job_of_an_agent_that_leaves_goes_to_one_that_joins():
-    drive = Drive(charter_of("a.all = ['b', 'c']\nb = {}\nc = {}"), concurrency=2)
+    drive = Drive(team_spec_of("a.all = ['b', 'c']\nb = {}\nc = {}"), concurrency=2)
     drive.play = lambda job, mission: drive.employ("bob")
     ending = drive.run()
     assert [one.agent for one in ending.assignments] == ["ann", "bob"]
@@ -168,19 +168,19 @@ def trees(draw):
                 tables[name][key] = rng.choice(pool)
         tables[name] |= {"instances": [{}] * rng.randint(1, 2), "attempts": 2}
     assume(not goal_classes(tables)[1])
-    return charter_of(tables)
+    return team_spec_of(tables)
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(trees(), st.integers(1, 3), st.integers(0, 99))
-def test_every_accepted_tree_ends_keeps_its_order_and_folds_again(charter, concurrency, seed):
+def test_every_accepted_tree_ends_keeps_its_order_and_folds_again(team_spec, concurrency, seed):
     rng, events = Random(seed), iter(range(8))
 
     def play(job, mission):
         tree = mission.tree
         leaf = tree.instances[job.instance]
         for above in leaf.line if leaf.open else ():
-            for earlier in charter.goals[above.goal].after:
+            for earlier in team_spec.goals[above.goal].after:
                 scope = leaf.line[tree.outline.shared(above.goal, earlier)]
                 assert not any(
                     i.open and i.goal == earlier and scope in i.line for i in tree.instances
@@ -189,10 +189,10 @@ def test_every_accepted_tree_ends_keeps_its_order_and_folds_again(charter, concu
             return False
         return {"event": job.goal} if next(events, None) is not None else None
 
-    drive = Drive(charter, ("ann", "bob"), play, concurrency=concurrency)
+    drive = Drive(team_spec, ("ann", "bob"), play, concurrency=concurrency)
     ending = drive.run(seed=seed)
     assert not any(instance.open for instance in drive.mission.tree.instances)
-    again = Mission(1, drive.problem, charter)
+    again = Mission(1, drive.problem, team_spec)
     for record in drive.log:
         again.apply(record)
     assert again.decide(drive.staff, False) == ending

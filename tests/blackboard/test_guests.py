@@ -20,7 +20,7 @@ from lteam.protocol.log.records import Level
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.problems import Options, Problem
-from lteam.protocol.problem.team_spec import Seat
+from lteam.protocol.problem.team_spec import RemoteAgent
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.wire import messages as m
 from lteam.protocol.wire.codec import encode
@@ -32,7 +32,7 @@ def hosting(folder, guest, write=small_teams.frame, seat=None, **declared):
     """A simulation in which `guest` joins by invitation, with changes to its declaration."""
     team = with_seats(load_team(write(folder / "team")), [guest])
     if seat:
-        team = replace(team, charter=replace(team.charter, remote={guest: seat}))
+        team = replace(team, team_spec=replace(team.team_spec, remote={guest: seat}))
     simulation = Simulation(team, folder / "work", guests=[guest])
     spec = team.agents[guest]
     team.agents[guest] = replace(spec, declaration=replace(spec.declaration, **declared))
@@ -76,7 +76,7 @@ def test_a_guest_cannot_read_a_parameter_that_its_own_file_lacks(tmp_path):
 
 
 def test_a_guest_cannot_read_more_than_the_team_file_lists(tmp_path):
-    simulation = hosting(tmp_path, "beam", seat=Seat("beam", ("depth", "finish")))
+    simulation = hosting(tmp_path, "beam", seat=RemoteAgent("beam", ("depth", "finish")))
     assert "it may not read 'load'" in refusal(simulation)
 
 
@@ -87,9 +87,9 @@ def test_a_guest_cannot_come_back_and_read_more(tmp_path, file_bytes):
     assert first.run(some_problems(first.team, 1, **QUICK))[0].solved
     wider = ("weight", "depth", "column", "load")
     assert "it may not read 'load'" in refusal(hosting(tmp_path, "post", inputs=wider))
-    taking_over = hosting(tmp_path, "post", seat=Seat("post", wider), outputs=("finish",))
+    taking_over = hosting(tmp_path, "post", seat=RemoteAgent("post", wider), outputs=("finish",))
     assert "it may not produce 'finish'" in refusal(taking_over)
-    allowed = hosting(tmp_path, "post", seat=Seat("post", wider), inputs=wider)
+    allowed = hosting(tmp_path, "post", seat=RemoteAgent("post", wider), inputs=wider)
     with allowed.running():
         allowed.until(lambda: m.Welcome() in allowed.received["post"], 5)
 
@@ -97,7 +97,7 @@ def test_a_guest_cannot_come_back_and_read_more(tmp_path, file_bytes):
 def test_a_guest_gets_the_history_only_if_the_team_file_lists_it(tmp_path):
     asking = {"write": small_teams.errands, "inputs": ("history",)}
     assert "it may not read 'history'" in refusal(hosting(tmp_path, "bike", **asking))
-    allowed = hosting(tmp_path, "bike", seat=Seat("bike", ("history",)), **asking)
+    allowed = hosting(tmp_path, "bike", seat=RemoteAgent("bike", ("history",)), **asking)
     assert allowed.run(some_problems(allowed.team, 1))[0].solved
 
 
@@ -137,14 +137,14 @@ def test_a_guest_can_act_as_nobody_else(tmp_path, message):
         simulation.until(lambda: m.Welcome() in simulation.received["post"])
         host, sent = simulation.host, []
         host.send = lambda origin, reply: sent.append(reply) or True
-        before = host.board.ledger.seq, dict(host.board.roster.names)
+        before = host.board.state.seq, dict(host.board.roster.names)
         for origin in (simulation.processes["post"].origin, Origin(b"another socket", "post")):
             host.deliver(origin, encode(m.Inbound(m.VERSION, message)), simulation.now)
             host.commit()
         assert isinstance(sent[0], m.Refused)
         assert len(sent) == 2
         assert isinstance(sent[1], m.Refused | m.Stranger)
-        assert (host.board.ledger.seq, host.board.roster.names) == before
+        assert (host.board.state.seq, host.board.roster.names) == before
         assert not host.board.stopping
 
 
@@ -190,7 +190,9 @@ def survive_nonsense(folder, seed):
         assert not list(discrepancies(Reader(simulation.workspace.log)))
         # The owner lists what it may read, in case the nonsense was taken for its first word.
         own = simulation.team.agents[guest].declaration
-        after = hosting(folder, guest, write, Seat(own.part or guest, own.inputs, own.outputs))
+        after = hosting(
+            folder, guest, write, RemoteAgent(own.part or guest, own.inputs, own.outputs)
+        )
         after.now = simulation.now
         assert after.run(some_problems(after.team, 1, **QUICK))[0].solved
 

@@ -23,7 +23,7 @@ def test_the_starter_passes_its_check_and_solves_its_orders(tmp_path):
     invoke(init, tmp_path / "new")
     assert "is ready to run" in invoke(check, tmp_path / "new").stdout
     team = load_team(tmp_path / "new")
-    for _, requirements in read_problems(tmp_path / "new" / "orders.csv", team.charter):
+    for _, requirements in read_problems(tmp_path / "new" / "orders.csv", team.team_spec):
         assert MemoryTeam(team).solve(requirements).ending.status == "solved"
 
 
@@ -34,7 +34,7 @@ def test_init_copies_a_built_in_team_and_never_overwrites(tmp_path, monkeypatch)
     original = load_team("steam-condenser")
     monkeypatch.chdir(tmp_path)
     invoke(init, "steam-condenser")
-    assert load_team(tmp_path / "steam-condenser").charter == original.charter
+    assert load_team(tmp_path / "steam-condenser").team_spec == original.team_spec
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from commands import LTEAM
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from logs import HOSTILE, charter, design_problem, goal_problem, write_log
+from logs import HOSTILE, design_problem, goal_problem, team_spec, write_log
 
 from lteam.deploy import Results, read_results
 from lteam.deploy.cli import main
@@ -90,7 +90,7 @@ def test_the_listing_says_what_was_relaxed_or_missed(work):
 
 
 def test_an_output_that_is_maximized_is_shown_in_place_of_the_cost(tmp_path):
-    write_log(tmp_path, design_problem(1, "1", 9, 3, team=charter(maximize="mass")))
+    write_log(tmp_path, design_problem(1, "1", 9, 3, team=team_spec(maximize="mass")))
     assert "solved, mass 30 kg, after" in say("replay", tmp_path)
     assert "at mass 30" in say("replay", tmp_path, "--story", "best")
 

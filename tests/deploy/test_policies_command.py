@@ -33,7 +33,7 @@ def test_a_learned_policy_is_listed_exported_and_dropped_for_good(tmp_path):
     exported = lteam("policies", "w", "--export", cwd=tmp_path).stdout
     assert tomllib.loads(exported)["policies"][0]["when"] == {"size": "large"}
     copy = load_team(errands(tmp_path / "copy", ERRANDS + exported))
-    assert [str(policy) for policy in copy.charter.policies] == [listed["sentence"]]
+    assert [str(policy) for policy in copy.team_spec.policies] == [listed["sentence"]]
 
     lteam("policies", "w", "--drop", listed["id"], cwd=tmp_path)
     again = lteam("run", team, "--random", 3, "--dir", "w", "--json", cwd=tmp_path).stdout
@@ -65,7 +65,7 @@ def test_real_processes_make_the_same_assignments_as_the_cores_in_memory(tmp_pat
         except LookupError:
             return False
 
-    drive = Drive(team.charter, (), play, Guidance())
+    drive = Drive(team.team_spec, (), play, Guidance())
     drive.meet([spec.declaration for spec in team.agents.values()])
     with Cluster(team, tmp_path, learner=learner) as cluster:
         real = [result.ending for result in cluster.solve_many([{}] * 4)]

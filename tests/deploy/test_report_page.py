@@ -5,7 +5,7 @@ import os
 import pytest
 from browser import CHROMIUM, Browser
 from click.testing import CliRunner
-from logs import BEAM, HOSTILE, charter, design_problem, goal_problem, write_log
+from logs import BEAM, HOSTILE, design_problem, goal_problem, team_spec, write_log
 
 from lteam.deploy.cli import main
 from lteam.protocol.log.records import Joined
@@ -76,7 +76,7 @@ def test_the_page_shows_results_charts_margins_and_who_shares_what(browser, show
 
 def test_users_text_stays_text_and_failures_come_with_their_command(browser, show):
     faults = {"beam": Fault(3, HOSTILE, {"stock": "oak"})}
-    problem = design_problem(1, HOSTILE, 9, 3, charter(HOSTILE), stock=HOSTILE, faults=faults)
+    problem = design_problem(1, HOSTILE, 9, 3, team_spec(HOSTILE), stock=HOSTILE, faults=faults)
     show([Joined(BEAM, "/teams/my bridge.toml")], problem)
     for place in ("title", "h1", "#listing", "#problem h2", ".design", "details", "#failures"):
         assert HOSTILE in browser.texts(place)[0]
@@ -109,7 +109,7 @@ def test_a_thousand_problems_make_a_small_page_that_can_be_searched_and_sorted(b
 
 
 def test_results_from_before_an_edit_are_told_apart(browser, show):
-    show(design_problem(1, "a", 9, 3), design_problem(2, "a", 9, 3, charter("new"), run="next"))
+    show(design_problem(1, "a", 9, 3), design_problem(2, "a", 9, 3, team_spec("new"), run="next"))
     assert browser.texts("#listing th button")[:2] == ["run", "edition"]
     assert browser.texts("#listing [aria-current] td")[:2] == ["2", "2"]
     assert browser.texts("#edited:not([hidden])")

@@ -43,11 +43,11 @@ def test_models_match_the_worked_cases(case):
 
 
 def test_every_reference_design_is_acceptable_at_its_stated_cost():
-    wiring = Wiring(TEAM.charter, [spec.declaration for spec in TEAM.agents.values()])
+    wiring = Wiring(TEAM.team_spec, [spec.declaration for spec in TEAM.agents.values()])
     rows = list(csv.DictReader((TEAM.path.parent / "steam-optima.csv").read_text().splitlines()))
     assert len(rows) == 40
     for row in rows:
-        values = {name: float(row[name]) for name in TEAM.charter.requirements}
+        values = {name: float(row[name]) for name in TEAM.team_spec.requirements}
         for name in wiring.chosen:
             values[name] = row[name] if wiring.domains[name].catalog else float(row[name])
             assert wiring.domains[name].holds(values[name])

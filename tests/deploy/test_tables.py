@@ -14,13 +14,13 @@ from lteam.deploy.reports.out import DesignTable
 from lteam.deploy.teamfile.catalogs import read_catalog
 from lteam.deploy.teamfile.problems import read_problems, requirements_from
 from lteam.protocol.problem.parameters import Domain
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 CLEAN = {
     "007": {"id": "007", "price": 1.5, "weight": 1200},
     "L20": {"id": "L20", "price": 1850.25, "weight": 40},
 }
-CHARTER = Charter(
+CHARTER = TeamSpec(
     "skid",
     requirements={
         "capacity": Domain(50, 2000, unit="kW"),

@@ -11,7 +11,7 @@ from team_files import make_team, refusal, write_files, write_team
 
 from lteam.deploy.teamfile.schema import TeamFile
 from lteam.deploy.teamfile.team import built_in_teams, find_team, load_team
-from lteam.protocol.problem.team_spec import Seat
+from lteam.protocol.problem.team_spec import RemoteAgent
 
 GOOD = """
 name = "skid"
@@ -69,7 +69,7 @@ def test_inputs_roles_and_limits_are_read_without_importing_a_model(tmp_path, mo
         ("power.max", "load"),
     ]
     assert {path.name for path in team.files} == {"team.toml", "models.py", "pumps.csv"}
-    assert list(team.charter.parameters) == ["flow", "head"]
+    assert list(team.team_spec.parameters) == ["flow", "head"]
     assert os.environ["A_MODEL_WAS_IMPORTED"] == "no"
     # Its limit names a requirement that its function does not take.
     assert inline_model(team.agents["critic"])((3.0, 5.0)).readings == (3, 5)
@@ -151,7 +151,7 @@ def test_a_file_means_the_same_however_it_is_typed_and_saved(tmp_path):
     typed = typed.replace("catalog", "catalogue").replace("[agents", "[Agents")
     (tmp_path / "team.toml").write_text(typed, encoding="utf-8-sig", newline="\r\n")
     typed = load_team(tmp_path)
-    assert (typed.charter, typed.agents) == (clean.charter, clean.agents)
+    assert (typed.team_spec, typed.agents) == (clean.team_spec, clean.agents)
 
 
 def test_alternatives_take_the_same_points_whatever_the_order_of_their_arguments(tmp_path):
@@ -170,7 +170,10 @@ def test_a_remote_agent_may_provide_anything_and_brings_its_own_file(tmp_path):
     start, end = GOOD.index("[agents.pump]"), GOOD.index("[agents.cooler]")
     host = edited(tmp_path, GOOD[start:end], "[agents.pump]\nremote = true\n", "pumps.csv", "x.csv")
     assert list(host.agents) == ["cooler", "critic"]
-    assert (host.charter.agents[0], host.charter.remote) == ("pump", {"pump": Seat("pump")})
+    assert (host.team_spec.agents[0], host.team_spec.remote) == (
+        "pump",
+        {"pump": RemoteAgent("pump")},
+    )
     assert "is remote" in refusal(load_team, host.path, only="pump")
     guest = '[agents.critic]\nmodel = "models.py:critic"'
     assert "nothing provides" in refusal(make_team, tmp_path, guest)
@@ -227,7 +230,7 @@ UNIT_MODELS = {
 
 def test_values_are_converted_once_at_each_agents_boundary(tmp_path):
     team = make_team(tmp_path, UNITS, UNIT_MODELS)
-    assert team.charter.requirements["pressure"].default == 2
+    assert team.team_spec.requirements["pressure"].default == 2
     call = inline_model(team.agents["a"])((2.0, 303.15))
     assert (call.cost, *call.outputs, *call.readings) == pytest.approx((200, 40, 30, 40))
     assert inline_model(team.agents["b"])(call.outputs).cost == pytest.approx(104)
@@ -273,7 +276,7 @@ def test_a_goal_agents_roles_and_arguments_are_checked(tmp_path):
 
 @pytest.mark.parametrize("name", built_in_teams())
 def test_built_in_teams_load_and_fit_the_schemas_types(name):
-    assert load_team(name).charter.name == name
+    assert load_team(name).team_spec.name == name
     assert msgspec.convert(tomllib.loads(find_team(name).read_text("utf-8")), TeamFile).agents
 
 

@@ -12,7 +12,7 @@ from test_crashes import HOLD, QUICK, unbroken
 
 from lteam.deploy import load_team
 from lteam.deploy.api.results import in_order
-from lteam.deploy.dask.payload import Parcel
+from lteam.deploy.dask.payload import Payload
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.log.frames import Reader, file_of
 from lteam.protocol.log.records import Advised
@@ -73,9 +73,9 @@ def test_40_problems_outlast_a_lost_worker_and_ctrl_c_and_then_replay(shell, tmp
 def test_a_worker_needs_no_copy_of_the_teams_files(tmp_path):
     team = load_team(frame(tmp_path / "team"))
     expected, _ = unbroken(team.path, tmp_path, 2, target_cost=28)
-    parcel = Parcel.of(team, Learning().snapshot())
+    payload = Payload.of(team, Learning().snapshot())
     (tmp_path / "team").rename(tmp_path / "gone")
-    files = parcel.solve(some_problems(team, 2, target_cost=28), tmp_path / "worker", lambda: None)
+    files = payload.solve(some_problems(team, 2, target_cost=28), tmp_path / "worker", lambda: None)
     home = Workspace(tmp_path / "home").create()
     for first, content in files.items():
         file_of(home.log, first).write_bytes(content)

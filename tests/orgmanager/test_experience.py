@@ -35,7 +35,7 @@ def test_a_trained_team_does_as_well_in_fewer_calls(trained):
 
 def test_starts_are_doubted_more_the_further_the_requirements_are(trained):
     near, far = (
-        trained.experience.hints(trained.team.charter, Problem("1", {"allowance": allowance}))
+        trained.experience.hints(trained.team.team_spec, Problem("1", {"allowance": allowance}))
         for allowance in (110, 8000)
     )
     assert near.doubt < 0.1
@@ -95,7 +95,7 @@ def test_each_parameter_starts_from_the_problems_nearest_in_what_matters_to_it(t
         brief = replace(episode.brief, problem=Problem("1", {"load": load, "span": span}))
         ending = replace(episode.ending, design=replace(episode.ending.design, values=values))
         experience.learn(replace(episode, brief=brief, ending=ending))
-    hints = experience.hints(episode.brief.charter, Problem("1", {"load": 125.0, "span": 375.0}))
+    hints = experience.hints(episode.brief.team_spec, Problem("1", {"load": 125.0, "span": 375.0}))
     assert hints.starts[0] == {"board": "board 2.0", "bracket": "bracket 7.0"}
 
 
@@ -109,17 +109,17 @@ def test_experience_is_bounded(tmp_path):
 
 def test_the_lead_that_gained_most_for_such_requirements_gets_most_turns(tmp_path):
     episode, table = shelf(tmp_path).solve(), LeadTable()
-    charter = episode.brief.charter
+    team_spec = episode.brief.team_spec
     for _ in range(20):
         for load, best in ((10, "board"), (490, "bracket")):
             tallies = [
                 Tally(part, "own", "improving", 50, 100, 9.0 if part == best else 0.1)
                 for part in ("board", "bracket")
             ]
-            table.learn(charter, {"load": load}, tallies)
+            table.learn(team_spec, {"load": load}, tallies)
     scales = Scales(Search(episode.brief), relax=False)
     parent = scales.draft(episode.ending.design)
     scales.rescale(parent)
     for load, best in ((20, "board"), (400, "bracket")):
-        turns = Leads(scales, table.advise(charter, {"load": load})).draw(parent, 500)
+        turns = Leads(scales, table.advise(team_spec, {"load": load})).draw(parent, 500)
         assert turns.most_common(1)[0][0] == (best, "own")

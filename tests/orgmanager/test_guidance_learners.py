@@ -2,7 +2,7 @@ from random import Random
 
 import msgpack
 import pytest
-from missions import Drive, charter_of, workers
+from missions import Drive, team_spec_of, workers
 from msgspec.structs import replace
 
 from lteam.deploy.experiments.policies_trials import run_trial
@@ -15,10 +15,10 @@ from lteam.protocol.goals.policies import Among, Between, Past
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.problems import Options, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 TINTS = ["red", "green", "blue"]
-JOBS = charter_of(
+JOBS = team_spec_of(
     {
         "day": {"all": ["order", "job"]},
         "order": {"raises": "job"},
@@ -144,7 +144,7 @@ def test_a_design_team_learns_the_right_input_from_calls_that_crowd_round_an_opt
     solvers = [
         Declaration(name, "beam", ("depth", "width", "force"), domains=domains) for name in "ab"
     ]
-    guidance.meet(Charter("frame"), solvers)
+    guidance.meet(TeamSpec("frame"), solvers)
     sizes = []
     for number, centre in enumerate([45, 20, 22, 25, 21, 30]):
         guidance.begin(number, Problem("p", {}))

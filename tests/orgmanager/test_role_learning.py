@@ -15,14 +15,14 @@ from lteam.orgmanager.roles import RoleTable
 from lteam.protocol.log.notes import Move
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Ending, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.search.episodes import Brief, Episode
 
 
 def episode(notes, parts="ab"):
     declarations = tuple(Declaration(part, part) for part in parts)
-    brief = Brief(Problem("1", {}), Charter("t"), declarations, Advice())
+    brief = Brief(Problem("1", {}), TeamSpec("t"), declarations, Advice())
     return Episode(brief, notes, Ending("solved"))
 
 
@@ -101,7 +101,7 @@ MODELS = {
 @pytest.mark.parametrize("without", [(), ("situations",)])
 def test_the_part_with_the_narrow_space_learns_to_initiate(tmp_path, without):
     memory = MemoryTeam(load_team(write_team(tmp_path, PICKY, MODELS)))
-    for index, order in enumerate(random_orders(memory.team.charter, 25, None, 0)):
+    for index, order in enumerate(random_orders(memory.team.team_spec, 25, None, 0)):
         memory.solve(order, index, without=("revision", *without))
     roles, start = organization(memory.roles.ratings()), "any" if without else "001"
     assert (roles["picky"][start], roles["easy"][start]) == ("initiate", "extend")
@@ -132,5 +132,5 @@ def test_the_steam_condenser_brings_figures_for_every_range_and_variant():
     study, optima = read_study(team)
     assert len(optima) == 40
     assert {name: set(figures) for name, figures in study.paper.items()} == {
-        name: set(VARIANTS) for name in team.charter.ranges
+        name: set(VARIANTS) for name in team.team_spec.ranges
     }

@@ -145,9 +145,9 @@ def test_opening_reads_no_more_as_history_grows_and_replay_holds_no_more(tmp_pat
     read, original = [], Reader._read
     monkeypatch.setattr(Reader, "_read", lambda *given: read.append(1) or original(*given))
     with writing(workspaces[1]) as host:
-        assert host.board.ledger.problems == 100
-    assert snapshots.caught_up(workspaces[1]).state.seq == host.board.ledger.seq
-    assert len(read) < host.board.ledger.seq / 10
+        assert host.board.state.problems == 100
+    assert snapshots.caught_up(workspaces[1]).state.seq == host.board.state.seq
+    assert len(read) < host.board.state.seq / 10
 
 
 def test_a_snapshot_that_is_damaged_or_of_another_log_is_passed_over(tmp_path):

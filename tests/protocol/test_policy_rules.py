@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from missions import Drive, charter_of
+from missions import Drive, team_spec_of
 from msgspec import convert
 from msgspec.structs import replace
 
@@ -28,7 +28,7 @@ GOALS = {
         "attempts": 2,
     },
 }
-CHARTER = replace(charter_of(GOALS), agents=AGENTS)
+CHARTER = replace(team_spec_of(GOALS), agents=AGENTS)
 
 anyone = st.sampled_from(("", *AGENTS))
 tints = st.builds(
@@ -106,8 +106,10 @@ quick = settings(max_examples=60, deadline=None, derandomize=True)
 )
 def test_no_law_is_ever_broken_and_each_suspension_is_logged(laws, guidance, concurrency, learner):
     rng = Random(0)
-    charter = replace(CHARTER, policies=(*guidance, *laws))
-    drive = Drive(charter, AGENTS, lambda *_: rng.random() < 0.6 and None, Guidance(), concurrency)
+    team_spec = replace(CHARTER, policies=(*guidance, *laws))
+    drive = Drive(
+        team_spec, AGENTS, lambda *_: rng.random() < 0.6 and None, Guidance(), concurrency
+    )
     for _ in range(2):
         drive.run(learner=learner)
         for job, past in assignments(drive.log):

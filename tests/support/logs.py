@@ -13,7 +13,7 @@ from lteam.protocol.problem.designs import judge
 from lteam.protocol.problem.limits import Limit
 from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.problems import Achievement, Ending, Fault, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.workspace import Workspace
 
@@ -38,8 +38,8 @@ FLOOR = Declaration(
 )
 
 
-def charter(name="bridge", **fields):
-    return Charter(
+def team_spec(name="bridge", **fields):
+    return TeamSpec(
         name, ("beam", "floor"), requirements={"load": Domain(1, 30, unit="kN")}, **fields
     )
 
@@ -57,7 +57,7 @@ def design(team, load, width, stock="oak"):
 
 def design_problem(number, id, load, width, team=None, run="run", stock="oak", faults=None):
     """Design 1 is rejected, 2 is beside the way, and 3 revises 1 to this width."""
-    team = team or charter()
+    team = team or team_spec()
     found = design(team, float(load), width, stock)
     state = "accepted" if found.acceptable else "rejected"
     notes = [
@@ -82,7 +82,7 @@ def design_problem(number, id, load, width, team=None, run="run", stock="oak", f
 def goal_problem():
     """A rover fails, a crawler is used against guidance, and a last goal is given up."""
     avoid = Policy("guidance", "crawler", goal="patrol")
-    team = Charter(
+    team = TeamSpec(
         "watch",
         ("rover", "crawler"),
         goals={"patrol": GoalClass(parameters={"area": Domain(choices=("A", "B"))})},

@@ -3,7 +3,7 @@
 from inline import inline_model
 
 from lteam.agents.axes import Axes
-from lteam.agents.call_history import Desk
+from lteam.agents.call_history import CallHistory
 from lteam.agents.mediator.schedule import solve
 from lteam.agents.mediator.search import Search
 from lteam.agents.roles.dispatch import perform
@@ -33,16 +33,18 @@ class MemoryTeam:
 
     def solve(self, requirements=None, index=0, **options):
         """The episode of one problem; `options` are those of `Options`."""
-        charter = self.team.charter
-        defaults = {name: domain.default for name, domain in charter.requirements.items()}
+        team_spec = self.team.team_spec
+        defaults = {name: domain.default for name, domain in team_spec.requirements.items()}
         problem = Problem("1", defaults | (requirements or {}), Options(**options), index)
-        advice = Advice(self.roles.ratings(), self.experience.hints(charter, problem))
-        brief = Brief(problem, charter, tuple(s.declaration for s in self.specs.values()), advice)
-        desks = {part: Desk(s.declaration, self.axes[part]) for part, s in self.specs.items()}
+        advice = Advice(self.roles.ratings(), self.experience.hints(team_spec, problem))
+        brief = Brief(problem, team_spec, tuple(s.declaration for s in self.specs.values()), advice)
+        histories = {
+            part: CallHistory(s.declaration, self.axes[part]) for part, s in self.specs.items()
+        }
         cycles = []
 
         def answer(part, request):
-            work = perform(desks[part], request, f"{problem.seed}/{len(cycles)}/{part}")
+            work = perform(histories[part], request, f"{problem.seed}/{len(cycles)}/{part}")
             return drive(work, lambda points: [self.models[part](point) for point in points])
 
         def cycle(requests):
@@ -55,7 +57,9 @@ class MemoryTeam:
             "solved" if search.best and search.best.acceptable else "not_found",
             reason,
             search.best,
-            calls=sum(call.tries for desk in desks.values() for call in desk.calls.values()),
+            calls=sum(
+                call.tries for history in histories.values() for call in history.calls.values()
+            ),
             cycles=len(cycles),
         )
         episode = Episode(brief, search.notes, ending)

@@ -11,7 +11,7 @@ from lteam.protocol.goals.classes import Role, candidates_by_goal
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.problems import Ending, Options, Problem
-from lteam.protocol.problem.team_spec import Charter
+from lteam.protocol.problem.team_spec import TeamSpec
 
 
 def goal_classes(tables):
@@ -21,12 +21,12 @@ def goal_classes(tables):
     return goals, mistakes
 
 
-def charter_of(goals, policies=()):
+def team_spec_of(goals, policies=()):
     """A team with one role, `worker`, that achieves every leaf."""
     goals, mistakes = goal_classes(tomllib.loads(goals) if isinstance(goals, str) else goals)
     assert not mistakes
     leaves = {name: 1.0 for name, goal in goals.items() if not goal.children}
-    return Charter("team", goals=goals, roles={"worker": Role(leaves)}, policies=tuple(policies))
+    return TeamSpec("team", goals=goals, roles={"worker": Role(leaves)}, policies=tuple(policies))
 
 
 def workers(*names):
@@ -36,8 +36,8 @@ def workers(*names):
 class Drive:
     """Runs problems as the board does. `play(job, mission)` returns events, or False to fail."""
 
-    def __init__(self, charter, agents=("ann",), play=None, guidance=None, concurrency=1):
-        self.charter, self.guidance, self.concurrency = charter, guidance, concurrency
+    def __init__(self, team_spec, agents=("ann",), play=None, guidance=None, concurrency=1):
+        self.team_spec, self.guidance, self.concurrency = team_spec, guidance, concurrency
         self.play = play or (lambda job, mission: None)
         self.problems = 0
         self.log = []
@@ -47,14 +47,14 @@ class Drive:
         self.meet(workers(*agents))
 
     def meet(self, declarations):
-        self.staff = candidates_by_goal(self.charter.roles, declarations)
+        self.staff = candidates_by_goal(self.team_spec.roles, declarations)
         if self.guidance:
-            self.guidance.meet(self.charter, declarations)
+            self.guidance.meet(self.team_spec, declarations)
 
     def run(self, **options):
         self.problem = Problem("p", {}, Options(**options), self.problems)
         self.problems += 1
-        self.mission = mission = Mission(self.problems, self.problem, self.charter)
+        self.mission = mission = Mission(self.problems, self.problem, self.team_spec)
         self.log = []
         if self.guidance:
             self.guidance.begin(self.problems, self.problem)

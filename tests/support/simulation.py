@@ -24,7 +24,7 @@ from lteam.blackboard.host import FILE_BYTES, Host
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.roster import Origin
 from lteam.deploy.api.batch import Batch
-from lteam.deploy.api.client_protocol import Courier
+from lteam.deploy.api.client_protocol import ClientProtocol
 from lteam.deploy.api.results import Results
 from lteam.orgmanager import snapshots
 from lteam.orgmanager.manager import Manager
@@ -168,13 +168,16 @@ class Simulation:
         if name == MANAGER:
             return Manager(snapshots.load(self.workspace))
         if name == MEDIATOR:
-            return Mediator(charter=self.team.charter)
+            return Mediator(team_spec=self.team.team_spec)
         if name == CLIENT:
-            courier, self._batch, self._results = Courier(route), None, Results()
-            courier.inquire()
-            return courier
-        spec, charter = self.team.agents[name], None if name in self.guests else self.team.charter
-        return Agent(spec, Hello(name, spec.declaration, charter))
+            protocol, self._batch, self._results = ClientProtocol(route), None, Results()
+            protocol.inquire()
+            return protocol
+        spec, team_spec = (
+            self.team.agents[name],
+            None if name in self.guests else self.team.team_spec,
+        )
+        return Agent(spec, Hello(name, spec.declaration, team_spec))
 
     # The processes.
 
@@ -218,20 +221,20 @@ class Simulation:
         process.busy = False
         self._step(process)
 
-    def _attend(self, courier):
+    def _attend(self, protocol):
         """What `Cluster.resume` does: read what the run has done so far, and submit the rest."""
-        if not courier.informed:
+        if not protocol.informed:
             return
         if self._batch is None:
             self._batch, self._logged = Batch(self._run), False
-            courier.follow(0)
-        while courier.entries:
-            entry = courier.entries.popleft()
+            protocol.follow(0)
+        while protocol.entries:
+            entry = protocol.entries.popleft()
             self._logged |= entry.record == self._run
             self._batch.fold(entry)
-        if courier.follower.after >= courier.overview.seq:
+        if protocol.follower.after >= protocol.overview.seq:
             for change in (*([] if self._logged else [self._run]), *self._batch.submissions()):
-                courier.write(change)
+                protocol.write(change)
             self._logged = True
             ready = list(self._batch.ready())
             self._results += ready

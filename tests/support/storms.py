@@ -16,7 +16,7 @@ from lteam.orgmanager.learning import Learning
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Finished, Submitted
 from lteam.protocol.problem.problems import Options
-from lteam.protocol.problem.team_spec import Seat
+from lteam.protocol.problem.team_spec import RemoteAgent
 
 # The team, how many problems and at what concurrency, and who joins from another host.
 SCENARIOS = {
@@ -30,13 +30,13 @@ SCENARIOS = {
 
 
 def with_seats(team, guests):
-    seats = {name: Seat(team.agents[name].declaration.part or name) for name in guests}
-    return structs.replace(team, charter=structs.replace(team.charter, remote=seats))
+    seats = {name: RemoteAgent(team.agents[name].declaration.part or name) for name in guests}
+    return structs.replace(team, team_spec=structs.replace(team.team_spec, remote=seats))
 
 
 def some_problems(team, count, **options):
-    orders = random_orders(team.charter, count, None, 0)
-    return problems_from(team.charter, orders, Options(**options))
+    orders = random_orders(team.team_spec, count, None, 0)
+    return problems_from(team.team_spec, orders, Options(**options))
 
 
 def outcome(result):
@@ -62,7 +62,7 @@ class Scenario:
         )
         self.problems[-1] = some_problems(self.team, count, concurrency=concurrency, **last)[-1]
         # Goals that are worked on at once are learned from in the order that they end.
-        self.repeatable = not self.team.charter.goals or concurrency == 1
+        self.repeatable = not self.team.team_spec.goals or concurrency == 1
         calm = Simulation(self.team, folder / "calm", guests=self.guests)
         self.results = calm.run(self.problems)
         self.knowledge = knowledge(calm.workspace)
