@@ -21,7 +21,7 @@ from lteam.protocol.log.records import (
 )
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.designs import Design
-from lteam.protocol.problem.problems import Ending, Fault, Problem, Status, add_faults
+from lteam.protocol.problem.problems import Ending, Fault, Problem, Status, add_faults, stop_code
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.search.episodes import Brief
 from lteam.protocol.search.tasks import Answer, Request
@@ -176,14 +176,13 @@ class DesignProblem(OpenProblem):
         return self._ending(self.best, reason)
 
     def _ending(self, best: Design | None, reason: str, status: Status = "not_found") -> Ending:
+        stopped = "outage" if status == "failed" else stop_code(reason)
         if best and best.acceptable and status != "failed":
             status = "solved"
         elif best is None and self.faults and status != "failed":
             status, reason = "failed", "no design got through every model without a failed call"
         faults = dict(sorted(self.faults.items()))
-        return Ending(
-            status, reason, best, calls=self.tries, faults=faults, cycles=len(self.cycles)
-        )
+        return Ending(status, reason, best, (), self.tries, faults, len(self.cycles), 0.0, stopped)
 
     def _plan(self, requests: dict[str, Request]) -> None:
         assert self.brief is not None

@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from msgspec import Struct, field
+from msgspec.structs import force_setattr, replace
 
 from lteam.protocol.goals.assignments import Dropped, GoalRecord, Offered
 from lteam.protocol.log.notes import Note
@@ -106,6 +107,10 @@ class Finished(Struct, frozen=True, tag="finished"):
     problem: int
     ending: Ending
     cancelled: bool = False  # it was cut short, so it teaches nothing
+
+    def __post_init__(self) -> None:
+        if self.cancelled and self.ending.stopped != "interrupted":
+            force_setattr(self, "ending", replace(self.ending, stopped="interrupted"))
 
 
 class Seeded(Struct, frozen=True, tag="seeded"):

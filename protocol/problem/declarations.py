@@ -51,6 +51,12 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     fingerprint: str = ""  # changes whenever its model, catalogues or table do
     units: dict[str, str] = {}  # the team's unit, as it takes it, for those of its names with one
     bare: bool = False  # it only calls its model when asked, and the mediator plays its roles
+    key: str = ""  # changes whenever its model does, but not with its limits, ranges or catalogues
+
+    @property
+    def model_key(self) -> str:
+        """Calls that were made under one key hold for any model that has it."""
+        return self.key or self.fingerprint
 
     @cached_property
     def readings(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values
@@ -20,6 +21,21 @@ Feature = Literal[
     "potential",
 ]
 Status = Literal["solved", "not_found", "failed"]
+# Why work on a problem stopped. `converged` is by its own rule; `outage`, by a fault.
+Stopped = Literal["converged", "target", "max_calls", "max_time", "outage", "interrupted"]
+
+# How the reason for each code starts. Old logs hold only these words, so none may be removed.
+_REASONS: dict[Stopped, tuple[str, ...]] = {
+    "target": ("it reached the target",),
+    "max_calls": ("it reached the limit on calls", "It reached the limit of"),
+    "max_time": ("it reached the limit on time",),
+    "outage": ("the search broke", "the board could not follow"),
+    "interrupted": ("it was interrupted", "it is unfinished", "the log goes no further"),
+}
+
+
+def stop_code(reason: str) -> Stopped:
+    return next((code for code, words in _REASONS.items() if reason.startswith(words)), "converged")
 
 
 class Options(Struct, frozen=True, omit_defaults=True):
@@ -81,3 +97,8 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     faults: dict[str, Fault] = {}
     cycles: int = 0
     seconds: float = 0.0
+    stopped: Stopped = "converged"  # unless it is given, it follows from `reason`
+
+    def __post_init__(self) -> None:
+        if self.stopped == "converged":
+            force_setattr(self, "stopped", stop_code(self.reason))

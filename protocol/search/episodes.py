@@ -3,6 +3,7 @@
 from zlib import crc32
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from lteam.protocol.log.notes import Note
 from lteam.protocol.problem.declarations import Declaration
@@ -23,7 +24,8 @@ class Brief(Struct, frozen=True):
     def edition(self) -> int:
         """A number that changes whenever a model, a catalogue or the team's design problem does."""
         team_spec = self.team_spec
-        parts = sorted(self.declarations, key=lambda declaration: declaration.name)
+        # Old logs have no model keys, and their experience still counts.
+        parts = sorted((replace(own, key="") for own in self.declarations), key=lambda p: p.name)
         return crc32(
             msgpack.encode([parts, team_spec.parameters, team_spec.maximize, team_spec.minimize])
         )
