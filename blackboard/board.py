@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from lteam.blackboard.clients import Clients
 from lteam.blackboard.problems import Decision
 from lteam.blackboard.roster import Origin, Roster
 from lteam.blackboard.state import BoardState, Slot
@@ -23,6 +24,7 @@ class Board:
         # Until a local agent says otherwise, the team is the one that was at work.
         began = [slot.began for slot in state.slots.values() if slot.began]
         self.roster.team_spec = began[-1].team_spec if began else None
+        self.clients = Clients()
         self.entries: list[r.Entry] = []
         self.outbox: list[tuple[Origin, m.FromBoard]] = []
         self.stopping = False
@@ -63,6 +65,10 @@ class Board:
         self.roster.now = now
         for name in self.roster.expire():
             self.write(r.Left(name))
+        self.clients.keep({slot.submitted.run for slot in self.state.slots.values()})
+        for run in self.clients.abandoned(now):
+            self.cancel(run)
+        self.outbox += [(origin, self._pulse()) for origin in self.clients.to_probe(now)]
         self._advance_all()
 
     def cancel(self, run: str | None, cause: tuple[str, int] | None = None) -> None:
@@ -76,6 +82,7 @@ class Board:
 
     def unreachable(self, origin: Origin) -> None:
         """A peer's connection is gone. Its lease runs on, but a successor may take its name."""
+        self.clients.unreachable(origin, self.roster.now)
         if name := self.roster.names.get(origin):
             self.roster.holders[name].reachable = False
 
@@ -101,6 +108,8 @@ class Board:
     def _change(self, origin: Origin, write: m.Write) -> None:
         state, change, refusal = self.state, write.change, ""
         cause = write.client, write.number
+        if isinstance(change, m.Submit):
+            self.clients.submitted(change.run, origin)
         if write.number <= state.writes.get(write.client, 0):
             pass  # its acknowledgement was lost
         elif isinstance(change, m.Cancel):
@@ -180,10 +189,21 @@ class Board:
         """Whether enough of the team has joined this board for a begun problem to go on."""
         return self.roster.team is not None or (slot.has_goals and not self.roster.gathering)
 
+    def _must_wait(self, slot: Slot) -> bool:
+        """Whether a problem that this one is to learn from is unfinished. No other run's counts."""
+        own = slot.submitted
+        latest = own.spec.index - max(1, own.spec.options.concurrency)
+        for number, other in self.state.slots.items():
+            if number > own.horizon:
+                break
+            if other.submitted.run == own.run and other.submitted.spec.index <= latest:
+                return True
+        return False
+
     def _decide(self, slot: Slot) -> Decision | None:
         roster, submitted = self.roster, slot.submitted
         team_spec, team, options = roster.team_spec, roster.team, submitted.spec.options
-        if submitted.horizon > self.state.finished_upto:
+        if self._must_wait(slot):
             return None
         if team_spec and team is not None and slot.vetted is not team:
             slot.vetted = team
@@ -196,8 +216,8 @@ class Board:
             return None
         if options.max_time is not None and roster.now - slot.clock >= options.max_time:
             return slot.problem.ending("it reached the limit on time")
-        problems = (other.problem for other in self.state.slots.values() if other.problem)
-        room = options.concurrency - sum(problem.goals_in_hand for problem in problems)
+        run = (one for one in self.state.slots.values() if one.submitted.run == submitted.run)
+        room = options.concurrency - sum(one.problem.goals_in_hand for one in run if one.problem)
         return slot.problem.decide(roster, room)
 
     def _enact(self, slot: Slot, decision: Decision) -> None:

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 from lteam.deploy.api.batch import Batch
@@ -90,7 +91,14 @@ class Client(Solver):
                     self._wait(lambda: bool(protocol.entries), watchful=True)
                     self._fold(batch)
         except KeyboardInterrupt:
-            raise Interrupted(self._salvage(batch)) from None
+            self._abandon(batch)
+            begun = [result for result in self._standing(batch) if result.team]
+            raise Interrupted(begun) from None
+        except BaseException:  # above all, the caller has closed the generator
+            if self._link and not batch.done:
+                with suppress(LteamError):
+                    self._abandon(batch)
+            raise
         finally:
             protocol.follow(None)
 
@@ -98,10 +106,9 @@ class Client(Solver):
         while self._protocol.entries:
             batch.fold(self._protocol.entries.popleft())
 
-    def _salvage(self, batch: Batch) -> list[Result]:
-        """Stop an interrupted run's problems, and take what they have."""
+    def _abandon(self, batch: Batch) -> None:
+        """Nobody waits for the rest of this run."""
         self.post(Cancel(batch.run.id))
-        return [result for result in self._standing(batch) if result.team]
 
     def _standing(self, batch: Batch) -> list[Result]:
         """Read the run's entries to the end of the log."""

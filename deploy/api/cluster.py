@@ -41,6 +41,7 @@ class Cluster(Client):
         self.team = team
         self.listen = listen_address(listen)
         self._launcher: Launcher | None = None
+        self._left: set[str] = set()  # runs that nobody waits for, kept in case they are resumed
 
     def __enter__(self) -> Self:
         self.start()
@@ -56,6 +57,7 @@ class Cluster(Client):
         try:
             self._once(lambda now: local <= {one.name for one in now.members if one.present})
             self._check_health()
+            self._left = {problem.run for problem in self.overview().problems}
         except BaseException:
             self.close()
             raise
@@ -109,14 +111,13 @@ class Cluster(Client):
         return batch
 
     def _clear_the_way(self) -> None:
-        """What an interrupted run left would hold up this one."""
+        """What an interrupted run left would compete with this one for the agents."""
         self._protocol.writes.clear()
-        if self.overview().problems:
-            self.post(Cancel(None))
+        for run in sorted({problem.run for problem in self.overview().problems} & self._left):
+            self.post(Cancel(run))
 
-    def _salvage(self, batch: Batch) -> list[Result]:
-        """Take the best so far, and leave the problems to be resumed."""
-        return self._standing(batch)
+    def _abandon(self, batch: Batch) -> None:
+        self._left.add(batch.run.id)
 
     def _check_health(self) -> None:
         if self._launcher:

@@ -171,8 +171,8 @@ def test_problems_past_the_limit_are_refused_at_once(shell, tmp_path):
             client.post(submit)
         with pytest.raises(LteamError, match="limit of 32 MiB"):
             client.post(m.Submit("run", Problem("x" * m.MAX_MESSAGE_BYTES, {})))
-    with Client(tmp_path / "work") as client:
-        assert len(client.overview().problems) == m.MAX_PROBLEMS_IN_FLIGHT
+        with Client(tmp_path / "work") as other:
+            assert len(other.overview().problems) == m.MAX_PROBLEMS_IN_FLIGHT
 
 
 def test_a_cluster_whose_model_is_edited_refuses_new_problems(tmp_path):
