@@ -4,10 +4,9 @@ import logging
 import os
 import time
 from contextlib import closing
-from pathlib import Path
 
 from lteam.agents.agent import Agent
-from lteam.agents.models.nursery import Nursery
+from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play
@@ -15,6 +14,7 @@ from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.link import Invitation, Link
 from lteam.protocol.wire.messages import PING_INTERVAL, QUIET_WAIT, Hello, Key
+from lteam.protocol.workspace import Workspace
 
 log = logging.getLogger("lteam")
 
@@ -37,14 +37,14 @@ def run_agent(
     team_spec: TeamSpec,
     files: dict[str, str],
     to: str | Invitation,
-    output: Path,
-    nursery: Nursery | None = None,
+    workspace: Workspace,
+    fork_server: ForkServer | None = None,
 ) -> None:
     """Work until the board shuts down. An invited agent stays, for the board's next start."""
     own, invited = spec.declaration, isinstance(to, Invitation)
     hello = Hello(own.name, own) if invited else Hello(own.name, own, team_spec, os.getpid(), files)
     agent = Agent(spec, hello)
-    with ModelPool(spec, output, nursery) as pool, Link(to) as link:
+    with ModelPool(spec, workspace.output_of(own.name), fork_server) as pool, Link(to) as link:
         pool.ready()
         _join(agent, link, to if isinstance(to, str) else to.address)
         while invited or not agent.dismissed:

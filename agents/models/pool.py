@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import msgspec
 
-from lteam.agents.models.nursery import Nursery
+from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.process import WorkerProcess
 from lteam.agents.spec import AgentSpec, Executable, Function
 from lteam.protocol.errors import LteamError
@@ -44,9 +44,13 @@ class ModelPool:
     """
 
     def __init__(
-        self, spec: AgentSpec, output: Path, nursery: Nursery | None = None, describe: bool = False
+        self,
+        spec: AgentSpec,
+        output: Path,
+        fork_server: ForkServer | None = None,
+        describe: bool = False,
     ) -> None:
-        """Without a `nursery` to share, it starts one."""
+        """Without a `fork_server` to share, it starts one."""
         self.spec, self._output, self._describe = spec, output, describe
         self.signature: list[Any] = []  # of the function, where `describe` asked for it
         self._selector = selectors.DefaultSelector()
@@ -57,7 +61,7 @@ class ModelPool:
         self._unedited: set[object] = set()  # the times and sizes at which files were hashed
         self._pace = math.inf  # seconds that the last call took
         output.parent.mkdir(parents=True, exist_ok=True)
-        self._nursery, self._shared = nursery or Nursery(spec), nursery is not None
+        self._fork_server, self._shared = fork_server or ForkServer(spec), fork_server is not None
         self._replenish()
 
     def __enter__(self) -> Self:
@@ -120,7 +124,7 @@ class ModelPool:
             self._end(replica)
         self._selector.close()
         if not self._shared:
-            self._nursery.close()
+            self._fork_server.close()
 
     def _exchange(self, jobs: Sequence[object]) -> Iterator[list[tuple[int, Returned]]]:
         self._abandon(keep_loading=True)
@@ -234,7 +238,7 @@ class ModelPool:
     def _replenish(self) -> None:
         while len(self._replicas) < self.spec.replicas:
             replica = _Replica(
-                WorkerProcess(self._nursery, self.spec, self._output, self._describe)
+                WorkerProcess(self._fork_server, self.spec, self._output, self._describe)
             )
             self._replicas.append(replica)
             self._selector.register(replica.process.bell, selectors.EVENT_READ, replica)

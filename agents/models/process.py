@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from lteam.agents.models.nursery import Nursery, socket_pair
+from lteam.agents.models.fork_server import ForkServer, socket_pair
 from lteam.agents.models.worker.failures import ending
 from lteam.agents.spec import AgentSpec, Executable, Function
 from lteam.protocol.errors import LteamError
@@ -37,7 +37,9 @@ def setup(spec: AgentSpec, describe: bool = False, scratch: str | None = None) -
 class WorkerProcess:
     """Nothing here waits for the model: the pool polls `bell` and `requests`."""
 
-    def __init__(self, nursery: Nursery, spec: AgentSpec, output: Path, describe: bool) -> None:
+    def __init__(
+        self, fork_server: ForkServer, spec: AgentSpec, output: Path, describe: bool
+    ) -> None:
         its_requests, self.requests = os.pipe()
         self._replies, its_replies = os.pipe()
         self.bell, its_bell = os.pipe()
@@ -45,13 +47,13 @@ class WorkerProcess:
         its_ends = (its_lifeline.detach(), its_requests, its_replies, its_bell)
         self._scratch = tempfile.mkdtemp(prefix="lteam-") if type(spec.model) is Executable else ""
         self._lifeline.sendall(os.fsencode(f"{output.absolute()}\0{self._scratch}"))
-        self._python = nursery.python
+        self._python = fork_server.python
         self._told = b""  # by the guard: its id and then, unless it is killed, how the worker ended
         try:
             with contextlib.ExitStack() as handed_over:
                 for end in its_ends:
                     handed_over.callback(os.close, end)
-                nursery.fork(its_ends)
+                fork_server.fork(its_ends)
         except LteamError as error:
             self.end()
             raise LteamError(f"agent {spec.declaration.name!r} {error}") from None

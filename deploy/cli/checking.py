@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from lteam.agents.models.nursery import Nursery, nurseries
+from lteam.agents.models.fork_server import ForkServer, fork_servers
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.cli.common import read_settings, say
@@ -33,7 +33,7 @@ def check(team: str, agent: str | None) -> None:
     """Validate TEAM, and call each of its models once."""
     loaded = load_team(team, only=agent)
     failures, width = [], max(map(len, loaded.team_spec.agents))
-    with nurseries(loaded.agents.values()) as by_python:
+    with fork_servers(loaded.agents.values()) as by_python:
         for name, verdict, failure in _verdicts(team, loaded, by_python):
             say(f"{name:<{width}}  {verdict}")
             failures += [failure] if failure else []
@@ -71,7 +71,7 @@ def call(team: str, agent: str, settings: tuple[str, ...]) -> None:
 
 
 def _verdicts(
-    team: str, loaded: Team, by_python: dict[str, Nursery]
+    team: str, loaded: Team, by_python: dict[str, ForkServer]
 ) -> Iterator[tuple[str, str, str]]:
     """Each agent's name, how its one call went and, if it failed, the whole story."""
     values = {name: _typical(domain) for name, domain in loaded.team_spec.requirements.items()}
@@ -98,14 +98,14 @@ def _verdicts(
 
 
 def _call_once(
-    spec: AgentSpec, point: Point | None, nursery: Nursery | None = None
+    spec: AgentSpec, point: Point | None, fork_server: ForkServer | None = None
 ) -> tuple[Call, str]:
     """The call, and what the model printed. With no point, the model is only loaded."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "output")
         output.touch()
         try:
-            with ModelPool(replace(spec, replicas=1), output, nursery) as pool:
+            with ModelPool(replace(spec, replicas=1), output, fork_server) as pool:
                 pool.ready()
                 finished = [one[1] for one in pool.run([] if point is None else [point]) if one]
         except LteamError as error:

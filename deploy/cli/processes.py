@@ -59,4 +59,4 @@ def agent(team: str, name: str, dir: Path | None, connect: Path | None) -> None:
     from lteam.agents.process import run_agent
 
     to = invitation or workspace.address
-    run_agent(loaded.agents[name], loaded.team_spec, loaded.digests, to, workspace.output_of(name))
+    run_agent(loaded.agents[name], loaded.team_spec, loaded.digests, to, workspace)

@@ -20,7 +20,7 @@ from typing import NoReturn
 
 from msgspec import msgpack
 
-from lteam.agents.models.nursery import Nursery, nurseries
+from lteam.agents.models.fork_server import ForkServer, fork_servers
 from lteam.deploy.launching.launch import FATAL, Launch
 from lteam.deploy.launching.loading import for_good, load_numpy
 from lteam.protocol.errors import RESUME, LteamError
@@ -49,7 +49,7 @@ class Child:
 def supervise(launch: Launch, lifeline: int | None = None) -> int:
     """Run until the board shuts down or `lifeline` closes, and return the exit code."""
     supervisor = Supervisor(lifeline)
-    with nurseries(launch.agents.values()) as started:  # they start while our own code loads
+    with fork_servers(launch.agents.values()) as started:  # they start while our own code loads
         try:
             for child in _children(launch, started):
                 supervisor.start(child)
@@ -58,7 +58,7 @@ def supervise(launch: Launch, lifeline: int | None = None) -> int:
             supervisor.stop()
 
 
-def _children(launch: Launch, by_python: dict[str, Nursery]) -> Iterator[Child]:
+def _children(launch: Launch, by_python: dict[str, ForkServer]) -> Iterator[Child]:
     """Each starts as soon as its own code is loaded, and shares all that was loaded before."""
     workspace = Workspace(launch.workspace)
     with for_good():
@@ -70,7 +70,7 @@ def _children(launch: Launch, by_python: dict[str, Nursery]) -> Iterator[Child]:
         from lteam.agents.process import run_agent, run_mediator
     if launch.team_spec:
         for name, spec in launch.agents.items():
-            places = workspace.address, workspace.output_of(name), by_python[spec.python]
+            places = workspace.address, workspace, by_python[spec.python]
             yield Child(name, partial(run_agent, spec, launch.team_spec, launch.files, *places))
     yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.team_spec))
     if launch.team_spec:

@@ -178,7 +178,7 @@ def test_a_worker_killed_while_idle_costs_no_call(tmp_path):
         assert run(pool, 0)[0].cost not in (None, before.cost)
 
 
-@pytest.mark.parametrize("generations", [1, 2], ids=["guard", "nursery"])
+@pytest.mark.parametrize("generations", [1, 2], ids=["guard", "fork_server"])
 def test_a_model_that_kills_what_started_it_costs_one_call(tmp_path, generations):
     model = f"""
         import os, psutil

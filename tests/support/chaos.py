@@ -14,9 +14,12 @@ from lteam.protocol.log.records import Level, Submitted
 def kind_of(process, launcher):
     """Forked processes share a command line, so they are told apart by their depth."""
     depth = [parent.pid for parent in process.parents()].index(launcher.pid)
-    return ("supervisor", "board, manager, mediator, agent or nursery", "guard", "model worker")[
-        min(depth, 3)
-    ]
+    return (
+        "supervisor",
+        "board, manager, mediator, agent or fork server",
+        "guard",
+        "model worker",
+    )[min(depth, 3)]
 
 
 def under_fire(shell, arguments, workspace, expected, most, rng, pause=0.5):

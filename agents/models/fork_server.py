@@ -11,7 +11,7 @@ from pathlib import Path
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 
-SCRIPT = Path(__file__).parent / "worker" / "nursery.py"
+SCRIPT = Path(__file__).parent / "worker" / "fork_server.py"
 
 
 def socket_pair() -> tuple[socket.socket, socket.socket]:
@@ -22,7 +22,7 @@ def socket_pair() -> tuple[socket.socket, socket.socket]:
     return ends
 
 
-class Nursery:
+class ForkServer:
     """Processes that are forked from its owner can use it too. It ends when all have closed it."""
 
     def __init__(self, spec: AgentSpec) -> None:
@@ -68,8 +68,10 @@ class Nursery:
 
 
 @contextmanager
-def nurseries(specs: Iterable[AgentSpec]) -> Iterator[dict[str, Nursery]]:
+def fork_servers(specs: Iterable[AgentSpec]) -> Iterator[dict[str, ForkServer]]:
     """One for each `python` of a team's agents."""
     with ExitStack() as stack:
         users = {spec.python: spec for spec in specs}
-        yield {python: stack.enter_context(closing(Nursery(one))) for python, one in users.items()}
+        yield {
+            python: stack.enter_context(closing(ForkServer(one))) for python, one in users.items()
+        }
