@@ -1,5 +1,7 @@
 """All that one agent's process needs from the team file."""
 
+from typing import ClassVar
+
 from msgspec import Struct
 
 from lteam.protocol.problem.declarations import Declaration
@@ -17,19 +19,40 @@ class Function(Struct, frozen=True, tag="function"):
     takes_any: bool = False  # it has `**keywords`
     siblings: tuple[str, ...] = ()  # the modules beside it that it imports
 
+    rereads: ClassVar[bool] = False  # whether each call reads the model's code anew
+
+    @property
+    def source(self) -> str:
+        return self.file
+
+    def takes(self, name: str) -> bool:
+        return name in self.arguments
+
 
 class Pattern(Struct, frozen=True):
-    """Where an executable's result is: the first group of the last match."""
+    """Where a program's result is: the first group of the last match."""
 
     regex: str
     file: str = ""  # in the call's folder; empty for standard output
 
 
-class Executable(Struct, frozen=True, tag="executable"):
+class Program(Struct, frozen=True, tag="program"):
     command: tuple[str, ...]
     stdin: str = ""  # a template; by default the inputs, as JSON
     templates: dict[str, str] = {}  # the files to write for each call, by name
     patterns: dict[str, Pattern] = {}  # by default the results are JSON on standard output
+
+    rereads: ClassVar[bool] = True
+
+    @property
+    def source(self) -> str:
+        return self.command[0]
+
+    def takes(self, name: str) -> bool:
+        return True
+
+
+Model = Function | Program  # each has an adapter, in `models/adapters`
 
 
 class AgentSpec(Struct, frozen=True):
@@ -38,7 +61,7 @@ class AgentSpec(Struct, frozen=True):
     declaration: Declaration
     catalogs: dict[str, dict[str, Values]] = {}  # parameter -> row name -> row
     replicas: int = 1
-    model: Function | Executable | None = None
+    model: Model | None = None
     plays: dict[str, Function] = {}  # its function for each role of a goal team
     code: dict[str, str] = {}  # the digest of each file of its model, when the team was loaded
     folder: str = ""  # the team file's, in which its functions run

@@ -13,7 +13,7 @@ import msgspec
 
 from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.process import WorkerProcess
-from lteam.agents.spec import AgentSpec, Executable, Function
+from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import digest
 from lteam.protocol.goals.assignments import Played
@@ -137,7 +137,7 @@ class ModelPool:
                 if self._load_error and not self._replicas:
                     replies += [(index, f"it {self._load_error}") for index in waiting]
                     waiting.clear()
-                if replies and isinstance(self.spec.model, Executable):
+                if replies and self.spec.model and self.spec.model.rereads:
                     self._check_unedited()
                 left -= len(replies)
                 yield replies
@@ -221,8 +221,8 @@ class ModelPool:
 
     def _fail(self, replica: _Replica, error: str, replies: list[tuple[int, Returned]]) -> None:
         if not replica.loaded:
-            functions = [self.spec.model, *self.spec.plays.values()]
-            files = dict.fromkeys(one.file for one in functions if isinstance(one, Function))
+            models = [self.spec.model, *self.spec.plays.values()]
+            files = dict.fromkeys(model.source for model in models if model)
             self._load_error = f"cannot load {', '.join(files) or 'its model'}: {error}"
         elif replica.jobs:
             replies.append((replica.jobs.popleft(), error))

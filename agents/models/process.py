@@ -11,16 +11,15 @@ from typing import Any
 
 import msgspec
 
+from lteam.agents.models.adapters.failures import ending
 from lteam.agents.models.fork_server import ForkServer, socket_pair
-from lteam.agents.models.worker.failures import ending
-from lteam.agents.spec import AgentSpec, Executable, Function
+from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 
 
-def setup(spec: AgentSpec, describe: bool = False, scratch: str | None = None) -> dict[str, Any]:
-    """What a worker is told. With `describe`, it only reports the function's arguments."""
+def setup(spec: AgentSpec, describe: bool = False, scratch: str = "") -> dict[str, Any]:
+    """What a worker is told. With `describe`, it only reports the model's arguments."""
     own = spec.declaration
-    passed = spec.model.arguments if isinstance(spec.model, Function) else own.inputs
     told: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(spec, catalogs={}))
     del told["declaration"]
     return told | {
@@ -28,7 +27,7 @@ def setup(spec: AgentSpec, describe: bool = False, scratch: str | None = None) -
         "inputs": own.inputs,
         "outputs": own.outputs,
         "readings": own.readings,
-        "withheld": [name for name in own.inputs if name not in passed],
+        "withheld": [name for name in own.inputs if spec.model and not spec.model.takes(name)],
         "describe": describe,
         "scratch": scratch,
     }
@@ -45,7 +44,7 @@ class WorkerProcess:
         self.bell, its_bell = os.pipe()
         self._lifeline, its_lifeline = socket_pair()
         its_ends = (its_lifeline.detach(), its_requests, its_replies, its_bell)
-        self._scratch = tempfile.mkdtemp(prefix="lteam-") if type(spec.model) is Executable else ""
+        self._scratch = str(Path(tempfile.gettempdir(), f"lteam-{os.urandom(12).hex()}"))
         self._lifeline.sendall(os.fsencode(f"{output.absolute()}\0{self._scratch}"))
         self._python = fork_server.python
         self._told = b""  # by the guard: its id and then, unless it is killed, how the worker ended
@@ -60,7 +59,7 @@ class WorkerProcess:
         for end in (self.requests, self._replies, self.bell):
             os.set_blocking(end, False)
         self.unsent, self._unread = b"", b""
-        self.send(setup(spec, describe, self._scratch or None))
+        self.send(setup(spec, describe, self._scratch))
 
     def send(self, request: object) -> bool:
         """False if the worker is known to have ended before this."""
@@ -108,8 +107,7 @@ class WorkerProcess:
             case [guard]:  # it was killed, so its work is left to us
                 with contextlib.suppress(OSError):
                     os.killpg(guard, signal.SIGKILL)
-        if self._scratch:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+        shutil.rmtree(self._scratch, ignore_errors=True)
         return ending(-signal.SIGKILL) if self._told else f"never began: {self._python} ended"
 
     def _guard_ended(self, flags: int = 0) -> bool:

@@ -5,16 +5,16 @@ import hashlib
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from lteam.agents.models.worker.executables import fill
+from lteam.agents.models.adapters.programs import fill, placeholders
 from lteam.agents.models.worker.rows import Row
-from lteam.agents.spec import AgentSpec, Conversion, Executable, Function
+from lteam.agents.spec import AgentSpec, Conversion, Function, Model, Program
 from lteam.deploy.teamfile.domains import is_whole
 from lteam.deploy.teamfile.limits import read_limits
 from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.signatures import Signature
-from lteam.deploy.teamfile.sources import Sources, placeholders
+from lteam.deploy.teamfile.sources import Sources
 from lteam.deploy.teamfile.units import SAME, conversion
 from lteam.deploy.teamfile.vocabulary import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
@@ -91,14 +91,14 @@ class Member:
 
     def _part(self) -> AgentSpec:
         table, words = self.table, self.words
-        model: Function | Executable | None = None
+        model: Model | None = None
         inputs, outputs = listed(table.inputs or ()), listed(table.outputs)
         if table.model:
             with self.mistakes.at(f"{self.place}.model"):
                 model = self._function()
                 inputs = model.arguments
         elif table.command:
-            model = self.sources.executable(table, self.mistakes)
+            model = self.sources.program(table, self.mistakes)
             inputs = self._program_inputs(model)
         keys = ("model", "inputs", "template", "stdin", "command")
         self.understood = bool(model) and not self.mistakes.under(
@@ -167,8 +167,8 @@ class Member:
                 self.mistakes.add(f"{self.place}.inputs", f"{function.name}() also needs {name!r}.")
         return replace(function, arguments=stated)
 
-    def _program_inputs(self, model: Executable) -> tuple[str, ...]:
-        named = [name for name, _, _ in placeholders(model)]
+    def _program_inputs(self, model: Program) -> tuple[str, ...]:
+        named = [name for name, _, _ in placeholders(asdict(model))]
         templated = self.mistakes.under(f"{self.place}.template", f"{self.place}.stdin")
         if self.table.inputs is None and not named and not templated:
             self.mistakes.add(f"{self.place}.inputs", "list the names that the program reads.")
@@ -233,7 +233,7 @@ class Member:
         for limit in own.limits:
             with self.mistakes.at(f"{self.place}.limits.{limit.name}"):
                 self._check_limit(limit, own)
-        if isinstance(spec.model, Executable):
+        if isinstance(spec.model, Program):
             self._check_program(spec, spec.model)
 
     def _check_limit(self, limit: Limit, own: Declaration) -> None:
@@ -249,9 +249,9 @@ class Member:
                 "Give both the same unit in the agent's `units`."
             )
 
-    def _check_program(self, spec: AgentSpec, model: Executable) -> None:
+    def _check_program(self, spec: AgentSpec, model: Program) -> None:
         own = spec.declaration
-        for name, column, form in placeholders(model):
+        for name, column, form in placeholders(asdict(model)):
             domain = own.domains.get(name) or self.words.requirements.get(name) or Domain()
             sample: object = domain.nearest(0) if domain.numeric else domain.choices[0]
             if rows := spec.catalogs.get(name):

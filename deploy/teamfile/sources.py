@@ -8,8 +8,7 @@ import shutil
 import warnings
 from pathlib import Path
 
-from lteam.agents.models.worker.executables import PLACEHOLDER
-from lteam.agents.spec import AgentSpec, Executable, Function, Pattern
+from lteam.agents.spec import AgentSpec, Function, Pattern, Program
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.paths import is_file, locate, no_file, read_text
 from lteam.deploy.teamfile.schema import AgentTable
@@ -74,7 +73,7 @@ class Sources:
         )
         return signature_from(ask_signature(spec))
 
-    def executable(self, table: AgentTable, mistakes: Mistakes) -> Executable:
+    def program(self, table: AgentTable, mistakes: Mistakes) -> Program:
         place = f"agents.{self.agent}"
         templates, stdin, patterns, command = {}, "", {}, tuple[str, ...]()
         for written in listed(table.template):
@@ -92,7 +91,7 @@ class Sources:
         with mistakes.at(f"{place}.command"):
             own_files = {*templates, *(pattern.file for pattern in patterns.values())}
             command = self._command(table.command, own_files)
-        return Executable(command, stdin, templates, patterns)
+        return Program(command, stdin, templates, patterns)
 
     def _command(self, written: str | tuple[str, ...], own_files: set[str]) -> tuple[str, ...]:
         try:
@@ -147,12 +146,6 @@ class Sources:
             except (OSError, ValueError, RecursionError, MemoryError) as error:
                 self._trees[path] = f"{path} cannot be read as Python: {error}."
         return self._trees[path]
-
-
-def placeholders(model: Executable) -> list[tuple[str, str, str]]:
-    """The name, catalogue column and format of each."""
-    texts = (*model.command[1:], model.stdin, *model.templates.values())
-    return list(dict.fromkeys(found for text in texts for found in re.findall(PLACEHOLDER, text)))
 
 
 def _pattern(regex: str, file: str = "") -> Pattern:

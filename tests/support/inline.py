@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Callable
 
+from lteam.agents.models.adapters.failures import explain
+from lteam.agents.models.adapters.functions import FreshLoader
+from lteam.agents.models.adapters.registry import open_adapter
 from lteam.agents.models.process import setup
-from lteam.agents.models.worker.calls import judge
-from lteam.agents.models.worker.failures import explain
-from lteam.agents.models.worker.functions import FreshLoader
+from lteam.agents.models.worker.calls import evaluator
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.problem.declarations import Call, Point
 
@@ -15,7 +16,10 @@ def inline_model(spec: AgentSpec) -> Callable[[Point], Call]:
     """The files beside a model can be imported only while it loads: other teams load here too."""
     path, finders, known = sys.path[:], sys.meta_path[:], set(sys.modules)
     try:
-        measure = judge(setup(spec), {})
+        told = setup(spec)
+        adapter = open_adapter(told["model"], "")
+        measure = evaluator(told, adapter)
+        adapter.close()  # the function lives on, and the next team's is imported anew
     finally:
         sys.path[:], sys.meta_path[:] = path, finders
         for name in sys.modules.keys() - known:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import contextlib
 from math import isfinite
 
-from .executables import execute
-from .failures import FailedCall, suggest
-from .functions import load
+from ..adapters.failures import FailedCall, suggest
 from .rows import Row
 
 TYPE_CHECKING = False
@@ -15,19 +13,20 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
+    from ..adapters.base import Adapter
+
     Table = dict[str, Any]
 
 
-def judge(setup: Table, modules: Table) -> Callable[[Sequence[Any]], list[float]]:
+def evaluator(setup: Table, adapter: Adapter) -> Callable[[Sequence[Any]], list[float]]:
     """A function from a point to its cost, outputs and readings, in one list."""
-    model, inputs, catalogs = setup["model"], setup["inputs"], list(setup["catalogs"].items())
+    inputs, catalogs = setup["inputs"], list(setup["catalogs"].items())
     withheld, integers = setup["withheld"], setup["integers"]
     to_model = list(setup["to_model"].items())
     names = ["cost", *setup["outputs"], *setup["readings"]]
     to_team = [(names.index(name), *change) for name, change in setup["to_team"].items()]
     echoed = [name for name in setup["readings"] if name in inputs and name not in setup["outputs"]]
     defaults = {} if setup["cost"] is None else {"cost": setup["cost"]}
-    function = load(model, modules) if model["type"] == "function" else None
 
     def call(point: Sequence[Any]) -> list[float]:
         given = dict(zip(inputs, point))
@@ -43,7 +42,7 @@ def judge(setup: Table, modules: Table) -> Callable[[Sequence[Any]], list[float]
             results[name] = given[name]
         for name in withheld:
             del given[name]
-        returned = function(**given) if function else execute(model, setup["scratch"], given)
+        returned = adapter.call(given)
         if not hasattr(returned, "keys"):
             raise FailedCall(f"it returned {returned!r:.100}, not a dict of results")
         results.update(returned)

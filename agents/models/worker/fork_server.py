@@ -14,11 +14,12 @@ from importlib import import_module
 
 
 def main() -> None:
-    # This folder becomes a package with a name that no file of the user's has.
-    package = sys.modules["_lteam_worker"] = type(sys)("_lteam_worker")
-    package.__path__ = [os.path.dirname(__file__)]
-    sys.path[:] = [entry for entry in sys.path if entry not in package.__path__]
-    guard, server = import_module("_lteam_worker.guard"), import_module("_lteam_worker.server")
+    # The folder above becomes a package with a name that no file of the user's has.
+    here = os.path.dirname(__file__)
+    package = sys.modules["_lteam"] = type(sys)("_lteam")
+    package.__path__ = [os.path.dirname(here)]
+    sys.path[:] = [entry for entry in sys.path if entry != here]
+    guard, server = import_module("_lteam.worker.guard"), import_module("_lteam.worker.server")
     gc.freeze()  # or each child would collect, and so copy, all that it shares
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that guards need no reaping
 

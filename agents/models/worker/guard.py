@@ -21,7 +21,7 @@ def split(requests: int, output: str, scratch: str) -> int:
     if worker := os.fork():
         os.close(requests)
         status = _guard(worker, printed, output)
-        if scratch:
+        if os.path.exists(scratch):
             import_module("shutil").rmtree(scratch, ignore_errors=True)
         _tell(status)
         os._exit(0)

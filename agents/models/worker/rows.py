@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from .failures import suggest
+from ..adapters.failures import suggest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

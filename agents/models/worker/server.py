@@ -12,14 +12,16 @@ import os
 import sys
 import time
 
-from .calls import judge
-from .failures import FailedCall, explain, own_steps
-from .functions import load, signature
+from ..adapters.failures import FailedCall, explain, own_steps
+from ..adapters.registry import open_adapter
+from .calls import evaluator
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
+
+    from ..adapters.base import Adapter
 
     Table = dict[str, Any]
 
@@ -37,10 +39,10 @@ def run(requests: int, replies: int, bell: int, prints: int) -> None:
     sys.stdout = os.fdopen(1, "w", 1, "utf-8", "backslashreplace", closefd=False)
     faulthandler.enable()
     with open(requests, "rb") as lines:
-        Server(replies, bell).serve(lines)
+        Worker(replies, bell).serve(lines)
 
 
-class Server:
+class Worker:
     """Answers the pool.
 
     Each reply is written at once, so a crash or a hang loses none and is pinned to the next point.
@@ -51,6 +53,7 @@ class Server:
         self.replies, self.bell = replies, bell
         self.unheard, self.rung, self.failures = 0, 0.0, 0
         self.pid = os.getpid()
+        self.adapters: list[Adapter] = []
 
     def serve(self, requests: Iterator[bytes]) -> None:
         self.reply(self.attempt(self.set_up, json.loads(next(requests))), last=True)
@@ -58,21 +61,27 @@ class Server:
             work = self.play if isinstance(request[0], dict) else self.evaluate
             for item in request:
                 self.reply(self.attempt(work, item), last=item is request[-1])
+        for adapter in self.adapters:
+            adapter.close()
 
     def set_up(self, setup: Table) -> str:
-        modules: Table = {}
-        if setup["describe"]:
-            return json.dumps(signature(load(setup["model"], modules)))
+        self.plays = {role: self.open(one, setup) for role, one in setup["plays"].items()}
         if setup["model"]:
-            self.call = judge(setup, modules)
-        self.plays = {role: load(function, modules) for role, function in setup["plays"].items()}
+            adapter = self.open(setup["model"], setup)
+            if setup["describe"]:
+                return json.dumps(adapter.describe())
+            self.call = evaluator(setup, adapter)
         return "[]"
+
+    def open(self, model: Table, setup: Table) -> Adapter:
+        self.adapters.append(open_adapter(model, setup["scratch"]))
+        return self.adapters[-1]
 
     def evaluate(self, point: list[Any]) -> str:
         return repr(self.call(point))  # for finite floats, this is JSON
 
     def play(self, request: Table) -> str:
-        returned = self.plays[request["role"]](**request["arguments"])
+        returned = self.plays[request["role"]].call(request["arguments"])
         return json.dumps([returned], default=_plain_data, allow_nan=False)
 
     def attempt(self, work: Callable[[Any], str], item: Any) -> str:

@@ -7,6 +7,7 @@ import os
 import re
 import select
 
+from .base import Adapter
 from .failures import FailedCall, ending, suggest
 
 TYPE_CHECKING = False
@@ -19,6 +20,44 @@ STDOUT_CAP = 1 << 26  # bytes of one call's standard output that are searched fo
 PLACEHOLDER = r"\{\{\s*([\w-]+)(?:\.([^{}:]+?))?\s*(?::([^{}]*?)\s*)?\}\}"  # name.column:format
 
 
+class ProgramAdapter(Adapter):
+    def describe(self) -> list[tuple[str, str, bool]]:
+        names = dict.fromkeys(name for name, _, _ in placeholders(self.model))
+        return [(name, "KEYWORD_ONLY", False) for name in names]
+
+    def open(self) -> None:
+        os.mkdir(self.scratch, 0o700)
+
+    def call(self, inputs: Table) -> Any:
+        from tempfile import TemporaryDirectory, TemporaryFile
+
+        model, scratch = self.model, self.scratch
+        with TemporaryDirectory(dir=scratch) as folder, TemporaryFile(dir=scratch) as stdin:
+            for name, template in model["templates"].items():
+                with open(os.path.join(folder, name), "wb") as file:
+                    file.write(fill(template, inputs).encode())
+            given = fill(model["stdin"], inputs) if model["stdin"] else json.dumps(inputs) + "\n"
+            stdin.write(given.encode())
+            stdin.seek(0)
+            program, *arguments = model["command"]
+            stdout = _run([program, *(fill(one, inputs) for one in arguments)], stdin, folder)
+            if not model["patterns"]:
+                return _printed_object(stdout)
+            patterns = model["patterns"].items()
+            return {name: _match(name, pattern, folder, stdout) for name, pattern in patterns}
+
+    def close(self) -> None:
+        from shutil import rmtree
+
+        rmtree(self.scratch, ignore_errors=True)
+
+
+def placeholders(model: Table) -> list[tuple[str, str, str]]:
+    """The name, catalogue column and format of each."""
+    texts = (*model["command"][1:], model["stdin"], *model["templates"].values())
+    return list(dict.fromkeys(found for text in texts for found in re.findall(PLACEHOLDER, text)))
+
+
 def fill(template: str, inputs: Table) -> str:
     def text(found: re.Match[str]) -> str:
         name, column, form = found.groups()
@@ -28,24 +67,6 @@ def fill(template: str, inputs: Table) -> str:
         return format(value, form or "")
 
     return re.sub(PLACEHOLDER, text, template)
-
-
-def execute(model: Table, scratch: str | None, inputs: Table) -> Any:
-    import tempfile
-
-    with tempfile.TemporaryDirectory(dir=scratch) as folder, tempfile.TemporaryFile() as stdin:
-        for name, template in model["templates"].items():
-            with open(os.path.join(folder, name), "wb") as file:
-                file.write(fill(template, inputs).encode())
-        given = fill(model["stdin"], inputs) if model["stdin"] else json.dumps(inputs) + "\n"
-        stdin.write(given.encode())
-        stdin.seek(0)
-        program, *arguments = model["command"]
-        stdout = _run([program, *(fill(one, inputs) for one in arguments)], stdin, folder)
-        if not model["patterns"]:
-            return _printed_object(stdout)
-        patterns = model["patterns"].items()
-        return {name: _match(name, pattern, folder, stdout) for name, pattern in patterns}
 
 
 def _run(command: list[str], stdin: Any, folder: str) -> str:

@@ -1,0 +1,20 @@
+"""Which adapter runs which kind of model."""
+
+from __future__ import annotations
+
+from .base import Adapter
+from .functions import FunctionAdapter
+from .programs import ProgramAdapter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# By the tags in `spec.py`.
+ADAPTERS: dict[str, type[Adapter]] = {"function": FunctionAdapter, "program": ProgramAdapter}
+
+
+def open_adapter(model: dict[str, Any], scratch: str) -> Adapter:
+    adapter = ADAPTERS[model["type"]](model, scratch)
+    adapter.open()
+    return adapter
