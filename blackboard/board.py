@@ -20,8 +20,8 @@ class Board:
 
     def __init__(self, state: BoardState, now: float) -> None:
         self.state = state
-        self.roster = Roster(now, state.granted)
-        # Until a local agent says otherwise, the team is the one that was at work.
+        self.roster = Roster(now)
+        # Until it is settled, the team is the one that was at work.
         began = [slot.began for slot in state.slots.values() if slot.began]
         self.roster.team_spec = began[-1].team_spec if began else None
         self.clients = Clients()
@@ -248,7 +248,8 @@ class Board:
         assert slot.problem is not None
         slot.sent[key] = origin, self.roster.now
         own = self.roster.holders[self.roster.names[origin]].hello.declaration
-        self.outbox.append((origin, m.Assignment(key, slot.problem.job(key, own, have))))
+        job = self.roster.shown_to(origin, slot.problem.job(key, own, have))
+        self.outbox.append((origin, m.Assignment(key, job)))
 
     def _pulse(self) -> m.Pulse:
         return m.Pulse(list(self.state.slots), self.state.problems)

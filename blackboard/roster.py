@@ -1,15 +1,17 @@
 """Who has joined the board, and whether they are still there."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from lteam.blackboard.validation import flaw, objection_to_guest
+from msgspec.structs import replace
+
+from lteam.blackboard.validation import flaw, objection_to_file, objection_to_guest
+from lteam.protocol.goals.assignments import Play
 from lteam.protocol.goals.classes import Candidate, candidates_by_goal
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.team_spec import TeamSpec
-from lteam.protocol.wire.messages import LEASE, MANAGER, MAX_AGENTS, MEDIATOR, Hello, Presence
+from lteam.protocol.wire.messages import LEASE, MANAGER, MAX_AGENTS, MEDIATOR, Hello, Job, Presence
 
 # Messages that a dead holder of a name had queued arrive within this many seconds.
 _LAST_WORDS = 0.5
@@ -34,10 +36,10 @@ class Holder:
 
 
 class Roster:
-    def __init__(self, now: float, granted: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, now: float) -> None:
         self.now = self.opened = now
-        self.granted = granted
         self.team_spec: TeamSpec | None = None
+        self.settled = False  # until it is, `team_spec` is at most what the log last said
         self.holders: dict[str, Holder] = {}
         self.names: dict[Origin, str] = {}
 
@@ -88,6 +90,16 @@ class Roster:
                 found[path] = digest if found.get(path, digest) == digest else ""
         return found
 
+    def shown_to(self, origin: Origin, job: Job) -> Job:
+        """A goal inherits every requirement, but a remote agent gets only what is listed for it."""
+        if not isinstance(job, Play) or self.team_spec is None:
+            return job
+        seat = self.team_spec.remote.get(self.names[origin])
+        if seat is None and not origin.guest:
+            return job
+        listed = seat.inputs if seat else ()
+        return replace(job, arguments={n: v for n, v in job.arguments.items() if n in listed})
+
     def objection(self, origin: Origin, hello: Hello) -> str:
         """Why this peer may not take the name, if it may not."""
         name, own = hello.name, hello.declaration
@@ -107,9 +119,10 @@ class Roster:
             answered = holder.heard > holder.challenged[1] + _LAST_WORDS
             if answered and holder.present and holder.reachable:
                 return "a live process already has that name."
-        return (own and flaw(own)) or self._misfit(
-            origin, own, self._team_spec_after(origin, hello)
-        )
+        team_spec, offered = self._team_spec_after(origin, hello), self._offered(origin, hello)
+        if team_spec and offered and (objection := objection_to_file(team_spec, offered)):
+            return objection
+        return (own and flaw(own)) or self._misfit(origin, own, team_spec)
 
     def must_wait(self, origin: Origin, hello: Hello) -> bool:
         """Whether the team is not yet known, or the name's holder may yet prove alive."""
@@ -120,12 +133,18 @@ class Roster:
             return True
         return hello.declaration is not None and self._team_spec_after(origin, hello) is None
 
+    def settle(self, team_spec: TeamSpec) -> None:
+        """Say what the team is, for as long as this board runs."""
+        self.team_spec, self.settled = team_spec, True
+        for name, holder in list(self.holders.items()):
+            # Who does not fit must say hello again, and is told why not.
+            if self._misfit(holder.origin, holder.hello.declaration, team_spec):
+                del self.holders[name], self.names[holder.origin]
+        self._changed()
+
     def admit(self, origin: Origin, hello: Hello) -> None:
-        before, self.team_spec = self.team_spec, self._team_spec_after(origin, hello)
-        if self.team_spec != before:  # who no longer fits must say hello again, and is told why not
-            for name, holder in list(self.holders.items()):
-                if self._misfit(holder.origin, holder.hello.declaration, self.team_spec):
-                    del self.holders[name], self.names[holder.origin]
+        if not self.settled and (offered := self._offered(origin, hello)):
+            self.settle(offered)
         if previous := self.holders.get(hello.name):
             del self.names[previous.origin]
         self.holders[hello.name] = Holder(origin, hello, self.now)
@@ -155,17 +174,19 @@ class Roster:
         if own.name not in team_spec.agents and not team_spec.goals:
             return f"the team {team_spec.name!r} has no agent of that name."
         if origin.guest or own.name in team_spec.remote:
-            return objection_to_guest(team_spec, own, self.granted.get(own.name))
+            return objection_to_guest(team_spec, own)
         return ""
 
+    def _offered(self, origin: Origin, hello: Hello) -> TeamSpec | None:
+        """The team as a member's file has it, unless that file is only the member's own."""
+        offered, own = hello.team_spec, hello.declaration
+        if origin.guest or (self.team_spec and hello.name in self.team_spec.remote):
+            return None
+        return None if offered and own and own.plays and not offered.goals else offered
+
     def _team_spec_after(self, origin: Origin, hello: Hello) -> TeamSpec | None:
-        """A local member's file speaks for the team if it lists every local agent who is here."""
-        offered = hello.team_spec
-        if origin.guest or not offered or (self.team_spec and hello.name in self.team_spec.remote):
-            return self.team_spec
-        local = (h for h in self.holders.values() if h.present and not h.origin.guest)
-        here = {holder.hello.name for holder in local if holder.hello.declaration}
-        return offered if here <= set(offered.agents) else self.team_spec
+        """A board that was started with no team takes that of its first local agent."""
+        return self.team_spec if self.settled else self._offered(origin, hello) or self.team_spec
 
     def _changed(self) -> None:
         for cached in ("team", "candidates"):

@@ -16,6 +16,7 @@ from lteam.blackboard.keys import Keyring
 from lteam.blackboard.roster import Origin
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import write_private
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.codec import encode
 from lteam.protocol.wire.link import NOBLOCK, SNDMORE
 from lteam.protocol.wire.messages import MAX_MESSAGE_BYTES, VERSION, FromBoard, Outbound, Refused
@@ -29,10 +30,12 @@ _FAREWELL_MS = 200
 Socket = zmq.Socket[bytes]
 
 
-def serve(workspace: Workspace, listen: str = "") -> None:
+def serve(workspace: Workspace, listen: str, team_spec: TeamSpec | None) -> None:
     """Run the board until it is told to shut down. The caller holds the workspace's lock."""
     with closing(Journal(workspace.log)) as journal, closing(Server(workspace)) as server:
         host = Host(journal, server.send, time.time())
+        if team_spec:
+            host.board.roster.settle(team_spec)
         try:
             server.bind(listen)
         except OSError as error:

@@ -1,10 +1,12 @@
 """Checks on what agents say, since a remote one's file and code are not the owner's."""
 
+import json
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import to_builtins
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from lteam.protocol.errors import suggest
 from lteam.protocol.problem.declarations import Call, Declaration
@@ -29,23 +31,28 @@ def flaw(own: Declaration) -> str:
     return ""
 
 
-def objection_to_guest(team_spec: TeamSpec, own: Declaration, granted: Sequence[str] | None) -> str:
-    """Why an agent that brings its own file cannot join this team, if it cannot.
+def objection_to_file(team_spec: TeamSpec, offered: TeamSpec) -> str:
+    """Why a local agent's team file is not this team's, if it is not."""
+    free = ("name", "agents") if team_spec.goals else ("name",)  # a goal team takes newcomers
+    ours, theirs = asdict(team_spec), asdict(offered)
+    if differing := [key for key in ours if key not in free and ours[key] != theirs[key]]:
+        return (
+            f"its team file differs from the cluster's in {', '.join(differing)}. "
+            "Give it the cluster's file or, to change the team, take the cluster down first."
+        )
+    return ""
 
-    `granted` holds the names that it has been at work with, if it has been.
-    """
+
+def objection_to_guest(team_spec: TeamSpec, own: Declaration) -> str:
+    """Why an agent that brings its own file cannot join this team, if it cannot."""
     seat = team_spec.remote.get(own.name)
     if seat is None and own.name in team_spec.agents:
         return "the team file does not say `remote = true` for it."
     seat = seat or RemoteAgent("")
     if not team_spec.goals and own.part != seat.part:
         return f"the team file gives it the part {seat.part!r}, not {own.part!r}."
-    usual = () if team_spec.goals else granted  # a goal team's one input is everyone's history
-    sides = {"inputs": (own.inputs, seat.inputs), "outputs": (own.outputs, seat.outputs)}
-    for side, (names, listed) in sides.items():
-        most = usual if listed is None else listed
-        if most is not None and (extra := [name for name in names if name not in most]):
-            return _unlisted(extra, side)
+    if unlisted := _unlisted(own, seat):
+        return unlisted
     for name, domain in own.domains.items():
         ours = team_spec.parameters.get(name)
         if ours and replace(domain, supply=ours.supply, default=ours.default) != ours:
@@ -92,33 +99,36 @@ def mistakes(
 
 
 def _trespasses(team_spec: TeamSpec, team: Sequence[Declaration]) -> Iterator[str]:
-    """A catalogue, or a parameter that only an agent's own file has, is not a guest's to name."""
+    """A guest's file must agree on each parameter that it shares."""
     produced = {name for own in team for name in own.outputs}
     for guest in (own for own in team if own.name in team_spec.remote):
-        seat = team_spec.remote[guest.name]
-        for name in guest.inputs:
-            if name in team_spec.parameters and name not in produced and name not in guest.domains:
-                yield f"{guest.name!r} reads {name!r}, but its file has no such parameter."
-        for other in (own for own in team if own.part != guest.part):
-            private = other.domains.keys() - {
-                *team_spec.parameters,
-                *team_spec.requirements,
-                *other.outputs,
-            }
-            for name in sorted(private & {*guest.inputs, *guest.outputs}):
-                side = "inputs" if name in guest.inputs else "outputs"
-                if name not in (getattr(seat, side) or ()):
-                    whose = f"{guest.name!r} names a parameter of {other.name!r}"
-                    yield f"{whose}: {_unlisted([name], side)}"
-                elif name not in produced and guest.domains.get(name) != other.domains[name]:
-                    yield f"{guest.name!r} and {other.name!r} do not agree on what {name!r} may be."
+        for name in (name for name in guest.inputs if name not in produced):
+            if name in team_spec.parameters:
+                if name not in guest.domains:
+                    yield f"{guest.name!r} reads {name!r}, but its file has no such parameter."
+            elif name not in team_spec.requirements:
+                for other in (own for own in team if own.part != guest.part):
+                    if name in other.domains and guest.domains.get(name) != other.domains[name]:
+                        both = f"{guest.name!r} and {other.name!r}"
+                        yield f"{both} do not agree on what {name!r} may be."
 
 
-def _unlisted(names: Sequence[str], side: str) -> str:
-    return (
-        f"it may not {'read' if side == 'inputs' else 'produce'} {', '.join(map(repr, names))} "
-        f"unless its table in the team file lists that under `{side}`."
-    )
+def _unlisted(own: Declaration, seat: RemoteAgent) -> str:
+    """The names that a guest has not been allowed, and the lines that would allow them."""
+    wishes, lines = [], []
+    for key, verb, names, listed in (
+        ("inputs", "read", own.inputs, seat.inputs),
+        ("outputs", "produce", own.outputs, seat.outputs),
+    ):
+        if extra := [name for name in names if name not in listed]:
+            wishes.append(f"{verb} {', '.join(map(repr, extra))}")
+            lines.append(f"{key} = {json.dumps([*listed, *extra], ensure_ascii=False)}")
+    if not lines:
+        return ""
+    table = own.name if re.fullmatch(r"[\w-]+", own.name, re.ASCII) else f'"{own.name}"'
+    advice = "To allow that, restart the cluster with these lines in the host's team file:"
+    head = f"it may not {' or '.join(wishes)}. {advice}"
+    return "\n".join([head, f"[agents.{table}]", "remote = true", *lines])
 
 
 def _finite(value: object) -> bool:

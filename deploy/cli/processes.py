@@ -21,10 +21,12 @@ from lteam.protocol.workspace import WORKSPACES, Workspace
 @dir_option
 @listen_option
 def blackboard(team: str | None, dir: Path | None, listen: str) -> None:
-    """Run the blackboard and its mediator. TEAM only serves to name the workspace."""
+    """Run the blackboard and its mediator, for TEAM or else for the first agent's team."""
+    team_spec = load_team(team).team_spec if team and not Workspace(team).log.is_dir() else None
     workspace = find_workspace(dir, team).create()
+    launch = Launch(str(workspace), listen_address(listen), team_spec, manager=False)
     with workspace.lock():
-        sys.exit(supervise(Launch(str(workspace), listen_address(listen))))
+        sys.exit(supervise(launch))
 
 
 @click.command()

@@ -14,10 +14,11 @@ FATAL = "error: "  # starts the last words of a process that is no use restartin
 class Launch(Struct, frozen=True):
     workspace: str
     listen: str = ""
-    team_spec: TeamSpec | None = None  # None for a blackboard by itself
+    team_spec: TeamSpec | None = None  # None if the first local agent is to say what the team is
     agents: dict[str, AgentSpec] = {}
     files: dict[str, str] = {}
     detached: bool = False
+    manager: bool = True
 
 
 def listen_address(address: str) -> str:

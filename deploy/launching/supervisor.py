@@ -63,7 +63,7 @@ def _children(launch: Launch, by_python: dict[str, ForkServer]) -> Iterator[Chil
     workspace = Workspace(launch.workspace)
     with for_good():
         from lteam.blackboard.server import serve
-    yield Child(BOARD, partial(serve, workspace, launch.listen))
+    yield Child(BOARD, partial(serve, workspace, launch.listen, launch.team_spec))
 
     with for_good():
         load_numpy()
@@ -73,7 +73,7 @@ def _children(launch: Launch, by_python: dict[str, ForkServer]) -> Iterator[Chil
             places = workspace.address, workspace, by_python[spec.python]
             yield Child(name, partial(run_agent, spec, launch.team_spec, launch.files, *places))
     yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.team_spec))
-    if launch.team_spec:
+    if launch.manager:
         with for_good():
             from lteam.orgmanager.process import run_manager
 

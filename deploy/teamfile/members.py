@@ -82,8 +82,9 @@ class Member:
                 names = (*signature.required, *signature.optional)
                 plays[role] = replace(function, arguments=names, takes_any=signature.takes_any)
                 self.signatures[role] = signature
-        # The history is long, so the board sends it only to those who read it.
-        reads = ("history",) if any("history" in one.arguments for one in plays.values()) else ()
+        # The board sends the history only to those who read it, and holds a guest to the rest.
+        named = dict.fromkeys(name for one in plays.values() for name in one.arguments)
+        reads = tuple(name for name in named if name not in ("goal", "problem", "seed"))
         own = Declaration(
             self.name, inputs=reads, capabilities=self.table.capabilities, plays=tuple(plays)
         )

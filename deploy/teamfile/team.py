@@ -118,11 +118,7 @@ def _team_spec(file: TeamFile, words: Vocabulary, path: Path) -> TeamSpec:
         name=unicodedata.normalize("NFC", file.name or by_path.lstrip(". ") or "team"),
         agents=tuple(file.agents),
         remote={
-            name: RemoteAgent(
-                table.part or name,
-                None if table.inputs is None else listed(table.inputs),
-                listed(table.outputs) or None,
-            )
+            name: RemoteAgent(table.part or name, listed(table.inputs or ()), listed(table.outputs))
             for name, table in file.agents.items()
             if table.remote
         },

@@ -8,11 +8,11 @@ from lteam.protocol.problem.parameters import Domain
 
 
 class RemoteAgent(Struct, frozen=True, omit_defaults=True):
-    """The most that a remote agent may declare. None stands for what it is first at work with."""
+    """All that a remote agent may read and produce."""
 
     part: str
-    inputs: tuple[str, ...] | None = None
-    outputs: tuple[str, ...] | None = None
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
 
 
 class TeamSpec(Struct, frozen=True, omit_defaults=True):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import tomllib
 from random import Random
 
 import msgpack
@@ -9,7 +10,7 @@ import pytest
 import small_teams
 from msgspec import to_builtins
 from msgspec.structs import replace
-from simulation import Simulation, Weather
+from simulation import Simulation
 from storms import some_problems, with_seats
 
 from lteam.blackboard.roster import Origin
@@ -59,46 +60,48 @@ def test_a_guest_is_told_nothing_of_what_it_does_not_share(tmp_path):
         assert private not in told
 
 
-@pytest.mark.parametrize("side", ["inputs", "outputs"])
-def test_a_guest_cannot_name_the_catalogue_of_another(tmp_path, side):
-    names = {"inputs": ("load", "depth", "finish", "column"), "outputs": ("weight", "column")}
-    simulation = hosting(tmp_path, "beam", **{side: names[side]})
+def test_a_guest_and_the_owner_of_a_catalogue_that_it_reads_must_agree_on_it(tmp_path):
+    names = ("load", "depth", "finish", "column")
+    simulation = hosting(
+        tmp_path, "beam", seat=RemoteAgent("beam", names, ("weight",)), inputs=names
+    )
     (result,) = simulation.run(some_problems(simulation.team, 1))
-    assert result.status == "failed"
-    assert "'beam' names a parameter of 'post'" in result.reason
+    assert "'beam' and 'post' do not agree on what 'column' may be" in result.reason
     assert not any(isinstance(one, m.Assignment) for one in simulation.received["beam"])
 
 
 def test_a_guest_cannot_read_a_parameter_that_its_own_file_lacks(tmp_path):
-    simulation = hosting(tmp_path, "post", inputs=("weight", "depth", "column", "finish"))
+    names = ("weight", "depth", "column", "finish")
+    simulation = hosting(tmp_path, "post", seat=RemoteAgent("post", names), inputs=names)
     (result,) = simulation.run(some_problems(simulation.team, 1))
     assert "'post' reads 'finish', but its file has no such parameter" in result.reason
 
 
-def test_a_guest_cannot_read_more_than_the_team_file_lists(tmp_path):
-    simulation = hosting(tmp_path, "beam", seat=RemoteAgent("beam", ("depth", "finish")))
-    assert "it may not read 'load'" in refusal(simulation)
+@pytest.mark.parametrize("listed", [(), ("depth",)])
+def test_a_guest_gets_only_listed_names_and_its_refusal_has_the_lines_to_add(tmp_path, listed):
+    reason = refusal(hosting(tmp_path, "beam", seat=RemoteAgent("beam", listed)))
+    words, _, lines = reason.partition("\n")
+    assert "it may not read 'load'" in words
+    assert "or produce 'weight'" in words
+    table = tomllib.loads(lines)["agents"]["beam"]
+    seat = RemoteAgent("beam", tuple(table["inputs"]), tuple(table["outputs"]))
+    allowed = hosting(tmp_path, "beam", seat=seat)
+    assert allowed.run(some_problems(allowed.team, 1, **QUICK))[0].solved
 
 
-@pytest.mark.parametrize("file_bytes", [2**20, 1_000])
-def test_a_guest_cannot_come_back_and_read_more(tmp_path, file_bytes):
-    first = hosting(tmp_path, "post")
-    first.weather = Weather(file_bytes=file_bytes)
-    assert first.run(some_problems(first.team, 1, **QUICK))[0].solved
-    wider = ("weight", "depth", "column", "load")
-    assert "it may not read 'load'" in refusal(hosting(tmp_path, "post", inputs=wider))
-    taking_over = hosting(tmp_path, "post", seat=RemoteAgent("post", wider), outputs=("finish",))
-    assert "it may not produce 'finish'" in refusal(taking_over)
-    allowed = hosting(tmp_path, "post", seat=RemoteAgent("post", wider), inputs=wider)
-    with allowed.running():
-        allowed.until(lambda: m.Welcome() in allowed.received["post"], 5)
-
-
-def test_a_guest_gets_the_history_only_if_the_team_file_lists_it(tmp_path):
-    asking = {"write": small_teams.errands, "inputs": ("history",)}
-    assert "it may not read 'history'" in refusal(hosting(tmp_path, "bike", **asking))
-    allowed = hosting(tmp_path, "bike", seat=RemoteAgent("bike", ("history",)), **asking)
+@pytest.mark.parametrize("name", ["history", "parcels"])
+def test_a_guest_of_a_goal_team_reads_only_what_the_team_file_lists(tmp_path, name):
+    asking = {"write": small_teams.errands, "inputs": ("size", name)}
+    assert f"it may not read {name!r}" in refusal(hosting(tmp_path, "bike", **asking))
+    allowed = hosting(tmp_path, "bike", seat=RemoteAgent("bike", ("size", name)), **asking)
     assert allowed.run(some_problems(allowed.team, 1))[0].solved
+
+
+def test_a_guest_of_a_goal_team_is_not_sent_the_requirements_that_its_goal_inherits(tmp_path):
+    simulation = hosting(tmp_path, "bike", small_teams.errands)
+    assert simulation.run(some_problems(simulation.team, 1))[0].solved
+    jobs = [one.job for one in simulation.received["bike"] if isinstance(one, m.Assignment)]
+    assert {name for job in jobs for name in job.arguments} == {"size"}
 
 
 @pytest.mark.parametrize(
@@ -188,11 +191,7 @@ def survive_nonsense(folder, seed):
     with simulation.blamed():
         json.dumps([result.to_dict() for result in results], allow_nan=False)
         assert not list(discrepancies(Reader(simulation.workspace.log)))
-        # The owner lists what it may read, in case the nonsense was taken for its first word.
-        own = simulation.team.agents[guest].declaration
-        after = hosting(
-            folder, guest, write, RemoteAgent(own.part or guest, own.inputs, own.outputs)
-        )
+        after = hosting(folder, guest, write)
         after.now = simulation.now
         assert after.run(some_problems(after.team, 1, **QUICK))[0].solved
 

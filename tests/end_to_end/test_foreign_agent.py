@@ -20,6 +20,7 @@ outputs = ["area"]
 limits.volume = { min = 27 }
 [agents.coating]
 remote = true
+inputs = ["area", "coats"]
 """
 TANK = "def tank(side): return {'cost': side, 'area': 6 * side**2, 'volume': side**3}"
 

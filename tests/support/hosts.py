@@ -9,6 +9,10 @@ from real_processes import wait_until
 from small_teams import FRAME, frame
 
 HUB_ADDRESS = "tcp://192.0.2.1:7700"  # exists only inside the namespaces
+NAMES = {
+    "beam": 'inputs = ["load", "depth", "finish"]\noutputs = ["weight"]',
+    "post": 'inputs = ["weight", "depth", "column"]',
+}
 
 
 def ip(*words):
@@ -45,7 +49,8 @@ def split_frame(folder, remote=("post",), **first_lines):
     owner = head.replace('column = { catalog = "columns.csv" }\n', "") if "post" in remote else head
     for table in tables:
         name = table.partition("]")[0]
-        owner += f"[agents.{name}]\nremote = true\n" if name in remote else f"[agents.{table}"
+        seat = f"{name}]\nremote = true\n{NAMES[name]}\n"
+        owner += f"[agents.{seat if name in remote else table}"
     ours = frame(folder / "owner", toml=owner)
     for name in remote:
         (folder / "owner" / f"{name}.py").unlink()

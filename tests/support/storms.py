@@ -30,7 +30,10 @@ SCENARIOS = {
 
 
 def with_seats(team, guests):
-    seats = {name: RemoteAgent(team.agents[name].declaration.part or name) for name in guests}
+    declared = [team.agents[name].declaration for name in guests]
+    seats = {
+        one.name: RemoteAgent(one.part or one.name, one.inputs, one.outputs) for one in declared
+    }
     return structs.replace(team, team_spec=structs.replace(team.team_spec, remote=seats))
 
 
