@@ -2,7 +2,9 @@
 
 import math
 import os
+import sys
 import time
+from contextlib import suppress
 from typing import Annotated
 
 import zmq
@@ -53,7 +55,8 @@ class Link:
         socket.linger = 0
         # A local board is usually about to start, and every wait here adds to the start-up.
         socket.reconnect_ivl, socket.reconnect_ivl_max = 5, 10 if isinstance(to, str) else 500
-        self._refusals: zmq.Socket[bytes] | None = None
+        self._address = to if isinstance(to, str) else to.address
+        self._monitor: zmq.Socket[bytes] | None = None
         self._timeout = -1
         if isinstance(to, Invitation):
             socket.curve_serverkey = to.server_key.encode()
@@ -63,8 +66,9 @@ class Link:
             # A cut cable sends no reset, and TCP's own retries back off to minutes.
             socket.heartbeat_ivl, socket.heartbeat_timeout = 2_000, 15_000
             socket.connect_timeout = 3_000
-            self._refusals = socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH)
-        socket.connect(to if isinstance(to, str) else to.address)
+            events = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_DISCONNECTED
+            self._monitor = socket.get_monitor_socket(events)
+        socket.connect(self._address)
 
     def exchange(self, peer: Peer, patience: float) -> None:
         """Send what the peer has to say, and hand it the next message within `patience` seconds.
@@ -105,13 +109,25 @@ class Link:
         try:
             arrived = decode(self._socket.recv(), Outbound)
         except zmq.Again:
-            if self._refusals is not None and self._refusals.poll(0):
-                raise LteamError(_UNINVITED) from None
+            self._reconnect()
             return False
         except Malformed as error:
             raise LteamError(f"The blackboard speaks another protocol: {error}") from None
         peer.receive(arrived.message)
         return True
+
+    def _reconnect(self) -> None:
+        """ZeroMQ gives up for good on a port that answers in another protocol, as a proxy may."""
+        events = set()
+        while self._monitor is not None and self._monitor.poll(0):
+            # pyzmq's own parser imports asyncio, which would slow every start.
+            events.add(int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder))
+        if zmq.EVENT_HANDSHAKE_FAILED_AUTH in events:
+            raise LteamError(_UNINVITED) from None
+        if events:
+            with suppress(zmq.ZMQError):  # it may have forgotten the address already
+                self._socket.disconnect(self._address)
+            self._socket.connect(self._address)
 
 
 def _sealed(message: ToBoard) -> bytes:

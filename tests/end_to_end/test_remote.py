@@ -1,9 +1,12 @@
 """Agents that join over TCP, by invitation."""
 
 import json
+import select
+import socket
 import stat
 import time
 import zlib
+from contextlib import suppress
 
 import pytest
 import zmq
@@ -84,6 +87,37 @@ def test_an_unknown_key_a_borrowed_name_and_plain_tcp_get_nowhere(listening, tmp
         plain.send(sealed(Inquire()))
         assert not plain.poll(300)
     assert "post" not in pids(listening)
+
+
+NOT_A_BOARD = {
+    "http": b"HTTP/1.1 503 Service Unavailable\r\n\r\n",
+    "plain zeromq": b"\xff" + bytes(8) + b"\x7f\x03\x00" + b"NULL".ljust(52, b"\0"),
+    "nothing": b"",
+}
+
+
+def test_an_agent_reconnects_after_any_answer_on_its_port(tmp_path):
+    owner, guest = split_frame(tmp_path)
+    member = Member(Hello("post", load_team(guest).agents["post"].declaration))
+    with socket.create_server(("127.0.0.1", 0)) as port:
+        address = f"tcp://127.0.0.1:{port.getsockname()[1]}"
+        cluster = Cluster(load_team(owner), tmp_path / "work", listen=address)
+        with Link(Keyring(cluster.workspace.create()).invite("post", address)) as link:
+
+            def knocking():
+                link.exchange(member, 0.05)
+                return select.select([port], [], [], 0)[0]
+
+            for answer in NOT_A_BOARD.values():
+                wait_until(knocking)
+                with port.accept()[0] as connection, suppress(ConnectionError):
+                    connection.sendall(answer)
+                    while answer and connection.recv(4096):  # until the agent hangs up
+                        pass
+            port.close()
+            with cluster:
+                wait_until(lambda: link.exchange(member, 0.1) or member.joined)
+                assert "post" in pids(cluster)
 
 
 def test_an_invitation_that_was_mangled_is_named(shell, tmp_path):
