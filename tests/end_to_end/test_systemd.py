@@ -27,7 +27,8 @@ def test_the_units_commands_make_a_cluster_that_stops_cleanly(shell, tmp_path):
             r"^ExecStart=/usr/bin/env lteam (.*)", (UNITS / unit).read_text(), re.M
         )
         settings = {"LTEAM_TEAM": team, "LTEAM_DIR": folder, "LTEAM_LISTEN": "tcp://127.0.0.1:*"}
-        words = line.replace("%i", name).replace("%d", str(tmp_path)).split()
+        settings["CREDENTIALS_DIRECTORY"] = tmp_path
+        words = line.replace("%i", name).split()
         words = [Template(word).substitute(settings) for word in words]
         return shell.start(Path(sys.executable).with_name("lteam"), *words)
 
