@@ -1,8 +1,11 @@
 """A child that is forked from this process, for a launcher that would otherwise use `Popen`."""
 
 import os
+import signal
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 
 class Fork:
@@ -13,6 +16,8 @@ class Fork:
 
     def __init__(self, main: Callable[[], int], voice: int, kept: int) -> None:
         self._status: int | None = None
+        # If it came to us ignored, the child would be reaped unseen, and its status lost.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         its_end, our_end = os.pipe()
         self.pid = os.fork()
         if self.pid:
@@ -23,8 +28,7 @@ class Fork:
             os.setsid()
             for source, stream in ((its_end, 0), (voice, 1), (voice, 2)):
                 os.dup2(source, stream)
-            os.closerange(3, kept)
-            os.closerange(kept + 1, os.sysconf("SC_OPEN_MAX"))
+            _close_all_but({0, 1, 2, kept})
             os._exit(main())
         except SystemExit:
             os._exit(0)
@@ -42,3 +46,10 @@ class Fork:
     def send_signal(self, number: int) -> None:
         if self.poll() is None:
             os.kill(self.pid, number)
+
+
+def _close_all_but(kept: set[int]) -> None:
+    """`os.closerange` may try every number up to the limit, which in a container can be 2**30."""
+    for file in {int(path.name) for path in Path("/dev/fd").iterdir()} - kept:
+        with suppress(OSError):  # the listing's own is closed already
+            os.close(file)
