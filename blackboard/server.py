@@ -20,7 +20,7 @@ from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.codec import encode
 from lteam.protocol.wire.link import NOBLOCK, SNDMORE
 from lteam.protocol.wire.messages import MAX_MESSAGE_BYTES, VERSION, FromBoard, Outbound, Refused
-from lteam.protocol.workspace import Workspace
+from lteam.protocol.workspace import Workspace, still_at
 
 _BUSY_TICK, _IDLE_TICK = 0.1, 0.5  # seconds
 _BURST = 256  # messages taken from one socket before the log is written and others get a turn
@@ -64,6 +64,7 @@ class Server:
         self.local = self._router()
         self.remote: Socket | None = None
         self.doorman: Socket | None = None
+        self._bound: os.stat_result | None = None  # the local socket's file
 
     def bind(self, listen: str) -> None:
         connection = {"version": VERSION, "address": self.workspace.address, "pid": os.getpid()}
@@ -76,6 +77,7 @@ class Server:
             raise LteamError(f"No socket can be made in {self.workspace}: {error}.") from None
         finally:
             os.umask(mask)
+        self._bound = self.workspace.socket.stat()
         write_private(self.workspace.connection, json.dumps(connection).encode())
 
     def poll(self, patience: float) -> list[tuple[Origin, bytes]]:
@@ -113,8 +115,10 @@ class Server:
             self.guests = self.keyring.guests()
 
     def close(self) -> None:
+        # If the workspace was made anew, the socket at that path is another board's.
+        if self._bound and still_at(self.workspace.socket, self._bound):
+            self.workspace.socket.unlink(missing_ok=True)
         self.context.destroy(linger=_FAREWELL_MS)
-        self.workspace.socket.unlink(missing_ok=True)
 
     def _send(self, socket: Socket, route: bytes, message: FromBoard) -> bool:
         try:

@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
@@ -10,6 +12,8 @@ from lteam.protocol.errors import LteamError
 from lteam.protocol.files import LOCK_PATIENCE, claim
 
 WORKSPACES = Path(".lteam")  # by default a team's is here, under its name
+
+WATCH_INTERVAL = 0.5  # seconds between two looks at whether a workspace is still there
 
 _LONGEST_SOCKET_PATH = 103  # on macOS; Linux allows 107
 
@@ -22,6 +26,7 @@ class Workspace:
         self.connection = self.path / "connection.json"
         self.output = self.path / "output"  # what models print
         self.keys = self.path / "keys"
+        self._lock = self.path / "lock"
 
     def __str__(self) -> str:
         return str(self.path)
@@ -67,12 +72,28 @@ class Workspace:
 
     def lock(self, patience: float = LOCK_PATIENCE) -> BinaryIO:
         """Claim the workspace for one cluster, until every copy of the returned file is closed."""
-        if file := claim(self.path / "lock", patience):
+        if file := claim(self._lock, patience):
             return file
         raise LteamError(
             f"{self} is in use by another cluster. "
             "Use `lteam submit` or `lteam down` on it, or choose another --dir."
         )
+
+    @contextmanager
+    def watch(self) -> Iterator[Callable[[], None]]:
+        """Gives a check that raises once this workspace is gone, even if a new one has its path."""
+        with ExitStack() as stack:
+            held = {}  # open, so that no new file can be given the same inode
+            for path, flags in ((self.log, os.O_RDONLY), (self._lock, os.O_RDONLY | os.O_CREAT)):
+                file = os.open(path, flags, 0o666)
+                stack.callback(os.close, file)
+                held[path] = os.fstat(file)
+
+            def check() -> None:
+                if not all(still_at(path, known) for path, known in held.items()):
+                    raise LteamError(f"The workspace {self} was deleted or moved while in use.")
+
+            yield check
 
     @property
     def in_use(self) -> bool:
@@ -82,4 +103,12 @@ class Workspace:
             self.lock(patience=0).close()
         except LteamError:
             return True
+        return False
+
+
+def still_at(path: Path, known: os.stat_result) -> bool:
+    """Whether the path leads to the very file that it did."""
+    try:
+        return os.path.samestat(path.stat(), known)
+    except (FileNotFoundError, NotADirectoryError):
         return False

@@ -83,19 +83,20 @@ class Client(Solver):
     def _see_through(self, batch: Batch) -> Generator[Result, None, None]:
         protocol = self._protocol
         try:
-            while not batch.done:
-                for submit in batch.submissions():
-                    protocol.write(submit)
-                yield from batch.ready()
-                if not batch.done:
-                    self._wait(lambda: bool(protocol.entries), watchful=True)
-                    self._fold(batch)
+            with self.workspace.watch() as check_workspace:
+                while not batch.done:
+                    for submit in batch.submissions():
+                        protocol.write(submit)
+                    yield from batch.ready()
+                    if not batch.done:
+                        self._wait(lambda: bool(protocol.entries), check_workspace, self._report)
+                        self._fold(batch)
         except KeyboardInterrupt:
             self._abandon(batch)
             begun = [result for result in self._standing(batch) if result.team]
             raise Interrupted(begun) from None
         except BaseException:  # above all, the caller has closed the generator
-            if self._link and not batch.done:
+            if self._link and not batch.done and self.workspace.in_use:
                 with suppress(LteamError):
                     self._abandon(batch)
             raise
@@ -131,17 +132,21 @@ class Client(Solver):
             time.sleep(min(_GLANCE, 0.003 + (time.monotonic() - start) / 50))
         return found
 
-    def _wait(self, until: Callable[[], bool], watchful: bool = False) -> None:
+    def _wait(self, until: Callable[[], bool], *chores: Callable[[], None]) -> None:
         while not until():
             self._exchange()
             if (now := time.monotonic()) >= self._looked + _GLANCE:
                 self._looked = now
                 self._check_health()
-                if watchful and self._protocol.overview and self._protocol.informed:
-                    self._name_the_absent()
-                    if self.on_progress:
-                        self.on_progress(self._protocol.overview)
-                    self._protocol.inquire()
+                for chore in chores:
+                    chore()
+
+    def _report(self) -> None:
+        if self._protocol.overview and self._protocol.informed:
+            self._name_the_absent()
+            if self.on_progress:
+                self.on_progress(self._protocol.overview)
+            self._protocol.inquire()
 
     def _exchange(self) -> None:
         self._link = self._link or Link(self.workspace.address)

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -11,6 +12,7 @@ from lteam.deploy.cli.inviting import read_invitation
 from lteam.deploy.launching.launch import Launch, listen_address
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.launching.supervisor import supervise
+from lteam.deploy.launching.watching import bound_to
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.workspace import WORKSPACES, Workspace
@@ -37,7 +39,9 @@ def manager(team: str | None, dir: Path | None) -> None:
     load_numpy()
     from lteam.orgmanager.process import run_manager
 
-    run_manager(find_workspace(dir, team).create())
+    workspace = find_workspace(dir, team).create()
+    with bound_to(workspace):
+        run_manager(workspace)
 
 
 @click.command()
@@ -61,4 +65,5 @@ def agent(team: str, name: str, dir: Path | None, connect: Path | None) -> None:
     from lteam.agents.process import run_agent
 
     to = invitation or workspace.address
-    run_agent(loaded.agents[name], loaded.team_spec, loaded.digests, to, workspace)
+    with nullcontext() if invitation else bound_to(workspace):  # a guest's holds only its output
+        run_agent(loaded.agents[name], loaded.team_spec, loaded.digests, to, workspace)

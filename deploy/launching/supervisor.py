@@ -25,7 +25,7 @@ from lteam.deploy.launching.launch import FATAL, Launch
 from lteam.deploy.launching.loading import for_good, load_numpy
 from lteam.protocol.errors import RESUME, LteamError
 from lteam.protocol.wire.messages import MANAGER, MEDIATOR
-from lteam.protocol.workspace import Workspace
+from lteam.protocol.workspace import WATCH_INTERVAL, Workspace
 
 log = logging.getLogger("lteam")
 
@@ -49,11 +49,14 @@ class Child:
 def supervise(launch: Launch, lifeline: int | None = None) -> int:
     """Run until the board shuts down or `lifeline` closes, and return the exit code."""
     supervisor = Supervisor(lifeline)
-    with fork_servers(launch.agents.values()) as started:  # they start while our own code loads
+    with (
+        Workspace(launch.workspace).watch() as check_workspace,
+        fork_servers(launch.agents.values()) as started,  # they start while our own code loads
+    ):
         try:
             for child in _children(launch, started):
                 supervisor.start(child)
-            return supervisor.watch()
+            return supervisor.watch(check_workspace)
         finally:
             supervisor.stop()
 
@@ -102,8 +105,9 @@ class Supervisor:
         else:
             self._become(child)
 
-    def watch(self) -> int:
+    def watch(self, check_workspace: Callable[[], None]) -> int:
         while True:
+            check_workspace()
             for child, status in self._reap():
                 if status == 2:
                     return status
@@ -115,7 +119,7 @@ class Supervisor:
             self.resting.sort(key=lambda rest: rest[0])
             while self.resting and self.resting[0][0] <= time.monotonic():
                 self.start(self.resting.pop(0)[1])
-            wait = max(0, self.resting[0][0] - time.monotonic()) if self.resting else None
+            wait = max(0, self.resting[0][0] - time.monotonic()) if self.resting else WATCH_INTERVAL
             if self.lifeline in self._sleep(wait, self.lifeline):
                 return 0
 
@@ -180,7 +184,7 @@ class Supervisor:
             if self.running:
                 self._sleep(max(0, deadline - time.monotonic()))
 
-    def _sleep(self, seconds: float | None, also: int | None = None) -> list[int]:
+    def _sleep(self, seconds: float, also: int | None = None) -> list[int]:
         ready, _, _ = select.select([self.bell] + ([] if also is None else [also]), [], [], seconds)
         if self.bell in ready:
             os.read(self.bell, 4096)
@@ -194,7 +198,11 @@ def main() -> int:
     if not size:  # the launcher ended before it could say anything
         return 0
     launch = msgpack.decode(lifeline.read(size), type=Launch)
-    return supervise(launch, None if launch.detached else lifeline.fileno())
+    try:
+        return supervise(launch, None if launch.detached else lifeline.fileno())
+    except LteamError as error:
+        print(f"{FATAL}{error}", file=sys.stderr)
+        return 2
 
 
 if __name__ == "__main__":
