@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 
 from lteam.agents.agent import Agent
+from lteam.agents.models.dependencies import Dependencies
 from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
@@ -41,10 +42,12 @@ def run_agent(
     fork_server: ForkServer | None = None,
 ) -> None:
     """Work until the board shuts down. An invited agent stays, for the board's next start."""
-    own, invited = spec.declaration, isinstance(to, Invitation)
+    dependencies = Dependencies(spec, workspace)
+    own, invited = dependencies.declaration, isinstance(to, Invitation)
     hello = Hello(own.name, own) if invited else Hello(own.name, own, team_spec, os.getpid(), files)
     agent = Agent(spec, hello)
-    with ModelPool(spec, workspace.output_of(own.name), fork_server) as pool, Link(to) as link:
+    pool = ModelPool(spec, workspace.output_of(own.name), fork_server, dependencies=dependencies)
+    with pool, Link(to) as link:
         pool.ready()
         _join(agent, link, to if isinstance(to, str) else to.address)
         while invited or not agent.dismissed:

@@ -25,6 +25,7 @@ class Workspace:
         self.learned = self.path / "learned.msgpack"
         self.connection = self.path / "connection.json"
         self.output = self.path / "output"  # what models print
+        self.manifests = self.path / "manifests"  # the files that models have read
         self.keys = self.path / "keys"
         self._lock = self.path / "lock"
 

@@ -1,21 +1,23 @@
 """An agent's model, in worker processes that may hang or crash without harm to the agent."""
 
+import json
 import math
 import selectors
 import tempfile
 import time
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 
+from lteam.agents.models.dependencies import Dependencies
 from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.process import WorkerProcess
+from lteam.agents.models.replacement import Replacement
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
-from lteam.protocol.files import digest
 from lteam.protocol.goals.assignments import Played
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Point
 
@@ -49,6 +51,7 @@ class ModelPool:
         output: Path,
         fork_server: ForkServer | None = None,
         describe: bool = False,
+        dependencies: Dependencies | None = None,
     ) -> None:
         """Without a `fork_server` to share, it starts one."""
         self.spec, self._output, self._describe = spec, output, describe
@@ -58,7 +61,9 @@ class ModelPool:
         self._waiting: deque[int] = deque()  # the jobs of the batch in hand that are not sent
         self._load_error = ""
         self._false_starts = 0  # workers in a row that ended before they had loaded
-        self._unedited: set[object] = set()  # the times and sizes at which files were hashed
+        self._dependencies = dependencies or Dependencies(spec)
+        self._replacement = Replacement()
+        self._gave_up = False  # a worker did, since work was last handed out
         self._pace = math.inf  # seconds that the last call took
         output.parent.mkdir(parents=True, exist_ok=True)
         self._fork_server, self._shared = fork_server or ForkServer(spec), fork_server is not None
@@ -89,6 +94,7 @@ class ModelPool:
             if not replies:
                 yield None
             for index, reply in replies:
+                self._replacement.called(points[index], ok=not isinstance(reply, str))
                 if isinstance(reply, str):
                     yield index, Call(points[index], failures=1, error=reply)
                 else:
@@ -138,7 +144,7 @@ class ModelPool:
                     replies += [(index, f"it {self._load_error}") for index in waiting]
                     waiting.clear()
                 if replies and self.spec.model and self.spec.model.rereads:
-                    self._check_unedited()
+                    self._dependencies.check_code()
                 left -= len(replies)
                 yield replies
         finally:
@@ -146,6 +152,9 @@ class ModelPool:
                 self._abandon(keep_loading=True)
 
     def _hand_out(self, jobs: Sequence[object]) -> None:
+        if self._gave_up:  # only now, so that its last failures count as its own
+            self._replacement.replaced()
+            self._gave_up = False
         waiting, replicas = self._waiting, self.spec.replicas
         share = math.ceil(len(waiting) / replicas)
         if replicas > 1:
@@ -153,7 +162,7 @@ class ModelPool:
         for replica in self._replicas[:]:
             if waiting and replica.loaded and not replica.jobs:
                 handed = [waiting.popleft() for _ in range(min(share, len(waiting)))]
-                if replica.process.send([jobs[index] for index in handed]):
+                if replica.process.send((self._replacement.threshold, [jobs[n] for n in handed])):
                     replica.jobs.extend(handed)
                     replica.since = time.monotonic()
                     self._watch_unsent(replica)
@@ -178,25 +187,35 @@ class ModelPool:
         for replica in self._replicas[:]:
             if replica in rang or not rang or now - replica.since >= min(TICK, self.spec.timeout):
                 self._hear(replica, replica in rang, now, replies)
+        if self._dependencies.changed:  # another replica may have said that it writes the file
+            for replica in self._replicas[:]:
+                self._hear(replica, False, now, replies)
+        self._dependencies.settle()
         return replies
 
     def _hear(
         self, replica: _Replica, rang: bool, now: float, replies: list[tuple[int, Returned]]
     ) -> None:
         lines, ended = replica.process.receive(rang)
+        gave_up = self._take_notices(line for line in lines if line.startswith(b"{"))
+        lines = [line for line in lines if not line.startswith(b"{")]
         if lines and not replica.loaded:
             reply = _decode(lines[0])
             if isinstance(reply, str):
                 self._end(replica)
                 self._fail(replica, reply, replies)
                 return
-            self._check_unedited()
+            self._dependencies.check_code()
             replica.loaded, self.signature, self._false_starts = True, reply, 0
         elif lines:
             replies += [(replica.jobs.popleft(), _read(line)) for line in lines]
             self._pace = max(now - replica.since, 1e-6) / len(lines)
             replica.since = now
-        if ended and not replica.loaded and self._false_starts + 1 < TRIES:
+        if gave_up:
+            self._gave_up = True
+            self._end(replica)
+            self._waiting.extendleft(reversed(replica.jobs))
+        elif ended and not replica.loaded and self._false_starts + 1 < TRIES:
             self._false_starts += 1  # it may have been killed, through no fault of the model
             self._end(replica)
             self._replenish()
@@ -206,18 +225,13 @@ class ModelPool:
             self._end(replica)
             self._fail(replica, f"{TIMED_OUT} after {self._timeout(replica):g} s", replies)
 
-    def _check_unedited(self) -> None:
-        """A program is read for each call, and a function for each worker: mind that it is ours."""
-        for name, known in self.spec.code.items():
-            path = Path(name)
-            found = path.stat() if path.exists() else None
-            stamp = found and (name, found.st_mtime_ns, found.st_size)
-            if stamp not in self._unedited and digest(path) != known:
-                raise LteamError(
-                    f"{path} was edited while its agent was at work. Undo that and run again "
-                    "with --resume, or keep it and start over."
-                )
-            self._unedited.add(stamp)
+    def _take_notices(self, lines: Iterable[bytes]) -> bool:
+        """Say whether the worker has given up."""
+        for notice in map(json.loads, lines):  # unlike msgspec, it reads any file's name
+            if "gave_up" in notice:
+                return True
+            self._dependencies.note(notice["path"], notice["use"])
+        return False
 
     def _fail(self, replica: _Replica, error: str, replies: list[tuple[int, Returned]]) -> None:
         if not replica.loaded:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
+from lteam.agents.models.dependencies import files_read
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.client_protocol import ClientProtocol
 from lteam.deploy.api.results import Result
@@ -50,7 +51,7 @@ class Client(Solver):
         run = Run(os.urandom(8).hex(), list(problems))
         self._clear_the_way()
         overview = self.overview()
-        check_unedited(overview.files)
+        check_unedited(overview.files | files_read(self.workspace, overview.declarations or ()))
         self._protocol.follow(overview.seq)
         self._protocol.write(run)
         yield from self._see_through(Batch(run))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from lteam.agents.models.dependencies import Manifest, export_manifests, import_manifests
 from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.replay.offline import writing
 from lteam.deploy.teamfile.team import Team, load_team
@@ -16,6 +17,7 @@ from lteam.protocol.problem.problems import Problem
 from lteam.protocol.workspace import Workspace
 
 LogFiles = dict[int, bytes]  # by their first entry
+Returned = tuple[LogFiles, dict[str, Manifest]]
 
 
 class Payload(Struct, frozen=True):
@@ -24,22 +26,25 @@ class Payload(Struct, frozen=True):
     team_file: str
     files: dict[str, tuple[bytes, int]]  # the content and mode of each
     learned: bytes
+    manifests: dict[str, Manifest]
 
     @classmethod
-    def of(cls, team: Team, learned: bytes) -> "Payload":
+    def of(cls, team: Team, learned: bytes, workspace: Workspace) -> "Payload":
         files = {str(p): (p.read_bytes(), stat.S_IMODE(p.stat().st_mode)) for p in team.files}
-        return cls(str(team.path), files, learned)
+        return cls(str(team.path), files, learned, export_manifests(workspace))
 
-    def solve(self, problems: list[Problem], scratch: Path, watch: Callable[[], None]) -> LogFiles:
+    def solve(self, problems: list[Problem], scratch: Path, watch: Callable[[], None]) -> Returned:
         """Solve on a cluster of its own. `watch` is called now and then, and may raise."""
         team, workspace = self._unpack(scratch / "team"), Workspace(scratch / "work").create()
+        import_manifests(workspace, self.manifests)
         with writing(workspace) as host:
             host.board.write(Seeded(self.learned))
         with Cluster(team, workspace.path) as cluster:
             cluster.on_progress = lambda _: watch()
             for _ in cluster.stream(problems):
                 pass
-        return {n: file_of(workspace.log, n).read_bytes() for n in first_entries(workspace.log)}
+        log = {n: file_of(workspace.log, n).read_bytes() for n in first_entries(workspace.log)}
+        return log, export_manifests(workspace)
 
     def _unpack(self, folder: Path) -> Team:
         # On a shared file system the team stays where it is, beside any data that it opens.

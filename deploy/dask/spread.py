@@ -19,11 +19,12 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
+from lteam.agents.models.dependencies import Dependencies, import_manifests
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.results import Result
 from lteam.deploy.api.resuming import keep_valid, to_resume
 from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
-from lteam.deploy.dask.payload import LogFiles, Payload
+from lteam.deploy.dask.payload import Payload, Returned
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.replay.offline import absorb, writing
 from lteam.deploy.teamfile.team import Team
@@ -93,9 +94,8 @@ class Spread(Solver):
         if batch is None:
             yield from self.stream(problems or self.problems([{}]))
         else:
-            keep_valid(
-                batch, self.team_spec, tuple(s.declaration for s in self.team.agents.values())
-            )
+            team = (Dependencies(s, self.workspace).declaration for s in self.team.agents.values())
+            keep_valid(batch, self.team_spec, tuple(team))
             yield from self._see_through(batch, start)
 
     def _prepare(self, run: Run | None = None) -> int:
@@ -120,7 +120,8 @@ class Spread(Solver):
 
     def _see_through(self, batch: Batch, start: int) -> Generator[Result, None, None]:
         # As a task's result, the payload is sent once and outlives the worker that holds it.
-        payload = self._dask.submit(bytes, encode(Payload.of(self.team, self._learned(start))))
+        sent = Payload.of(self.team, self._learned(start), self.workspace)
+        payload = self._dask.submit(bytes, encode(sent))
         chunks = deque(
             self._dask.submit(_solve, payload, encode(chunk), pure=False, priority=-chunk[0].index)
             for chunk in _chunks(batch)
@@ -128,9 +129,9 @@ class Spread(Solver):
         try:
             yield from batch.ready()
             while chunks:
-                files = self._await(chunks[0])
+                returned = self._await(chunks[0])
                 chunks.popleft()
-                self._bring_home(files, batch)
+                self._bring_home(returned, batch)
                 yield from batch.ready()
         except KeyboardInterrupt:
             for chunk in [chunk for chunk in chunks if chunk.status == "finished"]:
@@ -148,22 +149,24 @@ class Spread(Solver):
         learning.digest()
         return learning.snapshot()
 
-    def _await(self, chunk: Any) -> LogFiles:
+    def _await(self, chunk: Any) -> Returned:
         try:
             with suppress(TimeoutError):
                 chunk.exception(QUIET_WAIT)
             if not chunk.done() and not self._dask.nthreads():
                 log.warning("Waiting for Dask's workers.")
-            files: LogFiles = chunk.result()
+            returned: Returned = chunk.result()
         except LteamError:
             raise
         except CancelledError:
             raise ClusterError(f"Dask's scheduler has dropped the run. {RESUME}") from None
         except Exception as error:
             raise ClusterError(f"Dask could not run a chunk: {error!r}. {RESUME}") from None
-        return files
+        return returned
 
-    def _bring_home(self, files: LogFiles, batch: Batch) -> None:
+    def _bring_home(self, returned: Returned, batch: Batch) -> None:
+        files, manifests = returned
+        import_manifests(self.workspace, manifests)
         with tempfile.TemporaryDirectory() as folder:
             for first, content in files.items():
                 file_of(Path(folder), first).write_bytes(content)
@@ -190,7 +193,7 @@ def _chunks(batch: Batch) -> Iterator[list[Problem]]:
     return (list(chunk) for _, chunk in groupby(left, lambda problem: problem.index // size))
 
 
-def _solve(payload: bytes, problems: bytes) -> LogFiles:
+def _solve(payload: bytes, problems: bytes) -> Returned:
     """The task that a worker runs."""
     worker = distributed.get_worker()
     task = worker.state.tasks[worker.get_current_task()]

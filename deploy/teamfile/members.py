@@ -26,6 +26,7 @@ from lteam.protocol.problem.parameters import Domain
 # The keys that only one kind of agent has.
 _OF_PROGRAMS = ("template", "stdin", "patterns")
 _OF_PARTS = ("inputs", "outputs", "limits", "units", "cost", "roles", "default_roles", "part")
+_OF_THE_KEY = ("model", "command", "plays", "python", *_OF_PROGRAMS)
 
 
 class Member:
@@ -50,7 +51,7 @@ class Member:
             python=self.python,
             timeout=self.table.timeout,
         )
-        own = replace(spec.declaration, fingerprint=self._fingerprint(spec))
+        own = replace(spec.declaration, fingerprint=self._fingerprint(spec), key=self._key(spec))
         code = {str(path): digest(path) for path in self.sources.files}
         self.spec = replace(spec, declaration=own, code=code)
 
@@ -277,6 +278,14 @@ class Member:
         """The same wherever the team's folder is, and however many replicas run."""
         table = replace(self.table, replicas=1, remote=False)
         facts = (table, spec.declaration, spec.catalogs, spec.to_model, spec.to_team)
+        return self._digest(facts)
+
+    def _key(self, spec: AgentSpec) -> str:
+        """What decides a call's results, as far as the team file tells. See `Dependencies`."""
+        facts = [getattr(self.table, key) for key in _OF_THE_KEY]
+        return self._digest((facts, spec.cost, spec.to_model, spec.to_team))
+
+    def _digest(self, facts: object) -> str:
         whole = hashlib.sha256(repr(msgspec.to_builtins(facts)).encode())
         for path in self.sources.files:
             whole.update(bytes.fromhex(digest(path)))

@@ -16,6 +16,7 @@ from lteam.agents.call_history import TIMED_OUT
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.models.worker.guard import OUTPUT_CAP
 from lteam.protocol.errors import LteamError
+from lteam.protocol.problem.declarations import TRIES
 
 TEAM = """
 [parameters]
@@ -354,3 +355,46 @@ def test_a_role_gets_the_names_that_it_asks_for_and_its_events_come_back(tmp_pat
     assert [(event.name, event.values) for event in good.events] == [("found", {"n": 2})]
     assert "OSError: stuck" in stuck.error
     assert "neither text nor a number" in odd.error
+
+
+def retried(pool, xs):
+    """The last of up to three tries at each point, as an agent makes them."""
+    found = {}
+    for _ in range(TRIES):
+        found |= zip(xs, run(pool, *xs), strict=True)
+        xs = [x for x in xs if not found[x].ok]
+    return list(found.values())
+
+
+@pytest.mark.parametrize("batch", [1, 7])
+def test_a_model_that_leaks_files_loses_no_point(tmp_path, batch):
+    model = """
+        import os, resource
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+        def f(x): return {"cost": os.open("m.py", os.O_RDONLY)}
+    """
+    with ModelPool(agent(tmp_path, model=model), tmp_path / "output") as pool:
+        found = [call for n in range(0, 140, batch) for call in retried(pool, range(n, n + batch))]
+    assert [call.ok for call in found] == [True] * 140
+
+
+@pytest.mark.parametrize(
+    "fails", ["x % 20 < 10", "random.random() < 0.3"], ids=["in a region", "at random"]
+)
+def test_a_model_that_a_new_worker_does_not_mend_is_seldom_loaded_again(tmp_path, fails):
+    model = f"""
+        import os, random
+        open("loads", "a").write(".")
+        random.seed(os.path.getsize("loads"))
+        def f(x):
+            open("calls", "a").write(".")
+            assert not {fails}
+            return {{"cost": x}}
+    """
+    with ModelPool(agent(tmp_path, model=model), tmp_path / "output") as pool:
+        for x in range(300):
+            retried(pool, [x])
+        before = (tmp_path / "calls").stat().st_size
+        run(pool, *range(100))
+    assert (tmp_path / "loads").stat().st_size <= 6
+    assert (tmp_path / "calls").stat().st_size == before + 100

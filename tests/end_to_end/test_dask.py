@@ -73,9 +73,11 @@ def test_40_problems_outlast_a_lost_worker_and_ctrl_c_and_then_replay(shell, tmp
 def test_a_worker_needs_no_copy_of_the_teams_files(tmp_path):
     team = load_team(frame(tmp_path / "team"))
     expected, _ = unbroken(team.path, tmp_path, 2, target_cost=28)
-    payload = Payload.of(team, Learning().snapshot())
+    payload = Payload.of(team, Learning().snapshot(), Workspace(tmp_path / "client"))
     (tmp_path / "team").rename(tmp_path / "gone")
-    files = payload.solve(some_problems(team, 2, target_cost=28), tmp_path / "worker", lambda: None)
+    files, _ = payload.solve(
+        some_problems(team, 2, target_cost=28), tmp_path / "worker", lambda: None
+    )
     home = Workspace(tmp_path / "home").create()
     for first, content in files.items():
         file_of(home.log, first).write_bytes(content)

@@ -1,7 +1,9 @@
 """The worker's side of the pipes.
 
-It reads JSON lines: first its setup, then lists of points, or of roles to play. It answers the
-setup and each item with one line: a list, or a string that is an error.
+It reads JSON lines: first its setup, then requests. A request is the number of failures in a row at
+which to give up, and a list of points or of roles to play. It answers the setup and each item with
+one line: a list, or a string that is an error. A line that is an object is a notice: of a file that
+the model used, or that the worker has given up.
 """
 
 from __future__ import annotations
@@ -11,9 +13,11 @@ import json
 import os
 import sys
 import time
+from _thread import RLock
 
 from ..adapters.failures import FailedCall, explain, own_steps
 from ..adapters.registry import open_adapter
+from .audit import FileAudit
 from .calls import evaluator
 
 TYPE_CHECKING = False
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
 
 TRACEBACKS = 20  # that one worker prints; a search can fail thousands of calls a second
 BELL_SECONDS, BELL_BYTES = 0.005, 4096
+GAVE_UP = '{"gave_up": true}'
 
 
 def run(requests: int, replies: int, bell: int, prints: int) -> None:
@@ -52,15 +57,23 @@ class Worker:
     def __init__(self, replies: int, bell: int) -> None:
         self.replies, self.bell = replies, bell
         self.unheard, self.rung, self.failures = 0, 0.0, 0
+        self.streak = 0  # failures in a row
         self.pid = os.getpid()
+        self.lock = RLock()  # any of the model's threads may cause a notice
         self.adapters: list[Adapter] = []
 
     def serve(self, requests: Iterator[bytes]) -> None:
-        self.reply(self.attempt(self.set_up, json.loads(next(requests))), last=True)
-        for request in map(json.loads, requests):
-            work = self.play if isinstance(request[0], dict) else self.evaluate
-            for item in request:
-                self.reply(self.attempt(work, item), last=item is request[-1])
+        setup = json.loads(next(requests))
+        self.audit = FileAudit(os.getcwd(), setup["scratch"], self.notice)
+        self.reply(self.attempt(self.set_up, setup), last=True)
+        for threshold, items in map(json.loads, requests):
+            work = self.play if isinstance(items[0], dict) else self.evaluate
+            for item in items:
+                line = self.attempt(work, item)
+                if self.streak >= threshold:
+                    self.reply(f"{line}\n{GAVE_UP}", last=True)
+                    return
+                self.reply(line, last=item is items[-1])
         for adapter in self.adapters:
             adapter.close()
 
@@ -85,29 +98,39 @@ class Worker:
         return json.dumps([returned], default=_plain_data, allow_nan=False)
 
     def attempt(self, work: Callable[[Any], str], item: Any) -> str:
+        self.audit.begin()
         try:
             reply = work(item)
             if os.getpid() != self.pid:  # a child that the model forked must not answer too
                 sys.exit()
+            self.streak = 0
             return reply
         except BaseException as error:
             if os.getpid() != self.pid:
                 raise
             self.failures += 1
+            self.streak += 1
             if self.failures <= TRACEBACKS and not isinstance(error, FailedCall):
                 trace = next(iter(own_steps(error)), None)
                 sys.__excepthook__(type(error), error.with_traceback(trace), trace)
             return json.dumps(explain(error))
+        finally:
+            self.audit.end()
+
+    def notice(self, path: str, use: str) -> None:
+        if os.getpid() == self.pid:
+            self.reply(json.dumps({"path": path, "use": use}), last=False)
 
     def reply(self, line: str, last: bool) -> None:
         data = f"{line}\n".encode()
-        while data:
-            written = os.write(self.replies, data[:BELL_BYTES])
-            data, now = data[written:], time.monotonic()
-            self.unheard += written
-            if last or self.unheard >= BELL_BYTES or now - self.rung > BELL_SECONDS:
-                os.write(self.bell, b".")
-                self.unheard, self.rung = 0, now
+        with self.lock:
+            while data:
+                written = os.write(self.replies, data[:BELL_BYTES])
+                data, now = data[written:], time.monotonic()
+                self.unheard += written
+                if last or self.unheard >= BELL_BYTES or now - self.rung > BELL_SECONDS:
+                    os.write(self.bell, b".")
+                    self.unheard, self.rung = 0, now
 
 
 def _plain_data(value: Any) -> Any:
