@@ -2,6 +2,9 @@
 
 import logging
 from dataclasses import dataclass, field
+from zlib import crc32
+
+from msgspec.structs import replace
 
 from lteam.agents.axes import Axes
 from lteam.agents.call_history import CallHistory, Work, after
@@ -9,6 +12,9 @@ from lteam.agents.roles.dispatch import perform
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play, Played
 from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.search.tasks import Request, Task
+from lteam.protocol.search.versions import SEARCH
+from lteam.protocol.wire.codec import decode, encode
 from lteam.protocol.wire.member import Member
 from lteam.protocol.wire.messages import (
     Assignment,
@@ -38,6 +44,7 @@ class PendingJob:
     routed: bool = False
     paid: dict[Point, Call] = field(default_factory=dict)  # what the board already had
     saved: dict[Point, Call] = field(default_factory=dict)  # that, and what it was sent since
+    free: dict[Point, Call] = field(default_factory=dict)  # the case's
     batch: list[Point] | None = None  # what `work` is waiting for; None until it starts
     made: dict[Point, Call] = field(default_factory=dict)  # of the batch
     blocked: bool = False  # on calls that it has asked the board for
@@ -49,15 +56,26 @@ class Case:
 
     epoch: int
     history: CallHistory
+    # The calls from before the search began again. It sees one only when it asks for it.
+    free: dict[Point, Call] = field(default_factory=dict)
     cycle: int = -1  # of the latest request
     replies: dict[Key, Response] = field(default_factory=dict)  # in case they were lost
+
+    @property
+    def known(self) -> int:
+        return len(self.free) + len(self.history.calls)
 
 
 class Agent(Member):
     def __init__(self, spec: AgentSpec, hello: Hello) -> None:
-        super().__init__(hello)
+        super().__init__(replace(hello, search=SEARCH))
         self.spec = spec
         self.axes = Axes(spec.declaration.domains, spec.catalogs)
+        self._row_digests = [
+            (place, {row: crc32(encode(sorted(cells.items()))) for row, cells in rows.items()})
+            for place, name in enumerate(spec.declaration.inputs)
+            if (rows := spec.catalogs.get(name))
+        ]
         self.cases: dict[int, Case] = {}
         self.jobs: dict[Key, PendingJob | Play] = {}  # oldest first
 
@@ -88,6 +106,8 @@ class Agent(Member):
     def called(self, key: Key, call: Call, slow: bool) -> None:
         pending = self.jobs.get(key)
         if isinstance(pending, PendingJob):
+            if self._row_digests:
+                call = replace(call, rows=self._digest_of_rows(call.point))
             pending.made[call.point] = call
             # A slow call is logged at once, so that no crash makes anyone pay for it twice.
             if slow and key.part:
@@ -127,16 +147,18 @@ class Agent(Member):
         overtaken = [k for k in self.jobs if k.problem == key.problem and k.part]
         for stale in overtaken:
             del self.jobs[stale]
-        if overtaken or len(case.history.calls) > job.history:
+        if overtaken or case.known > job.history:
             case.history = self._new_history()
-        history = case.history
-        if job.recall and job.start <= len(history.calls):
-            history.recall(job.recall[len(history.calls) - job.start :])
-        if len(history.calls) < job.history:
-            self.outbox.append(Reply(key, Behind(len(history.calls))))
+        if job.recall and job.start <= case.known:
+            news, free = job.recall[case.known - job.start :], job.free - len(case.free)
+            case.free.update((call.point, call) for call in news[:free])
+            case.history.recall(news[free:])
+        if case.known < job.history:
+            self.outbox.append(Reply(key, Behind(case.known)))
         else:
             paid = {call.point: call for call in job.paid}
-            self.jobs[key] = PendingJob(_perform(history, job), job.routed, paid, dict(paid))
+            work = _perform(case.history, job)
+            self.jobs[key] = PendingJob(work, job.routed, paid, dict(paid), case.free)
 
     def _advance(self, key: Key, pending: PendingJob) -> list[Point]:
         """Run a job until it needs calls, and return their points; none once it has replied."""
@@ -144,15 +166,17 @@ class Agent(Member):
             if pending.batch is None:
                 pending.batch = next(pending.work)
             while True:
+                for point in pending.batch if pending.free else ():
+                    if point in pending.free and point not in pending.saved:
+                        pending.paid[point] = pending.saved[point] = pending.free[point]
                 calls = [
                     pending.made.get(point) or pending.paid.get(point) for point in pending.batch
                 ]
                 if None in calls:
                     return [p for p, call in zip(pending.batch, calls, strict=True) if call is None]
                 pending.made = {}
-                if (
-                    pending.paid and not pending.routed
-                ):  # asking again for a failed point is a new try
+                # Asking again for a failed point is a new try.
+                if pending.paid and not pending.routed:
                     for point in pending.batch:
                         pending.paid.pop(point, None)
                 pending.batch = pending.work.send([call for call in calls if call])
@@ -173,12 +197,20 @@ class Agent(Member):
         self.cases.pop(problem, None)
         self.jobs = {key: one for key, one in self.jobs.items() if key.problem != problem}
 
+    def _digest_of_rows(self, point: Point) -> int:
+        digest = 0
+        for place, rows in self._row_digests:
+            digest = crc32(rows.get(str(point[place]), 0).to_bytes(4), digest)
+        return digest
+
     def _new_history(self) -> CallHistory:
         return CallHistory(self.spec.declaration, self.axes)
 
 
 def _perform(history: CallHistory, job: Perform) -> Work[Response]:
-    return Done((yield from perform(history, job.request, job.seed)))
+    request = Request(decode(job.task, Task), job.budget)  # type: ignore[arg-type]
+    answer = yield from perform(history, request, job.seed)
+    return Done(answer.calls, encode(answer.finding))
 
 
 def _try(point: Point) -> Work[Response]:

@@ -4,6 +4,8 @@ from collections.abc import Generator, Iterable, Sequence
 from random import Random
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from lteam.agents.axes import Axes
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
 
@@ -63,4 +65,4 @@ def _worth_retrying(call: Call) -> bool:
 def after(failed: Call, retry: Call) -> Call:
     """One call that stands for a point's failed tries and its next one."""
     failures, error = failed.failures + retry.failures, retry.error or failed.error
-    return Call(retry.point, retry.cost, retry.outputs, retry.readings, failures, error)
+    return replace(retry, failures=failures, error=error, seconds=failed.seconds + retry.seconds)

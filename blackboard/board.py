@@ -10,6 +10,7 @@ from lteam.blackboard.validation import mistakes
 from lteam.protocol.goals.assignments import Ranked
 from lteam.protocol.log import records as r
 from lteam.protocol.problem.problems import Ending
+from lteam.protocol.search.versions import SEARCH
 from lteam.protocol.wire import messages as m
 
 _RESEND_AFTER = 0.5  # seconds: a ping may have crossed the assignment that it does not mention
@@ -88,7 +89,7 @@ class Board:
 
     def _hello(self, origin: Origin, hello: m.Hello) -> None:
         roster = self.roster
-        if objection := roster.objection(origin, hello):
+        if objection := roster.objection(origin, hello) or _other_search(hello):
             self.outbox.append((origin, m.Refused(objection)))
         elif roster.must_wait(origin, hello):
             if holder := roster.holders.get(hello.name):
@@ -207,15 +208,15 @@ class Board:
             return None
         if team_spec and team is not None and slot.vetted is not team:
             slot.vetted = team
-            began = r.Began(submitted.problem, team_spec, team)
-            # Goals outlast a change of team, but no design rests on calls of an edited model.
-            if slot.began is None or (began != slot.began and not team_spec.goals):
+            began = r.Began(submitted.problem, team_spec, team, bool(slot.problem or slot.earlier))
+            if slot.problem is None or not slot.problem.fits(began):
                 found = " ".join(mistakes(team_spec, team, submitted.spec.requirements))
                 return self._failure(slot, found.rstrip(".")) if found else began
         if slot.problem is None or not self._ready(slot):
             return None
-        if options.max_time is not None and roster.now - slot.clock >= options.max_time:
-            return slot.problem.ending("it reached the limit on time")
+        late = options.max_time is not None and roster.now - slot.clock >= options.max_time
+        if late and (decision := slot.problem.stop("it reached the limit on time")):
+            return decision
         run = (one for one in self.state.slots.values() if one.submitted.run == submitted.run)
         room = options.concurrency - sum(one.problem.goals_in_hand for one in run if one.problem)
         return slot.problem.decide(roster, room)
@@ -277,3 +278,15 @@ class Board:
             standings,
             roster.files(),
         )
+
+
+def _other_search(hello: m.Hello) -> str:
+    """Why a member could not read the others' tasks and findings, if it could not."""
+    own = hello.declaration
+    searches = hello.name == m.MEDIATOR or (own and own.part and not own.bare)
+    if not searches or hello.search == SEARCH:
+        return ""
+    return (
+        f"it has search {hello.search}, and the blackboard has search {SEARCH}. "
+        "Install the same version of lteam on every host."
+    )

@@ -1,143 +1,197 @@
-"""A design problem on the board: its cycles, its calls and its best design so far."""
+"""A design problem on the board: its cycles, its calls and its best design so far.
 
+Tasks and findings pass through as bytes. They only spare a restarted search some arithmetic,
+since it can always begin again from the logged calls. So tasks are never logged, and findings
+only while they are small beside the time that the models have taken.
+"""
+
+import math
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
+from lteam.blackboard.ledger import Ledger, confirms, still_hold
 from lteam.blackboard.problems import Decision, OpenProblem
 from lteam.blackboard.roster import Roster
 from lteam.blackboard.routing import Router
 from lteam.blackboard.validation import well_formed
 from lteam.protocol.goals.assignments import Assigned, Outcome, Ranked, Withdrawn
 from lteam.protocol.goals.history import History
-from lteam.protocol.log.notes import Best
+from lteam.protocol.log.notes import Best, Note
 from lteam.protocol.log.records import (
     Advised,
     Answered,
     Began,
+    Confirming,
     Noted,
     Paid,
     Planned,
+    PostedAdvice,
     ProblemRecord,
+    Restarted,
     Wanted,
 )
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.designs import Design
-from lteam.protocol.problem.problems import Ending, Fault, Problem, Status, add_faults, stop_code
-from lteam.protocol.search.advice import Advice
-from lteam.protocol.search.episodes import Brief
-from lteam.protocol.search.tasks import Answer, Request
+from lteam.protocol.problem.problems import Ending, Problem, Status, stop_code
+from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.search.versions import SEARCH
 from lteam.protocol.wire.messages import (
     MEDIATOR,
     Broke,
     Called,
+    Cycle,
+    Diverged,
     Done,
     Job,
     Key,
     Mediate,
     Need,
+    Opening,
     Perform,
     Plan,
     Response,
     Try,
 )
 
+FINDINGS_BYTES = 2**16  # of one problem that are logged
+_FINDINGS_BYTES_PER_SECOND = 2**12  # more, for each second that its models have taken
 _CATCH_UP_CALLS = 10_000  # in one message, to a receiver that has restarted
+
+Budgets = dict[str, int | None]
 
 
 class DesignProblem(OpenProblem):
-    def __init__(self, began: Began, epoch: int, problem: Problem, fallback: Advice) -> None:
+    def __init__(self, began: Began, epoch: int, problem: Problem, fallback: PostedAdvice) -> None:
         super().__init__(began, epoch, problem, fallback)
-        self.brief: Brief | None = None
+        self.opening: Opening | None = None
         self.parts: dict[str, list[Declaration]] = {}
         for own in began.declarations:
             self.parts.setdefault(own.part, []).append(own)
-        self.calls: dict[str, list[Call]] = {part: [] for part in self.parts}
-        self.cycles: list[dict[str, Answer]] = []  # the finished ones
-        self.noted = -1  # the last cycle whose notes are logged
+        self.routed = set(filter(self._is_routed, self.parts))
+        # What outlasts a restart of the search:
+        self.ledgers = {part: Ledger(team[0]) for part, team in self.parts.items()}
         self.best: Design | None = None
-        self.tries = 0
-        self.faults: dict[str, Fault] = {}
+        self.granted: dict[int, Budgets] = {}  # to each plan so far, by its digest
+        self.search = SEARCH  # that made the logged plans
         self.history = History()
         self.jobs = 0
         # The cycle in hand:
-        self.requests: dict[str, Request] = {}
-        self.answers: dict[str, Answer] = {}
+        self.planned: Planned | None = None
+        self.answers: dict[str, Done] = {}
         self.paid: dict[str, dict[Point, Call]] = {}
         self.routers: dict[str, Router] = {}
+        self.confirming: Confirming | None = None
+        # Not in the log. After a restart the mediator gives the tasks again.
+        self._tasks: dict[str, bytes] = {}
+        self._findings: dict[str, bytes] = {}  # of the latest cycle
+        self._begin_search()
+
+    def take_over(self, earlier: OpenProblem) -> None:
+        if not isinstance(earlier, DesignProblem):
+            return
+        earlier._drop_cycle()
+        self.history, self.jobs = earlier.history, earlier.jobs
+        for part, team in self.parts.items():
+            before = earlier.parts.get(part, [])
+            if len(before) == len(team) and all(map(still_hold, before, team)):
+                self.ledgers[part] = earlier.ledgers[part]
+        kept = all(self.ledgers[part] is earlier.ledgers.get(part) for part in self.parts)
+        if kept and self.began.same_team(earlier.began):
+            self.best, self.granted = earlier.best, earlier.granted
+        self._begin_search()
+        self.resume()
+
+    def resume(self) -> None:
+        for ledger in self.ledgers.values():
+            ledger.doubt()
+        if self.confirming:
+            self._confirm(self.confirming)
+
+    def fits(self, began: Began) -> bool:
+        """No design rests on calls of an edited model, and no search on another's findings."""
+        return self.search == SEARCH and began == replace(self.began, resumes=began.resumes)
 
     def apply(self, record: ProblemRecord) -> None:
         match record:
             case Answered():
                 self._answer(record)
             case Planned():
-                self._plan(record.requests)
+                self._plan(record)
             case Noted():
-                self.noted = record.cycle
-                found = [note.design for note in record.notes if isinstance(note, Best)]
-                self.best = found[-1] if found else self.best
+                self.noted, self.best = record.cycle, self._best_with(record.notes)
             case Advised():
-                began = self.began
-                self.brief = Brief(self.problem, began.team_spec, began.declarations, record.advice)
+                team = self.began.team_spec, self.began.declarations
+                self.opening = Opening(self.problem, *team, record.advice)
             case Wanted():
-                self.routers[record.part].want(record.points)
-            case Paid() if record.part in self.routers:
-                self._count(record.part, record.agent, [record.call])
-                self.routers[record.part].apply(record)
-            case Paid():
-                self.tries += self._unpaid(record.part, record.call)
-                self.paid[record.part][record.call.point] = record.call
+                tried = self.ledgers[record.part].tried
+                self.routers[record.part].want({point: tried(point) for point in record.points})
+            case Paid(part=part) if part in self.routers:
+                ledger = self.ledgers[part]
+                (ledger.pay_confirming if self.confirming else ledger.pay_routed)(record)
+                self.routers[part].apply(record)
+            case Paid(part=part, call=call):
+                self.paid[part][call.point] = call
+                self.ledgers[part].pay(call)
             case Assigned():
                 self.jobs = record.job + 1
                 self.history.add("assigned", record.agent, record.role, record.goal, record.values)
                 self.routers[record.goal].apply(record)
             case Outcome() | Withdrawn():
-                router = self._router_of(record.job)
-                job = router.running[record.job]
-                achieved = isinstance(record, Outcome) and not record.error
-                names = job.agent, job.role, job.goal
-                self.history.add("achieved" if achieved else "ended", *names, job.values)
-                router.apply(record)
+                self._end_job(record)
+            case Confirming():
+                self._confirm(record)
+            case Restarted():
+                self._restart(record)
 
     def decide(self, roster: Roster, room: int) -> Decision | None:
-        if self.brief is None:
+        if self.opening is None:
             return self.unadvised(roster)
         for router in self.routers.values():
             if record := router.decide(roster, self.history, self.jobs):
                 return record
-        return None
+        if not self.confirming or any(router.busy for router in self.routers.values()):
+            return None
+        if refuted := self.unconfirmed(self.best):
+            return Restarted(self.number, "live calls disagree with logged ones", tuple(refuted))
+        return self.ending(self.confirming.reason)
 
     def awaits(self, advice: Advised | Ranked) -> bool:
-        return self.brief is None and isinstance(advice, Advised)
+        return self.opening is None and isinstance(advice, Advised)
 
     def assignments(self, roster: Roster) -> dict[Key, str]:
-        if self.brief is None:
+        if self.opening is None:
             return {}
         cycle = len(self.cycles)
-        if not self.requests:
+        if self._mediating:
             return {Key(self.number, self.epoch, cycle): MEDIATOR}
         leased = {}
-        for part in self.requests:
+        for part in self.planned.budgets if self.planned else self.routers:
             router = self.routers.get(part)
             if router and router.busy:
                 for job, assigned in router.running.items():
                     leased[Key(self.number, self.epoch, job)] = assigned.agent
-            elif part not in self.answers:
+            elif self.planned and part not in self.answers:
                 able = [own.name for own in self.parts[part] if not own.bare] or [MEDIATOR]
                 host = next(filter(roster.present, able), able[0])
                 leased[Key(self.number, self.epoch, cycle, part)] = host
         return leased
 
     def job(self, key: Key, own: Declaration | None, have: int | None) -> Job:
-        if not self.requests:
+        if self._mediating:
             return self._mediation(have)
         if not key.part:
             return Try(self._point_of(key.step))
+        assert self.planned is not None
         calls, router = self.calls[key.part], self.routers.get(key.part)
         start = len(calls) if have is None else max(0, have)
         return Perform(
-            self.requests[key.part],
+            self._tasks[key.part],
             f"{self.problem.seed}/{key.step}/{key.part}",
             history=len(calls),
             start=start,
+            budget=self.planned.budgets[key.part],
+            free=self.free[key.part],
             recall=calls[start : start + _CATCH_UP_CALLS],
             paid=list((router.settled if router else self.paid[key.part]).values()),
             routed=router is not None,
@@ -147,78 +201,221 @@ class DesignProblem(OpenProblem):
     def accept(self, key: Key, agent: str, response: Response) -> list[Decision]:
         number, part = self.number, key.part
         match response:
-            case Plan(notes, requests, reason) if agent == MEDIATOR:
-                noted = [Noted(number, key.step, notes)] if notes and key.step > self.noted else []
-                if requests:
-                    return [*noted, Planned(number, key.step, requests)]
-                found = [note.design for note in notes if isinstance(note, Best)]
-                return [*noted, self._ending(found[-1] if found else self.best, reason)]
-            case Done(answer) if part and well_formed(self.parts[part][0], answer.calls):
-                return [Answered(number, part, agent, answer)]
-            case Called(call) if part in self.paid and well_formed(self.parts[part][0], [call]):
-                return [Paid(number, part, agent, call)] if self._unpaid(part, call) > 0 else []
-            case Called(call) if not part and self.requests:
-                router = self._router_of(key.step)
+            case Plan() if self._mediating:
+                return self._follow(response)
+            case Diverged(reason) if self._mediating:
+                return [Restarted(number, reason)]
+            case Done(calls, finding) if part and finding and self._well_formed(part, calls):
+                self._findings[part] = finding
+                return [Answered(number, part, agent, calls, finding * self._has_room(finding))]
+            case Called(call) if part in self.paid and self._well_formed(part, [call]):
+                return [Paid(number, part, agent, call)] * (self.ledgers[part].unpaid(call) > 0)
+            case Called(call) if not part and not self._mediating:
+                own, call = self._router_of(key.step).own, _finite(call)
                 asked = self._point_of(key.step)
-                if call.point == asked and call.tries == 1 and well_formed(router.own, [call]):
-                    return [Paid(number, router.own.part, agent, call, key.step)]
+                if call.point == asked and call.tries == 1 and well_formed(own, [call]):
+                    return [Paid(number, own.part, agent, call, key.step)]
             case Need(points) if part in self.routers:
                 new = [p for p in dict.fromkeys(points) if p not in self.routers[part].tries]
-                if well_formed(self.parts[part][0], map(Call, new)):
+                if self._well_formed(part, map(Call, new)):
                     return [Wanted(number, part, new)] if new else []
             case Broke(error):
-                return [
-                    self._ending(self.best, f"the search broke in {agent!r}: {error}", "failed")
-                ]
+                reason = f"the search broke in {agent!r}: {error}"
+                # Bad advice would otherwise fail every later problem of the workspace.
+                if self.opening and self.opening.advice.learned.data:
+                    return [Restarted(number, reason, unadvised=True)]
+                return [self._ending(self.best, reason, "failed")]
         return [self._ending(self.best, f"{agent!r} sent a reply that does not fit", "failed")]
+
+    def stop(self, reason: str) -> Decision | None:
+        return None if self.confirming else self._conclude(self.best, reason)
 
     def ending(self, reason: str) -> Ending:
         return self._ending(self.best, reason)
 
-    def _ending(self, best: Design | None, reason: str, status: Status = "not_found") -> Ending:
-        stopped = "outage" if status == "failed" else stop_code(reason)
-        if best and best.acceptable and status != "failed":
-            status = "solved"
-        elif best is None and self.faults and status != "failed":
-            status, reason = "failed", "no design got through every model without a failed call"
-        faults = dict(sorted(self.faults.items()))
-        return Ending(status, reason, best, (), self.tries, faults, len(self.cycles), 0.0, stopped)
+    def unconfirmed(self, design: Design | None) -> list[str]:
+        """The parts for which an acceptable design rests on a call from before a resume."""
+        calls = design.calls if design and design.acceptable else {}
+        return [part for part, call in calls.items() if call.point in self.ledgers[part].doubted]
 
-    def _plan(self, requests: dict[str, Request]) -> None:
-        assert self.brief is not None
-        self.requests = requests
-        laws = [policy for policy in self.began.team_spec.policies if policy.kind == "law"]
-        for part, request in requests.items():
-            team = self.parts[part]
-            ruled = any(law.goal in ("", part) and law.agent in ("", team[0].name) for law in laws)
-            if ruled or len(team) > 1 or team[0].bare:
-                self.routers[part] = Router(self.number, self.brief, team, request.budget)
+    # Plans.
+
+    @property
+    def _mediating(self) -> bool:
+        return not self.confirming and not (self.planned and self._tasks)
+
+    def _follow(self, plan: Plan) -> list[Decision]:
+        number, cycle = self.number, len(self.cycles)
+        if self.planned:  # the board has restarted in this cycle
+            if plan.digest != self.planned.digest:
+                return [Restarted(number, "the search no longer plans as it did")]
+            self._tasks = plan.tasks
+            return []
+        notes = plan.notes if cycle > self.noted else []
+        noted = [Noted(number, cycle, notes)] if notes else []
+        if not plan.tasks or not (budgets := self._affordable(plan)):
+            reason = plan.reason or "it reached the limit on calls"
+            return [*noted, self._conclude(self._best_with(notes), reason)]
+        self._tasks, self._findings = plan.tasks, {}
+        return [*noted, Planned(number, cycle, budgets, SEARCH, plan.digest)]
+
+    def _affordable(self, plan: Plan) -> Budgets:
+        """A search that began again knows only of the calls that it has asked for since."""
+        most = self.problem.options.max_calls
+        if most is None or plan.digest in self.granted:  # it retraces steps that are paid for
+            return self.granted.get(plan.digest, plan.budgets)
+        left = most - sum(ledger.charged for ledger in self.ledgers.values())
+        if sum(math.inf if one is None else one for one in plan.budgets.values()) <= left:
+            return plan.budgets
+        share = left // len(plan.budgets)
+        return dict.fromkeys(plan.budgets, share) if share > 0 else {}
+
+    def _plan(self, planned: Planned) -> None:
+        self.planned, self.search = planned, planned.search
+        if self.problem.options.max_calls is not None:
+            self.granted[planned.digest] = planned.budgets
+        for part, budget in planned.budgets.items():
+            if part in self.routed:
+                self.routers[part] = self._router(part, budget)
             else:
                 self.paid[part] = {}
 
     def _answer(self, record: Answered) -> None:
-        part, calls = record.part, record.answer.calls
-        if paid := self.paid.get(part):
-            self.tries -= sum(call.tries for call in paid.values())  # the answer holds them again
-        if part not in self.routers:
-            self._count(part, record.agent, calls)
-        self.calls[part] += calls
-        self.answers[part] = record.answer
-        if len(self.answers) == len(self.requests):
-            self.cycles.append({part: self.answers[part] for part in self.requests})
-            self.requests, self.answers, self.paid, self.routers = {}, {}, {}, {}
+        assert self.planned is not None
+        part, ledger = record.part, self.ledgers[record.part]
+        for call in record.calls:
+            if part in self.routed:
+                ledger.keep(call)
+            else:
+                ledger.pay(call)
+                ledger.blame(record.agent, call)
+        self.calls[part] += record.calls
+        self.answers[part] = Done(record.calls, record.finding)
+        self._logged_bytes += len(record.finding) or math.inf  # after a gap, none is of use
+        if len(self.answers) == len(self.planned.budgets):
+            answers = {part: self.answers[part] for part in self.planned.budgets}
+            self.cycles.append(Cycle(self.planned.digest, answers))
+            self._drop_cycle()
 
-    def _unpaid(self, part: str, call: Call) -> int:
-        """How many of a call's tries are not yet logged."""
-        logged = self.paid[part].get(call.point)
-        return call.tries - (logged.tries if logged else 0)
+    def _has_room(self, finding: bytes) -> bool:
+        seconds = sum(ledger.seconds for ledger in self.ledgers.values())
+        room = FINDINGS_BYTES + _FINDINGS_BYTES_PER_SECOND * seconds
+        return self._logged_bytes + len(finding) <= room
 
-    def _count(self, part: str, agent: str, calls: Iterable[Call]) -> None:
-        for call in calls:
-            self.tries += call.tries
-            if call.failures:
-                inputs = dict(zip(self.parts[part][0].inputs, call.point, strict=True))
-                add_faults(self.faults, {agent: Fault(call.failures, call.error, inputs)})
+    def _mediation(self, have: int | None) -> Mediate:
+        start = max(0, len(self.cycles) - 1 if have is None else have)
+        cycles, size = [], 0
+        for cycle in self.cycles[start:]:
+            if cycle is self.cycles[-1] and not self.planned:
+                answers = {
+                    part: Done(done.calls, done.finding or self._findings.get(part, b""))
+                    for part, done in cycle.answers.items()
+                }
+                cycle = Cycle(cycle.digest, answers)
+            cycles.append(cycle)
+            size += sum(1 + len(done.calls) for done in cycle.answers.values())
+            if size > _CATCH_UP_CALLS:
+                break
+        return Mediate(start, cycles, None if start else self.opening)
+
+    # Beginning again.
+
+    def _begin_search(self) -> None:
+        self._drop_cycle()
+        self.cycles: list[Cycle] = []  # the finished ones
+        self.noted = -1  # the last cycle whose notes are logged
+        self._logged_bytes = 0.0  # of findings
+        # What each part's agent is told: first the calls that are free, and then its history.
+        # A routed part's free calls stay here, with its router.
+        self.calls = {
+            part: [] if part in self.routed else list(ledger.calls.values())
+            for part, ledger in self.ledgers.items()
+        }
+        self.free = {part: len(calls) for part, calls in self.calls.items()}
+
+    def _restart(self, record: Restarted) -> None:
+        for part in record.void:
+            self.ledgers[part].void()
+            for live in self.routers[part].settled.values():
+                self.ledgers[part].keep(live)
+        if record.void:
+            self.best, self.granted = None, {}
+        if record.unadvised and self.opening:
+            advice = PostedAdvice(self.opening.advice.policies)
+            self.opening = replace(self.opening, advice=advice)
+        self._begin_search()
+
+    def _drop_cycle(self) -> None:
+        for router in self.routers.values():
+            for job in router.running.values():
+                self.history.add("ended", job.agent, job.role, job.goal, job.values)
+        self.planned, self.confirming = None, None
+        self.answers, self.paid, self.routers = {}, {}, {}
+
+    # Ending.
+
+    def _best_with(self, notes: Iterable[Note]) -> Design | None:
+        """A search that began again posts designs that are worse than the one that was kept."""
+        best = self.best
+        for note in notes:
+            if isinstance(note, Best) and (best is None or note.design.rank <= best.rank):
+                best = note.design
+        return best
+
+    def _conclude(self, best: Design | None, reason: str) -> Decision:
+        if self.opening and self.unconfirmed(best):
+            return Confirming(self.number, reason)
+        return self._ending(best, reason)
+
+    def _confirm(self, record: Confirming) -> None:
+        assert self.best is not None
+        self._drop_cycle()
+        self.confirming = record
+        for part in self.unconfirmed(self.best):
+            point = self.best.calls[part].point
+            maker = self.ledgers[part].tried(point)[-1].agent
+            self.routers[part] = self._router(part, None, maker)
+            self.routers[part].want({point: []})
+
+    def _ending(self, best: Design | None, reason: str, status: Status = "not_found") -> Ending:
+        ledgers = self.ledgers.values()
+        faults = dict(sorted(fault for ledger in ledgers for fault in ledger.faults.items()))
+        stopped = "outage" if status == "failed" else stop_code(reason)
+        if status == "failed":
+            pass
+        elif self.unconfirmed(best):
+            reason += " before live calls had confirmed its design"
+        elif best and best.acceptable:
+            status = "solved"
+        elif best is None and faults:
+            status, reason = "failed", "no design got through every model without a failed call"
+        calls = sum(ledger.tries for ledger in ledgers)
+        return Ending(status, reason, best, (), calls, faults, len(self.cycles), stopped=stopped)
+
+    # Calls that are assigned one by one.
+
+    def _is_routed(self, part: str) -> bool:
+        own, *others = self.parts[part]
+        laws = (policy for policy in self.began.team_spec.policies if policy.kind == "law")
+        ruled = any(law.goal in ("", part) and law.agent in ("", own.name) for law in laws)
+        return ruled or bool(others) or own.bare
+
+    def _router(self, part: str, budget: int | None, preferred: str = "") -> Router:
+        assert self.opening is not None
+        return Router(self.number, self.opening, self.parts[part], budget, preferred)
+
+    def _end_job(self, record: Outcome | Withdrawn) -> None:
+        router = self._router_of(record.job)
+        job = router.running[record.job]
+        achieved = isinstance(record, Outcome) and not record.error
+        names = job.agent, job.role, job.goal
+        self.history.add("achieved" if achieved else "ended", *names, job.values)
+        router.apply(record)
+        if self.confirming and self.best and achieved:
+            (live,) = router.settled.values()
+            wiring = Wiring(self.began.team_spec, self.began.declarations)
+            if confirms(live, job.goal, self.best, wiring, self.problem.options.relax):
+                self.ledgers[job.goal].doubted.discard(live.point)
 
     def _router_of(self, job: int) -> Router:
         return next(router for router in self.routers.values() if job in router.running)
@@ -227,12 +424,13 @@ class DesignProblem(OpenProblem):
         router = self._router_of(job)
         return router.own.point(router.running[job].values)
 
-    def _mediation(self, have: int | None) -> Mediate:
-        start = max(0, len(self.cycles) - 1 if have is None else have)
-        answers, size = [], 0
-        for cycle in self.cycles[start:]:
-            answers.append(cycle)
-            size += sum(1 + len(answer.calls) for answer in cycle.values())
-            if size > _CATCH_UP_CALLS:
-                break
-        return Mediate(start, answers, None if start else self.brief)
+    def _well_formed(self, part: str, calls: Iterable[Call]) -> bool:
+        return well_formed(self.parts[part][0], calls)
+
+
+def _finite(call: Call) -> Call:
+    """A result that is not finite fails its call. A bare agent may not have seen to that."""
+    for number in (call.cost or 0.0, *call.outputs, *call.readings):
+        if not math.isfinite(number):
+            return Call(call.point, failures=1, error=f"a result is {number}")
+    return call

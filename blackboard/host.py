@@ -43,8 +43,10 @@ class Subscription:
 
 
 class Host:
-    def __init__(self, journal: Journal, send: Callable[[Origin, FromBoard], bool], now: float):
-        """`send` returns False if the peer's connection is gone."""
+    def __init__(
+        self, journal: Journal, send: Callable[[Origin, FromBoard], bool], now: float, launch: str
+    ) -> None:
+        """`send` returns False if the peer's connection is gone. For `launch`, see `Started`."""
         self.journal = journal
         self.send = send
         state = BoardState()
@@ -54,15 +56,9 @@ class Host:
         self.subscriptions: dict[Origin, Subscription] = {}
         self._asking: set[Origin] = set()
         self._synced = -math.inf  # the last board may have died before it could sync a result
-        if journal.empty:
+        if journal.empty or journal.outdated:
             self._checkpoint()
-        self.board.write(Started())
-        if journal.outdated:
-            # A design's logged answers fit only the older search that asked for them.
-            if not any(slot.has_goals for slot in state.slots.values()):
-                self.board.cancel(None)
-            self.commit()
-            self._checkpoint()
+        self.board.write(Started(launch))
         self.commit()
 
     def deliver(self, origin: Origin, data: bytes, now: float) -> None:

@@ -4,19 +4,18 @@ from abc import ABC, abstractmethod
 
 from lteam.blackboard.roster import Roster
 from lteam.protocol.goals.assignments import Ranked
-from lteam.protocol.log.records import Advised, Began, ProblemRecord
+from lteam.protocol.log.records import Advised, Began, PostedAdvice, ProblemRecord
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Ending, Problem
-from lteam.protocol.search.advice import Advice
 from lteam.protocol.wire.messages import Job, Key, Response
 
 Decision = ProblemRecord | Ending
 
 
 class OpenProblem(ABC):
-    """Its state changes in `apply` alone, so it is the same after a restart."""
+    """Its state follows from the log, so it is the same after a restart."""
 
-    def __init__(self, began: Began, epoch: int, problem: Problem, fallback: Advice) -> None:
+    def __init__(self, began: Began, epoch: int, problem: Problem, fallback: PostedAdvice) -> None:
         self.began = began
         self.number = began.problem
         self.epoch = epoch
@@ -26,6 +25,20 @@ class OpenProblem(ABC):
     def unadvised(self, roster: Roster) -> Advised | None:
         """Wait for the manager's advice or, if it is down, go by what it last posted."""
         return None if roster.manager_up else Advised(self.number, self.fallback, fresh=False)
+
+    def fits(self, began: Began) -> bool:
+        """Whether it can go on with this team. Goals outlast a change of team."""
+        return bool(began.team_spec.goals)
+
+    def take_over(self, earlier: "OpenProblem") -> None:  # noqa: B027
+        """Keep what still holds of an earlier beginning of the same problem."""
+
+    def resume(self) -> None:  # noqa: B027
+        """The cluster was launched anew, and its models may have changed unseen."""
+
+    def stop(self, reason: str) -> Decision | None:
+        """What to log when its time is up; None if it is already ending."""
+        return self.ending(reason)
 
     @abstractmethod
     def apply(self, record: ProblemRecord) -> None: ...

@@ -1,7 +1,7 @@
 """Giving each call of a part to one of its agents, by the same rule as any goal."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 
 from msgspec.structs import replace
@@ -13,21 +13,29 @@ from lteam.protocol.goals.classes import EVALUATE, Candidate
 from lteam.protocol.goals.history import History
 from lteam.protocol.log.records import Paid, ProblemRecord
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
-from lteam.protocol.search.episodes import Brief
+from lteam.protocol.wire.messages import Opening
 
 
 class Router:
     """The calls that one request of one part has asked for, and who has tried them."""
 
-    def __init__(self, number: int, brief: Brief, team: Sequence[Declaration], budget: int | None):
+    def __init__(
+        self,
+        number: int,
+        opening: Opening,
+        team: Sequence[Declaration],
+        budget: int | None,
+        preferred: str = "",
+    ) -> None:
         self.number = number
-        self.brief = brief
+        self.opening = opening
         self.own = team[0]
         self.candidates = [Candidate(own.name, EVALUATE) for own in team]
-        heeded = "policies" not in brief.problem.options.without
-        every = (*brief.team_spec.policies, *brief.advice.policies)
+        heeded = "policies" not in opening.problem.options.without
+        every = (*opening.team_spec.policies, *opening.advice.policies)
         self.policies = [policy for policy in every if heeded or policy.kind == "law"]
         self.budget = budget
+        self.preferred = preferred  # the agent that gets the first try, if it can
         self.tries: dict[Point, list[Paid]] = {}
         self.waiting: dict[Point, None] = {}  # wanted, and neither settled nor in hand
         self.running: dict[int, Assigned] = {}
@@ -39,9 +47,12 @@ class Router:
     def busy(self) -> bool:
         return bool(self.waiting or self.running)
 
-    def want(self, points: Sequence[Point]) -> None:
+    def want(self, points: Mapping[Point, Sequence[Paid]]) -> None:
+        """Each point comes with the tries that are in the log from before a restart."""
+        for point, tries in points.items():
+            self.tries[point] = list(tries)
+            self.spent += sum(paid.call.tries for paid in tries)
         for point in points:
-            self.tries[point] = []
             self._review(point)
 
     def apply(self, record: Assigned | Paid | Outcome | Withdrawn) -> None:
@@ -73,7 +84,7 @@ class Router:
             if not roster.present(assigned.agent):
                 return Withdrawn(self.number, number)
         for point in self.waiting:
-            values = self.brief.problem.requirements | dict(
+            values = self.opening.problem.requirements | dict(
                 zip(self.own.inputs, point, strict=True)
             )
             allowed = lawful(self.candidates, part, values, history, self.policies)
@@ -82,8 +93,9 @@ class Router:
             here = [candidate for candidate in allowed if roster.present(candidate.agent)]
             failed = {paid.agent for paid in self.tries[point]}
             untried = [candidate for candidate in here if candidate.agent not in failed]
+            untried = [one for one in untried if one.agent == self.preferred] or untried
             # Seeded by the call, not the job: jobs are numbered in the order that replies come.
-            rng = Random(f"{self.brief.problem.seed}/{point}/{len(self.tries[point])}")
+            rng = Random(f"{self.opening.problem.seed}/{point}/{len(self.tries[point])}")
             if choice := choose(untried or here, part, values, history, self.policies, None, rng):
                 agent = choice.candidate.agent
                 return Assigned(self.number, job, part, EVALUATE, agent, values, choice.suspended)
@@ -94,7 +106,8 @@ class Router:
         tries = self.tries[point]
         last = tries[-1].call if tries else Call(point)
         enough = max(len(self.candidates), 1 if last.error.startswith(TIMED_OUT) else TRIES)
-        if last.ok or len(tries) >= enough or (self.budget or math.inf) <= self.spent:
+        failures = sum(paid.call.failures for paid in tries)
+        if last.ok or failures >= enough or (self.budget or math.inf) <= self.spent:
             self.waiting.pop(point, None)
             self._settle(point, last)
         else:

@@ -30,10 +30,10 @@ _FAREWELL_MS = 200
 Socket = zmq.Socket[bytes]
 
 
-def serve(workspace: Workspace, listen: str, team_spec: TeamSpec | None) -> None:
+def serve(workspace: Workspace, listen: str, team_spec: TeamSpec | None, launch: str) -> None:
     """Run the board until it is told to shut down. The caller holds the workspace's lock."""
     with closing(Journal(workspace.log)) as journal, closing(Server(workspace)) as server:
-        host = Host(journal, server.send, time.time())
+        host = Host(journal, server.send, time.time(), launch)
         if team_spec:
             host.board.roster.settle(team_spec)
         try:

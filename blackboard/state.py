@@ -8,7 +8,6 @@ from lteam.blackboard.problems import OpenProblem
 from lteam.blackboard.roster import Origin
 from lteam.protocol.goals.assignments import Dropped
 from lteam.protocol.log import records as r
-from lteam.protocol.search.advice import Advice
 from lteam.protocol.wire import messages as m
 
 _REMEMBERED_CLIENTS = 256
@@ -19,9 +18,10 @@ class Slot:
     """An unfinished problem."""
 
     submitted: r.Submitted
-    seq: int
+    seq: int  # the entry that its state is rebuilt from
     began: r.Began | None = None
     problem: OpenProblem | None = None
+    earlier: OpenProblem | None = None  # itself, as it was when it was cancelled
     clock: float = 0.0  # when it began, moved on by any time that the board was down
     vetted: object = None  # the team that it was last compared with
     sent: dict[m.Key, tuple[Origin, float]] = field(default_factory=dict)
@@ -38,9 +38,12 @@ class BoardState:
         self.problems = 0
         self.last_run = 0
         self.writes: dict[str, int] = {}
-        self.advice = Advice()
+        self.advice = r.PostedAdvice()
         self.granted: dict[str, list[str]] = {}
         self.slots: dict[int, Slot] = {}  # oldest first
+        # The cancelled problems of the last run, by run and index, in case it is resumed.
+        self.shelved: dict[tuple[str, int], Slot] = {}
+        self.launch = ""
 
     def apply(self, entry: r.Entry) -> None:
         record = entry.record
@@ -52,17 +55,23 @@ class BoardState:
                 del self.writes[next(iter(self.writes))]
         match record:
             case r.Run():
-                self.last_run = entry.seq
+                self.last_run, self.shelved = entry.seq, {}
             case r.Checkpoint():
                 self.problems, self.last_run = record.problems, record.last_run
                 self.writes, self.advice = dict(record.writes), record.advice
                 self.granted |= record.granted
+                self.launch = record.launch
             case r.Started():
                 for slot in self.slots.values():
                     slot.clock += entry.time - self.time
+                    if slot.problem and record.launch != self.launch:
+                        slot.problem.resume()
+                self.launch = record.launch
             case r.Submitted():
                 self.problems = record.problem
-                self.slots[record.problem] = Slot(record, entry.seq)
+                slot = self.slots[record.problem] = Slot(record, entry.seq)
+                if shelved := self.shelved.pop((record.run, record.spec.index), None):
+                    slot.seq, slot.earlier = shelved.seq, shelved.problem or shelved.earlier
             case r.Joined() | r.Left() | r.Seeded() | Dropped():
                 pass
             case _:
@@ -70,9 +79,11 @@ class BoardState:
         self.seq, self.time = entry.seq, entry.time
 
     def checkpoint(self) -> r.Checkpoint:
-        since = next((slot.seq for slot in self.slots.values()), None)
+        since = min((s.seq for s in (*self.slots.values(), *self.shelved.values())), default=None)
         writes, granted = dict(self.writes), dict(self.granted)
-        return r.Checkpoint(self.problems, since, self.last_run, writes, self.advice, granted)
+        return r.Checkpoint(
+            self.problems, since, self.last_run, writes, self.advice, granted, launch=self.launch
+        )
 
     @property
     def finished_upto(self) -> int:
@@ -86,13 +97,23 @@ class BoardState:
             return
         if isinstance(record, r.Finished):
             del self.slots[record.problem]
+            if record.cancelled and not slot.has_goals and slot.seq > self.last_run:
+                self.shelved[slot.submitted.run, slot.submitted.spec.index] = slot
         elif isinstance(record, r.Began):
             slot.began, slot.clock = record, entry.time
             kind = GoalProblem if slot.has_goals else DesignProblem
-            epoch = entry.seq + round(entry.time * 1e6)
-            slot.problem = kind(record, epoch, slot.submitted.spec, self.advice)
+            earlier, slot.earlier = slot.problem or slot.earlier, None
+            slot.problem = kind(record, _epoch(entry), slot.submitted.spec, self.advice)
+            if earlier and record.resumes:
+                slot.problem.take_over(earlier)
             for own in record.declarations:
                 if own.name in record.team_spec.remote:
                     self.granted[own.name] = [*own.inputs, *own.outputs]
         elif slot.problem:
             slot.problem.apply(record)
+            if isinstance(record, r.Restarted | r.Confirming):  # all work in hand is dropped
+                slot.problem.epoch = _epoch(entry)
+
+
+def _epoch(entry: r.Entry) -> int:
+    return entry.seq + round(entry.time * 1e6)

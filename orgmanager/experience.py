@@ -6,12 +6,11 @@ from heapq import nsmallest
 from msgspec import Struct, field
 
 from lteam.orgmanager.leads import LeadTable
-from lteam.protocol.log.notes import Tally
 from lteam.protocol.problem.parameters import Domain, Value, Values
 from lteam.protocol.problem.problems import Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
-from lteam.protocol.search.advice import Hints
+from lteam.protocol.search.advice import Hints, Tally
 from lteam.protocol.search.episodes import Episode
 from lteam.protocol.search.revision import EXHAUSTED
 
@@ -115,9 +114,10 @@ def _gap(domain: Domain, new: Value, old: Value | None) -> float:
         return 1.0
     ends = domain.ends
     low, high = min(*ends, new, old), max(*ends, new, old)
-    if low > 0:
-        return abs(math.log(new / old)) / math.log(high / low)
-    return abs(new - old) / (high - low)
+    # Quotients and differences of extreme values would overflow; logarithms and halves cannot.
+    scale = math.log if low > 0 else lambda value: value / 2
+    span = scale(high) - scale(low)
+    return abs(scale(new) - scale(old)) / span if span else 0.0
 
 
 def _relevance(precedents: list[Precedent], team_spec: TeamSpec) -> dict[str, dict[str, float]]:
@@ -149,4 +149,6 @@ def _difference(this: Value, that: Value) -> float:
         return 0.0
     if isinstance(this, str) or isinstance(that, str):
         return 1.0
+    size = max(abs(this), abs(that))
+    this, that = this / size, that / size
     return abs(this - that) / (abs(this) + abs(that))

@@ -5,9 +5,9 @@ from itertools import groupby, islice
 
 from msgspec import Struct
 
-from lteam.protocol.log.notes import Tally
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.team_spec import TeamSpec
+from lteam.protocol.search.advice import Tally
 
 ANY = "any"  # the kind that every problem is of
 TELLING = 3  # how many requirements make up a kind, so that the kinds stay few

@@ -1,9 +1,12 @@
 """The manager's state: a fold over the log. Live learning, replay and relearning all use it."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from zlib import crc32
 
-from msgspec import Struct, field, msgpack
+from msgspec import Struct, convert, field, msgpack
 
 from lteam.orgmanager.experience import Experience
 from lteam.orgmanager.guidance.adviser import Guidance
@@ -22,8 +25,12 @@ from lteam.protocol.log.notes import Note
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Problem
 from lteam.protocol.problem.team_spec import TeamSpec
-from lteam.protocol.search.advice import Advice, Hints
+from lteam.protocol.search.advice import Advice, Hints, unsealed
 from lteam.protocol.search.episodes import Brief, Episode
+from lteam.protocol.search.versions import LEARNER
+from lteam.protocol.wire.codec import decode, encode
+
+log = logging.getLogger("lteam")
 
 
 class Study(Struct):
@@ -31,13 +38,15 @@ class Study(Struct):
 
     submitted: r.Submitted
     began: r.Began | None = None
-    advice: Advice = Advice()
+    advice: r.PostedAdvice = r.PostedAdvice()
     notes: list[Note] = []
     outcomes: list[Outcome] = []
+    confirming: bool = False  # its calls now only check a design, and teach nothing
     finished: r.Finished | None = None
 
 
 class State(Struct):
+    learner: int = 0  # the id of the one that wrote it
     seq: int = 0  # the last entry folded
     time: float = 0.0  # of that entry, by which a snapshot is matched to its log
     roles: RoleTable | None = None
@@ -46,13 +55,29 @@ class State(Struct):
     team_spec: TeamSpec | None = field(default=None, name="charter")
     declarations: dict[str, Declaration] = {}
     studies: dict[int, Study] = {}
-    owed: dict[int, Advice] = {}  # advice that the board has not yet logged
+    owed: dict[int, r.PostedAdvice] = {}  # advice that the board has not yet logged
     offers: dict[int, dict[int, Offered]] = {}  # not yet ranked, by problem and job
+
+
+@contextmanager
+def _contained(doing: str) -> Iterator[None]:
+    """A fault would recur at every start, since the log keeps its cause. It costs one lesson."""
+    try:
+        yield
+    except Exception as error:
+        log.warning("The manager could not %s, and goes on without: %r", doing, error)
 
 
 class Learning:
     def __init__(self, snapshot: bytes | None = None) -> None:
-        self._restore(snapshot)
+        """Raises `ValueError` if the snapshot is not this learner's."""
+        state = msgpack.decode(snapshot, type=State) if snapshot else State(LEARNER)
+        if state.learner != LEARNER:
+            raise ValueError(f"the snapshot is of learner {state.learner}")
+        self.state = state
+        self.roles = state.roles or RoleTable()
+        self.experience = state.experience or Experience()
+        self.guidance = Guidance.load(state.guidance) if state.guidance else Guidance()
 
     def snapshot(self) -> bytes:
         state = self.state
@@ -61,7 +86,17 @@ class Learning:
         return msgpack.encode(state)
 
     def fold(self, entry: r.Entry) -> None:
-        record, state = entry.record, self.state
+        with _contained(f"follow entry {entry.seq}"):
+            self._fold(entry.record)
+        self.state.seq, self.state.time = entry.seq, entry.time
+
+    def rank(self, offer: Offered) -> Ranked:
+        with _contained(f"rank the agents for {offer.goal!r}"):
+            return decode(encode(self.guidance.rank(offer)), Ranked)
+        return Ranked(offer.problem, offer.job)
+
+    def _fold(self, record: r.Record) -> None:
+        state = self.state
         match record:
             case r.Submitted():
                 state.studies[record.problem] = Study(record)
@@ -72,6 +107,11 @@ class Learning:
                 state.studies[record.problem].advice = record.advice
             case r.Noted():
                 state.studies[record.problem].notes += record.notes
+            case r.Confirming():
+                state.studies[record.problem].confirming = True
+            case r.Restarted():
+                study = state.studies[record.problem]
+                study.notes, study.confirming = [], False
             case r.Finished():
                 self._finish(record)
             case r.Joined() if state.team_spec and state.team_spec.goals:
@@ -80,10 +120,9 @@ class Learning:
                 self.digest()  # the user saw what all finished problems taught
                 self.guidance.drop(record.policy)
             case r.Seeded():
-                self._restore(record.state)
+                self._seed(record.state)
             case _ if isinstance(record, GoalRecord):
                 self._observe(record)
-        self.state.seq, self.state.time = entry.seq, entry.time
 
     def digest(self, horizon: float = float("inf")) -> None:
         """Learn from the finished problems up to `horizon`, in the order they were submitted.
@@ -95,23 +134,32 @@ class Learning:
             if number > horizon:
                 return
             if study.finished:
-                self._learn(study, study.finished)
+                with _contained(f"learn from problem {number}"):
+                    self._learn(study, study.finished)
                 del self.state.studies[number]
 
-    def _restore(self, snapshot: bytes | None) -> None:
-        self.state = state = msgpack.decode(snapshot, type=State) if snapshot else State()
-        self.roles = state.roles or RoleTable()
-        self.experience = state.experience or Experience()
-        self.guidance = Guidance.load(state.guidance) if state.guidance else Guidance()
+    def _seed(self, snapshot: bytes) -> None:
+        """The log cannot give this state again, so of another learner's keep all that fits."""
+        found = msgpack.decode(snapshot)
+        with _contained("take over the roles"):
+            self.roles = convert(found["roles"], RoleTable)
+        with _contained("take over the experience"):
+            self.experience = convert(found["experience"], Experience)
+        with _contained("take over the policies"):
+            self.guidance = Guidance.load(found["guidance"])
+        self.state = State(LEARNER)
 
     def _begin(self, began: r.Began) -> None:
-        submitted = self.state.studies[began.problem].submitted
-        self.state.studies[began.problem] = Study(submitted, began)
+        state, submitted = self.state, self.state.studies[began.problem].submitted
+        state.studies[began.problem] = Study(submitted, began)
+        state.owed[began.problem] = Advice().posted()  # the board waits, even if the rest fails
         self.digest(submitted.horizon)
         self._meet(began.team_spec, began.declarations)
         if began.team_spec.goals:
             self.guidance.begin(began.problem, submitted.spec)
-        self.state.owed[began.problem] = self._advice(began.team_spec, submitted.spec)
+        posted = self._advice(began.team_spec, submitted.spec).posted()
+        # The board would refuse a manager whose message it cannot read.
+        state.owed[began.problem] = decode(encode(posted), r.PostedAdvice)
 
     def _advice(self, team_spec: TeamSpec, problem: Problem) -> Advice:
         policies = self.guidance.policies(problem.options)
@@ -124,13 +172,13 @@ class Learning:
     def _observe(self, record: GoalRecord) -> None:
         study = self.state.studies[record.problem]
         if study.began and study.began.team_spec.goals:
-            self.guidance.observe(record)
             offers = self.state.offers.setdefault(record.problem, {})
             if isinstance(record, Offered):
                 offers[record.job] = record
             elif isinstance(record, Assigned | Ranked | Withdrawn):
                 offers.pop(record.job, None)
-        elif isinstance(record, Outcome):
+            self.guidance.observe(record)
+        elif isinstance(record, Outcome) and not study.confirming:
             study.outcomes.append(record)
 
     def _finish(self, finished: r.Finished) -> None:
@@ -139,8 +187,8 @@ class Learning:
         state.offers.pop(number, None)
         study = state.studies[number]
         if study.began and study.began.team_spec.goals:
-            self.guidance.end(number)
             del state.studies[number]
+            self.guidance.end(number)
         elif study.began and not finished.cancelled:
             study.finished = finished
         else:
@@ -150,10 +198,11 @@ class Learning:
         began, problem = study.began, study.submitted.spec
         if began is None or "learning" in problem.options.without:
             return
-        brief = Brief(problem, began.team_spec, began.declarations, study.advice)
-        episode = Episode(brief, study.notes, finished.ending)
-        self.roles.learn(episode)
-        self.experience.learn(episode)
+        brief = Brief(problem, began.team_spec, began.declarations, Advice.read(study.advice))
+        episode = Episode(brief, list(unsealed(study.notes)), finished.ending)
+        for learner in (self.roles, self.experience):
+            with _contained(f"learn from problem {began.problem}"):
+                learner.learn(episode)
         if study.outcomes:
             self._meet(began.team_spec, began.declarations)
             self.guidance.begin(began.problem, problem)

@@ -30,5 +30,5 @@ class Manager(Member):
         state = self.learning.state
         self.outbox += [Advise(problem, advice) for problem, advice in state.owed.items()]
         for offers in state.offers.values():
-            self.outbox += map(self.learning.guidance.rank, offers.values())
+            self.outbox += map(self.learning.rank, offers.values())
         self.outbox.append(self.follower.request())

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from lteam.protocol.log.notes import Move, Note
 from lteam.protocol.problem.declarations import DesignRole
-from lteam.protocol.search.advice import Rating
+from lteam.protocol.search.advice import Memo, Rating
 from lteam.protocol.search.episodes import Episode
 from lteam.protocol.search.negotiation import TOP_UTILITY, unrated
 
@@ -46,7 +46,7 @@ class RoleTable(Struct):
         return tuple(self.rated[key] for key in sorted(self.rated))
 
 
-def _paths(notes: Iterable[Note]) -> list[list[Move]]:
+def _paths(notes: Iterable[Note | Memo]) -> list[list[Move]]:
     """The moves of each design that ended. One that went on as a branch ends with that branch."""
     paths: dict[int | None, list[Move]] = {}
     for note in notes:

@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 
-from msgspec import MsgspecError
-
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.files import write_private
 from lteam.protocol.log.frames import Reader
@@ -12,15 +10,16 @@ from lteam.protocol.workspace import Workspace
 
 
 def save(learning: Learning, workspace: Workspace) -> None:
-    with suppress(OSError):  # on a full disk the board says so, and the old snapshot still serves
+    # On a full disk the board says so. Whatever fails, the old snapshot still serves.
+    with suppress(Exception):
         write_private(workspace.learned, learning.snapshot())
 
 
 def load(workspace: Workspace) -> Learning:
-    """The saved state if it is of this log, and otherwise a blank one."""
+    """The saved state if it is of this log and this learner, and otherwise a blank one."""
     try:
         learning = Learning(workspace.learned.read_bytes())
-    except (FileNotFoundError, MsgspecError):
+    except Exception:  # it is missing, damaged, or of another version
         return Learning()
     state = learning.state
     last = next(iter(Reader(workspace.log, max(0, state.seq - 1), Level.STORY)), None)

@@ -10,6 +10,7 @@ from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.designs import Design, checks, judge
 from lteam.protocol.problem.parameters import Value, Values
 from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.search.advice import Memo
 from lteam.protocol.search.episodes import Brief
 from lteam.protocol.search.tasks import Answer, Evaluate, Request, Task
 
@@ -25,7 +26,8 @@ class Stop(Exception):
 class Search:
     """Decisions may depend on the brief, the answers and `rng`, and on nothing else.
 
-    A mediator that restarts is handed the same answers again, and must ask the same.
+    A mediator that restarts is handed the same answers again. If it asks otherwise, the search
+    begins again, and pays only for the calls that are not in the log.
     """
 
     def __init__(self, brief: Brief) -> None:
@@ -37,7 +39,7 @@ class Search:
         self.rng = Random(brief.problem.seed)
         self.calls: dict[str, dict[Point, Call]] = {part: {} for part in self.wiring.parts}
         self.best: Design | None = None  # the nearest, until one is acceptable
-        self.notes: list[Note] = []  # not yet posted
+        self.notes: list[Note | Memo] = []  # not yet posted
         self.numbers = count(1)  # for designs
         self._tries = 0
 

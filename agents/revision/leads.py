@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from lteam.agents.revision.drafts import Draft, Scales
-from lteam.protocol.log.notes import Tally
+from lteam.protocol.search.advice import Tally
 from lteam.protocol.wire.messages import MEDIATOR
 
 Tactic = tuple[str, str]  # a leader and a method

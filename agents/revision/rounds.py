@@ -14,9 +14,9 @@ from lteam.agents.revision.prices import update_prices
 from lteam.agents.revision.proposals import combine, propose, shortlist
 from lteam.agents.revision.relay import TRIES, estimate, verify
 from lteam.agents.revision.story import post
-from lteam.protocol.log.notes import Tally
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values
+from lteam.protocol.search.advice import Tally
 
 TURNS = 16  # in a round
 DRAWS = 16  # random designs, from which the parts make their first estimates

@@ -4,15 +4,14 @@ from lteam.blackboard.goals.mission import Mission
 from lteam.blackboard.problems import Decision, OpenProblem
 from lteam.blackboard.roster import Roster
 from lteam.protocol.goals.assignments import GoalRecord, Played, Ranked
-from lteam.protocol.log.records import Advised, Began, ProblemRecord
+from lteam.protocol.log.records import Advised, Began, PostedAdvice, ProblemRecord
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Ending, Problem
-from lteam.protocol.search.advice import Advice
 from lteam.protocol.wire.messages import Job, Key, Response
 
 
 class GoalProblem(OpenProblem):
-    def __init__(self, began: Began, epoch: int, problem: Problem, fallback: Advice) -> None:
+    def __init__(self, began: Began, epoch: int, problem: Problem, fallback: PostedAdvice) -> None:
         super().__init__(began, epoch, problem, fallback)
         self.mission: Mission | None = None
 

@@ -1,8 +1,9 @@
 """What passes between the launcher and the supervisor."""
 
+import os
 import re
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
@@ -19,6 +20,7 @@ class Launch(Struct, frozen=True):
     files: dict[str, str] = {}
     detached: bool = False
     manager: bool = True
+    id: str = field(default_factory=lambda: os.urandom(8).hex())  # tells a resume from a crash
 
 
 def listen_address(address: str) -> str:

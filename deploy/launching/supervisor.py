@@ -66,7 +66,7 @@ def _children(launch: Launch, by_python: dict[str, ForkServer]) -> Iterator[Chil
     workspace = Workspace(launch.workspace)
     with for_good():
         from lteam.blackboard.server import serve
-    yield Child(BOARD, partial(serve, workspace, launch.listen, launch.team_spec))
+    yield Child(BOARD, partial(serve, workspace, launch.listen, launch.team_spec, launch.id))
 
     with for_good():
         load_numpy()

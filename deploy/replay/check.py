@@ -11,6 +11,8 @@ from lteam.protocol.log import records as r
 from lteam.protocol.problem.designs import judge
 from lteam.protocol.problem.problems import Ending
 from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.search.advice import Advice
+from lteam.protocol.search.versions import LEARNER
 
 
 def discrepancies(entries: Iterable[r.Entry]) -> Iterator[str]:
@@ -22,12 +24,20 @@ def discrepancies(entries: Iterable[r.Entry]) -> Iterator[str]:
             for fault in _unfounded(state.slots[record.problem], record.ending):
                 yield f"Entry {entry.seq}: {fault}."
         elif isinstance(record, r.Advised) and record.fresh:
-            relearned = learning.state.owed[record.problem]
-            for field in relearned.__struct_fields__:
-                if getattr(relearned, field) != getattr(record.advice, field):
-                    yield f"Entry {entry.seq}: the posted {field} are not what the log teaches."
+            for field in _untaught(record.advice, learning.state.owed[record.problem]):
+                yield f"Entry {entry.seq}: the posted {field} are not what the log teaches."
         state.apply(entry)
         learning.fold(entry)
+
+
+def _untaught(posted: r.PostedAdvice, relearned: r.PostedAdvice) -> list[str]:
+    # Another learner may well have advised otherwise.
+    if posted == relearned or posted.learned.author != LEARNER:
+        return []
+    theirs, ours = Advice.read(posted), Advice.read(relearned)
+    return [
+        field for field in ours.__struct_fields__ if getattr(ours, field) != getattr(theirs, field)
+    ]
 
 
 def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
@@ -39,8 +49,11 @@ def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
         if getattr(folded, field) != getattr(recorded, field):
             yield f"the result's {field} and the log differ"
     if isinstance(problem, DesignProblem) and (design := recorded.design):
-        if any(call not in problem.calls[part] for part, call in design.calls.items()):
+        logged = {part: ledger.calls for part, ledger in problem.ledgers.items()}
+        if any(logged[part].get(call.point) != call for part, call in design.calls.items()):
             yield "the design rests on a call that is not in the log"
+        if recorded.status == "solved" and problem.unconfirmed(design):
+            yield "the design rests on a call from before a resume that no live call confirmed"
         wiring = Wiring(problem.began.team_spec, problem.began.declarations)
         relax = problem.problem.options.relax
         try:

@@ -20,7 +20,7 @@ _COMMIT_EVERY = 2_000  # entries
 def writing(workspace: Workspace) -> Iterator[Host]:
     """A board with no members, for changes to a log while no cluster is up. Take the lock first."""
     with closing(Journal(workspace.log)) as journal:
-        host = Host(journal, lambda *_: True, time.time())
+        host = Host(journal, lambda *_: True, time.time(), launch="offline")
         yield host
         host.board.stopping = True
         host.commit()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from lteam.deploy.api.results import Collector, Result
 from lteam.protocol.goals.assignments import Abandoned, Assigned, Outcome, Withdrawn
-from lteam.protocol.log.notes import Best, Note
-from lteam.protocol.log.records import Began, Entry, Noted
+from lteam.protocol.log.notes import Best, Note, Opaque
+from lteam.protocol.log.records import Began, Entry, Noted, Restarted, Submitted
 from lteam.protocol.problem.problems import Ending, Status
 
 Deed = Assigned | Outcome | Withdrawn | Abandoned
@@ -26,25 +26,39 @@ class Account:
 def accounts(entries: Iterable[Entry]) -> Iterator[Account]:
     """Problems in the order that they finished, and then the unfinished ones as they stand."""
     collector = Collector()
-    notes: dict[int, list[Note]] = {}
+    stories: dict[int, list[list[Note]]] = {}  # one for each time that the search began
     deeds: dict[int, list[Deed]] = {}
+    cancelled: dict[tuple[str, int], list[list[Note]]] = {}  # by run and index
     for entry in entries:
         record = entry.record
         if result := collector.fold(entry):
-            problem = result.submitted.problem
-            yield Account(result, notes.pop(problem, []), deeds.pop(problem, []))
-        elif isinstance(record, Began) and record.problem in collector.submitted:
-            if record.team_spec.goals:
+            submitted = result.submitted
+            told = stories.pop(submitted.problem, [])
+            if result.cancelled:
+                cancelled[submitted.run, submitted.spec.index] = told
+            yield Account(result, _story(told, result.ending), deeds.pop(submitted.problem, []))
+        elif isinstance(record, Submitted):
+            stories[record.problem] = cancelled.pop((record.run, record.spec.index), [])
+        elif isinstance(record, Began | Restarted) and record.problem in stories:
+            stories[record.problem].append([])
+            if isinstance(record, Began) and record.team_spec.goals:
                 deeds[record.problem] = []
-            else:
-                notes[record.problem] = []
-        elif isinstance(record, Noted) and record.problem in notes:
-            notes[record.problem] += record.notes
+        elif isinstance(record, Noted) and record.problem in stories:
+            facts = (note for note in record.notes if not isinstance(note, Opaque))
+            stories[record.problem][-1] += facts
         elif isinstance(record, Deed) and record.problem in deeds:
             deeds[record.problem].append(record)
     for problem in collector.teams:
-        told, done = notes.get(problem, []), deeds.get(problem, [])
-        yield Account(collector.standing(problem, _so_far(told, done)), told, done)
+        notes, done = stories[problem][-1], deeds.get(problem, [])
+        yield Account(collector.standing(problem, _so_far(notes, done)), notes, done)
+
+
+def _story(stories: list[list[Note]], ending: Ending) -> list[Note]:
+    """The last search's, unless the result is a design that was kept from an earlier one."""
+    for notes in reversed(stories):
+        if any(isinstance(note, Best) and note.design == ending.design for note in notes):
+            return notes
+    return stories[-1] if stories else []
 
 
 def _so_far(notes: list[Note], deeds: list[Deed]) -> Ending:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from lteam.protocol.errors import LteamError
+from lteam.protocol.log.compatibility import upgraded, without_unknown_notes
 from lteam.protocol.log.records import Entry, Level, level_of
 from lteam.protocol.wire.codec import Malformed, decode, encode
 
-# It also changes whenever the search would plan otherwise. Format 1 has no streams.
-FORMAT = 2
+# Format 1 has no streams. It and format 2 hold a search's own types; see `compatibility`.
+FORMAT = 3
 MAGIC = b"lteamlog"
 FILE_HEADER = MAGIC + FORMAT.to_bytes(4, "little")
 
@@ -21,9 +22,10 @@ FILE_HEADER = MAGIC + FORMAT.to_bytes(4, "little")
 _FIELDS = struct.Struct("<IBBI")
 _HEADER_SIZE = _FIELDS.size + 4
 _WORTH_COMPRESSING = 512
-# How a payload is packed. Tasks and answers repeat much of those before them, so in each file they
+# How a payload is packed. Plans and answers repeat much of those before them, so in each file they
 # share a zlib stream. Other entries stand alone, for the readers that skip all work.
 _PLAIN, _COMPRESSED, _OPENS_STREAM, _IN_STREAM = range(4)
+_UNREADABLE = (ValueError, LookupError, TypeError, zlib.error)
 
 
 class LogError(LteamError):
@@ -39,9 +41,26 @@ class Frame(NamedTuple):
 
     def entry(self) -> Entry:
         try:
-            return decode(zlib.decompress(self.payload) if self.compressed else self.payload, Entry)
-        except (Malformed, zlib.error) as error:
-            raise LogError(f"The log holds an entry that cannot be read: {error}") from None
+            data = self._data()
+            try:
+                return decode(data, Entry)
+            except Malformed:
+                return decode(without_unknown_notes(data), Entry)
+        except _UNREADABLE as error:
+            raise _unreadable(error) from None
+
+    def upgraded(self) -> "Frame":
+        try:
+            return Frame(self.level, False, upgraded(self._data()))
+        except _UNREADABLE as error:
+            raise _unreadable(error) from None
+
+    def _data(self) -> bytes:
+        return zlib.decompress(self.payload) if self.compressed else self.payload
+
+
+def _unreadable(error: Exception) -> LogError:
+    return LogError(f"The log holds an entry that cannot be read: {error}")
 
 
 class Packer:
@@ -118,7 +137,8 @@ class Reader:
                     self.offset += _HEADER_SIZE + len(payload)
                     self.seq += 1
                     if frame and self.seq > self.after:
-                        yield frame
+                        old = self.format < 3 and level < Level.RESULTS
+                        yield frame.upgraded() if old else frame
             following = file_of(self.folder, self.seq + 1)
             if following == self.path or self.seq >= self.until or not following.exists():
                 return

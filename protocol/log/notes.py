@@ -1,9 +1,11 @@
-"""What a search posts on the board as it goes: its story, from which the manager learns."""
+"""What a search posts on the board as it goes: its story, from which the manager learns.
+
+Notes are facts. A kind may be added, and may gain fields that have defaults; nothing else changes.
+"""
 
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from lteam.protocol.problem.declarations import DesignRole
 from lteam.protocol.problem.designs import Design
@@ -68,28 +70,11 @@ class Best(Struct, frozen=True, tag="best"):
     calls: int  # made in the whole problem by then
 
 
-class Tally(Struct, frozen=True, tag="tally"):
-    """What came of one part's leading revisions by one method, in one situation."""
+class Opaque(Struct, frozen=True, tag="opaque", omit_defaults=True):
+    """Working state, which only the search or the learner that wrote it can read."""
 
-    part: str
-    method: str
-    situation: str
-    turns: float = 0.0
-    calls: float = 0.0  # by all parts, in checking those revisions
-    gain: float = 0.0  # each revision that clearly improved on the best design counts as 1
-
-    @property
-    def rate(self) -> float:
-        """The gain for each call. A turn takes time even if it leads to no call."""
-        return self.gain / (self.calls + self.turns)
-
-    def plus(self, other: "Tally", share: float = 1.0) -> "Tally":
-        return replace(
-            self,
-            turns=self.turns + share * other.turns,
-            calls=self.calls + share * other.calls,
-            gain=self.gain + share * other.gain,
-        )
+    author: int = 0  # its id; 0 in formats 1 and 2
+    data: bytes = b""
 
 
-Note = Move | Bound | Concession | Best | Tally
+Note = Move | Bound | Concession | Best | Opaque

@@ -1,4 +1,7 @@
-"""The records of the log. Every change to the board is one of them."""
+"""The records of the log. Every change to the board is one of them.
+
+They are facts, which only ever gain fields. What a search or a learner keeps for itself is bytes.
+"""
 
 from enum import IntEnum
 
@@ -6,27 +9,38 @@ from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
 from lteam.protocol.goals.assignments import Dropped, GoalRecord, Offered
-from lteam.protocol.log.notes import Note
+from lteam.protocol.goals.policies import Policy
+from lteam.protocol.log.notes import Note, Opaque
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.problems import Ending, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
-from lteam.protocol.search.advice import Advice
-from lteam.protocol.search.tasks import Answer, Request
+
+
+class PostedAdvice(Struct, frozen=True, omit_defaults=True):
+    """The manager's advice, as the board sees it."""
+
+    policies: tuple[Policy, ...] = ()  # which the board enforces
+    learned: Opaque = Opaque()  # which it passes on to the search
 
 
 class Checkpoint(Struct, frozen=True, tag="checkpoint"):
     """Starts each file of the log with what a board needs to know of all earlier ones."""
 
     problems: int = 0  # submitted so far
-    since: int | None = None  # the entry that submitted the oldest unfinished problem
+    since: int | None = None  # the entry that submitted the oldest problem that may go on
     last_run: int = 0  # the entry of the latest `Run`
     writes: dict[str, int] = {}  # each recent client's last write
-    advice: Advice = Advice()  # the latest
+    advice: PostedAdvice = PostedAdvice()  # the latest
     granted: dict[str, list[str]] = {}  # the names that each agent has been at work with
+    launch: str = ""  # of the latest `Started`
 
 
 class Started(Struct, frozen=True, tag="started"):
     """A board opened the log. The time since the entry before counts against no problem."""
+
+    # Names one start of the cluster, and outlasts crashes within it. The models may have changed
+    # between two launches, so calls from an earlier one only propose.
+    launch: str = ""
 
 
 class Joined(Struct, frozen=True, tag="joined"):
@@ -52,17 +66,41 @@ class Submitted(Struct, frozen=True, tag="submitted"):
     horizon: int  # it waits for the problems up to this one, and uses what they taught
 
 
-class Began(Struct, frozen=True, tag="began"):
-    """Work starts with this team. It starts over if a member's model changes on the way."""
+class Began(Struct, frozen=True, tag="began", omit_defaults=True):
+    """Work starts with this team. It starts over if the team or the search changes on the way."""
 
     problem: int
     team_spec: TeamSpec = field(name="charter")
     declarations: tuple[Declaration, ...]
+    resumes: bool = False  # it keeps those calls of its last beginning that still hold
+
+    def same_team(self, other: "Began") -> bool:
+        """Whether both are one edition of a team. Formats 1 and 2 have no model keys."""
+        ours, theirs = self.declarations, other.declarations
+        if not all(any(own.key for own in team) for team in (ours, theirs)):
+            ours, theirs = (tuple(replace(own, key="") for own in one) for one in (ours, theirs))
+        return (self.team_spec, ours) == (other.team_spec, theirs)
+
+
+class Restarted(Struct, frozen=True, tag="restarted", omit_defaults=True):
+    """The search begins again. Its logged calls are free, and its best design is kept."""
+
+    problem: int
+    reason: str
+    void: tuple[str, ...] = ()  # the parts whose calls no longer hold; that design falls with them
+    unadvised: bool = False  # it goes without what the manager has learned
+
+
+class Confirming(Struct, frozen=True, tag="confirming"):
+    """The search has ended, and live calls must confirm the design before it counts as solved."""
+
+    problem: int
+    reason: str  # why it ended
 
 
 class Advised(Struct, frozen=True, tag="advised"):
     problem: int
-    advice: Advice
+    advice: PostedAdvice
     fresh: bool = True  # else it was posted for another problem or in another workspace
 
 
@@ -75,14 +113,17 @@ class Noted(Struct, frozen=True, tag="noted"):
 class Planned(Struct, frozen=True, tag="planned"):
     problem: int
     cycle: int
-    requests: dict[str, Request]  # by part
+    budgets: dict[str, int | None]  # the parts that have a task, and the most calls for each
+    search: int = 0  # its id; 0 in formats 1 and 2
+    digest: int = 0  # of this plan and all before it. The tasks themselves are not logged
 
 
 class Answered(Struct, frozen=True, tag="answered"):
     problem: int
     part: str
     agent: str
-    answer: Answer
+    calls: list[Call]  # all that the task asked for, including any that were already logged
+    finding: bytes = b""  # opaque; empty if it was not worth its room
 
 
 class Paid(Struct, frozen=True, tag="paid"):
@@ -120,7 +161,18 @@ class Seeded(Struct, frozen=True, tag="seeded"):
 
 
 ProblemRecord = (
-    Submitted | Began | Advised | Noted | Planned | Answered | Paid | Wanted | Finished | GoalRecord
+    Submitted
+    | Began
+    | Restarted
+    | Confirming
+    | Advised
+    | Noted
+    | Planned
+    | Answered
+    | Paid
+    | Wanted
+    | Finished
+    | GoalRecord
 )
 Record = Checkpoint | Started | Joined | Left | Run | Dropped | Seeded | ProblemRecord
 
@@ -135,7 +187,7 @@ class Entry(Struct, frozen=True, array_like=True, omit_defaults=True):
 class Level(IntEnum):
     """How much a reader wants. It skips the entries of lower levels without decoding them."""
 
-    WORK = 0  # every task and call
+    WORK = 0  # every plan and call
     STORY = 1  # what the manager learns from
     RESULTS = 2
 

@@ -16,8 +16,11 @@ DesignRole = Literal["initiate", "extend", "critique", "revise"]
 Point = tuple[Value, ...]  # a value for each of a model's inputs, in their declared order
 
 
-class Call(Struct, frozen=True, array_like=True, gc=False):
-    """One point, as a model judged it. A call with no `cost` failed, and has no results."""
+class Call(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """One point, as a model judged it. A call with no `cost` failed, and has no results.
+
+    The declaration that its problem began with names its numbers, and gives its model's key.
+    """
 
     point: Point
     cost: float | None = None
@@ -25,6 +28,9 @@ class Call(Struct, frozen=True, array_like=True, gc=False):
     readings: tuple[float, ...] = ()  # one for each of `Declaration.readings`, in the agent's units
     failures: int = 0  # tries that failed, the last one included
     error: str = ""  # why the last failed try did
+    seconds: float = 0.0  # that its tries took, roughly. No decision of a search may rest on it
+    rows: int = 0  # a digest of the catalogue rows that it was given, if any
+    others: tuple[tuple[str, float], ...] = ()  # the results that nothing names, by their names
 
     @property
     def ok(self) -> bool:

@@ -1,11 +1,49 @@
-"""What the manager has learned, as it posts it for one problem."""
+"""What the manager has learned, as it posts it for one problem, and what a search tells it.
+
+The log holds both as opaque bytes, so they may change with a new `LEARNER` or `SEARCH` id.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lteam.protocol.goals.policies import Policy
-from lteam.protocol.log.notes import Tally
+from lteam.protocol.log.notes import Note, Opaque
+from lteam.protocol.log.records import PostedAdvice
 from lteam.protocol.problem.declarations import DesignRole
 from lteam.protocol.problem.parameters import Values
+from lteam.protocol.search.versions import LEARNER, SEARCH
+from lteam.protocol.wire.codec import Malformed, decode, encode
+
+
+class Tally(Struct, frozen=True, tag="tally"):
+    """What came of one part's leading revisions by one method, in one situation."""
+
+    part: str
+    method: str
+    situation: str
+    turns: float = 0.0
+    calls: float = 0.0  # by all parts, in checking those revisions
+    gain: float = 0.0  # each revision that clearly improved on the best design counts as 1
+
+    @property
+    def rate(self) -> float:
+        """The gain for each call. A turn takes time even if it leads to no call."""
+        return self.gain / (self.calls + self.turns)
+
+    def plus(self, other: "Tally", share: float = 1.0) -> "Tally":
+        return replace(
+            self,
+            turns=self.turns + share * other.turns,
+            calls=self.calls + share * other.calls,
+            gain=self.gain + share * other.gain,
+        )
+
+
+# The notes that a search posts for the learner alone. A kind whose meaning changes takes a new tag.
+Memo = Tally
 
 
 class Rating(Struct, frozen=True, array_like=True):
@@ -34,3 +72,26 @@ class Advice(Struct, frozen=True, omit_defaults=True):
     ratings: tuple[Rating, ...] = ()
     hints: Hints = Hints()
     policies: tuple[Policy, ...] = ()
+
+    def posted(self) -> PostedAdvice:
+        learned = replace(self, policies=())
+        data = b"" if learned == Advice() else encode(learned)
+        return PostedAdvice(self.policies, Opaque(LEARNER, data))
+
+    @classmethod
+    def read(cls, posted: PostedAdvice) -> "Advice":
+        """Of another learner's advice, only the policies count."""
+        ours = posted.learned.author == LEARNER and posted.learned.data
+        learned = decode(posted.learned.data, cls) if ours else cls()
+        return replace(learned, policies=posted.policies)
+
+
+def sealed(notes: Iterable[Note | Memo]) -> list[Note]:
+    return [note if isinstance(note, Note) else Opaque(SEARCH, encode(note)) for note in notes]
+
+
+def unsealed(notes: Iterable[Note]) -> Iterator[Note | Memo]:
+    """The facts, and those memos that are still of a known kind."""
+    for note in notes:
+        with suppress(Malformed):
+            yield decode(note.data, Memo) if isinstance(note, Opaque) else note

@@ -9,7 +9,7 @@ from lteam.protocol.log.notes import Note
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Ending, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
-from lteam.protocol.search.advice import Advice
+from lteam.protocol.search.advice import Advice, Memo
 
 
 class Brief(Struct, frozen=True):
@@ -33,5 +33,5 @@ class Brief(Struct, frozen=True):
 
 class Episode(Struct, frozen=True):
     brief: Brief
-    notes: list[Note]
+    notes: list[Note | Memo]
     ending: Ending

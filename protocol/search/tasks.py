@@ -1,4 +1,7 @@
-"""What the mediator asks of the parts in a cycle, and what they answer."""
+"""What the mediator asks of the parts in a cycle, and what they answer.
+
+These are working state, which the board never decodes. To change them, raise `versions.SEARCH`.
+"""
 
 from msgspec import Struct
 

@@ -6,13 +6,10 @@ from msgspec import Struct, field
 
 from lteam.protocol.goals.assignments import Dropped, Play, Played, Ranked
 from lteam.protocol.log.notes import Note
-from lteam.protocol.log.records import Level, Run
+from lteam.protocol.log.records import Level, PostedAdvice, Run
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.problems import Ending, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
-from lteam.protocol.search.advice import Advice
-from lteam.protocol.search.episodes import Brief
-from lteam.protocol.search.tasks import Answer, Request
 
 VERSION = 1
 MEDIATOR = "mediator"
@@ -41,21 +38,44 @@ class Key(Struct, frozen=True, array_like=True):
 # What is assigned.
 
 
-class Mediate(Struct, frozen=True, tag="mediate"):
-    """Plan the cycle `key.step`, given the answers of all cycles before it."""
+class Opening(Struct, frozen=True):
+    """All that a search starts from."""
 
-    start: int  # the cycle of the first of `answers`
-    answers: list[dict[str, Answer]]
-    brief: Brief | None = None  # sent when `start` is 0
+    problem: Problem
+    team_spec: TeamSpec
+    declarations: tuple[Declaration, ...]
+    advice: PostedAdvice
+
+
+class Done(Struct, frozen=True, tag="done"):
+    """The response to `Perform`, which the board passes on to the mediator."""
+
+    calls: list[Call]
+    finding: bytes  # opaque; empty if the board has not kept it
+
+
+class Cycle(Struct, frozen=True, array_like=True):
+    digest: int  # of its plan
+    answers: dict[str, Done]
+
+
+class Mediate(Struct, frozen=True, tag="mediate"):
+    """Plan the cycle `key.step`, given all cycles before it."""
+
+    start: int  # the number of the first of `cycles`
+    cycles: list[Cycle]
+    opening: Opening | None = None  # sent when `start` is 0
 
 
 class Perform(Struct, frozen=True, tag="perform", omit_defaults=True):
-    """Carry out a request, knowing the `history` calls that the part has made in this problem."""
+    """Carry out a task, knowing the `history` calls that the part has made in this problem."""
 
-    request: Request
+    task: bytes  # opaque
     seed: str
     history: int
     start: int  # the place in that history of the first of `recall`
+    budget: int | None = None
+    free: int = 0  # so many come first that are from before the search began again
     recall: list[Call] = []
     paid: list[Call] = []  # calls already made for this very request
     routed: bool = False  # the agent must ask for calls, not make them
@@ -73,12 +93,16 @@ class Try(Struct, frozen=True, tag="try"):
 
 class Plan(Struct, frozen=True, tag="plan"):
     notes: list[Note]
-    requests: dict[str, Request]  # none if the search has ended
-    reason: str = ""  # why it has
+    tasks: dict[str, bytes]  # opaque, by part; none if the search has ended
+    budgets: dict[str, int | None]  # the most calls for each of them
+    digest: int  # of this plan and all before it
+    reason: str = ""  # why the search has ended
 
 
-class Done(Struct, frozen=True, tag="done"):
-    answer: Answer
+class Diverged(Struct, frozen=True, tag="diverged"):
+    """The mediator cannot retrace the logged cycles, so the search must begin again."""
+
+    reason: str
 
 
 class Called(Struct, frozen=True, tag="called"):
@@ -104,7 +128,7 @@ class Broke(Struct, frozen=True, tag="broke"):
 
 
 Job = Mediate | Perform | Try | Play
-Response = Plan | Done | Called | Need | Behind | Broke | Played
+Response = Plan | Diverged | Done | Called | Need | Behind | Broke | Played
 
 
 # To the board, from members: agents, the mediator and the manager.
@@ -116,6 +140,7 @@ class Hello(Struct, frozen=True, tag="hello"):
     team_spec: TeamSpec | None = field(default=None, name="charter")  # only a local one's counts
     pid: int = 0
     files: dict[str, str] = {}  # the digest of its team file, and of all else that it read
+    search: int = 0  # the id of the search whose tasks it makes or performs
 
 
 class Ping(Struct, frozen=True, tag="ping"):
@@ -129,7 +154,7 @@ class Reply(Struct, frozen=True, tag="reply"):
 
 class Advise(Struct, frozen=True, tag="advise"):
     problem: int
-    advice: Advice
+    advice: PostedAdvice
 
 
 # To the board, from its owner's clients.

@@ -10,7 +10,8 @@ from team_files import make_team
 
 from lteam.agents.revision.regression import Regression
 from lteam.deploy.teamfile.team import BUILT_IN, load_team
-from lteam.protocol.log.notes import Best, Move, Tally
+from lteam.protocol.log.notes import Best, Move
+from lteam.protocol.search.advice import Tally
 
 SHELF = """
     [requirements]

@@ -53,7 +53,9 @@ def test_a_guest_is_told_nothing_of_what_it_does_not_share(tmp_path):
     simulation = hosting(tmp_path, "post")
     for options in ({"max_calls": 120}, {"without": ("revision",)}):
         assert simulation.run(some_problems(simulation.team, 1, **options))[0].solved
-    told = json.dumps(to_builtins(simulation.received["post"]))
+    received = simulation.received["post"]
+    tasks = [msgpack.unpackb(one.job.task) for one in received if isinstance(one, m.Assignment)]
+    told = json.dumps(to_builtins([received, tasks]))
     assert "depth" in told
     (problem,) = some_problems(simulation.team, 1)
     for private in ('"finish"', "bare", "painted", "load", str(problem.requirements["load"])):
@@ -126,7 +128,7 @@ def test_a_declaration_that_does_not_fit_is_refused(tmp_path, declared, reason):
         m.Hello("manager"),
         m.Hello("mediator"),
         m.Hello("beam", Declaration("beam", "beam")),
-        m.Advise(1, Advice()),
+        m.Advise(1, Advice().posted()),
         m.Write("me", 1, m.Submit("run", Problem("1", {}, Options()))),
         m.Follow(0, Level.WORK),
         m.Inquire(),

@@ -17,6 +17,7 @@ from lteam.deploy.teamfile.team import BUILT_IN
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Advised, Finished
+from lteam.protocol.search.advice import Advice
 from lteam.protocol.workspace import Workspace
 
 ORDERS = ("--random", 3, "--range", "easy", "--seed", 5, "--concurrency", 2, "--json")
@@ -89,7 +90,8 @@ def test_the_check_finds_a_result_or_a_rating_that_the_log_does_not_give(steam):
     def forgetful(entry):
         record = entry.record
         if isinstance(record, Advised):
-            record = replace(record, advice=replace(record.advice, ratings=()))
+            forgotten = replace(Advice.read(record.advice), ratings=())
+            record = replace(record, advice=forgotten.posted())
         return replace(entry, record=record)
 
     log = steam[0] / "w" / "log"

@@ -16,6 +16,7 @@ from lteam.deploy.dask.payload import Payload
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.log.frames import Reader, file_of
 from lteam.protocol.log.records import Advised
+from lteam.protocol.search.advice import Advice
 from lteam.protocol.workspace import Workspace
 
 DASK = Path(sys.executable).with_name("dask")
@@ -66,7 +67,7 @@ def test_40_problems_outlast_a_lost_worker_and_ctrl_c_and_then_replay(shell, tmp
     assert len((tmp_path / "designs.csv").read_text().splitlines()) == 41
     assert shell.lteam("replay", workspace, "--json", "--check").ends().lines[1:] == resumed.lines
     posted = [one.record for one in Reader(workspace.log) if isinstance(one.record, Advised)]
-    assert [bool(one.advice.hints.starts) for one in posted] == [False] + [True] * 40
+    assert [bool(Advice.read(one.advice).hints.starts) for one in posted] == [False] + [True] * 40
     assert knowledge(workspace) != known
 
 

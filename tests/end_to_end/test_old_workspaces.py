@@ -13,7 +13,7 @@ from commands import json_lines, lteam
 
 from lteam.deploy import read_results
 from lteam.orgmanager.snapshots import learned
-from lteam.protocol.log.frames import FORMAT, Reader
+from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Finished
 from lteam.protocol.problem.problems import Options
 from lteam.protocol.workspace import Workspace
@@ -55,6 +55,5 @@ def test_a_run_that_an_old_version_left_unfinished_is_resumed(fixture, tmp_path)
 
     resumed = lteam("run", fixture.name, "--dir", old, "--resume", "--json", cwd=tmp_path)
     assert [line["status"] for line in json_lines(resumed.stdout)] == ["solved", "solved"]
-    cut_short = [result for result in read_results(old.path) if result.cancelled and result.team]
-    starts_over = reader.format < FORMAT and "cost" in json_lines(resumed.stdout)[0]
-    assert [result.solved for result in cut_short] == [True] * starts_over
+    assert not any(result.cancelled for result in read_results(old.path))
+    lteam("replay", old, "--check", cwd=tmp_path)

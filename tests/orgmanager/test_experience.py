@@ -13,8 +13,8 @@ from lteam.agents.revision.drafts import Scales
 from lteam.agents.revision.leads import Leads
 from lteam.orgmanager.experience import CAPACITY, Experience
 from lteam.orgmanager.leads import LeadTable
-from lteam.protocol.log.notes import Tally
 from lteam.protocol.problem.problems import Problem
+from lteam.protocol.search.advice import Tally
 
 
 @pytest.fixture(scope="module")

@@ -85,7 +85,7 @@ def test_writing_goes_on_after_a_cut(size, zeros):
         reader = Reader(workspace.log)
         *earlier, started, last = reader
         assert (earlier[: len(kept)], reader.cut) == (kept, 0)
-        assert (started.record, last.record, last.seq) == (Started(), WORK, len(earlier) + 2)
+        assert (type(started.record), last.record, last.seq) == (Started, WORK, len(earlier) + 2)
 
 
 def test_reading_can_start_at_any_entry(tmp_path):

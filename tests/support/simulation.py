@@ -20,6 +20,7 @@ from inline import inline_model
 
 from lteam.agents.agent import Agent
 from lteam.agents.mediator.mediator import Mediator
+from lteam.blackboard.designs import FINDINGS_BYTES
 from lteam.blackboard.host import FILE_BYTES, Host
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.roster import Origin
@@ -58,6 +59,7 @@ class Weather:
     power_cut: float = 0.0
     most_crashes: int = 8
     file_bytes: int = FILE_BYTES
+    findings_bytes: int = FINDINGS_BYTES  # past these, a crash makes the search begin again
     call_seconds: float = 0.0  # if not 0, models are slow and each call is logged by itself
 
 
@@ -84,6 +86,7 @@ class Simulation:
         self.rng = Random(seed)
         self.now = 1e9
         self.host = None
+        self.launch = ""  # a crash keeps it, as under a supervisor
         self.processes = {}
         self.models = {name: _model(spec) for name, spec in team.agents.items()}
         self.calls = Counter()  # that each agent's model really made
@@ -108,10 +111,12 @@ class Simulation:
 
     @contextmanager
     def running(self):
+        self.launch = os.urandom(8).hex()
         with (
             self.blamed(),
             mock.patch("os.fsync", self._fsync),
             mock.patch("lteam.blackboard.host.FILE_BYTES", self.weather.file_bytes),
+            mock.patch("lteam.blackboard.designs.FINDINGS_BYTES", self.weather.findings_bytes),
         ):
             for name in (BOARD, MANAGER, MEDIATOR, *self.team.agents):
                 self.later(self.rng.uniform(0, self.weather.delay), self.start, name)
@@ -146,7 +151,7 @@ class Simulation:
 
     def start(self, name):
         if name == BOARD and self.host is None:
-            self.host = Host(Journal(self.workspace.log), self._from_board, self.now)
+            self.host = Host(Journal(self.workspace.log), self._from_board, self.now, self.launch)
             self._tick(self.host)
         elif name != BOARD and name not in self.processes:
             route, guest = (

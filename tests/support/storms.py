@@ -74,6 +74,7 @@ class Scenario:
     def weather(self, seed):
         """Check one seed's storm against the unbroken run, and return its mishaps."""
         weather = replace(STORM, call_seconds=0.02 * (seed % 2))
+        weather = replace(weather, findings_bytes=0) if seed % 4 > 1 else weather
         storm = Simulation(self.team, self.folder / str(seed), seed, weather, self.guests)
         results = storm.run(self.problems)
         with storm.blamed():

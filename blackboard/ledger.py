@@ -1,0 +1,116 @@
+"""The calls that one part has been paid for in one problem, however often its search began."""
+
+import math
+
+from lteam.protocol.log.records import Paid
+from lteam.protocol.problem.declarations import Call, Declaration, Point
+from lteam.protocol.problem.designs import Design, checks
+from lteam.protocol.problem.problems import Fault, add_faults
+from lteam.protocol.problem.wiring import Wiring
+
+AGREEMENT = 1e-6  # how far a live result may be from the logged one, relative to its size
+
+
+class Ledger:
+    """A call may be logged several times: ahead of its answer, in it, and after a restart.
+
+    Each try is counted once.
+    """
+
+    def __init__(self, own: Declaration) -> None:
+        self.own = own
+        self.calls: dict[Point, Call] = {}  # those that still hold, each with all its tries
+        self.doubted: set[Point] = set()  # of those, the ones from before a resume
+        self.tries = 0
+        self.charged = 0  # the tries that count toward the limit on calls
+        self.seconds = 0.0
+        self.faults: dict[str, Fault] = {}
+        self._routed: dict[Point, list[Paid]] = {}  # the tries that were assigned one by one
+        self._blamed: dict[Point, int] = {}  # the failures that are in `faults`
+
+    def unpaid(self, call: Call) -> int:
+        """How many of a call's tries are not yet logged."""
+        logged = self.calls.get(call.point)
+        return call.tries - (logged.tries if logged else 0)
+
+    def pay(self, call: Call) -> None:
+        """Enter a call that stands for all the tries at its point so far."""
+        if (tries := self.unpaid(call)) > 0:
+            self._charge(call, tries)
+        self.keep(call)
+
+    def pay_routed(self, paid: Paid) -> None:
+        """Enter a single try."""
+        call = paid.call
+        if call.tries:
+            self._routed[call.point] = [*self.tried(call.point), paid]
+            self._charge(call, call.tries)
+            self._fault(paid.agent, call, call.failures)
+
+    def pay_confirming(self, paid: Paid) -> None:
+        self.tries += paid.call.tries
+        self._fault(paid.agent, paid.call, paid.call.failures)
+
+    def keep(self, call: Call) -> None:
+        if call.tries:
+            self.calls[call.point] = call
+
+    def blame(self, agent: str, call: Call) -> None:
+        """Count the failures of a call that stands for all the tries at its point."""
+        if call.failures:
+            self._fault(agent, call, call.failures - self._blamed.get(call.point, 0))
+            self._blamed[call.point] = call.failures
+
+    def tried(self, point: Point) -> list[Paid]:
+        if point in self._routed or point not in self.calls:
+            return self._routed.get(point, [])
+        return [Paid(0, self.own.part, "", self.calls[point])]
+
+    def doubt(self) -> None:
+        self.doubted = {*self.calls, *self._routed}
+
+    def void(self) -> None:
+        """The model is no longer the one that made these calls."""
+        self.calls, self._routed, self._blamed = {}, {}, {}
+        self.doubted, self.charged = set(), 0
+
+    def _charge(self, call: Call, tries: int) -> None:
+        self.tries += tries
+        self.charged += tries
+        self.seconds += call.seconds
+        self.doubted.discard(call.point)
+
+    def _fault(self, agent: str, call: Call, failures: int) -> None:
+        if failures > 0:
+            inputs = dict(zip(self.own.inputs, call.point, strict=True))
+            add_faults(self.faults, {agent: Fault(failures, call.error, inputs)})
+
+
+def confirms(live: Call, part: str, design: Design, wiring: Wiring, relax: bool) -> bool:
+    """Whether a live call gives the results that a design rests on, and misses no more limits."""
+    logged = design.calls[part]
+    if not live.ok or not all(
+        math.isclose(now, then, rel_tol=AGREEMENT)
+        for now, then in zip(_results(live), _results(logged), strict=True)
+    ):
+        return False
+    found = list(checks(wiring, design.values, design.calls | {part: live}, relax))
+    return all(check.met for check in found) and sum(c.steps for c in found) <= design.steps
+
+
+def _results(call: Call) -> tuple[float, ...]:
+    return call.cost or 0.0, *call.outputs, *call.readings
+
+
+def still_hold(before: Declaration, now: Declaration) -> bool:
+    """Whether an agent's calls are those of its model as it is now declared."""
+    keyed = bool(before.key and now.key)
+    # A key leaves out the catalogues, whose rows a call's point only names.
+    by_key = keyed and not any(domain.catalog for domain in now.domains.values())
+    same = (not keyed or before.key == now.key) and (
+        by_key or before.fingerprint == now.fingerprint
+    )
+    return same and all(
+        getattr(before, names) == getattr(now, names)
+        for names in ("name", "inputs", "outputs", "readings", "units")
+    )
