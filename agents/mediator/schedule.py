@@ -1,8 +1,8 @@
 """The whole search for one problem: which methods run, and in what order."""
 
+from lteam.agents.mediator.continuous import optimize, suits
 from lteam.agents.mediator.search import Cycles, Search, Stop
 from lteam.agents.negotiation.mediation import negotiate
-from lteam.agents.quotes.optimizing import optimize, suits
 from lteam.agents.revision.rounds import DRAWS, Revision
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.revision import EXHAUSTED

@@ -1,10 +1,10 @@
-"""Where chance would not do, revision leaves continuous values to steps over quotes."""
+"""Where chance would not do, revision leaves continuous values to trust-region steps."""
 
 import math
 from collections.abc import Iterable
 
+from lteam.agents.mediator.continuous import mend, polish
 from lteam.agents.mediator.search import Cycles
-from lteam.agents.quotes.optimizing import mend, polish
 from lteam.agents.revision.drafts import Draft, Scales
 from lteam.agents.revision.patience import CLEAR_GAIN
 from lteam.protocol.problem.designs import Design

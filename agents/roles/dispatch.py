@@ -7,7 +7,9 @@ from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.negotiation.turns import take_turn
 from lteam.agents.revision.following import follow
 from lteam.agents.revision.leading import lead
+from lteam.agents.roles.exchange import exchange
 from lteam.protocol.search.negotiation import Turn
+from lteam.protocol.search.quadratic import FitModels
 from lteam.protocol.search.revision import Follow, Lead
 from lteam.protocol.search.tasks import Answer, Evaluate, Evaluated, Finding, Request
 
@@ -22,6 +24,7 @@ HANDLERS: dict[type, Callable[[CallHistory, Any], Work[Finding]]] = {
     Lead: lead,
     Follow: follow,
     Turn: take_turn,
+    FitModels: exchange,
 }
 
 

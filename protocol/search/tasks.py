@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.search.negotiation import Proposal, Turn
+from lteam.protocol.search.quadratic import FitModels, FittedModels
 from lteam.protocol.search.revision import Follow, Lead, Offers
 
 
@@ -20,8 +21,8 @@ class Evaluated(Struct, frozen=True, tag="evaluated"):
     pass
 
 
-Task = Evaluate | Lead | Follow | Turn
-Finding = Evaluated | Offers | Proposal
+Task = Evaluate | Lead | Follow | Turn | FitModels
+Finding = Evaluated | Offers | Proposal | FittedModels
 
 
 class Request(Struct, frozen=True, array_like=True):

@@ -1,17 +1,22 @@
-"""The search by quotes, on the published problems and on small teams made for one promise."""
+"""The search by local models, on the published problems and on small teams for one promise."""
 
 import json
 from pathlib import Path
 
+import memory
 import numpy as np
 import pytest
 from memory import MemoryTeam
 from team_files import make_team
 
+from lteam.agents.mediator.continuous import descend
+from lteam.agents.mediator.lockstep import Lockstep, Trial
 from lteam.agents.qp import solve_qp
 from lteam.deploy import load_team
 from lteam.protocol.log.notes import Best, Concession, Move
 from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.search.quadratic import FitModels
+from lteam.protocol.wire.codec import encode
 
 TEAMS = Path(__file__).parents[2] / "benchmarks" / "teams"
 KNOWN = json.loads((TEAMS / "optima.json").read_text())
@@ -108,7 +113,8 @@ def test_story_leads_from_a_first_design_to_the_best():
     story = [move for move in moves if move.design == number.number]
     while story[0].parent:
         story[:0] = [move for move in moves if move.design == story[0].parent]
-    assert [move.role for move in story[:4]] == ["initiate", "extend", "extend", "revise"]
+    assert [move.role for move in story[:5]] == ["initiate", *["critique"] * 3, "revise"]
+    assert all((move.part == "mediator") == (move.role != "critique") for move in story)
     assert {n: v for move in story for n, v in move.values.items()} == number.design.values
 
 
@@ -153,6 +159,48 @@ def test_output_with_no_range_is_never_made_up(tmp_path):
     calls = recorded(team)
     assert team.solve().ending.design.values["x"] == pytest.approx(3, rel=0.01)
     assert {call.point for call in calls["b"]} <= {call.outputs for call in calls["a"]}
+
+
+def test_descent_holds_the_choices_of_its_design_and_gives_up_behind_a_rival(tmp_path, monkeypatch):
+    toml = """
+        parameters = { x = { range = [0, 9] }, kind = { choices = ["a", "b"] } }
+        agents.a.model = "m.py:a"
+    """
+    models = "def a(x, kind): return dict(cost=(1 + (x - 2) ** 2) if kind == 'a' else 5 + 2**x - x)"
+    found = []
+
+    def path(lockstep, kind, **terms):
+        design = yield Trial({"x": 7.0, "kind": kind})
+        found.append((yield from descend(lockstep, design, {}, **terms)))
+
+    def solve(search):
+        lockstep = Lockstep(search)
+        yield from lockstep.run([path(lockstep, "a")])
+        yield from lockstep.run([path(lockstep, "b", rival=found[0].score)])
+        yield from lockstep.run([path(lockstep, "b")])
+        return "done"
+
+    monkeypatch.setattr(memory, "solve", solve)
+    small(tmp_path, toml, models).solve()
+    assert [design.values["kind"] for design in found] == ["a", "b", "b"]
+    assert found[0].score == pytest.approx(1, rel=1e-3)
+    assert found[2].score == pytest.approx(5.91393, rel=1e-3) and found[2].score < found[1].score
+
+
+def test_agent_is_asked_only_in_its_own_names_and_never_twice_for_one_model(monkeypatch):
+    team, asked, perform = published("alkylation"), [], memory.perform
+
+    def recording(history, request, seed):
+        if isinstance(request.task, FitModels):
+            own, fits = history.declaration, request.task.fits
+            asked.extend((own.part, len(history.calls), fit) for fit in fits)
+            others = team.team.team_spec.parameters.keys() - {*own.inputs, *own.outputs}
+            assert not any(encode(name) in encode(request.task.scoring) for name in others)
+        return perform(history, request, seed)
+
+    monkeypatch.setattr(memory, "perform", recording)
+    team.solve(max_calls=150)
+    assert len(set(asked)) == len(asked) > 10
 
 
 SOFT = """

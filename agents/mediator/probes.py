@@ -5,68 +5,69 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lteam.agents.quotes.market import Market
-from lteam.agents.quotes.paths import Path, Probes
-from lteam.agents.quotes.space import Space
-from lteam.agents.quotes.step import Step
+from lteam.agents import settings
+from lteam.agents.mediator.lockstep import Path, Probes
+from lteam.agents.mediator.space import Space
+from lteam.agents.mediator.step import Step
+from lteam.agents.mediator.team_model import TeamModel
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value
 
-PROBE = 0.02  # how far a probe goes along its axis, at most
-
 Inputs = list[tuple[str, str]]  # by part and name
 
 
-def unprobed(space: Space) -> Inputs:
-    return [
-        (part, name)
-        for part, quoter in space.quoters.items()
-        for name, probed in zip(quoter.names, quoter.probed, strict=True)
-        if not probed
-    ]
+def unprobed(space: Space, design: Design) -> Inputs:
+    """The inputs that no two calls with the design's held values differ in alone."""
+    found = []
+    for part, inputs in space.layout.inputs.items():
+        table = space.tables[part]
+        probed = table.probed[table.sharing(design.calls[part].point, inputs)[0]]
+        found += [(part, table.own.inputs[n]) for n in inputs if not probed[:, n].any()]
+    return found
 
 
-def doubtful(market: Market, step: Step, radius: float, stake: float, resize: bool) -> Inputs:
+def doubtful(model: TeamModel, step: Step, radius: float, stake: float, resize: bool) -> Inputs:
     """The inputs whose slopes are so uncertain that a step could be wrong by more than `stake`."""
-    space, at, found = market.space, market.expand(step.offset), []
+    space, at, found = model.space, model.expand(step.offset), []
     weights = np.abs(at.influence[0] - step.multipliers @ at.influence[1:])
-    weights += 0.1 * (step.rows < at.errors[1:]) @ np.abs(at.influence[1:])
-    weights *= market.quote.roughness
-    for part, quoter in space.quoters.items():
-        rows, n = space.layout.responses[part], len(quoter.names)
-        doubt = market.quote.doubt[rows, :n, :n]
-        movable = [resize or space.index[name] not in space.discrete for name in quoter.names]
+    weights += settings.TIGHT_ROW_WEIGHT * (step.rows < at.errors[1:]) @ np.abs(at.influence[1:])
+    weights *= model.local.roughness
+    for part, table in space.tables.items():
+        names = [table.own.inputs[n] for n in space.layout.inputs[part]]
+        rows, n = space.layout.responses[part], len(names)
+        root = model.local.spread[rows, :n, :n]
+        covariance = root.mT @ root
+        movable = [resize or space.index[name] not in space.discrete for name in names]
         for _ in range(n):
-            spread = np.sqrt(np.abs(np.diagonal(doubt, axis1=1, axis2=2)))
+            spread = np.sqrt(np.abs(np.diagonal(covariance, axis1=1, axis2=2)))
             # A slope that is known as well as the curvature allows gains nothing from a probe.
             risk = radius * weights[rows] @ (spread * (spread > radius / 2)) * movable
             column = int(risk.argmax())
             if not risk[column] > stake:
                 break
-            found.append((part, quoter.names[column]))
-            known = doubt[:, column] / np.hypot(spread[:, column, None], 0.1 * radius)
-            doubt -= known[:, None] * known[..., None]
+            found.append((part, names[column]))
+            error = np.hypot(spread[:, column, None], settings.PROBE_SHARE * radius)
+            known = covariance[:, column] / error
+            covariance -= known[:, None] * known[..., None]
     return found
 
 
-def probe(space: Space, design: Design, inputs: Inputs, distance: float = PROBE) -> Path[bool]:
+def probe(
+    space: Space, design: Design, inputs: Inputs, distance: float = settings.PROBE_DISTANCE
+) -> Path[bool]:
     """Call parts with one input changed at a time, and say whether that took any new call."""
-    space.update()
     calls = space.search.calls
     points: dict[str, list[Point]] = {}
     for part, name in inputs:
         for value in _neighbours(space, name, float(design.values[name]), distance):
-            point = space.quoters[part].own.point(design.values | {name: value})
+            point = space.tables[part].own.point(design.values | {name: value})
             if value != design.values[name] and (point not in calls[part] or calls[part][point].ok):
                 points.setdefault(part, []).append(point)
                 break
     new = any(point not in calls[part] for part in points for point in points[part])
-    yield Probes(points)
-    for part, asked in points.items():
-        for point in asked:
-            if (call := calls[part].get(point)) and call.ok:
-                space.quoters[part].compare(design.calls[part], call)
+    if new:
+        yield Probes(points)
     return new
 
 

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lteam.agents import settings
 from lteam.agents.arrays import Array, Box
-from lteam.agents.quotes.market import Market
-from lteam.agents.quotes.space import Sizes
-from lteam.agents.quotes.step import PRICE, Step, plan
+from lteam.agents.mediator.space import Sizes
+from lteam.agents.mediator.step import Step, plan
+from lteam.agents.mediator.team_model import TeamModel
 
-# A limit on nodes, unlike one on time, gives the same answer on every run. What is turned off
-# takes longer than it saves on programmes this small.
+# What is turned off takes longer than it saves on programmes this small.
 HIGHS: dict[str, Any] = {
     "output_flag": False,
     "threads": 1,
-    "mip_max_nodes": 200,
+    "mip_max_nodes": settings.MILP_NODES,
     "presolve": "off",
     "mip_heuristic_run_feasibility_jump": False,
     "mip_heuristic_run_rins": False,
@@ -33,40 +33,41 @@ class Option(NamedTuple):
     offset: float
 
 
-def pinned(market: Market, box: Box, offset: Array) -> Box:
+def pinned(model: TeamModel, box: Box, offset: Array) -> Box:
     """The box with the discrete variables held at `offset`."""
-    low, high, discrete = box[0].copy(), box[1].copy(), market.space.discrete
+    low, high, discrete = box[0].copy(), box[1].copy(), model.space.discrete
     low[discrete] = high[discrete] = offset[discrete]
     return low, high
 
 
-def plan_sizes(market: Market, box: Box, barred: Sequence[Sizes] = ()) -> Step | None:
+def plan_sizes(model: TeamModel, box: Box, barred: Sequence[Sizes] = ()) -> Step | None:
     """The best step to sizes that exist and are not barred; None if there are no others.
 
     The estimate is minimized as if any size existed, and the sizes near that are then combined.
     """
-    count = len(market.space.discrete)
-    if len(_options(market, box, market.origin)) == count:
+    count = len(model.space.discrete)
+    if len(_options(model, box, model.origin)) == count:
         return None
-    relaxed = plan(market, box)
-    options = _options(market, box, relaxed.offset)
+    relaxed = plan(model, box)
+    options = _options(model, box, relaxed.offset)
     chosen = [it for it in options if abs(it.offset - relaxed.offset[it.variable]) < 1e-6]
     if barred or len(chosen) != count:
-        chosen = _combine(market, relaxed, options, barred)
+        chosen = _combine(model, relaxed, options, barred)
     if not chosen:
         return None
     offset = relaxed.offset.copy()
     for option in chosen:
         offset[option.variable] = option.offset
-    return plan(market, pinned(market, box, offset), relaxed)
+    return plan(model, pinned(model, box, offset), relaxed)
 
 
-def _options(market: Market, box: Box, near: Array) -> list[Option]:
-    """For each discrete variable, the sizes in the box that are within two of an offset."""
-    space, options = market.space, []
+def _options(model: TeamModel, box: Box, near: Array) -> list[Option]:
+    """For each discrete variable, the sizes in the box that are next to an offset."""
+    space, options = model.space, []
     for n in space.discrete:
-        axis, origin = market.axes[n], market.centre[n]
-        for value in space.extents[space.free[n]].domain.around(axis.moved(origin, near[n]), 2):
+        axis, origin = model.axes[n], model.centre[n]
+        there = axis.moved(origin, near[n])
+        for value in space.extents[space.free[n]].domain.around(there, settings.SIZES_EACH_SIDE):
             offset = axis.offset(origin, float(value))
             if box[0][n] - 1e-9 <= offset <= box[1][n] + 1e-9:
                 options.append(Option(n, float(value), offset))
@@ -74,22 +75,27 @@ def _options(market: Market, box: Box, near: Array) -> list[Option]:
 
 
 def _combine(
-    market: Market, relaxed: Step, options: list[Option], barred: Sequence[Sizes]
+    model: TeamModel, relaxed: Step, options: list[Option], barred: Sequence[Sizes]
 ) -> list[Option]:
     """Pick one option for each variable, by a mixed-integer programme around the relaxed step."""
-    discrete, count, m = market.space.discrete, len(options), len(relaxed.rows)
+    discrete, count, m = model.space.discrete, len(options), len(relaxed.rows)
     variables, values, offsets = map(np.array, zip(*options, strict=True))
     moved = np.tile(relaxed.offset, (count, 1))
     moved[np.arange(count), variables] = offsets
-    scores, rows = market.estimate(moved)
-    smooth = np.delete(np.arange(market.size), discrete)
-    slopes = market.expand(relaxed.offset).slopes[:, smooth]
+    scores, rows = model.estimate(moved)
+    smooth = np.delete(np.arange(model.size), discrete)
+    slopes = model.expand(relaxed.offset).slopes[:, smooth]
 
-    # Columns: the options, the continuous variables, and each row's shortfall and excess.
-    costs = np.r_[scores - relaxed.score, slopes[0], np.full(m, PRICE), PRICE * market.equal]
+    # Columns: the options, the continuous variables, and each row's violation and excess.
+    costs = np.r_[
+        scores - relaxed.score,
+        slopes[0],
+        np.full(m, settings.PENALTY),
+        settings.PENALTY * model.equal,
+    ]
     low, high = ((edge - relaxed.offset)[smooth] for edge in relaxed.box)
     low, high = np.r_[[0] * count, low, [0] * 2 * m], np.r_[[1] * count, high, [np.inf] * 2 * m]
-    # Rows: the market's, one option for each variable, and not all of any barred combination.
+    # Rows: the team model's, one option for each variable, and not all of any barred combination.
     limits = np.hstack([(rows - relaxed.rows).T, slopes[1:], np.eye(m), -np.eye(m)])
     one_each = variables == np.array(discrete)[:, None]
     same = np.array(barred).reshape(-1, len(discrete))[:, one_each.argmax(axis=0)] == values
@@ -105,7 +111,7 @@ def _solve_milp(costs: Array, box: Box, matrix: Array, bounds: Box, binaries: in
     """Which of the first columns, the binary ones, are 1 in the best solution found."""
     import highspy
 
-    if not np.abs(costs).max() + np.abs(matrix).max() + np.abs(bounds).max() < 1e12:
+    if not np.abs(costs).max() + np.abs(matrix).max() + np.abs(bounds).max() < settings.HUGE:
         return []
     solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     for name, value in HIGHS.items():

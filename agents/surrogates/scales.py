@@ -1,15 +1,13 @@
-"""The coordinates in which steps are measured, so that no one has to scale a parameter."""
+"""The scales on which steps are measured, so that no one has to scale a parameter."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.protocol.problem.parameters import Domain, Value
-
-WIDEST_UNIT = 2.5  # in logarithms: models bend within a factor of 12, however wide their range
-TINY = 1e-12  # how near to its pole a logarithmic scale reaches
 
 
 def grow(exponent: Array) -> Array:
@@ -19,7 +17,7 @@ def grow(exponent: Array) -> Array:
 
 
 def stretch(offset: Array, bend: Array) -> Array:
-    """Undo a logarithm, keeping the slope at zero. A bend of zero changes nothing."""
+    """`(exp(bend * offset) - 1) / bend`, which undoes a logarithm. A bend of 0 changes nothing."""
     flat = bend == 0
     return np.where(flat, offset, np.expm1(np.minimum(bend * offset, 60.0)) / (bend + flat))
 
@@ -27,7 +25,9 @@ def stretch(offset: Array, bend: Array) -> Array:
 def compress(change: Array, bend: Array) -> Array:
     """The inverse of `stretch`: the logarithm of the distance to a pole at `-1 / bend`."""
     flat = bend == 0
-    return np.where(flat, change, np.log1p(np.maximum(bend * change, TINY - 1)) / (bend + flat))
+    return np.where(
+        flat, change, np.log1p(np.maximum(bend * change, settings.POLE_GAP - 1)) / (bend + flat)
+    )
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Axis:
     def spanning(cls, low: float, high: float) -> "Axis":
         if low <= 0 or low == high:
             return cls(high - low or 1.0)
-        return cls(min(math.log(high / low), WIDEST_UNIT), log=True)
+        return cls(min(math.log(high / low), settings.WIDEST_UNIT), log=True)
 
     @property
     def bend(self) -> float:
@@ -74,7 +74,7 @@ class Extent:
 
     def at_share(self, share: float) -> Value:
         """The value this far from one end to the other: by count if few, else along the axis."""
-        if self.discrete and (size := self.domain.size) <= 100:
+        if self.discrete and (size := self.domain.size) <= settings.FEW_SIZES:
             return self.domain.ranked(min(int(share * size), size - 1))
         length = self.axis.offset(self.low, self.high)
         return self.domain.nearest(self.axis.moved(self.low, share * length))

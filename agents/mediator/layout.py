@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from lteam.agents.arrays import Array
-from lteam.agents.quotes.quoter import Quoter
+from lteam.agents.surrogates.call_table import CallTable
 from lteam.protocol.problem.wiring import Wiring
 
 
@@ -13,24 +13,29 @@ class Layout:
     """Variables are numbered by `index`, the `free` ones first. One number more stands for none."""
 
     def __init__(
-        self, wiring: Wiring, quoters: Mapping[str, Quoter], index: Mapping[str, int], free: int
+        self, wiring: Wiring, tables: Mapping[str, CallTable], index: Mapping[str, int], free: int
     ) -> None:
-        none, width = len(index), max(len(quoter.names) for quoter in quoters.values())
+        # The inputs of each part that vary, by their places in its points.
+        self.inputs = {
+            part: tuple(n for n, name in enumerate(own.inputs) if name in index)
+            for part, own in wiring.parts.items()
+        }
+        none, width = len(index), max(map(len, self.inputs.values()))
         stage_of = {part: n for n, parts in enumerate(wiring.stages) for part in parts}
         self.responses: dict[str, Array] = {}  # of each part
         reads: list[list[int]] = []
         links: list[int] = []
         equal: list[bool] = []
         stages: list[int] = []
-        for part, quoter in quoters.items():
-            self.responses[part] = len(links) + np.arange(quoter.width)
-            inputs = [index[name] for name in quoter.names]
-            reads += [inputs + [none] * (width - len(inputs))] * quoter.width
-            links += [none, *(index[name] for name in quoter.outputs)]
-            links += [none] * (quoter.width - quoter.first_limit)
-            equal += [True] * quoter.first_limit
-            equal += [limit.sense == "equal" for limit in quoter.own.limits] + [False]
-            stages += [stage_of[part]] * quoter.width
+        for part, table in tables.items():
+            self.responses[part] = len(links) + np.arange(table.width)
+            inputs = [index[table.own.inputs[n]] for n in self.inputs[part]]
+            reads += [inputs + [none] * (width - len(inputs))] * table.width
+            links += [none, *(index[name] for name in table.outputs)]
+            links += [none] * (table.width - table.first_limit)
+            equal += [True] * table.first_limit
+            equal += [limit.sense == "equal" for limit in table.own.limits] + [False]
+            stages += [stage_of[part]] * table.width
         self.reads = np.array(reads, dtype=int)  # the variables that each response depends on
         self.links = np.array(links)  # the variable that each must equal
 

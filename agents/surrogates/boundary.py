@@ -2,18 +2,20 @@
 
 import numpy as np
 
+from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.qp import solve_qp
 
 
-def fence(good: Array, failed: Array) -> tuple[float, Array]:
+def fit_boundary(good: Array, failed: Array) -> tuple[float, Array]:
     """The level at the centre and the slopes of the widest gap between two sets of offsets.
 
-    It is positive on the side of the centre. Each step onto it halves the gap that is left.
+    This is a linear support vector machine on `good` and `failed`, each (calls, inputs).
+    The plane is positive on the side of the centre. Each step onto it halves the gap.
     """
     n = good.shape[1]
     good, failed = (
-        side[np.argsort((side**2).sum(axis=1), kind="stable")[: 4 * n + 4]]
+        side[np.argsort((side**2).sum(axis=1), kind="stable")[: settings.BOUNDARY_CALLS * (n + 1)]]
         for side in (good, failed)
     )
     size = float(np.linalg.norm(failed[0])) or 1.0
@@ -22,7 +24,8 @@ def fence(good: Array, failed: Array) -> tuple[float, Array]:
     lengths = 1 + np.linalg.norm(points, axis=1)
     rows = np.column_stack([points, np.ones(len(points))]) * (signs / lengths)[:, None]
     # The region need not be flat, so far calls may end up on the wrong side.
-    prices, equal = 2 + 100 / lengths, np.zeros(len(rows), bool)
+    prices = settings.FAR_PRICE + settings.NEAR_PRICE / lengths
+    equal = np.zeros(len(rows), bool)
     box = (np.r_[np.full(n, -1e3), 1.0], np.full(n + 1, 1e3))
     hessian = np.diag(np.r_[np.full(n, 1e-2), 1e-6])
     plane, _ = solve_qp(hessian, np.zeros(n + 1), rows, -1 / lengths, equal, prices, box)

@@ -1,12 +1,11 @@
-"""Finding the fewest steps by which soft limits must give way."""
+"""Soft limits: finding the fewest steps by which they must give way."""
 
 from collections.abc import Iterator
 
+from lteam.agents import settings
+from lteam.agents.mediator.multistart import Multistart
 from lteam.agents.mediator.search import Cycles, Search
-from lteam.agents.quotes.restarts import ABREAST, WARM, Campaign
-from lteam.agents.quotes.space import Allowance
-
-MOST_ALLOWANCES = 48  # that are tried, since their number explodes with the soft limits
+from lteam.agents.mediator.space import Allowance
 
 
 def full_allowance(search: Search) -> Allowance:
@@ -20,26 +19,28 @@ def full_allowance(search: Search) -> Allowance:
     }
 
 
-def concede_less(loose: Campaign) -> Cycles[None]:
+def concede_less(loose: Multistart) -> Cycles[None]:
     """From the best design, try allowances with fewer steps, and others with as many."""
     space, search = loose.space, loose.space.search
-    campaigns = [loose]
-    while search.best and len(campaigns) < MOST_ALLOWANCES:
-        batch: list[Campaign] = []
+    tried = [loose]
+    while search.best and len(tried) < settings.MOST_ALLOWANCES:
+        batch: list[Multistart] = []
         rivals = _rivals(space.concessions(search.best), loose.allowance)
         for allowance in sorted(rivals, key=lambda steps: sum(steps.values())):
-            repeated = any(allowance == other.allowance for other in campaigns + batch)
-            hopeless = any(_within(allowance, it.allowance) for it in campaigns if not it.leader)
-            if not repeated and not hopeless and len(batch) < ABREAST:
-                batch.append(Campaign(space, loose.walker, allowance))
+            repeated = any(allowance == other.allowance for other in tried + batch)
+            hopeless = any(_within(allowance, it.allowance) for it in tried if not it.leader)
+            if not repeated and not hopeless and len(batch) < settings.ABREAST:
+                batch.append(Multistart(space, allowance))
         if not batch:
             break
         start = space.admit(search.best.values)
-        yield from loose.walker.walk([campaign.explore(start, WARM) for campaign in batch])
-        campaigns += batch
-    for campaign in campaigns:
-        if search.best and campaign.allowance == space.concessions(search.best):
-            yield from loose.walker.walk([campaign.refine()])
+        yield from loose.lockstep.run(
+            [multistart.explore(start, settings.WARM_RADIUS) for multistart in batch]
+        )
+        tried += batch
+    for multistart in tried:
+        if search.best and multistart.allowance == space.concessions(search.best):
+            yield from loose.lockstep.run([multistart.refine()])
 
 
 def _rivals(taken: Allowance, loosest: Allowance) -> Iterator[Allowance]:

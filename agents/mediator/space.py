@@ -1,14 +1,14 @@
-"""What a search by quotes may vary, and what it has learned of each part."""
+"""The variables of a descent, and the axes along which they move."""
 
 from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.mediator.search import Search
-from lteam.agents.quotes.coordinates import WIDEST_UNIT, Axis, Extent
-from lteam.agents.quotes.layout import Layout
-from lteam.agents.quotes.quoter import Quoter
+from lteam.agents.mediator.layout import Layout
+from lteam.agents.mediator.lockstep import Lockstep
+from lteam.agents.surrogates.scales import Axis, Extent
 from lteam.protocol.problem.designs import Design, checks
 from lteam.protocol.problem.parameters import Value, Values
 
@@ -21,11 +21,11 @@ class Space:
     """The free variables are numeric choices and the assumptions of loops; outputs follow."""
 
     def __init__(
-        self, search: Search, values: Mapping[str, Value], still: Collection[str] = ()
+        self, lockstep: Lockstep, values: Mapping[str, Value], still: Collection[str] = ()
     ) -> None:
         """Choices that are not numbers are held at `values`, and so are those in `still`."""
-        self.search = search
-        wiring = search.wiring
+        self.lockstep, self.search, self.tables = lockstep, lockstep.search, lockstep.tables
+        wiring = self.search.wiring
         self.extents = {
             name: Extent(domain)
             for name, domain in wiring.domains.items()
@@ -48,13 +48,7 @@ class Space:
         self.index = {name: n for n, name in enumerate(self.names)}
         self.discrete = [n for n, name in enumerate(self.free) if self.extents[name].discrete]
         self.smooth = len(self.discrete) < len(self.free)  # some variable is continuous
-        held = self.held | search.requirements
-        self.quoters = {part: Quoter(search, part, self.index, held) for part in wiring.parts}
-        self.layout = Layout(wiring, self.quoters, self.index, len(self.free))
-
-    def update(self) -> None:
-        for quoter in self.quoters.values():
-            quoter.update()
+        self.layout = Layout(wiring, self.tables, self.index, len(self.free))
 
     def draw(self, count: int) -> list[Values]:
         """Random starts that between them cover each axis evenly."""
@@ -84,8 +78,8 @@ class Space:
 
     def produced(self, name: str) -> Array:
         """Every value that an output has had."""
-        quoter = self.quoters[self.search.wiring.producer[name]]
-        return quoter.responses[:, 1 + quoter.outputs.index(name)]
+        table = self.tables[self.search.wiring.producer[name]]
+        return table.responses[:, 1 + table.outputs.index(name)]
 
     def axis(self, name: str, value: float) -> Axis:
         """The axis of a variable that stands at `value`."""
@@ -96,16 +90,18 @@ class Space:
         # An output may leave its range, or have none, so its axis follows what was produced.
         seen = self.produced(name)
         if seen.min() > 0 and (extent is None or extent.low >= 0):
-            return Axis(extent.axis.bend if extent and extent.axis.log else WIDEST_UNIT, log=True)
+            return Axis(
+                extent.axis.bend if extent and extent.axis.log else settings.WIDEST_UNIT, log=True
+            )
         usual = extent.high - extent.low if extent else 2 * float(np.median(np.abs(seen)))
         return Axis(max(usual, abs(value)) or 1.0)
 
     def _axis_from_zero(self, name: str, extent: Extent, value: float) -> Axis:
         """A range may start at zero only because its owner knew no better lower end."""
-        readers = [self.quoters[part] for part in self.search.wiring.readers[name]]
-        if any((it.failed[:, it.names.index(name)] == 0).any() for it in readers):
-            return Axis(WIDEST_UNIT, log=True, shift=1e-3 * value)
-        reached = any((it.inputs[:, it.names.index(name)] == 0).any() for it in readers)
-        if value < 0.05 * extent.high and not reached:
-            return Axis(WIDEST_UNIT, log=True, shift=0.1 * value)
+        readers = [self.tables[part] for part in self.search.wiring.readers[name]]
+        if any((it.failed[:, it.own.inputs.index(name)] == 0).any() for it in readers):
+            return Axis(settings.WIDEST_UNIT, log=True, shift=settings.FAILED_ZERO_SHIFT * value)
+        reached = any((it.inputs[:, it.own.inputs.index(name)] == 0).any() for it in readers)
+        if value < settings.NEAR_ZERO * extent.high and not reached:
+            return Axis(settings.WIDEST_UNIT, log=True, shift=settings.ZERO_SHIFT * value)
         return extent.axis

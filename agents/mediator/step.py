@@ -1,0 +1,90 @@
+"""The best step in the team model, found without a call."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lteam.agents import settings
+from lteam.agents.arrays import Array, Box
+from lteam.agents.mediator.team_model import TeamModel
+from lteam.agents.qp import solve_qp
+
+
+@dataclass(frozen=True)
+class Step:
+    offset: Array
+    score: float  # its change, as estimated
+    rows: Array
+    multipliers: Array
+    box: Box
+
+    @property
+    def length(self) -> float:
+        return float(np.abs(self.offset).max())
+
+
+def plan(
+    model: TeamModel,
+    box: Box,
+    start: Step | None = None,
+    reserve: Array | float = 0.0,
+    damping: float = settings.LOOSE_DAMPING,
+) -> Step:
+    """Minimize the estimate by sequential quadratic programming.
+
+    It minimizes `score(d) + damping * |d|² / 2 + PENALTY * violation(rows(d) - reserve)` over the
+    offsets `d` in the box, with a line search on each quadratic programme's move.
+    """
+    (low, high), equal = box, model.equal
+    offset = np.clip(start.offset if start else model.origin, low, high)
+    multipliers = start.multipliers if start else np.zeros(len(equal))
+    moving, weights = high - low > 1e-12, np.zeros(len(equal))
+    score, rows = model.estimate(offset)
+    for _ in range(settings.SQP_ITERATIONS if moving.any() else 0):
+        at = model.expand(offset, multipliers)
+        if not np.abs(at.hessian).max() + np.abs(at.slopes).max() < settings.HUGE:
+            break  # the local models have been read far beyond what they can tell
+        hessian = at.hessian[moving][:, moving] + damping * np.eye(moving.sum())
+        jacobian, levels = at.slopes[1:, moving], rows - reserve
+        room = ((low - offset)[moving], (high - offset)[moving])
+        move = np.zeros(model.size)
+        move[moving], multipliers = solve_qp(
+            _convex(hessian, jacobian[equal]),
+            (at.slopes[0] + damping * offset)[moving],
+            jacobian,
+            levels,
+            equal,
+            np.full(len(rows), settings.PENALTY),
+            room,
+        )
+        weights = np.maximum(
+            settings.MULTIPLIER_MARGIN * np.abs(multipliers) + settings.LEAST_SQP_WEIGHT,
+            weights / 2,
+        )
+        tries = offset + np.outer(settings.LINE_SEARCH, move)
+        scores, outcomes = model.estimate(tries)
+        missed = model.violation(outcomes - reserve)
+        merits = scores + damping * (tries**2).sum(axis=1) / 2 + missed @ weights
+        size = np.abs(move).max()
+        # A short move along a curved limit misses it a little, which the next one mends.
+        full = merits[1] < merits[0] or size < settings.SHORT_MOVE * np.abs(offset).max()
+        best = 1 if full else int(np.nan_to_num(merits, nan=np.inf).argmin())
+        if not best:
+            break
+        offset, score, rows = tries[best], scores[best], outcomes[best]
+        length = np.abs(offset).max()
+        left = missed[best, jacobian.any(axis=1)].max(initial=0)
+        exact = left < settings.SQP_VIOLATION * length**2 + 1e-9
+        if size < (settings.SETTLED_MOVE if exact else settings.STUCK_MOVE) * length + 1e-9:
+            break
+    return Step(offset, float(score), rows, multipliers, box)
+
+
+def _convex(hessian: Array, equalities: Array) -> Array:
+    """The nearest positive curvature. Across equalities, which fix the move, it is dropped."""
+    _, sizes, ways = np.linalg.svd(equalities)
+    along = ways[(sizes > 1e-9).sum() :]
+    values, vectors = np.linalg.eigh(along @ hessian @ along.T)
+    ways = along.T @ vectors
+    convex: Array = (ways * np.maximum(values, 0)) @ ways.T
+    return convex + settings.LEAST_CURVATURE * np.eye(len(hessian))

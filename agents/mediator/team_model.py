@@ -1,0 +1,240 @@
+"""The team model: all parts' local models around one design, joined by the chain rule."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from lteam.agents import settings
+from lteam.agents.arrays import Array, Box
+from lteam.agents.mediator.lockstep import Fits, Path
+from lteam.agents.mediator.space import Allowance, Space
+from lteam.agents.surrogates.posting import unpack
+from lteam.agents.surrogates.quadratic import Quadratic
+from lteam.agents.surrogates.scales import Axis, compress, grow, stretch
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.search.quadratic import Fit, LocalModel
+
+
+class Expansion(NamedTuple):
+    """The estimate near one offset. Each table has a line for the score, then one for each row."""
+
+    slopes: Array  # (lines, free)
+    hessian: Array  # (free, free): of the Lagrangian
+    influence: Array  # (lines, responses): the derivatives by each part's responses
+    errors: Array  # (lines,): how far off each line may be
+
+
+class TeamModel:
+    """The estimated score and rows, for an offset from the design along each free variable.
+
+    There is a row for each limit, at least zero where it holds, and one for each loop, zero where
+    it closes. Other outputs pass from part to part. Score and rows have slopes of about 1.
+    """
+
+    def __init__(self, space: Space, design: Design, allowance: Allowance) -> None:
+        """It is empty until it is joined: see `around`."""
+        self.space, self.design, self.size = space, design, len(space.free)
+        self.centre = [float(design.values[name]) for name in space.names]
+        self.axes = [space.axis(name, float(design.values[name])) for name in space.names]
+        # One more variable, which stays at zero, pads the parts that have fewer inputs.
+        self._bends = np.array([axis.bend for axis in self.axes] + [0.0])
+        self._rates = np.array([*map(Axis.rate, self.axes, self.centre), 0.0])
+
+        layout = self._layout = space.layout
+        self.equal, self.origin = layout.equal, np.zeros(self.size)
+        self.local = Quadratic.flat(*layout.reads.shape)
+        self._base = self._responses(design)
+        goals = np.concatenate([self._goals(part, allowance) for part in space.tables])
+        self._goal = goals - self._base
+        self._fits: dict[str, Fit] = {}
+        for part, inputs in layout.inputs.items():
+            if inputs:
+                rows = layout.responses[part]
+                reads = layout.reads[rows[0], : len(inputs)]
+                numbers = self._rates[reads], self._bends[reads], goals[rows]
+                self._fits[part] = Fit(
+                    design.calls[part].point, inputs, *(tuple(it.tolist()) for it in numbers)
+                )
+
+    @classmethod
+    def around(cls, space: Space, design: Design, allowance: Allowance) -> Path["TeamModel"]:
+        """Ask each part for its local model at the design, and join those that they post."""
+        model = cls(space, design, allowance)
+        model._join((yield Fits(model._fits)))
+        return model
+
+    def _join(self, posted: Mapping[str, LocalModel | None]) -> None:
+        local = self.local
+        for part, own in posted.items():
+            if own is None:
+                raise np.linalg.LinAlgError(f"{part!r} could not fit its local model")
+            rows, bends = self._layout.responses[part], np.array(self._fits[part].bends)
+            for group in own.groups:
+                columns = np.array(group.inputs)
+                local.enter(rows[list(group.responses)], columns, unpack(group, bends[columns]))
+            if own.boundary:
+                self._goal[rows[-1]] = -own.boundary[0]
+                local.slope[rows[-1], : len(bends)] = own.boundary[1:]
+
+        self._scale = np.ones(1 + len(self._layout.rows))
+        at = self.expand(self.origin)
+        # Curvature counts a little, since the slope is zero at the bottom of a bowl.
+        bent = np.abs(at.influence) @ np.linalg.norm(local.curvature, axis=(1, 2))
+        sizes = np.linalg.norm(at.slopes, axis=1) + settings.CURVATURE_SHARE * bent
+        self._scale = 1 / np.where(sizes > 0, sizes, 1.0)
+        self.unit = float(1 / self._scale[0])  # of the score
+        self.rows = self.measure(self.design)[1]
+
+    def estimate(self, offsets: Array) -> tuple[Array, Array]:
+        """The change in score, and the rows, for one offset or for a stack of them."""
+        layout, warp, whole = self._layout, self.local.warp, self._pass_on(offsets)
+        fitted, _ = self._fitted(whole, slice(None))
+        rows = (fitted - compress(self._wanted(whole), warp))[..., layout.rows]
+        scores = stretch(fitted[..., layout.scores], warp[layout.scores])
+        return scores.sum(axis=-1) / self.unit, rows * self._scale[1:]
+
+    def measure(self, design: Design) -> tuple[float, Array]:
+        """What `estimate` should have said of a design that the parts have judged."""
+        layout, warp, got = self._layout, self.local.warp, self._responses(design)
+        values = np.array([design.values[name] for name in self.space.names], dtype=float)
+        wanted = self._goal + np.append(values - self.centre, 0.0)[layout.links]
+        rows = compress(got - self._base, warp) - compress(wanted, warp)
+        return (design.score - self.design.score) / self.unit, rows[layout.rows] * self._scale[1:]
+
+    def violation(self, rows: Array) -> Array:
+        """By how much each row is missed."""
+        return np.where(self.equal, np.abs(rows), np.maximum(-rows, 0))
+
+    def expand(self, offset: Array, multipliers: Array | None = None) -> Expansion:
+        """The estimate's derivatives, by the chain rule through the outputs that are passed on.
+
+        With `J` the partial derivatives of all responses, by the free variables `x` and the passed
+        ones `y`, the producers' equations `p` give `dy/dx = -J[p, y]⁻¹ J[p, x]`. The Hessian is
+        each response's own, weighted by its influence on the Lagrangian, and carried through that.
+        """
+        layout, local, free = self._layout, self.local, self.size
+        reads, links, scores = layout.reads, layout.links, layout.scores
+        whole = self._pass_on(offset)
+        fitted, slope = self._fitted(whole, slice(None))
+        rate = grow(local.bend * whole[reads])
+        slope *= rate
+        pull = (self._rates * grow(self._bends * whole))[links]
+        pull /= np.maximum(1 + local.warp * self._wanted(whole), settings.POLE_GAP)
+        every = np.arange(len(slope))
+        partial = np.zeros((len(slope), len(whole)))
+        partial[every[:, None], reads] = slope
+        partial[every, links] -= pull
+
+        influence = np.zeros((len(self._scale), len(slope)))
+        influence[0, scores] = grow(local.warp[scores] * fitted[scores]) * self._scale[0]
+        influence[np.arange(1, len(influence)), layout.rows] = self._scale[1:]
+        direct = influence[0].copy()
+        follow = -np.linalg.inv(partial[layout.passed, free:-1])
+        influence[:, layout.passed] = influence @ partial[:, free:-1] @ follow
+
+        step = stretch(whole[reads], local.bend) * (local.slope != 0)
+        variance = ((local.spread @ step[..., None]) ** 2).sum(axis=(1, 2))
+        variance += (step**2).sum(axis=1) ** 2
+        errors = np.sqrt(influence**2 @ (local.roughness**2 * variance))
+
+        hessian = np.zeros((len(whole), len(whole)))
+        if multipliers is not None:
+            weights = influence[0] - multipliers @ influence[1:]
+            bent = local.curvature * rate[:, None] * rate[..., None]
+            bent += (local.bend * slope)[..., None] * np.eye(bent.shape[1])
+            bent *= weights[:, None, None]
+            bent += (direct * local.warp)[:, None, None] * slope[:, None] * slope[..., None]
+            np.add.at(hessian, (reads[:, None], reads[..., None]), bent)
+            turn = pull * (self._bends[links] - local.warp * pull)
+            np.add.at(hessian, (links, links), -weights * turn)
+            chain = np.vstack([np.eye(free), follow @ partial[layout.passed, :free]])
+            hessian = chain.T @ hessian[:-1, :-1] @ chain
+        return Expansion(influence @ partial[:, :free], hessian, influence, errors)
+
+    def box(self, radius: float) -> Box:
+        """The offsets that lie within the radius, the domains and the reach of the local models."""
+        low, high = np.zeros((2, self.size))
+        for n, name in enumerate(self.space.free):
+            extent, axis, origin = self.space.extents[name], self.axes[n], self.centre[n]
+            # Zero is far along a logarithmic axis, yet a long step may reach it.
+            least = (
+                origin - radius * axis.rate(origin)
+                if axis.shift > settings.FAILED_ZERO_SHIFT * 2 * origin
+                else None
+            )
+            down = -radius if least is None else axis.offset(origin, least)
+            low[n] = max(axis.offset(origin, extent.low), down)
+            high[n] = min(axis.offset(origin, extent.high), radius)
+        # An assumption stays on this side of the pole of its producer's scale.
+        links, warps = self._layout.links, self.local.warp
+        for row in np.flatnonzero((links < self.size) & (warps != 0)):
+            n, gap = links[row], (1 - 1e-6) * (1 / warps[row] + self._goal[row])
+            edge = self.axes[n].offset(self.centre[n], self.centre[n] - gap)
+            if warps[row] > 0:
+                low[n] = max(low[n], edge)
+            else:
+                high[n] = min(high[n], edge)
+        return low, high
+
+    def locate(self, values: Values) -> Array:
+        """The offset of another design."""
+        others = (float(values[name]) for name in self.space.free)
+        return np.array(list(map(Axis.offset, self.axes, self.centre, others)))
+
+    def choices(self, offset: Array) -> Values:
+        """The values to try for an offset, each from its domain."""
+        values = dict(self.space.held)
+        for n, name in enumerate(self.space.free):
+            extent, axis, origin = self.space.extents[name], self.axes[n], self.centre[n]
+            ends = (origin, extent.low, extent.high)
+            # Rounding errors must not cost a call of a part whose inputs were meant to stay.
+            near = (
+                end
+                for end in ends
+                if abs(axis.offset(origin, end) - offset[n]) < settings.SAME_OFFSET
+            )
+            values[name] = extent.domain.nearest(next(near, axis.moved(origin, offset[n])))
+        return values
+
+    def _responses(self, design: Design) -> Array:
+        tables = self.space.tables
+        got: Array = np.concatenate([tables[part].respond(design.calls[part]) for part in tables])
+        return got
+
+    def _goals(self, part: str, allowance: Allowance) -> Array:
+        """What each response is compared with: the value that readers got, or a limit."""
+        table = self.space.tables[part]
+        call, goals = self.design.calls[part], np.zeros(table.width)
+        goals[0] = table.respond(call)[0]
+        goals[1 : table.first_limit] = [self.design.values[name] for name in table.outputs]
+        for n, limit in enumerate(table.own.limits):
+            if steps := allowance.get((part, limit.name)):
+                goals[table.first_limit + n] = table.margin_at(call, n, limit.relax[steps - 1])
+        return goals
+
+    def _pass_on(self, offsets: Array) -> Array:
+        """The offsets of all variables, with each output as its producer's model gives it."""
+        whole = np.zeros((*offsets.shape[:-1], len(self._bends)))
+        whole[..., : self.size] = offsets
+        for rows in self._layout.stages:
+            links = self._layout.links[rows]
+            change = stretch(self._fitted(whole, rows)[0], self.local.warp[rows])
+            # An output that has always been positive is not expected to vanish in one step.
+            bends = self._bends[links]
+            floor = np.where(bends > 0, -0.999 / (bends + settings.POLE_GAP), -np.inf)
+            whole[..., links] = compress(np.maximum(change / self._rates[links], floor), bends)
+        return whole
+
+    def _fitted(self, whole: Array, rows: Array | slice) -> tuple[Array, Array]:
+        """Responses on their own scales, and their slopes along the stretched inputs."""
+        step = stretch(whole[..., self._layout.reads[rows]], self.local.bend[rows])
+        turn = (self.local.curvature[rows] @ step[..., None])[..., 0]
+        slope = self.local.slope[rows]
+        return ((slope + turn / 2) * step).sum(axis=-1), slope + turn
+
+    def _wanted(self, whole: Array) -> Array:
+        moved = (self._rates * stretch(whole, self._bends))[..., self._layout.links]
+        wanted: Array = moved + self._goal
+        return wanted

@@ -1,0 +1,1 @@
+"""Surrogates: estimates of one part's results, which its agent fits to its own calls."""

@@ -1,0 +1,113 @@
+"""One part's calls as arrays, and which of its results depend on which inputs."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+import numpy as np
+
+from lteam.agents.arrays import Array
+from lteam.protocol.problem.declarations import Call, Declaration, Point
+from lteam.protocol.search.quadratic import Scoring
+
+_TEXT = -1e200  # its multiples stand for values that are not numbers, which are only compared
+
+
+class CallTable:
+    """A part's responses are, in order: its score, the outputs that others read, its limits'
+    margins, and a 1 for the call's success.
+
+    It follows `calls` as they grow, and holds the same however often it was updated on the way.
+    """
+
+    def __init__(self, own: Declaration, scoring: Scoring, calls: Mapping[Point, Call]) -> None:
+        self.own, self.scoring, self.outputs = own, scoring, scoring.outputs
+        self.first_limit = 1 + len(self.outputs)
+        self.width = self.first_limit + len(own.limits) + 1
+        size = len(own.inputs)
+        self.inputs: Array = np.empty((0, size))  # (successful calls, inputs)
+        self.failed: Array = np.empty((0, size))  # (failed calls, inputs)
+        self.responses: Array = np.empty((0, self.width))  # (successful calls, responses)
+        # (successful calls, inputs): whether an earlier call differs from it in that input alone.
+        self.probed: Array = np.empty((0, size), dtype=bool)
+        # (responses, inputs): whether any such pair of calls differs in that response.
+        self.moves = np.zeros((self.width, size), dtype=bool)
+        self.signs = np.array([-1.0 if limit.sense == "max" else 1.0 for limit in own.limits])
+        self._calls, self._read = calls, 0
+        self._codes: dict[object, float] = {}
+        self._results = [own.outputs.index(name) for name in self.outputs]
+        # The score and the outputs, then each limit's value and bound.
+        self._raw: Array = np.empty((0, self.first_limit + 2 * len(own.limits)))
+        self._scales = np.array([limit.scale for limit in own.limits])
+        self._relative: Array = np.zeros(len(own.limits), dtype=bool)
+
+    def update(self) -> None:
+        """Take in the calls that were made since the last update."""
+        if self._read == len(self._calls):
+            return
+        fresh = list(islice(self._calls.values(), self._read, None))
+        self._read = len(self._calls)
+        if failed := [self.place(call.point) for call in fresh if not call.ok]:
+            self.failed = np.vstack([self.failed, failed])
+        if good := [call for call in fresh if call.ok]:
+            known = len(self.inputs)
+            self.inputs = np.vstack([self.inputs, [self.place(call.point) for call in good]])
+            self._raw = np.vstack([self._raw, [self._row(call) for call in good]])
+            # A margin relative to a bound that changes sign would jump where the bound is zero.
+            bounds = self._raw[:, self.first_limit + 1 :: 2]
+            self._relative = np.abs(np.sign(bounds).sum(axis=0)) == len(bounds)
+            self.responses = self._responses(self._raw)
+            probed = [self._compare(row) for row in range(known, len(self.inputs))]
+            self.probed = np.vstack([self.probed, probed])
+
+    def place(self, point: Point) -> Array:
+        codes = self._codes
+        return np.array(
+            [
+                it
+                if isinstance(it, int | float)
+                else codes.setdefault(it, _TEXT * (len(codes) + 1))
+                for it in point
+            ],
+            dtype=float,
+        )
+
+    def sharing(self, point: Point, varied: Sequence[int]) -> tuple[Array, Array]:
+        """Which successful calls, and which failed ones, match a point in all other inputs."""
+        held, place = np.ones(len(point), dtype=bool), self.place(point)
+        held[list(varied)] = False
+        good, failed = (rows[:, held] == place[held] for rows in (self.inputs, self.failed))
+        return good.all(axis=1), failed.all(axis=1)
+
+    def respond(self, call: Call) -> Array:
+        return self._responses(self._row(call))
+
+    def margin_at(self, call: Call, limit: int, value: float) -> float:
+        """The response of a limit if the call had given it this value."""
+        row = self._row(call)
+        row[self.first_limit + 2 * limit] = value
+        return float(self._responses(row)[self.first_limit + limit])
+
+    def _compare(self, row: int) -> Array:
+        """Learn from the earlier calls that differ from this one in one input; say in which."""
+        differs, first = self.inputs[:row] != self.inputs[row], self.first_limit
+        pairs = np.flatnonzero(differs.sum(axis=1) == 1)
+        raw = self._raw[pairs] != self._raw[row]
+        changed = np.hstack([raw[:, :first], raw[:, first::2] | raw[:, first + 1 :: 2]])
+        self.moves[:-1] |= changed.T @ differs[pairs]
+        probed: Array = differs[pairs].any(axis=0)
+        return probed
+
+    def _row(self, call: Call) -> Array:
+        objective, own = self.scoring.objective, self.own
+        term = call.outputs[own.outputs.index(objective)] if objective else call.cost or 0.0
+        outputs = [call.outputs[column] for column in self._results]
+        gauges = [number for gauge in own.gauges(call) for number in gauge]
+        row = np.array([self.scoring.sign * term, *outputs, *gauges], dtype=float)
+        return row.clip(-1e100, 1e100)
+
+    def _responses(self, raw: Array) -> Array:
+        values, bounds = raw[..., self.first_limit :: 2], raw[..., self.first_limit + 1 :: 2]
+        sizes = np.where(self._relative, np.abs(bounds), self._scales)
+        margins = self.signs * (values - bounds) / sizes
+        succeeded = np.ones((*raw.shape[:-1], 1))
+        return np.concatenate([raw[..., : self.first_limit], margins, succeeded], axis=-1)
