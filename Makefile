@@ -20,10 +20,15 @@ types: .venv/.dev
 	cd .venv/typed && ../bin/mypy --config-file lteam/pyproject.toml $(PACKAGES:%=-p lteam.%)
 
 # The main job, from a wheel that is built from a git URL and installed outside the checkout.
+# It has the lowest version of each dependency, since the tests have the newest.
 installed:
 	away=$$(mktemp -d) && trap 'rm -rf "$$away"' EXIT && cd "$$away" && $(PYTHON) -m venv env \
+	&& sed -n '/^dependencies/,/^]/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' "$(CURDIR)/pyproject.toml" >lowest \
 	&& env/bin/pip wheel --quiet --no-deps "git+file://$(CURDIR)" \
-	&& env/bin/pip install --quiet lteam-*.whl && env/bin/lteam run steam-condenser
+	&& env/bin/pip install --quiet --requirement lowest lteam-*.whl \
+	&& env/bin/lteam run steam-condenser \
+	&& env/bin/lteam run starter --random 2 --out designs.xlsx \
+	&& env/bin/lteam run starter --problems designs.xlsx --listen 'tcp://127.0.0.1:*'
 
 # As pip does for a wheel. Where Python may not write bytecode, each start would compile it all.
 compiled: | $(BIN)/python
