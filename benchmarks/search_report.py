@@ -1,58 +1,15 @@
-"""The tables and the plot of benchmarks/search.py."""
+"""The tables of benchmarks/search.py."""
 
 import math
-from statistics import geometric_mean
+from dataclasses import dataclass
+from statistics import geometric_mean, median
 
-COLOURS = {
-    "lteam": "#c2410c",
-    "SLSQP": "#1d4ed8",
-    "COBYQA": "#0f766e",
-    "DE": "#525252",
-    "GA": "#a21caf",
-}
+from search_problems import BUDGET, Problem
 
-
-def tables(rows, known, peers, peers_of):
-    calls = [["Problem", "lteam", *peers, "Best peer ÷ lteam", "The same, cached"]]
-    endings = [["Problem", "Ends within 1%", "Calls in all", "Reference figure", "÷ lteam"]]
-    ratios = {"our runs of the peers": [], "the same with caches": [], "the reference figures": []}
-    for name, row in rows.items():
-        ours, reference = row["lteam"]["calls"] or math.inf, known.get(name, {}).get("reference")
-        ran = [row[peer] for peer in peers if peer in row]
-        solved = [result for result in ran if result["calls"]]
-        if solved:
-            leads = [min(result[key] for result in solved) / ours for key in ("calls", "cached")]
-            shown = [f"{lead:,.1f}" for lead in leads]
-        else:  # the best peer needs more than the largest budget
-            leads = [max((result["budget"] for result in ran), default=0) / ours] * 2
-            shown = [f"> {leads[0]:,.1f}" if ran else "", ""]
-        cells = [_cell(row.get(peer)) if peer in peers_of(name) else "n/a" for peer in peers]
-        calls.append([name, f"{ours:,}", *cells, *shown])
-        endings.append(
-            [name, f"{row['lteam']['within']} of 11", f"{row['lteam']['total']:,}", "", ""]
-        )
-        if reference:
-            lead = reference["calls"] / ours
-            endings[-1][3:] = f"{reference['calls']:,} ({reference['peer']})", f"{lead:,.1f}"
-            for kept, ratio in zip(ratios.values(), [*leads, lead], strict=True):
-                kept.append(ratio)
-    means = [
-        f"- against {against}: {geometric_mean(kept):.1f} times fewer (least: {min(kept):.1f})"
-        for against, kept in ratios.items()
-        if kept and all(kept)
-    ]
-    if any(peer not in row for name, row in rows.items() for peer in peers_of(name)):
-        means.append("- a peer that was not run is left out of these ratios")
-    summary = "\n".join(["Geometric mean over the problems with a reference figure:", "", *means])
-    return "\n\n".join([markdown(calls), markdown(endings), summary])
-
-
-def _cell(result):
-    if result is None:
-        return "not run"
-    if result["calls"] is None:
-        return f"> {result['budget']:,}"
-    return f"{result['calls']:,} ({result['cached']:,})"
+METHOD = """\
+Calls and CPU seconds are medians over the seeds, and ratios are geometric means over the problems.
+A peer whose median misses 1% counts at its budget. Where ours misses, it counts at that budget too,
+or at the calls that it made if those are more. The same holds for 0.2.0."""
 
 
 def markdown(table):
@@ -60,24 +17,130 @@ def markdown(table):
     return "\n".join("| " + " | ".join(line) + " |" for line in [table[0], rule, *table[1:]])
 
 
-def draw(rows, gaps, path):
-    from matplotlib.figure import Figure
+@dataclass
+class Row:
+    problem: Problem
+    runs: list[dict]
 
-    figure = Figure(figsize=(12, 2.3 * math.ceil((len(rows) + 1) / 5)), layout="constrained")
-    panels = figure.subplots(math.ceil((len(rows) + 1) / 5), 5, sharey=True, squeeze=False).ravel()
-    for panel, (name, row) in zip(panels, rows.items(), strict=False):
-        for who, result in row.items():
-            calls = [count or math.nan for count in result["curve"]]
-            panel.loglog(calls, [100 * gap for gap in gaps], ".-", color=COLOURS[who])
-        panel.set(title=name, xlim=(8, 2e5), ylim=(0.8, 400))
-        panel.set_yticks([1, 10, 100], ["1%", "10%", "100%"])
-        panel.grid(alpha=0.3)
-    for panel in panels[len(rows) :]:
-        panel.set_axis_off()
-    for who, colour in COLOURS.items():
-        panels[len(rows)].plot([], [], ".-", color=colour, label=who)
-    panels[len(rows)].legend(loc="center", frameon=False)
-    figure.supxlabel("Model calls (median)")
-    figure.supylabel("Best acceptable design, above the optimum")
-    path.parent.mkdir(exist_ok=True)
-    figure.savefig(path, dpi=90)
+    def middle(self, figure):
+        """The median, in which a run without the figure counts as infinite."""
+        return median(math.inf if run.get(figure) is None else run[figure] for run in self.runs)
+
+    @property
+    def budget(self):
+        return self.problem.best_peer.budget if self.problem.peers else BUDGET
+
+    @property
+    def charged(self):
+        """Calls to 1%, or what a miss counts as."""
+        if (calls := self.middle("calls_to_target")) < math.inf:
+            return calls
+        return max(self.budget, median(run.get("calls", 0) for run in self.runs))
+
+    @property
+    def peer_ratio(self):
+        peer = self.problem.best_peer
+        return peer and (peer.calls or peer.budget) / self.charged
+
+    @property
+    def release_ratio(self):
+        released = self.problem.released
+        return released and (self.budget if released == math.inf else released) / self.charged
+
+
+def _count(number):
+    return "" if number is None else "miss" if number == math.inf else f"{number:,.0f}"
+
+
+def _mean(ratios):
+    known = [ratio for ratio in ratios if ratio]
+    return f"{geometric_mean(known):,.2f}" if known else ""
+
+
+def _worst(runs):
+    gaps = [run["gap"] for run in runs if run.get("gap") is not None]
+    lost = [f"{len(runs) - len(gaps)} without a design"] if len(gaps) < len(runs) else []
+    return ", ".join(([f"{max(0, *gaps):.1%}"] if gaps else []) + lost)
+
+
+def _within(runs):
+    hits = sum(run.get("calls_to_target") is not None for run in runs)
+    return f"{hits} of {len(runs)} ({hits / len(runs):.0%})"
+
+
+def _peer(peer):
+    if not peer:
+        return ""
+    return f"{peer.calls:,} ({peer.name})" if peer.calls else f"> {peer.budget:,}"
+
+
+def by_problem(rows):
+    titles = ["Problem", "Within 1%", "Worst gap", "Calls to 1%", "Calls until it stops", "CPU (s)"]
+    return [[*titles, "Best peer", "Peer ÷ lteam", "0.2.0 to 1%"]] + [
+        [
+            row.problem.name,
+            _within(row.runs),
+            _worst(row.runs),
+            _count(row.middle("calls_to_target")),
+            _count(row.middle("calls")),
+            f"{row.middle('cpu'):.1f}",
+            _peer(row.problem.best_peer),
+            _mean([row.peer_ratio]),
+            _count(row.problem.released),
+        ]
+        for row in rows
+    ]
+
+
+def by_group(rows):
+    titles = ["Group", "Problems", "Within 1%", "Beyond 5%", "Worst gap", "Calls to 1%"]
+    table = [[*titles, "Calls until it stops", "Peer ÷ lteam", "0.2.0 ÷ lteam"]]
+    for group in dict.fromkeys(group for row in rows for group in row.problem.groups):
+        members = [row for row in rows if group in row.problem.groups]
+        runs = [run for row in members for run in row.runs]
+        pooled = Row(members[0].problem, runs)
+        table.append(
+            [
+                group,
+                str(len(members)),
+                _within(runs),
+                str(sum((run.get("gap") or 0) > 0.05 for run in runs)),
+                _worst(runs),
+                _count(pooled.middle("calls_to_target")),
+                _count(pooled.middle("calls")),
+                _mean(row.peer_ratio for row in members),
+                _mean(row.release_ratio for row in members),
+            ]
+        )
+    return table
+
+
+def catalogues_against_choices(rows):
+    named = {row.problem.name: row for row in rows}
+    table, ratios = [["Calls to 1%", "As choices", "As a catalogue", "Catalogue ÷ choices"]], []
+    for name, choices in named.items():
+        if catalogue := named.get(f"{name}.csv") or named.get(f"{name}csv"):
+            ratios.append(catalogue.charged / choices.charged)
+            counts = [_count(row.middle("calls_to_target")) for row in (choices, catalogue)]
+            table.append([name, *counts, _mean(ratios[-1:])])
+    return [*table, ["All", "", "", _mean(ratios)]] if ratios else []
+
+
+def troubles(runs):
+    for run in runs:
+        title = f"- {run['name']}, seed {run['seed']}"
+        if run["status"] in ("wrong", "error", "failed"):
+            yield f"{title}: {run['status']}: {run['reason']}"
+        # A run that is cut short may leave calls unanswered.
+        elif run["calls_in_models"] > run["calls"] and run["settings"].keys() <= {"effort"}:
+            yield f"{title}: it reports {run['calls']} calls, but made {run['calls_in_models']}"
+
+
+def summary(problems, runs):
+    rows = [Row(one, [run for run in runs if run["name"] == one.name]) for one in problems]
+    rows = [row for row in rows if row.runs]
+    if not rows:
+        return "There are no such runs."
+    tables = [by_problem(rows), by_group(rows), catalogues_against_choices(rows)]
+    notes = "\n".join(troubles(run for row in rows for run in row.runs))
+    return "\n\n".join([*(markdown(table) for table in tables if table), METHOD, notes]).strip()

@@ -25,8 +25,12 @@ def megabytes(pids: list[int]) -> float:
 
 
 def cpu_seconds(pids: list[int]) -> float:
-    threads = (stat for pid in pids for stat in Path(f"/proc/{pid}/task").glob("*/schedstat"))
-    return sum(int(stat.read_text().split()[0]) for stat in threads) / 1e9
+    total = 0
+    for pid in pids:
+        with suppress(OSError):  # a model's program may end meanwhile
+            for stat in Path(f"/proc/{pid}/task").glob("*/schedstat"):
+                total += int(stat.read_text().split()[0])
+    return total / 1e9
 
 
 def family() -> list[int]:
