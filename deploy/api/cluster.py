@@ -8,7 +8,7 @@ from typing import Any, Self
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.client import Client
 from lteam.deploy.api.results import Result
-from lteam.deploy.api.resuming import keep_valid, to_resume
+from lteam.deploy.api.resuming import keep_valid, resumable
 from lteam.deploy.api.solver import check_unedited
 from lteam.deploy.launching.launch import listen_address
 from lteam.deploy.launching.launcher import Launcher
@@ -88,20 +88,16 @@ class Cluster(Client):
     def resume(self, problems: Sequence[Problem] = ()) -> Generator[Result, None, None]:
         """All results of the workspace's last run, solving only what it had not finished.
 
-        `problems`, if given, must be that run's; if it is complete, they are a new one.
+        `problems`, if given, must be that run's.
         """
         check_unedited(self.team.digests)
-        batch = to_resume(self._last_batch(), problems)
-        if batch is None:
-            yield from self.stream(problems or self.problems([{}]))
-        else:
-            keep_valid(batch, self.team_spec, self._once(lambda now: now.declarations))
-            yield from self._see_through(batch)
+        resumable(self.workspace, problems)
+        batch = self._last_batch()
+        keep_valid(batch, self.team_spec, self._once(lambda now: now.declarations))
+        yield from self._see_through(batch)
 
-    def _last_batch(self) -> Batch | None:
+    def _last_batch(self) -> Batch:
         protocol, last = self._protocol, self.overview().last_run
-        if not last:
-            return None
         protocol.follow(last - 1)
         self._wait(lambda: bool(protocol.entries))
         run = protocol.entries.popleft().record

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 
 from lteam.deploy.api.batch import Batch
-from lteam.deploy.api.options import Order
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log.frames import Reader, first_entries
 from lteam.protocol.log.records import Level, Run
@@ -16,28 +15,20 @@ from lteam.protocol.workspace import Workspace
 log = logging.getLogger("lteam")
 
 
-def last_orders(workspace: Workspace) -> list[Order]:
-    """What the workspace's last run was asked to solve, read back from the end of the log."""
-    until = None
-    for first in reversed(first_entries(workspace.log)):
-        records = (one.record for one in Reader(workspace.log, first - 1, Level.RESULTS, until))
-        if runs := [record for record in records if isinstance(record, Run)]:
-            return [(problem.id, problem.requirements) for problem in runs[-1].problems]
-        until = first - 1
-    return []
-
-
-def to_resume(last: Batch | None, problems: Sequence[Problem]) -> Batch | None:
-    """The last run, unless there is none, or it is complete and `problems` are other ones."""
-    if last and (not problems or _same_run(last.run.problems, problems)):
-        return last
-    if last and len(last.results) < len(last.run.problems):
+def resumable(workspace: Workspace, problems: Sequence[Problem] = ()) -> Run:
+    """The workspace's last run, which `problems` must repeat. This writes nothing."""
+    run = _last_run(workspace)
+    if run is None:
         raise LteamError(
-            "The workspace's interrupted run has other problems or options. "
+            f"There is no run to resume in {workspace}. "
+            "Name its workspace with --dir, or leave out --resume."
+        )
+    if problems and not _same_run(run.problems, problems):
+        raise LteamError(
+            "The workspace's last run has other problems or options. "
             "Repeat its own, give none, or leave out --resume to start afresh."
         )
-    log.warning("There is no interrupted run to resume, so this one starts afresh.")
-    return None
+    return run
 
 
 def keep_valid(batch: Batch, team_spec: TeamSpec, team: tuple[Declaration, ...]) -> None:
@@ -53,6 +44,17 @@ def keep_valid(batch: Batch, team_spec: TeamSpec, team: tuple[Declaration, ...])
     log.warning(
         "Resuming: %d of %d problems are done.", len(batch.results), len(batch.run.problems)
     )
+
+
+def _last_run(workspace: Workspace) -> Run | None:
+    """Read back from the end of the log."""
+    until = None
+    for first in reversed(first_entries(workspace.log)):
+        records = (one.record for one in Reader(workspace.log, first - 1, Level.RESULTS, until))
+        if runs := [record for record in records if isinstance(record, Run)]:
+            return runs[-1]
+        until = first - 1
+    return None
 
 
 def _same_run(recorded: Sequence[Problem], given: Sequence[Problem]) -> bool:

@@ -13,7 +13,7 @@ import click
 from lteam.deploy.api.client import Client
 from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.api.results import Result
-from lteam.deploy.api.resuming import last_orders
+from lteam.deploy.api.resuming import resumable
 from lteam.deploy.api.solver import Interrupted, Solver
 from lteam.deploy.cli.asking import Asked, asking
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option
@@ -53,8 +53,13 @@ def run(
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         cluster = spread.Spread(loaded, dask, dir, **asked.options)
     asked.protect(loaded.digests, cluster.workspace)
-    orders = last_orders(cluster.workspace) if resume and not asked.names_problems else []
-    problems = cluster.problems(orders or asked.orders(loaded.team_spec))
+    if resume and not asked.names_problems:
+        last = resumable(cluster.workspace).problems
+        problems = cluster.problems((problem.id, problem.requirements) for problem in last)
+    else:
+        problems = cluster.problems(asked.orders(loaded.team_spec))
+    if resume:
+        resumable(cluster.workspace, problems)  # before the cluster makes or writes anything
     with cluster:
         results = cluster.resume(problems) if resume else cluster.stream(problems)
         _print(cluster, results, Printer(asked.as_json, [p.id for p in problems], asked.out, team))

@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from lteam.agents.models.dependencies import Dependencies, import_manifests
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.results import Result
-from lteam.deploy.api.resuming import keep_valid, to_resume
+from lteam.deploy.api.resuming import keep_valid, resumable
 from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
 from lteam.deploy.dask.payload import Payload, Returned
 from lteam.deploy.launching.loading import load_numpy
@@ -89,14 +89,12 @@ class Spread(Solver):
 
     def resume(self, problems: Sequence[Problem] = ()) -> Generator[Result, None, None]:
         """As `Cluster.resume`. A chunk that had not come home is solved again."""
+        resumable(self.workspace, problems)
         start = self._prepare()
-        batch = to_resume(self._batch_at(start) if start else None, problems)
-        if batch is None:
-            yield from self.stream(problems or self.problems([{}]))
-        else:
-            team = (Dependencies(s, self.workspace).declaration for s in self.team.agents.values())
-            keep_valid(batch, self.team_spec, tuple(team))
-            yield from self._see_through(batch, start)
+        batch = self._batch_at(start)
+        team = (Dependencies(spec, self.workspace) for spec in self.team.agents.values())
+        keep_valid(batch, self.team_spec, tuple(one.declaration for one in team))
+        yield from self._see_through(batch, start)
 
     def _prepare(self, run: Run | None = None) -> int:
         """End what an interrupted run left in flight, and return the entry of the latest run."""
