@@ -1,9 +1,13 @@
 """A table of designs, saved as each one finishes."""
 
 import csv
+import errno
+import io
+import os
+import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -17,8 +21,16 @@ def check_writable(path: Path) -> None:
     """So that a run can be refused before it starts, not after its first design."""
     if path.suffix.casefold() in (".xls", ".xlsm", ".xlsb", ".ods"):
         raise LteamError(f"{path}: designs can be written as .csv, .tsv or .xlsx.")
-    if not path.parent.is_dir():
-        raise LteamError(f"{path} cannot be written: there is no folder {path.parent}.")
+    with _writing(path):
+        if not path.parent.is_dir():
+            raise LteamError(f"{path} cannot be written: there is no folder {path.parent}.")
+        if not path.exists():
+            path.touch()
+            path.resolve().unlink()
+        elif not os.access(path, os.W_OK):  # to open a pipe would end its reader's input
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        if _is_workbook(path):  # it is replaced by a new file beside it
+            tempfile.TemporaryFile(dir=path.parent).close()
 
 
 class DesignTable:
@@ -26,29 +38,35 @@ class DesignTable:
 
     def __init__(self, path: Path | str, columns: Sequence[str]) -> None:
         self.path, self.columns = Path(path), list(columns)
-        suffix = self.path.suffix.casefold()
         check_writable(self.path)
-        with self._writing():
-            self._file = _Workbook(self.path) if suffix == ".xlsx" else _Text(self.path)
+        with _writing(self.path), ExitStack() as on_failure:
+            self._file = _Workbook(self.path) if _is_workbook(self.path) else _Text(self.path)
+            on_failure.callback(self._file.close)
             self._file.add(self.columns)
+            on_failure.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._writing():
+        with _writing(self.path):
             self._file.close()
 
     def write(self, row: Mapping[str, object]) -> None:
-        with self._writing():
+        with _writing(self.path):
             self._file.add([row.get(column) for column in self.columns])
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise LteamError(f"{self.path} cannot be written: {error.strerror}.") from None
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.casefold() == ".xlsx"
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LteamError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 class _Text:
@@ -85,10 +103,13 @@ class _Workbook:
         import xlsxwriter
 
         began = time.monotonic()
-        with replacing(self._path) as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        content = io.BytesIO()  # xlsxwriter does not survive a write that fails
+        with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
             sheet = book.add_worksheet("designs")
             sheet.freeze_panes(1, 0)
             sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
             for number, cells in enumerate(self._rows):
                 sheet.write_row(number, 0, cells)
+        with replacing(self._path) as file:
+            file.write(content.getvalue())
         self._due = began + 20 * (time.monotonic() - began)
