@@ -1,5 +1,7 @@
 """The command line: a thin layer on the Python API."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -59,6 +61,9 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from lteam.deploy.cli.common import reporting
 
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # like our files, whatever the locale
+                stream.reconfigure(encoding="utf-8", errors="surrogateescape")
         with reporting():
             return super().invoke(ctx)
 

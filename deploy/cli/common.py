@@ -20,6 +20,10 @@ dir_option = click.option(
 listen_option = click.option(
     "--listen", default="", metavar="tcp://HOST:PORT", help="Also admit invited agents, by CURVE."
 )
+run_option = click.option(
+    "--run", type=click.IntRange(1), metavar="N", help="Only the workspace's Nth run."
+)
+problem_option = click.option("--problem", metavar="ID", help="The latest problem with this id.")
 dir_argument = click.argument("dir", required=False, type=click.Path(path_type=Path))
 
 
@@ -41,6 +45,11 @@ def reporting() -> Iterator[None]:
     except (LteamError, OSError) as error:
         print(f"error: {plain(str(error))}", file=sys.stderr)
         sys.exit(1 if isinstance(error, ClusterError) else 2)
+    except UnicodeEncodeError as error:  # a name that this locale has no bytes for
+        print(
+            f"error: {error.object!a:.200} needs a UTF-8 locale, or PYTHONUTF8=1.", file=sys.stderr
+        )
+        sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
 
@@ -72,5 +81,6 @@ def read_settings(settings: tuple[str, ...]) -> dict[str, str]:
     for setting in settings:
         if "=" not in setting:
             raise LteamError(f"--set takes NAME=VALUE, not {setting!r}.")
-    pairs = (setting.split("=", 1) for setting in settings)
+    typed = (one.encode(errors="surrogateescape").decode(errors="replace") for one in settings)
+    pairs = (setting.split("=", 1) for setting in typed)
     return {name.strip(): value.strip() for name, value in pairs}
