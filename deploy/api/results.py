@@ -12,7 +12,7 @@ from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Began, Entry, Finished, Joined, Level, Submitted
 from lteam.protocol.problem.designs import Check, checks
 from lteam.protocol.problem.parameters import Values
-from lteam.protocol.problem.problems import Ending, Status
+from lteam.protocol.problem.problems import Ending, Status, Stopped
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.workspace import Workspace
 
@@ -47,6 +47,22 @@ class Result:
     def reason(self) -> str:
         """Why it ended where it did."""
         return self.ending.reason
+
+    @property
+    def stopped(self) -> Stopped:
+        """`reason`, as a code."""
+        return "interrupted" if self.cancelled else self.ending.stopped
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether it was cut short, so that more work might give another result."""
+        return self.stopped not in ("converged", "target")
+
+    @property
+    def objective(self) -> float | None:
+        """The output that the team maximizes or minimizes, or else the cost."""
+        design = self.ending.design if self.solved else None
+        return self.wiring.team_spec.sign * design.score if design else None
 
     @property
     def cost(self) -> float | None:
@@ -110,8 +126,10 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The line that `--json` prints."""
-        found = ["assignments"] if self.has_goals else ["cost", "design", "outputs", "relaxed"]
-        names = ["id", "requirements", "status", *found, "calls", "failures", "cycles", "seconds"]
+        found = ["cost", "objective", "design", "outputs", "relaxed"]
+        names = ["id", "requirements", "status", "stopped"]
+        names += ["assignments"] if self.has_goals else found
+        names += ["calls", "failures", "cycles", "seconds"]
         line = {name: getattr(self, name) for name in names}
         if not self.solved:
             line["reason"] = self.reason
@@ -127,7 +145,7 @@ class Result:
     def record(self) -> dict[str, Any]:
         """One flat row, with the same columns for every problem of a team."""
         values: dict[str, Any] = dict(self.requirements)
-        row: dict[str, Any] = {"id": self.id, "status": self.status}
+        row: dict[str, Any] = {"id": self.id, "status": self.status, "stopped": self.stopped}
         if not self.has_goals:
             row["cost"] = self.cost
             row["relaxed"] = "; ".join(f"{name}={to:g}" for name, to in self.relaxed.items())
@@ -142,6 +160,7 @@ class Result:
     def __repr__(self) -> str:
         shown = f"cost={self.cost:.6g}, design={self.design}" if self.cost is not None else ""
         said = shown or (f"reason={self.reason!r}" if self.reason else f"calls={self.calls}")
+        said += f", stopped={self.stopped!r}" if self.unfinished else ""
         return f"Result(id={self.id!r}, status={self.status!r}, {said})"
 
     def __str__(self) -> str:

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
-from lteam.deploy.cli.common import dir_argument, find_workspace, say
+from lteam.deploy.cli.common import dir_argument, find_workspace, problem_option, run_option, say
 from lteam.deploy.reports.accounts import Account, accounts
 from lteam.deploy.reports.blocks import Block, Heading
 from lteam.deploy.reports.explanation import explanation
+from lteam.deploy.reports.selection import Selection
 from lteam.deploy.reports.story import setbacks
 from lteam.deploy.reports.terminal import print_blocks
 from lteam.protocol.errors import LteamError, suggest
@@ -19,12 +20,13 @@ from lteam.protocol.workspace import Workspace
 
 @click.command()
 @dir_argument
-@click.option("--problem", metavar="ID", help="Only the latest problem with this id.")
-def explain(dir: Path | None, problem: str | None) -> None:
+@run_option
+@problem_option
+def explain(dir: Path | None, run: int | None, problem: str | None) -> None:
     """Say why each design of the latest run in DIR is as it is, or why none was found."""
     workspace = find_workspace(dir).require()
-    told = False
-    for account in accounts(_entries_on(workspace, problem)):
+    wanted, told = Selection(workspace, run, problem), False
+    for account in accounts(_entries_on(workspace, wanted)):
         if told:
             print()
         print_blocks(_explained(account))
@@ -40,15 +42,20 @@ def explain(dir: Path | None, problem: str | None) -> None:
     type=click.Path(path_type=Path, dir_okay=False),
     help="The page to write. By default report.html in the workspace.",
 )
-def report(dir: Path | None, out: Path | None) -> None:
-    """Write the results in the workspace DIR as one HTML page, and print its path."""
+@run_option
+@problem_option
+def report(dir: Path | None, out: Path | None, run: int | None, problem: str | None) -> None:
+    """Write the results in the workspace DIR as one HTML page, and print its path.
+
+    The page holds every run. --run and --problem say which problem it opens on.
+    """
     from lteam.deploy.reports.page import write_report
 
     workspace = find_workspace(dir).require()
     out = out or workspace.path / "report.html"
     if out.suffix.lower() not in (".html", ".htm"):  # so that a slip replaces no model or table
         raise LteamError(f"--out {out} must end in .html.")
-    write_report(workspace, out)
+    write_report(workspace, out, Selection(workspace, run, problem))
     say(str(out))
 
 
@@ -59,8 +66,8 @@ def _explained(account: Account) -> Iterator[Block]:
         yield table
 
 
-def _entries_on(workspace: Workspace, problem_id: str | None) -> Iterator[Entry]:
-    """The entries on the latest problem with this id, or on those of the latest run."""
+def _entries_on(workspace: Workspace, wanted: Selection) -> Iterator[Entry]:
+    """The entries on the wanted problems of the latest run that has any; with an id, on one."""
     joined: dict[str, Entry] = {}
     before: list[Entry] = []  # who had joined by then
     chosen: dict[int, tuple[int, Submitted]] = {}  # by index, since a resumed run submits again
@@ -71,13 +78,14 @@ def _entries_on(workspace: Workspace, problem_id: str | None) -> Iterator[Entry]
             joined[record.declaration.name] = entry
         elif isinstance(record, Submitted):
             ids[record.spec.id] = None
-            if problem_id in (None, record.spec.id):
-                if not chosen or problem_id or next(iter(chosen.values()))[1].run != record.run:
+            if record in wanted:
+                same_run = chosen and next(iter(chosen.values()))[1].run == record.run
+                if wanted.problem or not same_run:
                     chosen, before = {}, list(joined.values())
                 chosen[record.spec.index] = entry.seq, record
     if not chosen:
-        named = f" with the id {problem_id!r}.{suggest(problem_id, ids)}" if problem_id else "."
-        raise LteamError(f"The log has no problem{named}")
+        near = suggest(wanted.problem, ids.keys() - {wanted.problem}) if wanted.problem else ""
+        raise LteamError(wanted.missing() + near)
     numbers = {submitted.problem for _, submitted in chosen.values()}
     yield from before
     for entry in Reader(workspace.log, min(seq for seq, _ in chosen.values()) - 1, Level.STORY):

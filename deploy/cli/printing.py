@@ -32,7 +32,7 @@ class Printer:
         self.statuses: Counter[Status] = Counter()
         self._id_width = min(max(map(len, ids), default=0), _WIDEST_ID)
         self._score_width = 0
-        self._calls = 0
+        self._calls = self._unfinished = 0
         self._faults: dict[str, Fault] = {}
         self._team_files: dict[str, str] = {}
         self._has_goals = False
@@ -49,6 +49,7 @@ class Printer:
         self._write(result)
         self.statuses[result.status] += 1
         self._calls += result.calls
+        self._unfinished += result.unfinished
         self._has_goals |= result.has_goals
         self._team_files = result.team_files
         add_faults(self._faults, result.ending.faults)
@@ -83,7 +84,8 @@ class Printer:
             self._write(None)
         if self.statuses.total() > 1 and not self.as_json:
             hint = "" if self.all_solved else " `lteam explain` says why."
-            print_blocks([explanation.tally(self.statuses, self._calls, self._has_goals) + hint])
+            tally = explanation.tally(self.statuses, self._unfinished, self._calls, self._has_goals)
+            print_blocks([tally + hint])
         if self._faults:
             files = dict.fromkeys(self._faults, self.team) if self.team else self._team_files
             told = explanation.failures(self._faults, files, self._has_goals)

@@ -5,15 +5,16 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 import click
 from msgspec import structs, to_builtins
 
 from lteam.deploy.api.results import Result, in_order
-from lteam.deploy.cli.common import dir_argument, find_workspace
+from lteam.deploy.cli.common import dir_argument, find_workspace, problem_option, run_option
 from lteam.deploy.cli.printing import Printer
+from lteam.deploy.reports.selection import Selection
 from lteam.deploy.reports.terminal import print_blocks
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log.frames import Reader, first_entries
@@ -29,7 +30,8 @@ _FOLDER = click.Path(path_type=Path, file_okay=False)
 @click.option("--until", type=click.IntRange(1), metavar="N", help="Stop after message N.")
 @click.option("--messages", is_flag=True, help="Print every message, as a line of JSON.")
 @click.option("--story", metavar="DESIGN", help="Tell one design's story: its number, or `best`.")
-@click.option("--problem", metavar="ID", help="Only the latest problem with this id.")
+@run_option
+@problem_option
 @click.option("--check", is_flag=True, help="Check that the log gives its results and ratings.")
 @click.option("--relearn", type=_FOLDER, metavar="NEW", help="Learn from the logs, into NEW.")
 def replay(
@@ -38,6 +40,7 @@ def replay(
     until: int | None,
     messages: bool,
     story: str | None,
+    run: int | None,
     problem: str | None,
     check: bool,
     relearn: Path | None,
@@ -50,15 +53,16 @@ def replay(
     if len(workspaces) > 1:
         raise LteamError("Only --relearn reads several workspaces.")
     (workspace,) = workspaces
+    wanted = Selection(workspace, run, problem, until)
     if messages:
         for entry in _entries(workspace, until, Level.WORK):
             print(json.dumps(to_builtins(entry)))
     elif story:
         from lteam.deploy.reports.story import tell
 
-        tell(_entries(workspace, until, Level.STORY), problem, story)
+        tell(_entries(workspace, until, Level.STORY), wanted, story)
     else:
-        _show(_results(workspace, until), problem, as_json)
+        _show(_results(workspace, until), wanted, as_json)
     if check:
         _check(workspace, until)
 
@@ -95,15 +99,19 @@ def _results(workspace: Workspace, until: int | None) -> Iterator[Result]:
             yield Result(slot.submitted, slot.began, ending, cancelled=True)
 
 
-def _show(results: Iterator[Result], problem: str | None, as_json: bool) -> None:
-    if problem is not None:
-        results = iter(deque((one for one in results if one.id == problem), maxlen=1))
+def _show(results: Iterator[Result], wanted: Selection, as_json: bool) -> None:
+    results = (one for one in results if one.submitted in wanted)
+    if wanted.problem is not None:
+        results = iter(deque(results, maxlen=1))
     first = list(islice(results, 2))
-    if problem is not None and not first:
-        raise LteamError(f"The log has no result for a problem with the id {problem!r}.")
+    if wanted.problem is not None and not first:
+        raise LteamError(wanted.missing("result for a problem"))
     with closing(Printer(as_json, [result.id for result in first])) as printer:
-        for result in chain(first, results):
-            printer.add(result)
+        for run, of_run in groupby(chain(first, results), lambda one: one.submitted.run):
+            if first[1:] and not as_json and len(wanted.runs) > 1 and run in wanted.runs:
+                print(f"Run {wanted.runs[run]}")
+            for result in of_run:
+                printer.add(result)
 
 
 def _check(workspace: Workspace, until: int | None) -> None:

@@ -1,6 +1,6 @@
 """What the report shows of one problem. Its size is bounded, however long the search was."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
@@ -41,11 +41,11 @@ class Detail(Struct, omit_defaults=True):
     left_out: str = ""
 
 
-def detail(account: Account) -> Detail:
+def detail(account: Account, runs: Mapping[str, int]) -> Detail:
     result, team = account.result, account.result.team
     said: list[Block] = [explanation.verdict(result), *limits.findings(result)]
     said += explanation.failures(result.ending.faults, result.team_files, result.has_goals)
-    found = Detail(explanation.title(result), result.status, said)
+    found = Detail(explanation.title(result, runs), result.status, said)
     if team is None:
         return found
     if result.has_goals:

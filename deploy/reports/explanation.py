@@ -62,17 +62,25 @@ def overview(results: Sequence[Result]) -> Iterator[Block]:
         rows.insert(_AT_EACH_END, ["..."] * len(header))
     if rows:
         yield Table(header, rows)
-    yield tally(Counter(result.status for result in results), sum(r.calls for r in results))
+    statuses = Counter(result.status for result in results)
+    yield tally(statuses, sum(r.unfinished for r in results), sum(r.calls for r in results))
 
 
-def tally(statuses: Mapping[Status, int], calls: int, has_goals: bool = False) -> str:
+def tally(
+    statuses: Mapping[Status, int], unfinished: int, calls: int, has_goals: bool = False
+) -> str:
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    counts += f" ({unfinished:,} unfinished)" if unfinished else ""
     return f"{counts or 'No results'}, in {effort(calls, has_goals)}."
 
 
-def title(result: Result) -> str:
+def title(result: Result, runs: Mapping[str, int] | None = None) -> str:
+    """With its run's number, if there are several `runs`."""
+    name = f"Problem {result.id}"
+    if runs and len(runs) > 1 and result.submitted.run in runs:
+        name += f" of run {runs[result.submitted.run]}"
     given = listing(result.requirements, units_of(result.team))
-    return f"Problem {result.id}: {given}" if given else f"Problem {result.id}"
+    return f"{name}: {given}" if given else name
 
 
 def verdict(result: Result) -> str:
@@ -82,7 +90,8 @@ def verdict(result: Result) -> str:
     said = f"{result.status}{', ' * bool(score(result))}{score(result)}"
     lead = ":" if result.status == "failed" else ". It stopped because"
     ended = f"{lead} {result.reason.rstrip('.')}" if result.reason else ""
-    return f"{said}, after {spent} and {result.seconds:.2f} s{ended}."
+    unfinished = " The search is unfinished." * (result.unfinished and not result.has_goals)
+    return f"{said}, after {spent} and {result.seconds:.2f} s{ended}.{unfinished}"
 
 
 def effort(calls: int, has_goals: bool) -> str:

@@ -21,7 +21,12 @@ Standing = Literal["missed", "relaxed", "binds", "free"]
 
 
 def remark(result: Result) -> str:
-    """The one thing to know of a result, for a listing."""
+    """What to know of a result, for a listing."""
+    cut_short = f"unfinished ({result.stopped})" if result.unfinished else ""
+    return "; ".join(filter(None, [cut_short, _main_finding(result)]))
+
+
+def _main_finding(result: Result) -> str:
     if result.solved:
         return f"{', '.join(result.relaxed)} relaxed" if result.relaxed else ""
     missed = [check for check in tightest_first(result) if not check.met]

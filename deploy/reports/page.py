@@ -13,6 +13,7 @@ from msgspec import json
 
 from lteam.deploy.reports.accounts import accounts
 from lteam.deploy.reports.details import detail
+from lteam.deploy.reports.selection import Selection
 from lteam.deploy.reports.survey import Survey
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.errors import LteamError
@@ -27,15 +28,16 @@ _SCRIPTS = ("elements.js", "charts.js", "report.js")
 _PACK = 25
 
 
-def write_report(workspace: Workspace, out: Path) -> None:
+def write_report(workspace: Workspace, out: Path, wanted: Selection) -> None:
+    """The page holds all problems, and opens on one that is `wanted`."""
     try:
         with replacing(out) as file:
-            file.writelines(piece.encode() for piece in _pieces(workspace))
+            file.writelines(piece.encode() for piece in _pieces(workspace, wanted))
     except OSError as error:
         raise LteamError(f"{out} cannot be written: {error.strerror}.") from None
 
 
-def _pieces(workspace: Workspace) -> Iterator[str]:
+def _pieces(workspace: Workspace, wanted: Selection) -> Iterator[str]:
     learning = learned(workspace)
     name = learning.state.team_spec.name if learning.state.team_spec else workspace.path.name
     script = "".join(map(_template, _SCRIPTS))
@@ -43,13 +45,15 @@ def _pieces(workspace: Workspace) -> Iterator[str]:
     yield Template(_template("report.html")).substitute(
         name=html.escape(name), style=_template("report.css"), digest=digest
     )
-    survey = Survey()
+    survey = Survey(wanted)
     told = accounts(Reader(workspace.log, level=Level.STORY))
-    while pack := [(survey.add(one), detail(one)) for one in islice(told, _PACK)]:
+    while pack := [(survey.add(one), detail(one, survey.runs)) for one in islice(told, _PACK)]:
         packed = gzip.compress(json.encode(dict(pack)), compresslevel=6, mtime=0)
         problems = " ".join(str(problem) for problem, _ in pack)
         data = base64.b64encode(packed).decode()
         yield f'<script type="application/gzip" data-problems="{problems}">{data}</script>\n'
+    if wanted.problem is not None and not survey.openings:
+        raise LteamError(wanted.missing())
     # With no "<" in it, nothing that a user wrote can end the element.
     data = json.encode(survey.contents(learning)).decode().replace("<", "\\u003c")
     yield f'<script type="application/json" id="survey">{data}</script>\n'

@@ -9,6 +9,7 @@ from msgspec import Struct
 from lteam.deploy.reports.accounts import Account, accounts
 from lteam.deploy.reports.blocks import Block, Table
 from lteam.deploy.reports.explanation import title, verdict
+from lteam.deploy.reports.selection import Selection
 from lteam.deploy.reports.terminal import print_blocks
 from lteam.deploy.reports.wording import listing, number, quantity, scored, units_of
 from lteam.protocol.errors import LteamError
@@ -31,15 +32,15 @@ class Event(Struct, frozen=True, array_like=True):
     text: str
 
 
-def tell(entries: Iterable[Entry], problem_id: str | None, design: str) -> None:
-    """Print the story of `design`, a number or "best", in the latest problem with this id."""
-    wanted = (one for one in accounts(entries) if problem_id in (None, one.result.id))
+def tell(entries: Iterable[Entry], wanted: Selection, design: str) -> None:
+    """Print the story of `design`, a number or "best", in the latest problem that is wanted."""
     account = max(
-        wanted, key=lambda one: (bool(one.result.team), one.result.submitted.problem), default=None
+        (one for one in accounts(entries) if one.result.submitted in wanted),
+        key=lambda one: (bool(one.result.team), one.result.submitted.problem),
+        default=None,
     )
     if account is None:
-        named = "" if problem_id is None else f" with the id {problem_id!r}"
-        raise LteamError(f"The log has no problem{named}.")
+        raise LteamError(wanted.missing())
     print_blocks(_story(account, design))
 
 

@@ -8,6 +8,7 @@ from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Heading, Table
 from lteam.deploy.reports.roles import role_blocks
+from lteam.deploy.reports.selection import Selection
 from lteam.deploy.reports.wording import amount, attained, number, objective, units_of
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.goals.assignments import Outcome
@@ -34,7 +35,7 @@ _OBJECTIVE, _REQUIRED, _EFFORT, _CHOSEN = 1, 2, 3, 4
 class Survey:
     """It keeps a row of text for each problem, and totals."""
 
-    def __init__(self) -> None:
+    def __init__(self, wanted: Selection) -> None:
         self.rows: dict[int, dict[Column, str]] = {}
         self.trend: dict[int, int] = {}
         self.statuses: Counter[Status] = Counter()
@@ -42,7 +43,9 @@ class Survey:
         self.seconds = 0.0
         self.faults: dict[str, Fault] = {}
         self.tries: Counter[tuple[str, str, bool]] = Counter()  # by goal, agent and success
-        self.runs: dict[str, int] = {}
+        self.unfinished = 0
+        self.runs, self.wanted = wanted.runs, wanted
+        self.openings: dict[str, int] = {}  # by run, the problem that the page may open on
         self.edition = 0  # of the team: it counts the edits between problems
         self.team: Began | None = None
         self.team_files: dict[str, str] = {}
@@ -57,12 +60,18 @@ class Survey:
             self.team, self.team_files = team, result.team_files
         self.options = result.submitted.spec.options
         self.statuses[result.status] += 1
+        self.unfinished += result.unfinished
         self.calls += result.calls
         self.seconds += result.seconds
         add_faults(self.faults, result.ending.faults)
         outcomes = (deed for deed in account.deeds if isinstance(deed, Outcome))
         self.tries.update((one.goal, one.agent, not one.error) for one in outcomes)
         problem = result.submitted.problem
+        if result.submitted in self.wanted:
+            # A problem that was solved again comes later; a run opens on its first.
+            pick = min if self.wanted.problem is None else max
+            run = result.submitted.run
+            self.openings[run] = pick(problem, self.openings.get(run, problem))
         self.rows[problem] = self._row(account)
         self.trend[problem] = result.failures if result.has_goals else result.calls
         return problem
@@ -73,10 +82,10 @@ class Survey:
         seen = dict.fromkeys(c for row in self.rows.values() for c, text in row.items() if text)
         columns = sorted((c for c in seen if c not in hidden), key=lambda column: column.group)
         failures = sum(fault.count for fault in self.faults.values())
-        latest = str(len(self.runs))  # the page opens on this run
         facts = [
             (len(self.rows), "problem" if len(self.rows) == 1 else "problems"),
             *((count, status) for status, count in self.statuses.most_common()),
+            *[(self.unfinished, "unfinished")] * bool(self.unfinished),
             (self.calls, "assignments" if goals else "model calls"),
             (failures, "of them failed"),
         ]
@@ -89,7 +98,7 @@ class Survey:
                 for problem, row in sorted(self.rows.items())
             ],
             "goals": goals,
-            "first": next((n for n in sorted(self.rows) if self.rows[n][_RUN] == latest), None),
+            "first": self.openings.get(max(self.openings, key=self.runs.__getitem__, default="")),
             "edited": self.edition > 1,
             "team": list(self._team()),
             "learned": [

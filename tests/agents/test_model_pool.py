@@ -345,7 +345,7 @@ def test_a_role_gets_the_names_that_it_asks_for_and_its_events_come_back(tmp_pat
             return [{"event": "found", "n": len(history) if area == "A" else object()}]
     """
     spec = make_team(tmp_path, toml, {"m.py": model}).agents["a"]
-    assert spec.declaration.inputs == ("history",)
+    assert spec.declaration.inputs == ("area", "history")
     with ModelPool(spec, tmp_path / "output") as pool:
         context = {"seed": 1, "history": [1, 2]}
         good, stuck, odd = (

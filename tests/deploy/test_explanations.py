@@ -1,5 +1,6 @@
 """What `explain`, `replay --story`, `run` and a notebook say of results."""
 
+import json
 import os
 import pty
 import re
@@ -10,7 +11,7 @@ from click.testing import CliRunner
 from commands import LTEAM
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from logs import HOSTILE, design_problem, goal_problem, team_spec, write_log
+from logs import HOSTILE, cut_short, design_problem, goal_problem, team_spec, write_log
 
 from lteam.deploy import Results, read_results
 from lteam.deploy.cli import main
@@ -82,7 +83,9 @@ def test_an_unknown_problem_or_design_gets_a_clear_error(work):
 
 
 def test_the_listing_says_what_was_relaxed_or_missed(work):
-    assert say("replay", work).splitlines()[2:] == [
+    lines = say("replay", work).splitlines()
+    assert (lines[0], lines[2]) == ("Run 1", "Run 2")
+    assert lines[4:] == [
         "heavy solved cost 525.00 13 calls floor.burden relaxed",
         "huge not_found 14 calls beam.strength missed by 25%",
         "3 solved, 1 not_found, in 50 calls. `lteam explain` says why.",
@@ -169,3 +172,47 @@ def test_on_a_terminal_the_progress_bar_is_shown_and_then_erased(tmp_path):
     assert re.search(r"\[ *### *\] \d+ call", shown)
     assert shown.endswith("\r\x1b[K\r")
     assert b"\x1b" not in printed
+
+
+@pytest.mark.parametrize("command", [["explain"], ["replay"], ["replay", "--story", "best"]])
+def test_a_problem_is_named_by_its_run_and_its_id(work, command):
+    assert "load = 3 kN" in say(*command, work, "--run", 1, "--problem", "light")
+    assert "load = 3 kN" in say(*command, work, "--run", 1)
+    assert "load = 9 kN" in say(*command, work, "--run", 2, "--problem", "light")
+    assert "Run 1 has no" in say(*command, work, "--run", 1, "--problem", "huge", status=2)
+    assert "no run 3. It has 2." in say(*command, work, "--run", 3, status=2)
+
+
+def test_a_search_that_was_cut_short_is_marked_wherever_it_is_shown(tmp_path):
+    write_log(
+        tmp_path,
+        design_problem(1, "whole", 9, 3),
+        cut_short(design_problem(2, "broken", 9, 3)),
+        cut_short(design_problem(3, "spent", 9, 3), "it reached the limit on calls"),
+    )
+    codes = ["converged", "interrupted", "max_calls"]
+    lines = map(json.loads, say("replay", tmp_path, "--json").splitlines())
+    assert [line["stopped"] for line in lines] == codes
+    assert [row["stopped"] for row in read_results(tmp_path).records()] == codes
+    listing = say("replay", tmp_path)
+    assert re.findall(r"(?m)^(\w+) .* unfinished \((\w+)\)", listing) == [
+        ("broken", "interrupted"),
+        ("spent", "max_calls"),
+    ]
+    assert "3 solved (2 unfinished)" in listing
+    assert say("explain", tmp_path).count("The search is unfinished.") == 2
+
+
+def test_the_objective_is_the_output_that_the_team_names_or_else_the_cost(tmp_path):
+    write_log(
+        tmp_path,
+        design_problem(1, "cheap", 9, 3),
+        design_problem(2, "heavy", 9, 3, team_spec(maximize="mass")),
+        design_problem(3, "huge", 24, 6),
+    )
+    lines = [result.to_dict() for result in read_results(tmp_path)]
+    assert [(one["cost"], one["objective"]) for one in lines] == [
+        (325, 325),
+        (325, 30),
+        (None, None),
+    ]

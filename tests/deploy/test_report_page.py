@@ -5,7 +5,7 @@ import os
 import pytest
 from browser import CHROMIUM, Browser
 from click.testing import CliRunner
-from logs import BEAM, HOSTILE, design_problem, goal_problem, team_spec, write_log
+from logs import BEAM, HOSTILE, cut_short, design_problem, goal_problem, team_spec, write_log
 
 from lteam.deploy.cli import main
 from lteam.protocol.log.records import Joined
@@ -31,8 +31,8 @@ def show(browser, tmp_path):
     """Opens the report of these problems. It must raise no error, and ask for nothing."""
     page = tmp_path / "report.html"
 
-    def open_report(*problems, width=1280):
-        assert report(write_log(tmp_path, *problems)).output == f"{page}\n"
+    def open_report(*problems, width=1280, words=()):
+        assert report(write_log(tmp_path, *problems), *words).output == f"{page}\n"
         browser.open(page, width)
         if problems:
             browser.wait_for("#problem h2")
@@ -139,3 +139,12 @@ def test_no_file_is_replaced_by_mistake_or_by_half_a_page(tmp_path):
     assert "damaged" in report(work).output
     assert (work / "report.html").read_text() == whole
     assert not list(work.glob("*.partial"))
+
+
+def test_the_page_marks_unfinished_searches_and_opens_on_the_problem_that_is_named(browser, show):
+    problems = cut_short(design_problem(1, "A", 3, 1, run="first")), design_problem(2, "A", 9, 3)
+    show(*problems, words=["--run", 1, "--problem", "A"])
+    assert "Problem A of run 1" in browser.texts("#problem h2")[0]
+    assert "The search is unfinished." in browser.texts("#problem")[0]
+    rows = browser.texts("#listing tbody tr")
+    assert ["unfinished (interrupted)" in row for row in rows] == [True, False]

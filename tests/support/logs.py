@@ -2,6 +2,8 @@
 
 from itertools import count
 
+from msgspec.structs import replace
+
 from lteam.protocol.goals.assignments import Abandoned, Assigned, Event, Outcome
 from lteam.protocol.goals.classes import GoalClass, Role
 from lteam.protocol.goals.policies import Policy
@@ -77,6 +79,11 @@ def design_problem(number, id, load, width, team=None, run="run", stock="oak", f
         r.Noted(number, 1, notes),
         r.Finished(number, ending),
     ]
+
+
+def cut_short(problem, reason="it was interrupted"):
+    *before, finished = problem
+    return [*before, replace(finished, ending=replace(finished.ending, reason=reason))]
 
 
 def goal_problem():
