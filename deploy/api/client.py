@@ -23,7 +23,7 @@ log = logging.getLogger("lteam")
 
 T = TypeVar("T")
 
-_GLANCE = 0.2  # seconds between two looks at how things stand
+_POLL_SECONDS = 0.2  # seconds between two looks at how things stand
 
 
 class Client(Solver):
@@ -49,12 +49,12 @@ class Client(Solver):
 
     def stream(self, problems: Sequence[Problem]) -> Generator[Result, None, None]:
         run = Run(os.urandom(8).hex(), list(problems))
-        self._clear_the_way()
+        self._cancel_leftovers()
         overview = self.overview()
         check_unedited(overview.files | files_read(self.workspace, overview.declarations or ()))
         self._protocol.follow(overview.seq)
         self._protocol.write(run)
-        yield from self._see_through(Batch(run))
+        yield from self._complete(Batch(run))
 
     @property
     def team_spec(self) -> TeamSpec:
@@ -81,7 +81,7 @@ class Client(Solver):
             self._exchange()
         return protocol.dismissed
 
-    def _see_through(self, batch: Batch) -> Generator[Result, None, None]:
+    def _complete(self, batch: Batch) -> Generator[Result, None, None]:
         protocol = self._protocol
         try:
             with self.workspace.watch() as check_workspace:
@@ -122,7 +122,7 @@ class Client(Solver):
         self._fold(batch)
         return batch.so_far(overview)
 
-    def _clear_the_way(self) -> None:
+    def _cancel_leftovers(self) -> None:
         """A shared board's other problems are not this client's to touch."""
 
     def _once(self, read: Callable[[Overview], T | None]) -> T:
@@ -130,13 +130,13 @@ class Client(Solver):
         start = time.monotonic()
         while not (found := read(self.overview())):
             self._name_the_absent()
-            time.sleep(min(_GLANCE, 0.003 + (time.monotonic() - start) / 50))
+            time.sleep(min(_POLL_SECONDS, 0.003 + (time.monotonic() - start) / 50))
         return found
 
     def _wait(self, until: Callable[[], bool], *chores: Callable[[], None]) -> None:
         while not until():
             self._exchange()
-            if (now := time.monotonic()) >= self._looked + _GLANCE:
+            if (now := time.monotonic()) >= self._looked + _POLL_SECONDS:
                 self._looked = now
                 self._check_health()
                 for chore in chores:
@@ -151,7 +151,7 @@ class Client(Solver):
 
     def _exchange(self) -> None:
         self._link = self._link or Link(self.workspace.address)
-        self._link.exchange(self._protocol, _GLANCE)
+        self._link.exchange(self._protocol, _POLL_SECONDS)
 
     def _check_health(self) -> None:
         if self.workspace.in_use:

@@ -94,7 +94,7 @@ class Cluster(Client):
         resumable(self.workspace, problems)
         batch = self._last_batch()
         keep_valid(batch, self.team_spec, self._once(lambda now: now.declarations))
-        yield from self._see_through(batch)
+        yield from self._complete(batch)
 
     def _last_batch(self) -> Batch:
         protocol, last = self._protocol, self.overview().last_run
@@ -106,7 +106,7 @@ class Cluster(Client):
         self._standing(batch)
         return batch
 
-    def _clear_the_way(self) -> None:
+    def _cancel_leftovers(self) -> None:
         """What an interrupted run left would compete with this one for the agents."""
         self._protocol.writes.clear()
         for run in sorted({problem.run for problem in self.overview().problems} & self._left):

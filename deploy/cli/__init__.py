@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from lteam.deploy.launching.loading import for_good
+from lteam.deploy.launching.loading import long_lived
 
 # Where each command lives, and its line of help: listing them must load none of them.
 COMMANDS = {
@@ -47,7 +47,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in self.homes:
             return self.commands.get(name)
-        with for_good():
+        with long_lived():
             home = import_module(f"lteam.deploy.{self.homes[name][0]}")
         command: click.Command = getattr(home, name)
         return command

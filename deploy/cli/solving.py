@@ -15,9 +15,9 @@ from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.api.results import Result
 from lteam.deploy.api.resuming import resumable
 from lteam.deploy.api.solver import Interrupted, Solver
-from lteam.deploy.cli.asking import Asked, asking
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option
 from lteam.deploy.cli.printing import Printer
+from lteam.deploy.cli.run_arguments import RunArguments, run_arguments
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.errors import LteamError
 
@@ -28,12 +28,17 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("team")
 @dir_option
-@asking
+@run_arguments
 @listen_option
 @click.option("--resume", is_flag=True, help="Go on with the workspace's interrupted run.")
 @click.option("--dask", metavar="ADDRESS", help="Spread the problems over this Dask cluster.")
 def run(
-    team: str, dir: Path | None, asked: Asked, listen: str, resume: bool, dask: str | None
+    team: str,
+    dir: Path | None,
+    arguments: RunArguments,
+    listen: str,
+    resume: bool,
+    dask: str | None,
 ) -> None:
     """Start TEAM's cluster, solve, print the designs, and stop.
 
@@ -42,7 +47,7 @@ def run(
     loaded = load_team(team)
     cluster: Cluster | Spread
     if dask is None:
-        cluster = Cluster(loaded, dir, listen=listen, **asked.options)
+        cluster = Cluster(loaded, dir, listen=listen, **arguments.options)
         cluster.forks = True
     elif listen:
         raise LteamError("Give --dask or --listen, not both.")
@@ -51,32 +56,36 @@ def run(
 
         # It prints a traceback for a lost scheduler, which we report in a line.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
-        cluster = spread.Spread(loaded, dask, dir, **asked.options)
-    asked.protect(loaded.digests, cluster.workspace)
-    if resume and not asked.names_problems:
+        cluster = spread.Spread(loaded, dask, dir, **arguments.options)
+    arguments.protect(loaded.digests, cluster.workspace)
+    if resume and not arguments.names_problems:
         last = resumable(cluster.workspace).problems
         problems = cluster.problems((problem.id, problem.requirements) for problem in last)
     else:
-        problems = cluster.problems(asked.orders(loaded.team_spec))
+        problems = cluster.problems(arguments.orders(loaded.team_spec))
     if resume:
         resumable(cluster.workspace, problems)  # before the cluster makes or writes anything
     with cluster:
         results = cluster.resume(problems) if resume else cluster.stream(problems)
-        _print(cluster, results, Printer(asked.as_json, [p.id for p in problems], asked.out, team))
+        _print(
+            cluster,
+            results,
+            Printer(arguments.as_json, [p.id for p in problems], arguments.out, team),
+        )
 
 
 @click.command()
 @click.argument("team", required=False)
 @dir_option
-@asking
-def submit(team: str | None, dir: Path | None, asked: Asked) -> None:
+@run_arguments
+def submit(team: str | None, dir: Path | None, arguments: RunArguments) -> None:
     """Solve problems on a cluster that is up. TEAM only serves to name the workspace."""
-    with Client(find_workspace(dir, team).path, **asked.options) as client:
-        problems = client.problems(asked.orders(client.team_spec))
+    with Client(find_workspace(dir, team).path, **arguments.options) as client:
+        problems = client.problems(arguments.orders(client.team_spec))
         files = client.overview().files
-        asked.protect(files, client.workspace)
+        arguments.protect(files, client.workspace)
         team_file = next((file for file in files if file.endswith(".toml")), None)
-        printer = Printer(asked.as_json, [p.id for p in problems], asked.out, team_file)
+        printer = Printer(arguments.as_json, [p.id for p in problems], arguments.out, team_file)
         _print(client, client.stream(problems), printer)
 
 

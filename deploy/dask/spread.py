@@ -85,7 +85,7 @@ class Spread(Solver):
     def stream(self, problems: Sequence[Problem]) -> Generator[Result, None, None]:
         run = Run(os.urandom(8).hex(), list(problems))
         start = self._prepare(run)
-        yield from self._see_through(Batch(run), start)
+        yield from self._complete(Batch(run), start)
 
     def resume(self, problems: Sequence[Problem] = ()) -> Generator[Result, None, None]:
         """As `Cluster.resume`. A chunk that had not come home is solved again."""
@@ -94,7 +94,7 @@ class Spread(Solver):
         batch = self._batch_at(start)
         team = (Dependencies(spec, self.workspace) for spec in self.team.agents.values())
         keep_valid(batch, self.team_spec, tuple(one.declaration for one in team))
-        yield from self._see_through(batch, start)
+        yield from self._complete(batch, start)
 
     def _prepare(self, run: Run | None = None) -> int:
         """End what an interrupted run left in flight, and return the entry of the latest run."""
@@ -116,7 +116,7 @@ class Spread(Solver):
             batch.fold(entry)
         return batch
 
-    def _see_through(self, batch: Batch, start: int) -> Generator[Result, None, None]:
+    def _complete(self, batch: Batch, start: int) -> Generator[Result, None, None]:
         # As a task's result, the payload is sent once and outlives the worker that holds it.
         sent = Payload.of(self.team, self._learned(start), self.workspace)
         payload = self._dask.submit(bytes, encode(sent))
@@ -129,11 +129,11 @@ class Spread(Solver):
             while chunks:
                 returned = self._await(chunks[0])
                 chunks.popleft()
-                self._bring_home(returned, batch)
+                self._merge(returned, batch)
                 yield from batch.ready()
         except KeyboardInterrupt:
             for chunk in [chunk for chunk in chunks if chunk.status == "finished"]:
-                self._bring_home(chunk.result(), batch)
+                self._merge(chunk.result(), batch)
             raise Interrupted(result for _, result in sorted(batch.results.items())) from None
         finally:
             for chunk in chunks:
@@ -162,7 +162,7 @@ class Spread(Solver):
             raise ClusterError(f"Dask could not run a chunk: {error!r}. {RESUME}") from None
         return returned
 
-    def _bring_home(self, returned: Returned, batch: Batch) -> None:
+    def _merge(self, returned: Returned, batch: Batch) -> None:
         files, manifests = returned
         import_manifests(self.workspace, manifests)
         with tempfile.TemporaryDirectory() as folder:

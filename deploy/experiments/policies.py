@@ -12,12 +12,12 @@ import click
 import msgspec
 
 from lteam.deploy.experiments.policies_scenarios import SCENARIOS
-from lteam.deploy.experiments.policies_trials import METHODS, Trial, run_trial
+from lteam.deploy.experiments.policies_trials import METHODS, PolicyTrial, run_trial
 from lteam.deploy.reports.blocks import Table
 from lteam.deploy.reports.terminal import print_blocks
 from lteam.protocol.errors import LteamError
 
-Trials = dict[tuple[str, str], list[Trial]]  # by scenario and method
+Trials = dict[tuple[str, str], list[PolicyTrial]]  # by scenario and method
 
 RIVALS = ("paper", "thompson", "discount-0.95", "discount-0.99", "discount-0.999")
 
@@ -82,15 +82,15 @@ def policies(
         print_blocks([Table(header, rows, right=header[1:-1])])
 
 
-def _kept(path: Path | None) -> Iterator[Trial]:
+def _kept(path: Path | None) -> Iterator[PolicyTrial]:
     try:
         if path and path.exists():
-            yield from msgspec.json.Decoder(Trial).decode_lines(path.read_bytes())
+            yield from msgspec.json.Decoder(PolicyTrial).decode_lines(path.read_bytes())
     except msgspec.DecodeError as error:
         raise LteamError(f"{path} is not a file of trials: {error}.") from None
 
 
-def _cells(trials: list[Trial]) -> tuple[str, ...]:
+def _cells(trials: list[PolicyTrial]) -> tuple[str, ...]:
     later = [trial.later_failures for trial in trials if trial.later_failures is not None]
     learns = any(trial.policies for trial in trials)
     agents = sorted({agent for trial in trials for agent in trial.failures})

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.experiments.policies_scenarios import SCENARIOS
-from lteam.deploy.experiments.policies_trials import Trial
+from lteam.deploy.experiments.policies_trials import PolicyTrial
 from lteam.deploy.teamfile.team import load_team
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.problem.problems import Options
@@ -23,7 +23,7 @@ LIVE_METHODS: dict[str, dict[str, Any]] = {
 _UNBOUNDED = 10**9  # attempts
 
 
-def run_live(name: str, method: str, seed: int, cut: int | None) -> Trial:
+def run_live(name: str, method: str, seed: int, cut: int | None) -> PolicyTrial:
     scenario, team = SCENARIOS[name](Random(seed)), load_team(name)
     goals = {key: replace(goal, attempts=_UNBOUNDED) for key, goal in team.team_spec.goals.items()}
     team = replace(team, team_spec=replace(team.team_spec, goals=goals))
@@ -36,5 +36,5 @@ def run_live(name: str, method: str, seed: int, cut: int | None) -> Trial:
                 done = result.ending.assignments
                 attempts.update(one.agent for one in done if scenario.scope.contested(one.goal))
         found = learned(cluster.workspace).guidance.policies(Options(**LIVE_METHODS[method]))
-    trial = Trial.of((name, method, seed), scenario, failures, attempts + failures, found)
+    trial = PolicyTrial.of((name, method, seed), scenario, failures, attempts + failures, found)
     return replace(trial, live=True, cut=cut)

@@ -21,7 +21,7 @@ from lteam.protocol.goals.history import History
 from lteam.protocol.goals.policies import Policy
 
 
-class Trial(Struct):
+class PolicyTrial(Struct):
     scenario: str
     method: str
     seed: int
@@ -41,7 +41,7 @@ class Trial(Struct):
         failures: Mapping[str, int],
         attempts: Mapping[str, int],
         learned: Sequence[Policy],
-    ) -> "Trial":
+    ) -> "PolicyTrial":
         rules = {(one.agent, one.goal, one.when) for one in learned}
         true = sum((one.agent, one.goal, one.when) in rules for one in scenario.written)
         busiest = max(attempts.values()) / sum(attempts.values())
@@ -120,7 +120,7 @@ class Thompson(Method):
         self._last[failed] += 1
 
 
-class Learning(Method):
+class Learned(Method):
     def __init__(self, scenario: Scenario, rng: Random, learner: Learner, ranked: bool) -> None:
         super().__init__(scenario, rng)
         self.learner, self._ranked = learner, ranked
@@ -144,27 +144,25 @@ METHODS: dict[str, Callable[[Scenario, Random], Method]] = {
     "none": Method,
     "written": Written,
     "oracle": Oracle,
-    "paper": lambda scenario, rng: Learning(scenario, rng, PaperLearner(scenario.scope), False),
+    "paper": lambda scenario, rng: Learned(scenario, rng, PaperLearner(scenario.scope), False),
     "thompson": Thompson,
     "discount-0.95": lambda scenario, rng: Thompson(scenario, rng, 0.95),
     "discount-0.99": lambda scenario, rng: Thompson(scenario, rng, 0.99),
     "discount-0.999": lambda scenario, rng: Thompson(scenario, rng, 0.999),
-    "unranked": lambda scenario, rng: Learning(
-        scenario, rng, DefaultLearner(scenario.scope), False
-    ),
-    "default": lambda scenario, rng: Learning(scenario, rng, DefaultLearner(scenario.scope), True),
+    "unranked": lambda scenario, rng: Learned(scenario, rng, DefaultLearner(scenario.scope), False),
+    "default": lambda scenario, rng: Learned(scenario, rng, DefaultLearner(scenario.scope), True),
 }
 # Where the paper's learner got stuck, in a second thousand runs.
 CONTINUED = {("ied-2", "paper"), ("ied-2", "default")}
 
 
-def run_trial(name: str, method_name: str, seed: int, cut: int | None = None) -> Trial:
+def run_trial(name: str, method_name: str, seed: int, cut: int | None = None) -> PolicyTrial:
     scenario = SCENARIOS[name](Random(f"{name}/{seed}/scenario"))
     method = METHODS[method_name](scenario, Random(f"{name}/{seed}/method"))
     world = World(scenario, f"{name}/{seed}")
     failures = world.play(method, cut or scenario.runs)
     key = name, method_name, seed
-    trial = Trial.of(key, scenario, failures, world.attempts, method.policies())
+    trial = PolicyTrial.of(key, scenario, failures, world.attempts, method.policies())
     trial.cut = cut
     if (name, method_name) in CONTINUED and not cut:
         trial.later_failures = world.play(method, scenario.runs).total()

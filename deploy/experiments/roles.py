@@ -15,8 +15,8 @@ from lteam.deploy.experiments.roles_trials import (
     VARIANTS,
     Problems,
     Published,
-    Study,
-    Trial,
+    RoleTrial,
+    StudyFile,
     read_study,
     run_trial,
 )
@@ -62,7 +62,7 @@ def roles(team: str, train: int, test: int, ranges: Sequence[str], seed: int) ->
 
 
 def report(
-    trials: dict[str, Trial], problems: Problems, study: Study, name: str
+    trials: dict[str, RoleTrial], problems: Problems, study: StudyFile, name: str
 ) -> Iterator[Block]:
     paper = study.paper.get(name, {})
     agreed = {variant: trial.agreed for variant, trial in trials.items()}
@@ -114,7 +114,7 @@ def _means(runs: Runs, extras: dict[str, dict[str, str]]) -> Table:
     return Table(("roles", *figures), rows, figures)
 
 
-def _gaps(trials: dict[str, Trial], problems: Problems) -> dict[str, dict[str, str]]:
+def _gaps(trials: dict[str, RoleTrial], problems: Problems) -> dict[str, dict[str, str]]:
     """A column of the mean gap to the optimum, on the reference problems."""
     column = {}
     for variant, trial in trials.items():
@@ -156,7 +156,7 @@ def _p(one: list[float], other: list[float]) -> str:
 
 
 def _roles(
-    variant: str, trial: Trial, paper: Published | None, situations: list[str]
+    variant: str, trial: RoleTrial, paper: Published | None, situations: list[str]
 ) -> Iterator[Block]:
     chosen = organization(trial.ratings, potential="potential" not in VARIANTS[variant])
     title = f"Roles, {variant}"

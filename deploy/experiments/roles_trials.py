@@ -37,7 +37,7 @@ class Published(Struct, frozen=True, forbid_unknown_fields=True):
     initiates: dict[str, list[str]] | None = None  # the situations in which each part does
 
 
-class Study(Struct, frozen=True, forbid_unknown_fields=True):
+class StudyFile(Struct, frozen=True, forbid_unknown_fields=True):
     """The file beside a team that holds figures to compare with."""
 
     optima: str = ""
@@ -51,7 +51,7 @@ class Problems(NamedTuple):
     reference: list[tuple[Values, float]]  # each with its optimum
 
 
-class Trial(NamedTuple):
+class RoleTrial(NamedTuple):
     """How one variant did in one range."""
 
     agreed: list[Result]  # the test problems, negotiated to the end
@@ -59,11 +59,13 @@ class Trial(NamedTuple):
     ratings: tuple[Rating, ...]
 
 
-def read_study(team: Team) -> tuple[Study, list[tuple[Values, float]]]:
+def read_study(team: Team) -> tuple[StudyFile, list[tuple[Values, float]]]:
     """The study file, and its reference problems with their optima."""
     path = team.path.with_name(STUDY_FILE)
     try:
-        study = msgspec.toml.decode(path.read_bytes(), type=Study) if path.exists() else Study()
+        study = (
+            msgspec.toml.decode(path.read_bytes(), type=StudyFile) if path.exists() else StudyFile()
+        )
         return study, _optima(team, path.parent / study.optima) if study.optima else []
     except KeyError as column:
         raise LteamError(f"{path}: the table of optima has no column {column}.") from None
@@ -80,7 +82,7 @@ def _optima(team: Team, path: Path) -> list[tuple[Values, float]]:
 
 def run_trial(
     team: Team, variant: str, problems: Problems, seed: int, tick: Callable[[], None]
-) -> Trial:
+) -> RoleTrial:
     """Each trial has a workspace of its own, and calls `tick` for each problem."""
     without = ("revision", "experience", "relaxation", *VARIANTS[variant])
     with TemporaryDirectory() as folder, Cluster(team, folder) as cluster:
@@ -98,7 +100,7 @@ def run_trial(
             solve(problems.training, seed=2 * seed, without=without)
         # Nothing is learned from here on, so several problems at once give the same results.
         fixed = {"seed": 2 * seed + 1, "without": (*without, "learning"), "concurrency": 4}
-        return Trial(
+        return RoleTrial(
             solve(problems.test, **fixed),
             solve([requirements for requirements, _ in problems.reference], **fixed),
             learned(cluster.workspace).roles.ratings(),

@@ -10,7 +10,7 @@ _LIMITS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")
 
 
 @contextmanager
-def for_good() -> Iterator[None]:
+def long_lived() -> Iterator[None]:
     """What is made in here is hidden from the garbage collector, then and later.
 
     Collecting would take a tenth of the time of imports, and as much again on the way out. After a

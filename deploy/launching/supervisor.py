@@ -22,7 +22,7 @@ from msgspec import msgpack
 
 from lteam.agents.models.fork_server import ForkServer, fork_servers
 from lteam.deploy.launching.launch import FATAL, Launch
-from lteam.deploy.launching.loading import for_good, load_numpy
+from lteam.deploy.launching.loading import load_numpy, long_lived
 from lteam.protocol.errors import RESUME, LteamError
 from lteam.protocol.wire.messages import MANAGER, MEDIATOR
 from lteam.protocol.workspace import WATCH_INTERVAL, Workspace
@@ -64,11 +64,11 @@ def supervise(launch: Launch, lifeline: int | None = None) -> int:
 def _children(launch: Launch, by_python: dict[str, ForkServer]) -> Iterator[Child]:
     """Each starts as soon as its own code is loaded, and shares all that was loaded before."""
     workspace = Workspace(launch.workspace)
-    with for_good():
+    with long_lived():
         from lteam.blackboard.server import serve
     yield Child(BOARD, partial(serve, workspace, launch.listen, launch.team_spec, launch.id))
 
-    with for_good():
+    with long_lived():
         load_numpy()
         from lteam.agents.process import run_agent, run_mediator
     if launch.team_spec:
@@ -77,7 +77,7 @@ def _children(launch: Launch, by_python: dict[str, ForkServer]) -> Iterator[Chil
             yield Child(name, partial(run_agent, spec, launch.team_spec, launch.files, *places))
     yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.team_spec))
     if launch.manager:
-        with for_good():
+        with long_lived():
             from lteam.orgmanager.process import run_manager
 
         yield Child(MANAGER, partial(run_manager, workspace))
@@ -88,10 +88,12 @@ class Supervisor:
         self.lifeline = lifeline
         self.running: dict[int, Child] = {}
         self.resting: list[tuple[float, Child]] = []  # with the time of their restart
-        self.pulse, self._heart = os.pipe()  # children end when it closes, however it does
-        self.bell, self._clapper = os.pipe()
-        os.set_blocking(self._clapper, False)
-        signal.set_wakeup_fd(self._clapper, warn_on_full_buffer=False)
+        self._alive_read, self._alive_write = (
+            os.pipe()
+        )  # children end when it closes, however it does
+        self._wakeup_read, self._wakeup_write = os.pipe()
+        os.set_blocking(self._wakeup_write, False)
+        signal.set_wakeup_fd(self._wakeup_write, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
@@ -138,7 +140,7 @@ class Supervisor:
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
             os.setsid()  # Ctrl-C at a terminal is for the supervisor alone
             signal.pthread_sigmask(signal.SIG_SETMASK, ())
-            for end in (self._heart, self.bell, self._clapper):
+            for end in (self._alive_write, self._wakeup_read, self._wakeup_write):
                 os.close(end)
             threading.Thread(target=self._die_with_parent, daemon=True).start()
             child.main()
@@ -154,7 +156,7 @@ class Supervisor:
             os._exit(status)
 
     def _die_with_parent(self) -> None:
-        os.read(self.pulse, 1)
+        os.read(self._alive_read, 1)
         os._exit(1)
 
     def _plan_restart(self, child: Child, status: int) -> bool:
@@ -185,9 +187,11 @@ class Supervisor:
                 self._sleep(max(0, deadline - time.monotonic()))
 
     def _sleep(self, seconds: float, also: int | None = None) -> list[int]:
-        ready, _, _ = select.select([self.bell] + ([] if also is None else [also]), [], [], seconds)
-        if self.bell in ready:
-            os.read(self.bell, 4096)
+        ready, _, _ = select.select(
+            [self._wakeup_read] + ([] if also is None else [also]), [], [], seconds
+        )
+        if self._wakeup_read in ready:
+            os.read(self._wakeup_read, 4096)
         return ready
 
 

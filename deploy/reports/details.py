@@ -8,7 +8,7 @@ from msgspec import Struct
 from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Table
-from lteam.deploy.reports.story import Event, Narrator, goal_events, setbacks, story_of
+from lteam.deploy.reports.story import Narrator, StoryEvent, goal_events, setbacks, story_of
 from lteam.deploy.reports.wording import attained, counted, objective
 from lteam.protocol.log.notes import Bound, Concession, Move
 
@@ -37,7 +37,7 @@ class Detail(Struct, omit_defaults=True):
     objective: str = ""
     curve: list[tuple[int, float, bool]] = []  # calls, the best objective, and if it is relaxed
     lanes: list[str] = []
-    events: list[tuple[Event, bool]] = []  # and whether each is part of the result's story
+    events: list[tuple[StoryEvent, bool]] = []  # and whether each is part of the result's story
     left_out: str = ""
 
 
@@ -76,7 +76,7 @@ def detail(account: Account, runs: Mapping[str, int]) -> Detail:
     return found
 
 
-def _negotiation(account: Account) -> tuple[list[tuple[Event, bool]], str]:
+def _negotiation(account: Account) -> tuple[list[tuple[StoryEvent, bool]], str]:
     notes, bests = account.notes, account.bests
     story = set(story_of(account, bests[-1].number)[-_MOST_OF_STORY:] if bests else ())
     told = [n for n, note in enumerate(notes) if isinstance(note, Move | Bound | Concession)]
@@ -86,7 +86,7 @@ def _negotiation(account: Account) -> tuple[list[tuple[Event, bool]], str]:
     return events, _left_out(len(told) - len(shown))
 
 
-def _assignments(account: Account) -> tuple[list[tuple[Event, bool]], str]:
+def _assignments(account: Account) -> tuple[list[tuple[StoryEvent, bool]], str]:
     """Setbacks are thinned out apart, so that a few are not lost among many successes."""
     events = list(goal_events(account))
     smooth = [n for n, event in enumerate(events) if event.kind == "achieved"]

@@ -14,7 +14,7 @@ from msgspec import json
 from lteam.deploy.reports.accounts import accounts
 from lteam.deploy.reports.details import detail
 from lteam.deploy.reports.selection import Selection
-from lteam.deploy.reports.survey import Survey
+from lteam.deploy.reports.summary import WorkspaceSummary
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import replacing
@@ -45,18 +45,18 @@ def _pieces(workspace: Workspace, wanted: Selection) -> Iterator[str]:
     yield Template(_template("report.html")).substitute(
         name=html.escape(name), style=_template("report.css"), digest=digest
     )
-    survey = Survey(wanted)
+    summary = WorkspaceSummary(wanted)
     told = accounts(Reader(workspace.log, level=Level.STORY))
-    while pack := [(survey.add(one), detail(one, survey.runs)) for one in islice(told, _PACK)]:
+    while pack := [(summary.add(one), detail(one, summary.runs)) for one in islice(told, _PACK)]:
         packed = gzip.compress(json.encode(dict(pack)), compresslevel=6, mtime=0)
         problems = " ".join(str(problem) for problem, _ in pack)
         data = base64.b64encode(packed).decode()
         yield f'<script type="application/gzip" data-problems="{problems}">{data}</script>\n'
-    if wanted.problem is not None and not survey.openings:
+    if wanted.problem is not None and not summary.openings:
         raise LteamError(wanted.missing())
     # With no "<" in it, nothing that a user wrote can end the element.
-    data = json.encode(survey.contents(learning)).decode().replace("<", "\\u003c")
-    yield f'<script type="application/json" id="survey">{data}</script>\n'
+    data = json.encode(summary.contents(learning)).decode().replace("<", "\\u003c")
+    yield f'<script type="application/json" id="summary">{data}</script>\n'
     yield f"<script>{script}</script>\n"
 
 

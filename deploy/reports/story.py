@@ -22,10 +22,15 @@ Kind = Literal[
     "achieved", "failed", "suspension", "withdrawn",  # of goals
 ]  # fmt: skip
 
-_VERBS = {"initiate": "proposes", "extend": "adds", "critique": "reviews it", "revise": "revises"}
+_MOVE_VERBS = {
+    "initiate": "proposes",
+    "extend": "adds",
+    "critique": "reviews it",
+    "revise": "revises",
+}
 
 
-class Event(Struct, frozen=True, array_like=True):
+class StoryEvent(Struct, frozen=True, array_like=True):
     number: int | None  # of the design, or of the assignment
     who: str
     kind: Kind
@@ -57,7 +62,7 @@ def _story(account: Account, design: str) -> Iterator[Block]:
     yield verdict(result)
 
 
-def events_table(events: Iterable[Event], header: str) -> Table:
+def events_table(events: Iterable[StoryEvent], header: str) -> Table:
     rows, last = [], None
     for event in events:
         fresh = event.number not in (None, last)
@@ -119,20 +124,20 @@ class Narrator:
         self.units = units_of(self.team)
         self.most_values = most_values
 
-    def events(self, note: Note) -> Iterator[Event]:
+    def events(self, note: Note) -> Iterator[StoryEvent]:
         if isinstance(note, Move):
-            yield Event(note.design, note.part, note.state, self._move(note))
+            yield StoryEvent(note.design, note.part, note.state, self._move(note))
             for objection in note.objections:
-                yield Event(note.design, objection.part, "objection", _objection(objection))
+                yield StoryEvent(note.design, objection.part, "objection", _objection(objection))
         elif isinstance(note, Bound):
-            yield Event(None, note.part, "bound", self._bound(note))
+            yield StoryEvent(None, note.part, "bound", self._bound(note))
         elif isinstance(note, Concession):
             what = f"relaxes {note.limit}" if note.limit else "eases its quality threshold"
-            yield Event(None, note.part, "concession", f"{what} to {number(note.bound)}")
+            yield StoryEvent(None, note.part, "concession", f"{what} to {number(note.bound)}")
 
     def _move(self, move: Move) -> str:
         assert self.team is not None
-        said = _VERBS[move.role]
+        said = _MOVE_VERBS[move.role]
         if move.role == "revise":
             said = "proposes" if move.parent is None else f"revises design {move.parent}:"
         elif move.parent is not None:
@@ -168,7 +173,7 @@ def _objection(objection: Objection) -> str:
     return f"objects: {objection.limit} is {value}, {side} its limit of {bound}"
 
 
-def goal_events(account: Account) -> Iterator[Event]:
+def goal_events(account: Account) -> Iterator[StoryEvent]:
     """One event for each assignment that ended, and one for each policy that gave way."""
     running: dict[int, Assigned] = {}
     for deed in account.deeds:
@@ -177,19 +182,21 @@ def goal_events(account: Account) -> Iterator[Event]:
                 running[deed.job] = deed
                 for policy in deed.suspended:
                     said = f"is given {_job(deed)}, for want of another. Suspended: {policy}"
-                    yield Event(deed.job, deed.agent, "suspension", said)
+                    yield StoryEvent(deed.job, deed.agent, "suspension", said)
             case Outcome(error=""):
                 raised = (
                     f"{e.name} ({listing(e.values)})" if e.values else e.name for e in deed.events
                 )
                 found = f", and raises {', '.join(raised)}" if deed.events else ""
-                yield Event(deed.job, deed.agent, "achieved", f"achieves {_job(deed)}{found}")
+                yield StoryEvent(deed.job, deed.agent, "achieved", f"achieves {_job(deed)}{found}")
             case Outcome():
-                yield Event(deed.job, deed.agent, "failed", f"fails {_job(deed)}: {deed.error}")
+                yield StoryEvent(
+                    deed.job, deed.agent, "failed", f"fails {_job(deed)}: {deed.error}"
+                )
             case Withdrawn() if job := running.get(deed.job):
-                yield Event(job.job, job.agent, "withdrawn", f"is relieved of {_job(job)}")
+                yield StoryEvent(job.job, job.agent, "withdrawn", f"is relieved of {_job(job)}")
             case Abandoned():
-                yield Event(None, "(team)", "failed", f"gives up: {deed.reason}")
+                yield StoryEvent(None, "(team)", "failed", f"gives up: {deed.reason}")
 
 
 def setbacks(account: Account) -> Table | None:

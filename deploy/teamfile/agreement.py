@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from lteam.deploy.teamfile.members import Member
+from lteam.deploy.teamfile.members import LocalAgent
 from lteam.deploy.teamfile.mistakes import Mistake
 from lteam.deploy.teamfile.vocabulary import Vocabulary, names_only_a_unit
 from lteam.protocol.errors import suggest
@@ -36,7 +36,7 @@ def name_mistakes(team_spec: TeamSpec) -> Iterator[Mistake]:
 
 
 def design_mistakes(
-    team_spec: TeamSpec, members: Sequence[Member], words: Vocabulary, complete: bool
+    team_spec: TeamSpec, members: Sequence[LocalAgent], words: Vocabulary, complete: bool
 ) -> Iterator[Mistake]:
     """Unless the team is `complete`, absent agents may read or write anything."""
     outputs_known = complete and not words.mistakes.under(
@@ -57,8 +57,8 @@ def design_mistakes(
             yield "agents", str(error)
 
 
-def _alternative_mistakes(members: Sequence[Member]) -> Iterator[Mistake]:
-    firsts: dict[str, Member] = {}
+def _alternative_mistakes(members: Sequence[LocalAgent]) -> Iterator[Mistake]:
+    firsts: dict[str, LocalAgent] = {}
     for member in filter(lambda member: member.understood, members):
         own = member.spec.declaration
         first = firsts.setdefault(own.part, member)
@@ -71,7 +71,7 @@ def _alternative_mistakes(members: Sequence[Member]) -> Iterator[Mistake]:
                 )  # fmt: skip
 
 
-def _reading_mistakes(members: Sequence[Member], words: Vocabulary) -> Iterator[Mistake]:
+def _reading_mistakes(members: Sequence[LocalAgent], words: Vocabulary) -> Iterator[Mistake]:
     read = {name for member in members for name in member.spec.declaration.inputs}
     unread = {*words.file.requirements, *words.file.parameters, *words.producers} - read
     choosers = [m.spec.declaration for m in members if "critique" not in m.spec.declaration.roles]
@@ -110,7 +110,7 @@ def _near(name: str, words: Vocabulary, known: set[str]) -> str:
     return near
 
 
-def goal_mistakes(team_spec: TeamSpec, members: Sequence[Member]) -> Iterator[Mistake]:
+def goal_mistakes(team_spec: TeamSpec, members: Sequence[LocalAgent]) -> Iterator[Mistake]:
     domains = goal_domains(team_spec.goals, team_spec.requirements)
     for member in members:
         if member.table.model or member.table.command:

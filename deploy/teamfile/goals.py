@@ -24,7 +24,7 @@ from lteam.protocol.problem.parameters import Domain, Values
 
 Score = Annotated[float, Meta(ge=0, le=1)]
 
-DEEPEST = 100  # levels of a goal tree
+MAX_GOAL_DEPTH = 100  # levels of a goal tree
 RESERVED = (*CONTEXT, "event", *STAGES)
 
 
@@ -40,14 +40,14 @@ class GoalTable(Struct, forbid_unknown_fields=True):
     attempts: Annotated[int, Meta(ge=1)] | None = None
 
 
-class RoleTable(Struct, forbid_unknown_fields=True):
+class GoalRoleTable(Struct, forbid_unknown_fields=True):
     achieves: Names | dict[str, Score]
     requires: Names = ()
 
 
 def read_goals(
     goal_tables: Mapping[str, GoalTable],
-    role_tables: Mapping[str, RoleTable],
+    role_tables: Mapping[str, GoalRoleTable],
     requirements: Mapping[str, Domain],
     read_domain: Callable[[str, Any], Domain],
     attempts: int = ATTEMPTS,
@@ -130,10 +130,10 @@ def _tree_mistakes(goals: Mapping[str, GoalClass]) -> Iterator[Mistake]:
             if path[-1] == name:
                 yield f"goals.{name}", f"is a part of itself: {' > '.join(reversed(path))}."
                 return
-            if len(path) > DEEPEST and len(set(path)) == len(path):
-                yield f"goals.{name}", f"lies deeper than the limit of {DEEPEST} levels."
+            if len(path) > MAX_GOAL_DEPTH and len(set(path)) == len(path):
+                yield f"goals.{name}", f"lies deeper than the limit of {MAX_GOAL_DEPTH} levels."
                 return
-            if len(path) > DEEPEST:
+            if len(path) > MAX_GOAL_DEPTH:
                 break  # it hangs from a loop, which is reported from inside
     roots = [name for name in goals if name not in parents]
     if len(roots) > 1:

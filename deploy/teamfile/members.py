@@ -29,7 +29,7 @@ _OF_PARTS = ("inputs", "outputs", "limits", "units", "cost", "roles", "default_r
 _OF_THE_KEY = ("model", "command", "plays", "python", *_OF_PROGRAMS)
 
 
-class Member:
+class LocalAgent:
     """One local agent. `understood` is false where a mistake hides what it reads."""
 
     def __init__(self, name: str, words: Vocabulary, trees: dict[Path, ast.Module | str]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lteam.protocol.errors import LteamError
 
-SHOWN = 30
+MAX_MISTAKES_SHOWN = 30
 _HEADER = re.compile(r"\s*+(\[\[?)([^\]]{1,300})\]")
 _KEY = re.compile(r"""\s*+([\w"' .-]{1,300})=""")
 
@@ -55,10 +55,10 @@ class Mistakes:
         located.sort(key=lambda mistake: mistake[0])
         told = [
             f"{self.source}{f':{line}' if line else ''}: {f'{place}: ' if place else ''}{what}"
-            for line, place, what in located[:SHOWN]
+            for line, place, what in located[:MAX_MISTAKES_SHOWN]
         ]
-        if len(located) > SHOWN:
-            told.append(f"... and {len(located) - SHOWN} more mistakes.")
+        if len(located) > MAX_MISTAKES_SHOWN:
+            told.append(f"... and {len(located) - MAX_MISTAKES_SHOWN} more mistakes.")
         raise LteamError("\n".join(told))
 
 

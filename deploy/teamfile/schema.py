@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from lteam.agents.spec import DEFAULT_TIMEOUT
-from lteam.deploy.teamfile.goals import GoalTable, RoleTable, Score
+from lteam.deploy.teamfile.goals import GoalRoleTable, GoalTable, Score
 from lteam.deploy.teamfile.policies import PolicyTable
 from lteam.deploy.teamfile.shape import Names
 from lteam.protocol.goals.classes import ATTEMPTS
@@ -92,7 +92,7 @@ class TeamFile(Struct, forbid_unknown_fields=True):
     parameters: dict[str, ParameterTable] = {}
     agents: dict[str, AgentTable] = {}
     goals: dict[str, GoalTable] = {}
-    roles: dict[str, RoleTable] = {}
+    roles: dict[str, GoalRoleTable] = {}
     attempts: Annotated[int, Meta(ge=1)] = ATTEMPTS
     policies: tuple[PolicyTable, ...] = ()
 

@@ -14,8 +14,8 @@ from msgspec import NODEFAULT, Struct
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.protocol.errors import suggest
 
-DEEPEST = 32
-_LONG_KEY = re.compile(rf"(?:\.[^.,=\n]++){{{4 * DEEPEST}}}")  # takes tomllib quadratic time
+MAX_NESTING = 32
+_LONG_KEY = re.compile(rf"(?:\.[^.,=\n]++){{{4 * MAX_NESTING}}}")  # takes tomllib quadratic time
 _SPELLINGS = {"catalogue": "catalog", "maximise": "maximize", "minimise": "minimize"}
 _WORDS = {
     "float": "a number",
@@ -42,7 +42,7 @@ def parse(mistakes: Mistakes) -> dict[str, Any]:
         raw = tomllib.loads(mistakes.toml.replace("\N{NO-BREAK SPACE}", " "))
         _check_values(raw, "", 0, mistakes)
     except RecursionError:
-        mistakes.add("", f"it is nested deeper than the limit of {DEEPEST} levels.")
+        mistakes.add("", f"it is nested deeper than the limit of {MAX_NESTING} levels.")
         mistakes.raise_any()
     except ValueError as error:
         where = re.search(r"at line (\d+)", str(error))
@@ -54,7 +54,7 @@ def parse(mistakes: Mistakes) -> dict[str, Any]:
 
 
 def _check_values(raw: Any, place: str, depth: int, mistakes: Mistakes) -> None:
-    if depth > DEEPEST:
+    if depth > MAX_NESTING:
         raise RecursionError
     if isinstance(raw, dict):
         for key, item in raw.items():

@@ -16,7 +16,7 @@ from lteam.deploy.teamfile.numerals import Numeral, numeral
 from lteam.deploy.teamfile.paths import read_text
 from lteam.protocol.errors import LteamError, suggest
 
-LARGEST = 64 << 20  # bytes
+MAX_TABLE_BYTES = 64 << 20  # bytes
 MOST_CELLS = 5_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 NO_VALUE = re.compile(r"|\W+|#.*|n[/.]?a\.?|nan|null|none|tb[acd]|[-+]?inf(inity)?", re.IGNORECASE)
@@ -112,7 +112,7 @@ def read_sheet(path: Path, known: Collection[str] = (), sheet: str = "") -> Shee
     keys = {column_key(name) for name in known}
     if path.suffix.casefold() in WORKBOOKS:
         return Sheet(path, _workbook_lines(path, keys, sheet), "", keys)
-    text = read_text(path, LARGEST)
+    text = read_text(path, MAX_TABLE_BYTES)
     if told := re.match(r'"?sep=(.)"?.*', text, re.IGNORECASE):
         text = text[told.end() :]
     try:
@@ -201,7 +201,10 @@ def _matches(cells: list[Cell], known: Collection[str]) -> int:
 def _workbook_lines(path: Path, known: Collection[str], wanted: str) -> list[Line]:
     from lteam.deploy.teamfile.workbooks import read_workbook
 
-    sheets = {name: _lines(rows) for name, rows in read_workbook(path, LARGEST, MOST_CELLS).items()}
+    sheets = {
+        name: _lines(rows)
+        for name, rows in read_workbook(path, MAX_TABLE_BYTES, MOST_CELLS).items()
+    }
     if wanted:
         if wanted not in sheets:
             raise LteamError(f"{path} has no sheet {wanted!r}.{suggest(wanted, sheets)}")

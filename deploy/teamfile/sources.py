@@ -23,7 +23,7 @@ from lteam.deploy.teamfile.signatures import (
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.declarations import Declaration
 
-LARGEST_TEMPLATE = 16 << 20
+MAX_TEMPLATE_BYTES = 16 << 20
 
 
 class Sources:
@@ -79,10 +79,10 @@ class Sources:
         for written in listed(table.template):
             with mistakes.at(f"{place}.template"):
                 path = self.file(written)
-                templates[path.name] = read_text(path, LARGEST_TEMPLATE)
+                templates[path.name] = read_text(path, MAX_TEMPLATE_BYTES)
         if table.stdin:
             with mistakes.at(f"{place}.stdin"):
-                stdin = read_text(self.file(table.stdin), LARGEST_TEMPLATE)
+                stdin = read_text(self.file(table.stdin), MAX_TEMPLATE_BYTES)
         for name, given in table.patterns.items():
             with mistakes.at(f"{place}.patterns.{name}"):
                 patterns[name] = _pattern(

@@ -12,7 +12,7 @@ from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.agreement import design_mistakes, goal_mistakes, name_mistakes
 from lteam.deploy.teamfile.domains import narrow, read_domain
 from lteam.deploy.teamfile.goals import read_goals
-from lteam.deploy.teamfile.members import Member
+from lteam.deploy.teamfile.members import LocalAgent
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.paths import is_file, no_file, read_text
 from lteam.deploy.teamfile.policies import Known, read_policies
@@ -26,7 +26,7 @@ from lteam.protocol.problem.team_spec import RemoteAgent, TeamSpec
 
 BUILT_IN = Path(__file__).parent.parent / "teams"
 FILE_NAME = "team.toml"
-LARGEST = 8 << 20
+MAX_TEAM_FILE_BYTES = 8 << 20
 
 
 class Team(Struct, frozen=True):
@@ -66,7 +66,7 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
     """With `only`, load just that agent, and expect the rest of its team to be elsewhere."""
     shown = find_team(source)
     path = shown.resolve()
-    mistakes = Mistakes(shown, read_text(shown, LARGEST))
+    mistakes = Mistakes(shown, read_text(shown, MAX_TEAM_FILE_BYTES))
     file: TeamFile = conform(parse(mistakes), TeamFile, "", mistakes)
     if only is not None and only not in file.agents:
         hint = suggest(only, file.agents) or f" It has: {', '.join(file.agents) or 'none'}."
@@ -82,7 +82,7 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
 
     words = Vocabulary(file, path.parent, mistakes)
     trees: dict[Path, ast.Module | str] = {}
-    members = [Member(name, words, trees) for name in local]
+    members = [LocalAgent(name, words, trees) for name in local]
     team_spec = _team_spec(file, words, path)
     mistakes.extend(name_mistakes(team_spec))
     if file.goals or file.roles or any(member.table.plays for member in members):
@@ -131,7 +131,7 @@ def _team_spec(file: TeamFile, words: Vocabulary, path: Path) -> TeamSpec:
 
 
 def _with_goals(
-    team_spec: TeamSpec, members: list[Member], words: Vocabulary, alone: bool
+    team_spec: TeamSpec, members: list[LocalAgent], words: Vocabulary, alone: bool
 ) -> TeamSpec:
     file, mistakes = words.file, words.mistakes
 
@@ -155,7 +155,7 @@ def _with_goals(
     return team_spec
 
 
-def _parts(file: TeamFile, members: list[Member], words: Vocabulary) -> dict[str, Known | None]:
+def _parts(file: TeamFile, members: list[LocalAgent], words: Vocabulary) -> dict[str, Known | None]:
     """The inputs of each part, where they are known."""
     if file.goals:
         return {}

@@ -3,17 +3,17 @@
 const PAGE = 10;
 const TONES = { produces: "produces", reads: "reads", chooses: "chooses", "is given": "given" };
 
-const survey = JSON.parse(byId("survey").textContent);
-const results = survey.rows.map(([problem, status, effort, cells]) => ({
+const summary = JSON.parse(byId("summary").textContent);
+const results = summary.rows.map(([problem, status, effort, cells]) => ({
   problem, status, effort, cells, text: cells.join(" ").toLowerCase(),
 }));
 const view = { rows: results, page: 0, column: null, descending: false, chosen: null };
 
 const asNumber = (text) => Number(text.replaceAll(",", ""));
-const numeric = survey.columns.map((_, n) =>
+const numeric = summary.columns.map((_, n) =>
   results.every(({ cells }) => !Number.isNaN(asNumber(cells[n]))),
 );
-const statusColumn = survey.columns.findIndex(([title]) => title === "status");
+const statusColumn = summary.columns.findIndex(([title]) => title === "status");
 const collator = new Intl.Collator("en", { numeric: true });
 
 function arrange() {
@@ -59,7 +59,7 @@ function showPage(page) {
       },
       result.cells.map((text, n) => html("td", { class: side(n) }, n === statusColumn ? tag(text) : text)),
     );
-  const head = html("thead", {}, html("tr", {}, survey.columns.map(title)));
+  const head = html("thead", {}, html("tr", {}, summary.columns.map(title)));
   byId("listing").replaceChildren(html("table", {}, head, html("tbody", {}, shown.map(row))));
   byId("range").textContent = shown.length
     ? `${figure(first + 1)}\u2013${figure(first + shown.length)} of ${figure(view.rows.length)}`
@@ -146,7 +146,7 @@ function marginsTable(margins) {
 function showTrend() {
   if (results.length <= PAGE) return;
   const chart = trend(results, byId("trend").clientWidth, choose);
-  byId("trend").replaceChildren(html("h3", {}, `${survey.goals ? "Failed assignments" : "Model calls"} in each problem`), chart);
+  byId("trend").replaceChildren(html("h3", {}, `${summary.goals ? "Failed assignments" : "Model calls"} in each problem`), chart);
 }
 
 function folded(content) {
@@ -162,17 +162,17 @@ function withTags(content) {
 }
 
 byId("facts").append(
-  ...survey.facts.map(([value, label]) =>
+  ...summary.facts.map(([value, label]) =>
     html("div", { class: /^\w+$/.test(label) && label }, html("b", {}, value), label),
   ),
 );
 byId("team").append(
-  html("h2", {}, survey.goals ? "Who can do what" : "Who shares what"),
-  ...survey.team.map(withTags),
+  html("h2", {}, summary.goals ? "Who can do what" : "Who shares what"),
+  ...summary.team.map(withTags),
 );
-byId("learned").append(...survey.learned.map(folded));
-byId("failures").append(...survey.failures.map(block));
-byId("edited").hidden = !survey.edited;
+byId("learned").append(...summary.learned.map(folded));
+byId("failures").append(...summary.failures.map(block));
+byId("edited").hidden = !summary.edited;
 byId("filter").oninput = arrange;
 byId("previous").onclick = () => showPage(view.page - 1);
 byId("next").onclick = () => showPage(view.page + 1);
@@ -182,7 +182,7 @@ function draw() {
   if (drawnAt === innerWidth) return;
   drawnAt = innerWidth;
   showTrend();
-  if (results.length) choose(view.chosen ?? results.find(({ problem }) => problem === survey.first));
+  if (results.length) choose(view.chosen ?? results.find(({ problem }) => problem === summary.first));
   else showPage(0);
 }
 addEventListener("resize", draw);

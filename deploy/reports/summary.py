@@ -32,7 +32,7 @@ _RUN, _EDITION, _ID, _STATUS = (Column(0, title) for title in ("run", "edition",
 _OBJECTIVE, _REQUIRED, _EFFORT, _CHOSEN = 1, 2, 3, 4
 
 
-class Survey:
+class WorkspaceSummary:
     """It keeps a row of text for each problem, and totals."""
 
     def __init__(self, wanted: Selection) -> None:

@@ -39,7 +39,7 @@ _OPTIONS = [
 
 
 @dataclass
-class Asked:
+class RunArguments:
     sets: tuple[str, ...]
     table: Path | None
     random: int | None
@@ -81,14 +81,14 @@ class Asked:
             raise LteamError(f"--out {out} is inside the workspace's log. Choose another name.")
 
 
-def asking(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options, as its one argument `asked`."""
+def run_arguments(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command these options, as its one argument `arguments`."""
 
     @wraps(command)
     def gathering(**given: Any) -> None:
         given["options"] = {name: given.pop(name) for name in OPTIONS}
-        asked = Asked(*(given.pop(one.name) for one in fields(Asked)))
-        command(asked=asked, **given)
+        arguments = RunArguments(*(given.pop(one.name) for one in fields(RunArguments)))
+        command(arguments=arguments, **given)
 
     for option in reversed(_OPTIONS):
         option(gathering)
