@@ -108,6 +108,8 @@ class Agent(Member):
         if isinstance(pending, PendingJob):
             if self._row_digests:
                 call = replace(call, rows=self._digest_of_rows(call.point))
+            if call.others and self.hello.team_spec is None:  # a guest tells only what it declared
+                call = replace(call, others=())
             pending.made[call.point] = call
             # A slow call is logged at once, so that no crash makes anyone pay for it twice.
             if slow and key.part:

@@ -65,6 +65,7 @@ class ModelPool:
         self._replacement = Replacement()
         self._gave_up = False  # a worker did, since work was last handed out
         self._pace = math.inf  # seconds that the last call took
+        self._seconds: dict[int, float] = {}  # that each job took, until it is given out
         output.parent.mkdir(parents=True, exist_ok=True)
         self._fork_server, self._shared = fork_server or ForkServer(spec), fork_server is not None
         self._replenish()
@@ -95,11 +96,13 @@ class ModelPool:
                 yield None
             for index, reply in replies:
                 self._replacement.called(points[index], ok=not isinstance(reply, str))
+                point, seconds = points[index], self._seconds.pop(index, 0.0)
                 if isinstance(reply, str):
-                    yield index, Call(points[index], failures=1, error=reply)
+                    yield index, Call(point, failures=1, error=reply, seconds=seconds)
                 else:
-                    outputs, readings = tuple(reply[1:split]), tuple(reply[split:])
-                    yield index, Call(points[index], reply[0], outputs, readings)
+                    numbers, others = reply[0], tuple(map(tuple, reply[1]))
+                    results = numbers[0], tuple(numbers[1:split]), tuple(numbers[split:])
+                    yield index, Call(point, *results, seconds=seconds, others=others)
 
     def play(
         self, role: str, arguments: Mapping[str, Any], context: Mapping[str, Any]
@@ -208,8 +211,10 @@ class ModelPool:
             self._dependencies.check_code()
             replica.loaded, self.signature, self._false_starts = True, reply, 0
         elif lines:
-            replies += [(replica.jobs.popleft(), _read(line)) for line in lines]
             self._pace = max(now - replica.since, 1e-6) / len(lines)
+            done = [replica.jobs.popleft() for _ in lines]
+            replies += zip(done, map(_read, lines), strict=True)
+            self._seconds |= dict.fromkeys(done, _rounded(self._pace))
             replica.since = now
         if gave_up:
             self._gave_up = True
@@ -239,6 +244,7 @@ class ModelPool:
             files = dict.fromkeys(model.source for model in models if model)
             self._load_error = f"cannot load {', '.join(files) or 'its model'}: {error}"
         elif replica.jobs:
+            self._seconds[replica.jobs[0]] = _rounded(time.monotonic() - replica.since)
             replies.append((replica.jobs.popleft(), error))
             self._waiting.extendleft(reversed(replica.jobs))
 
@@ -278,6 +284,11 @@ class ModelPool:
         replica.process.unsent = b""
         self._watch_unsent(replica)
         return replica.process.end()
+
+
+def _rounded(seconds: float) -> float:
+    """To two digits, which the log's stream packs into next to nothing."""
+    return float(f"{seconds:.2g}")
 
 
 def _read(line: bytes) -> Returned:

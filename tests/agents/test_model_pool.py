@@ -10,6 +10,7 @@ import time
 
 import pytest
 from inline import inline_model
+from msgspec.structs import replace
 from team_files import make_team, refusal
 
 from lteam.agents.call_history import TIMED_OUT
@@ -226,7 +227,15 @@ def test_a_batch_and_a_catalogue_larger_than_a_pipe_give_what_the_model_gives_in
     files = {"c.csv": f"id,price\n{rows}", "m.py": "def f(x): return {'cost': 1 / x['price']}"}
     spec = make_team(tmp_path, toml, files).agents["a"]
     names, inline = list(spec.catalogs["x"]), inline_model(spec)
-    assert calls(tmp_path, spec, *names) == [inline((name,)) for name in names]
+    timeless = [replace(call, seconds=0.0) for call in calls(tmp_path, spec, *names)]
+    assert timeless == [inline((name,)) for name in names]
+
+
+def test_a_call_keeps_its_time_and_the_numbers_that_nothing_names(tmp_path):
+    results = "{'cost': 1, 'wärme': x, 'odd': float('nan'), 'huge': 10**400, 'text': 'a', 3: 4}"
+    (call,) = calls(tmp_path, agent(tmp_path, model=f"def f(x): return {results}"), 2.5)
+    assert (call.ok, call.others) == (True, (("wärme", 2.5),))
+    assert call.seconds > 0
 
 
 def test_output_is_capped_and_keeps_the_latest(tmp_path):

@@ -29,9 +29,10 @@ def inline_model(spec: AgentSpec) -> Callable[[Point], Call]:
 
     def call(point: Point) -> Call:
         try:
-            numbers = measure(point)
+            numbers, others = measure(point)
         except (Exception, SystemExit) as error:
             return Call(point, failures=1, error=explain(error))
-        return Call(point, numbers[0], tuple(numbers[1:split]), tuple(numbers[split:]))
+        results = numbers[0], tuple(numbers[1:split]), tuple(numbers[split:])
+        return Call(point, *results, others=tuple(others))
 
     return call

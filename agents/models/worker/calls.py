@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from ..adapters.base import Adapter
 
     Table = dict[str, Any]
+    Measured = tuple[list[float], list[tuple[str, float]]]
+
+MOST_OTHERS = 100  # of a call's results that nothing names, for the log
 
 
-def evaluator(setup: Table, adapter: Adapter) -> Callable[[Sequence[Any]], list[float]]:
-    """A function from a point to its cost, outputs and readings, in one list."""
+def evaluator(setup: Table, adapter: Adapter) -> Callable[[Sequence[Any]], Measured]:
+    """A function from a point to its cost, outputs and readings, and to its other results."""
     inputs, catalogs = setup["inputs"], list(setup["catalogs"].items())
     withheld, integers = setup["withheld"], setup["integers"]
     to_model = list(setup["to_model"].items())
@@ -27,8 +30,9 @@ def evaluator(setup: Table, adapter: Adapter) -> Callable[[Sequence[Any]], list[
     to_team = [(names.index(name), *change) for name, change in setup["to_team"].items()]
     echoed = [name for name in setup["readings"] if name in inputs and name not in setup["outputs"]]
     defaults = {} if setup["cost"] is None else {"cost": setup["cost"]}
+    named = set(names)
 
-    def call(point: Sequence[Any]) -> list[float]:
+    def call(point: Sequence[Any]) -> Measured:
         given = dict(zip(inputs, point))
         for name, rows in catalogs:
             given[name] = Row(rows[given[name]])
@@ -59,9 +63,22 @@ def evaluator(setup: Table, adapter: Adapter) -> Callable[[Sequence[Any]], list[
             for name, number in zip(names, numbers):
                 if not isfinite(number):
                     raise FailedCall(f"result {name!r} is {number}")
-        return numbers
+        return numbers, _others(results, named) if len(results) > len(named) else []
 
     return call
+
+
+def _others(results: Table, named: set[str]) -> list[tuple[str, float]]:
+    """The plain, finite numbers. Nothing rests on them, so none can fail a call."""
+    return [
+        (name, float(value))
+        for name, value in results.items()
+        if name not in named
+        and isinstance(name, str)
+        and name.isprintable()
+        and isinstance(value, (int, float))
+        and abs(value) < 1e308
+    ][:MOST_OTHERS]
 
 
 def _number(name: str, value: Any) -> float:

@@ -91,7 +91,9 @@ class Worker:
         return self.adapters[-1]
 
     def evaluate(self, point: list[Any]) -> str:
-        return repr(self.call(point))  # for finite floats, this is JSON
+        numbers, others = self.call(point)
+        # For finite floats, `repr` gives JSON.
+        return f"[{numbers!r},{json.dumps(others) if others else '[]'}]"
 
     def play(self, request: Table) -> str:
         returned = self.plays[request["role"]].call(request["arguments"])
