@@ -103,11 +103,18 @@ class Simulation:
 
     def run(self, problems, patience=600.0):
         """Start every process, see the problems through within `patience` seconds, and stop."""
-        self._run, self._results = Run(f"run {self.now}", list(problems)), Results()
+        return self.resume(Run(f"run {self.now}", list(problems)), patience)
+
+    def resume(self, run, patience=600.0):
+        """The same, for a run that the workspace may hold a part of."""
         with self.running():
-            self.start(CLIENT)
-            self.until(lambda: len(self._results) == len(problems), patience)
+            self.begin(run)
+            self.until(lambda: len(self._results) == len(run.problems), patience)
         return self._results
+
+    def begin(self, run):
+        self._run, self._results = run, Results()
+        self.start(CLIENT)
 
     @contextmanager
     def running(self):
