@@ -39,7 +39,6 @@ class BoardState:
         self.last_run = 0
         self.writes: dict[str, int] = {}
         self.advice = r.PostedAdvice()
-        self.granted: dict[str, list[str]] = {}
         self.slots: dict[int, Slot] = {}  # oldest first
         # The cancelled problems of the last run, by run and index, in case it is resumed.
         self.shelved: dict[tuple[str, int], Slot] = {}
@@ -59,7 +58,6 @@ class BoardState:
             case r.Checkpoint():
                 self.problems, self.last_run = record.problems, record.last_run
                 self.writes, self.advice = dict(record.writes), record.advice
-                self.granted |= record.granted
                 self.launch = record.launch
             case r.Started():
                 for slot in self.slots.values():
@@ -80,10 +78,8 @@ class BoardState:
 
     def checkpoint(self) -> r.Checkpoint:
         since = min((s.seq for s in (*self.slots.values(), *self.shelved.values())), default=None)
-        writes, granted = dict(self.writes), dict(self.granted)
-        return r.Checkpoint(
-            self.problems, since, self.last_run, writes, self.advice, granted, launch=self.launch
-        )
+        writes = dict(self.writes)
+        return r.Checkpoint(self.problems, since, self.last_run, writes, self.advice, self.launch)
 
     @property
     def finished_upto(self) -> int:
@@ -106,9 +102,6 @@ class BoardState:
             slot.problem = kind(record, _epoch(entry), slot.submitted.spec, self.advice)
             if earlier and record.resumes:
                 slot.problem.take_over(earlier)
-            for own in record.declarations:
-                if own.name in record.team_spec.remote:
-                    self.granted[own.name] = [*own.inputs, *own.outputs]
         elif slot.problem:
             slot.problem.apply(record)
             if isinstance(record, r.Restarted | r.Confirming):  # all work in hand is dropped

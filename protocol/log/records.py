@@ -31,7 +31,6 @@ class Checkpoint(Struct, frozen=True, tag="checkpoint"):
     last_run: int = 0  # the entry of the latest `Run`
     writes: dict[str, int] = {}  # each recent client's last write
     advice: PostedAdvice = PostedAdvice()  # the latest
-    granted: dict[str, list[str]] = {}  # the names that each agent has been at work with
     launch: str = ""  # of the latest `Started`
 
 
