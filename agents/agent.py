@@ -1,6 +1,7 @@
 """An agent's decisions: which assignment to work on, and what to reply. It does no I/O."""
 
 import logging
+from collections.abc import Container
 from dataclasses import dataclass, field
 from zlib import crc32
 
@@ -91,9 +92,11 @@ class Agent(Member):
                 for problem in message.finished(self.cases):
                     self._forget(problem)
 
-    def next_work(self) -> tuple[Key, list[Point] | Play] | None:
+    def next_work(self, giving_way: Container[int] = ()) -> tuple[Key, list[Point] | Play] | None:
         """Go as far as is possible without the model, and say what it is needed for."""
         for key, pending in list(self.jobs.items()):
+            if key.problem in giving_way:
+                continue
             if isinstance(pending, Play):
                 return key, pending
             if not pending.blocked and (points := self._advance(key, pending)):

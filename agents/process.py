@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 
 from lteam.agents.agent import Agent
+from lteam.agents.fair_share import FairShare
 from lteam.agents.models.dependencies import Dependencies
 from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.pool import ModelPool
@@ -20,6 +21,7 @@ from lteam.protocol.workspace import Workspace
 log = logging.getLogger("lteam")
 
 _SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less than repeating it
+_MOMENT = 0.02  # seconds between two looks at whether a slow problem must still give way
 
 
 def run_mediator(address: str, team_spec: TeamSpec | None) -> None:
@@ -45,19 +47,23 @@ def run_agent(
     dependencies = Dependencies(spec, workspace)
     own, invited = dependencies.declaration, isinstance(to, Invitation)
     hello = Hello(own.name, own) if invited else Hello(own.name, own, team_spec, os.getpid(), files)
-    agent = Agent(spec, hello)
+    agent, share = Agent(spec, hello), FairShare(spec.replicas)
     pool = ModelPool(spec, workspace.output_of(own.name), fork_server, dependencies=dependencies)
     with pool, Link(to) as link:
         pool.ready()
         _join(agent, link, to if isinstance(to, str) else to.address)
         while invited or not agent.dismissed:
-            match agent.next_work():
+            giving_way = share.giving_way(agent.cases, time.monotonic())
+            match agent.next_work(giving_way):
                 case None:
-                    link.exchange(agent, PING_INTERVAL)
+                    link.exchange(agent, _MOMENT if giving_way else PING_INTERVAL)
                 case key, Play() as play:
                     _play(agent, link, pool, key, play)
                 case key, list() as points:
-                    _call(agent, link, pool, key, points)
+                    turn = points[: share.calls_in_turn(key.problem, agent.cases, len(points))]
+                    start = time.monotonic()
+                    _call(agent, link, pool, key, turn)
+                    share.worked(key.problem, len(turn), start, time.monotonic())
 
 
 def _join(agent: Agent, link: Link, address: str) -> None:
