@@ -18,6 +18,7 @@ from team_files import make_team
 
 from lteam.deploy import Client, Cluster, LteamError, load_team
 from lteam.protocol.log.frames import Reader, file_of, first_entries
+from lteam.protocol.log.records import Restarted
 from lteam.protocol.workspace import Workspace
 
 QUICK = ("--target-cost", 28)
@@ -41,6 +42,14 @@ def held_in_problem(folder, number):
 
 def timeless(lines):
     return [line | {"seconds": None} for line in lines]
+
+
+def assert_resumed(lines, unbroken_lines):
+    """They are the same, but that each of the two parts may have confirmed one design."""
+    extra = sum(a["calls"] - b["calls"] for a, b in zip(lines, unbroken_lines, strict=True))
+    assert 0 <= extra <= 2
+    ignored = {"seconds": None, "calls": None}
+    assert [line | ignored for line in lines] == [line | ignored for line in unbroken_lines]
 
 
 def test_nothing_outlives_a_killed_launcher(shell, tmp_path):
@@ -99,7 +108,6 @@ def test_a_run_killed_in_problem_3_of_5_resumes_though_its_last_record_is_cut(sh
     run = shell.lteam("run", team, "--random", 5, *QUICK, *where)
     wait_until(lambda: (tmp_path / "held").exists() and len(run.lines) == 2)
     run.kill()
-    (tmp_path / "hold").unlink()
     rows = (tmp_path / "designs.csv").read_text().splitlines()
     assert len(rows) == 3
     reader = Reader(workspace.log)
@@ -108,12 +116,16 @@ def test_a_run_killed_in_problem_3_of_5_resumes_though_its_last_record_is_cut(sh
     shutil.copytree(workspace.log, tmp_path / "copy/log")
 
     other = shell.lteam("run", team, "--resume", "--seed", 9, "--dir", "copy")
-    resumed = shell.lteam("run", team, "--resume", *where).ends()
+    resumed = shell.lteam("run", team, "--resume", *where)
+    # The board goes on at once, and could finish problem 3 before the client has counted.
+    wait_until(lambda: "problems are done" in resumed.err)
+    (tmp_path / "hold").unlink()
+    resumed.ends()
     assert "has other problems or options" in other.ends(2).err
     assert "last record was cut short" in resumed.err
     assert "2 of 5 problems are done" in resumed.err
     expected, reference = unbroken(team, tmp_path, 5, target_cost=28)
-    assert timeless(resumed.lines) == expected
+    assert_resumed(resumed.lines, expected)
     assert knowledge(workspace) == knowledge(reference)
     after = (tmp_path / "designs.csv").read_text().splitlines()
     assert (after[:3], len(after)) == (rows, 6)
@@ -136,8 +148,10 @@ def test_resuming_repeats_only_the_slow_call_that_was_in_flight(shell, tmp_path)
     made = Counter(diary.read_text().splitlines())
     diary.unlink()
     whole = shell.lteam("run", team, *options, "--dir", "whole", "--json").ends()
-    assert made - Counter(diary.read_text().splitlines()) == {in_flight: 1}
-    assert timeless(resumed.lines) == timeless(whole.lines)
+    repeated = made - Counter(diary.read_text().splitlines()) - Counter([in_flight])
+    confirming = resumed.lines[0]["calls"] - whole.lines[0]["calls"]
+    assert repeated.total() <= min(1, confirming)
+    assert_resumed(resumed.lines, whole.lines)
 
 
 def settled(client):
@@ -161,6 +175,29 @@ def test_resuming_with_an_edited_model_reports_no_result_of_the_old_one(shell, t
         ("2", True),
     ]
     shell.lteam("replay", "work", "--check").ends()
+
+
+def test_a_run_that_is_terminated_and_resumed_is_solved_for_the_model_as_it_is_now(shell, tmp_path):
+    """The model reads the environment, which its key cannot cover."""
+    stop_at = HOLD.format("len(open('calls').readlines()) == 12")
+    heavier = "load *= float(os.environ['GRAVITY']); time.sleep(0.011)"
+    team = frame(tmp_path, beam=f"{DIARY}; {heavier}\n    {stop_at}")
+    (tmp_path / "hold").touch()
+    where = ("--dir", "work", "--json")
+    run = shell.lteam("run", team, "--without", "revision", *where, env=gravity(1))
+    wait_until((tmp_path / "held").exists)
+    run.process.terminate()
+    wait_until(lambda: not run.running)
+    (tmp_path / "hold").unlink()
+    (line,) = shell.lteam("run", team, "--resume", *where, env=gravity(4)).ends().lines
+    assert 4 * line["requirements"]["load"] / line["design"]["depth"] ** 2 <= 6
+    records = [entry.record for entry in Reader(tmp_path / "work/log")]
+    assert [one.void for one in records if isinstance(one, Restarted) and one.void] == [("beam",)]
+    shell.lteam("replay", "work", "--check").ends()
+
+
+def gravity(factor):
+    return os.environ | {"GRAVITY": str(factor)}
 
 
 @pytest.mark.parametrize("kind", ["program", "function"])
