@@ -277,7 +277,10 @@ class LocalAgent:
     def _fingerprint(self, spec: AgentSpec) -> str:
         """The same wherever the team's folder is, and however many replicas run."""
         table = replace(self.table, replicas=1, remote=False)
-        facts = (table, spec.declaration, spec.catalogs, spec.to_model, spec.to_team)
+        own = spec.declaration
+        if own.plays:  # old workspaces know it by a declaration that had no other argument
+            own = replace(own, inputs=tuple(name for name in own.inputs if name == "history"))
+        facts = (table, own, spec.catalogs, spec.to_model, spec.to_team)
         return self._digest(facts)
 
     def _key(self, spec: AgentSpec) -> str:

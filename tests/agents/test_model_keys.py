@@ -83,6 +83,9 @@ def test_an_unchanged_model_keeps_the_fingerprint_that_old_workspaces_know_it_by
         "f55ea67be11b04b5",
         "a86ff07ca3ab2992",
     ]
+    assert (
+        load_team("conference").agents["specialized"].declaration.fingerprint == "da74a48c96248027"
+    )
 
 
 IMPORTS = "import sys; sys.path.append('../lib'); import k\ndef f(x): return {'cost': k.K}"
