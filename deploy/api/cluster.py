@@ -93,7 +93,7 @@ class Cluster(Client):
         check_unedited(self.team.digests)
         resumable(self.workspace, problems)
         batch = self._last_batch()
-        keep_valid(batch, self.team_spec, self._once(lambda now: now.declarations))
+        keep_valid(batch, self.workspace, self.team_spec, self._once(lambda now: now.declarations))
         yield from self._complete(batch)
 
     def _last_batch(self) -> Batch:

@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Sequence
 
+from lteam.agents.models.dependencies import files_read
 from lteam.deploy.api.batch import Batch
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log.frames import Reader, first_entries
-from lteam.protocol.log.records import Level, Run
+from lteam.protocol.log.records import Began, Level, Run
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Options, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
@@ -31,15 +32,16 @@ def resumable(workspace: Workspace, problems: Sequence[Problem] = ()) -> Run:
     return run
 
 
-def keep_valid(batch: Batch, team_spec: TeamSpec, team: tuple[Declaration, ...]) -> None:
+def keep_valid(
+    batch: Batch, workspace: Workspace, team_spec: TeamSpec, team: tuple[Declaration, ...]
+) -> None:
     """Forget the results that were cut short, or that another edition of the team gave."""
+    now, reads_data = Began(0, team_spec, team), bool(files_read(workspace, team))
     for index, result in list(batch.results.items()):
         began = result.team
-        if (
-            result.cancelled
-            or not began
-            or (began.team_spec, began.declarations) != (team_spec, team)
-        ):
+        holds = began and not result.cancelled and began.same_team(now)
+        # Old logs have no keys, so they cannot tell whether a model's data has been edited.
+        if not holds or (reads_data and began and began.declarations != team):
             del batch.results[index]
     log.warning(
         "Resuming: %d of %d problems are done.", len(batch.results), len(batch.run.problems)

@@ -93,7 +93,7 @@ class Spread(Solver):
         start = self._prepare()
         batch = self._batch_at(start)
         team = (Dependencies(spec, self.workspace) for spec in self.team.agents.values())
-        keep_valid(batch, self.team_spec, tuple(one.declaration for one in team))
+        keep_valid(batch, self.workspace, self.team_spec, tuple(one.declaration for one in team))
         yield from self._complete(batch, start)
 
     def _prepare(self, run: Run | None = None) -> int:

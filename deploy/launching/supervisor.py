@@ -88,9 +88,8 @@ class Supervisor:
         self.lifeline = lifeline
         self.running: dict[int, Child] = {}
         self.resting: list[tuple[float, Child]] = []  # with the time of their restart
-        self._alive_read, self._alive_write = (
-            os.pipe()
-        )  # children end when it closes, however it does
+        # Children end when this pipe closes, however it does.
+        self._alive_read, self._alive_write = os.pipe()
         self._wakeup_read, self._wakeup_write = os.pipe()
         os.set_blocking(self._wakeup_write, False)
         signal.set_wakeup_fd(self._wakeup_write, warn_on_full_buffer=False)

@@ -77,8 +77,13 @@ class Began(Struct, frozen=True, tag="began", omit_defaults=True):
         """Whether both are one edition of a team. Formats 1 and 2 have no model keys."""
         ours, theirs = self.declarations, other.declarations
         if not all(any(own.key for own in team) for team in (ours, theirs)):
-            ours, theirs = (tuple(replace(own, key="") for own in one) for one in (ours, theirs))
+            ours, theirs = (tuple(map(_as_in_old_logs, one)) for one in (ours, theirs))
         return (self.team_spec, ours) == (other.team_spec, theirs)
+
+
+def _as_in_old_logs(own: Declaration) -> Declaration:
+    """They have neither keys nor the arguments of a goal team's functions."""
+    return replace(own, key="", inputs=() if own.plays else own.inputs)
 
 
 class Restarted(Struct, frozen=True, tag="restarted", omit_defaults=True):

@@ -34,15 +34,20 @@ def knowledge(folder):
 def test_an_old_workspace_replays_keeps_what_it_learned_and_goes_on(fixture, tmp_path):
     old = shutil.copytree(fixture, tmp_path / "w")
     recorded = json_lines((old / "results.jsonl").read_text())
-    assert json_lines(lteam("replay", old, "--json", cwd=tmp_path).stdout) == recorded
+    replayed = json_lines(lteam("replay", old, "--json", cwd=tmp_path).stdout)
+    for now, then in zip(replayed, recorded, strict=True):
+        assert now.items() >= then.items()  # a line may have gained fields
 
     from_snapshot = knowledge(old)
     (old / "learned.msgpack").unlink()
     assert any(from_snapshot)
     assert knowledge(old) == from_snapshot
 
+    resumed = lteam("run", fixture.name, "--dir", old, "--resume", "--json", cwd=tmp_path)
+    assert json_lines(resumed.stdout) == replayed
+
     new = json_lines(lteam("run", fixture.name, "--dir", old, "--json", cwd=tmp_path).stdout)
-    assert json_lines(lteam("replay", old, "--json", cwd=tmp_path).stdout) == recorded + new
+    assert json_lines(lteam("replay", old, "--json", cwd=tmp_path).stdout) == replayed + new
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=name_of)
