@@ -217,7 +217,7 @@ class DesignProblem(OpenProblem):
                     return [Paid(number, own.part, agent, call, key.step)]
             case Need(points) if part in self.routers:
                 new = [p for p in dict.fromkeys(points) if p not in self.routers[part].tries]
-                if self._well_formed(part, map(Call, new)):
+                if self._well_formed(part, [Call(point) for point in new]):
                     return [Wanted(number, part, new)] if new else []
             case Broke(error):
                 reason = f"the search broke in {agent!r}: {error}"
@@ -424,13 +424,14 @@ class DesignProblem(OpenProblem):
         router = self._router_of(job)
         return router.own.point(router.running[job].values)
 
-    def _well_formed(self, part: str, calls: Iterable[Call]) -> bool:
-        return well_formed(self.parts[part][0], calls)
+    def _well_formed(self, part: str, calls: list[Call]) -> bool:
+        return well_formed(self.parts[part][0], calls) and all(_finite(c) is c for c in calls)
 
 
 def _finite(call: Call) -> Call:
     """A result that is not finite fails its call. A bare agent may not have seen to that."""
-    for number in (call.cost or 0.0, *call.outputs, *call.readings):
+    others = (number for _, number in call.others)
+    for number in (call.cost or 0.0, *call.outputs, *call.readings, call.seconds, *others):
         if not math.isfinite(number):
             return Call(call.point, failures=1, error=f"a result is {number}")
     return call

@@ -53,3 +53,10 @@ def test_a_process_starts_without_the_libraries_that_it_may_never_need(module, a
     code = f"import sys, lteam.{module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert HEAVY & set(loaded) <= allowed
+
+
+def test_the_board_and_the_log_know_nothing_of_the_search_but_its_id():
+    code = "import sys, lteam.blackboard.server, lteam.protocol.log.frames; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    search = {name for name in loaded if name.startswith("lteam.protocol.search.")}
+    assert search == {"lteam.protocol.search.versions"}

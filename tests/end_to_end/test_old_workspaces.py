@@ -12,6 +12,7 @@ import pytest
 from commands import json_lines, lteam
 
 from lteam.deploy import read_results
+from lteam.deploy.replay.check import unfinished
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Finished
@@ -27,7 +28,7 @@ def name_of(fixture):
 
 def knowledge(folder):
     learning = learned(Workspace(folder))
-    return learning.roles.ratings(), learning.guidance.policies(Options())
+    return learning.experience.precedents, learning.guidance.policies(Options())
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=name_of)
@@ -42,23 +43,33 @@ def test_an_old_workspace_replays_keeps_what_it_learned_and_goes_on(fixture, tmp
     (old / "learned.msgpack").unlink()
     assert any(from_snapshot)
     assert knowledge(old) == from_snapshot
+    solved = [line["requirements"] for line in recorded if "design" in line]
+    assert [precedent.requirements for precedent in from_snapshot[0]] == solved
 
     resumed = lteam("run", fixture.name, "--dir", old, "--resume", "--json", cwd=tmp_path)
     assert json_lines(resumed.stdout) == replayed
 
     new = json_lines(lteam("run", fixture.name, "--dir", old, "--json", cwd=tmp_path).stdout)
     assert json_lines(lteam("replay", old, "--json", cwd=tmp_path).stdout) == replayed + new
+    assert len({precedent.edition for precedent in knowledge(old)[0]}) <= 1, "it is the same team"
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=name_of)
-def test_a_run_that_an_old_version_left_unfinished_is_resumed(fixture, tmp_path):
+def test_a_run_that_an_old_version_left_unfinished_keeps_its_results_and_calls(fixture, tmp_path):
     old = Workspace(shutil.copytree(fixture, tmp_path / "w"))
-    first_end = next(one.seq for one in Reader(old.log) if isinstance(one.record, Finished))
-    reader = Reader(old.log, until=first_end - 10)
-    list(reader)
+    ends = [one.seq for one in Reader(old.log) if isinstance(one.record, Finished)]
+    cut = ends[1] - 4
+    reader = Reader(old.log, until=cut)
+    ((before, _),) = unfinished(reader)
     os.truncate(reader.path, reader.offset)
 
     resumed = lteam("run", fixture.name, "--dir", old, "--resume", "--json", cwd=tmp_path)
     assert [line["status"] for line in json_lines(resumed.stdout)] == ["solved", "solved"]
-    assert not any(result.cancelled for result in read_results(old.path))
+    assert [result.submitted.problem for result in read_results(old.path)] == [1, 2]
     lteam("replay", old, "--check", cwd=tmp_path)
+    if not before.has_goals:
+        last = max(one.seq for one in Reader(old.log) if isinstance(one.record, Finished))
+        ((after, _),) = unfinished(Reader(old.log, until=last - 1))
+        for part, ledger in before.problem.ledgers.items():
+            assert ledger.calls
+            assert ledger.calls.items() <= after.problem.ledgers[part].calls.items()

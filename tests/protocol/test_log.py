@@ -17,8 +17,17 @@ from lteam.deploy import load_team
 from lteam.deploy.api.results import in_order
 from lteam.deploy.replay.offline import writing
 from lteam.orgmanager import snapshots
-from lteam.protocol.log.frames import FILE_HEADER, LogError, Packer, Reader, file_of, first_entries
-from lteam.protocol.log.records import Checkpoint, Entry, Left, Started, Wanted
+from lteam.protocol.log.frames import (
+    FILE_HEADER,
+    Frame,
+    LogError,
+    Packer,
+    Reader,
+    file_of,
+    first_entries,
+)
+from lteam.protocol.log.notes import Move
+from lteam.protocol.log.records import Answered, Checkpoint, Entry, Left, Noted, Started, Wanted
 from lteam.protocol.problem.declarations import Call
 from lteam.protocol.wire import messages as m
 from lteam.protocol.wire.codec import Malformed, decode, encode
@@ -107,6 +116,27 @@ def test_any_changed_byte_is_an_error_and_nothing_is_overwritten(mask):
             with pytest.raises(LogError, match="Nothing was changed"), writing(workspace):
                 pass
             assert file_of(workspace.log, 1).read_bytes() == data
+
+
+def test_a_story_outlasts_the_notes_and_fields_that_a_later_version_adds():
+    move = Move(1, "beam", "initiate", "partial")
+    entry = msgpack.unpackb(encode(Entry(1, 0.0, Noted(1, 0, [move]))))
+    (note,) = entry[2]["notes"]
+    entry[2]["notes"] = [{"type": "hunch"}, note | {"mood": "good"}, note | {"role": "dream"}]
+    entry[2]["weather"] = "fair"
+    assert Frame(1, False, msgpack.packb(entry)).entry().record == Noted(1, 0, [move])
+    with pytest.raises(LogError, match="cannot be read"):
+        Frame(1, False, msgpack.packb([1, 0.0, {"type": "noted"}])).entry()
+
+
+def test_findings_take_no_more_than_their_room_in_the_log(tmp_path):
+    team = load_team(frame(tmp_path))
+    simulation = Simulation(team, tmp_path / "work", weather=Weather(findings_bytes=3_000))
+    assert simulation.run(some_problems(team, 1))[0].solved
+    records = (entry.record for entry in Reader(simulation.workspace.log))
+    sizes = [len(record.finding) for record in records if isinstance(record, Answered)]
+    assert 0 < sum(sizes) <= 3_000
+    assert sizes[-1] == 0
 
 
 def history(folder, count, write=errands, **options):
