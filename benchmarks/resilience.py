@@ -16,6 +16,8 @@ from random import Random
 import psutil
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "end_to_end"))
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "blackboard"))
 
 from chaos import under_fire
 from hosts import may_make_hosts, solve_through_a_cut
@@ -34,8 +36,8 @@ SEEDS, NONSENSE, KILLS, PROBLEMS, CUT_SECONDS = 2_000, 1_000, 200, 10_000, 30
 
 def seeds(folder):
     scenarios = [Scenario(name, folder / name) for name in SCENARIOS]
-    # Two seeds in a row, because odd ones have slow models.
-    met = sum((scenarios[n // 2 % len(scenarios)].weather(n) for n in range(SEEDS)), Counter())
+    # Four seeds in a row: with fast and slow models, and with and without logged findings.
+    met = sum((scenarios[n // 4 % len(scenarios)].weather(n) for n in range(SEEDS)), Counter())
     print(f"{SEEDS:,} simulated seeds passed, through {dict(met)}.")
 
 
