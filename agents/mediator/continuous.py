@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 
 from lteam.agents import settings
-from lteam.agents.mediator.lockstep import Lockstep, Path
+from lteam.agents.mediator.lockstep import Lockstep, Path, Trial
 from lteam.agents.mediator.multistart import Multistart
 from lteam.agents.mediator.search import Cycles, Search
 from lteam.agents.mediator.size_moves import move_sizes
@@ -52,6 +52,13 @@ def optimize(search: Search, starts: Sequence[Values]) -> Cycles[None]:
     strict = Multistart(space, {})
     hints = search.advice.hints
     trusted = bool(starts) and hints.edition == search.edition and hints.doubt < settings.FAMILIAR
+    domains = {name: search.wiring.domains[name] for name in space.free}
+    if defaults := {name: it.default for name, it in domains.items() if it.default is not None}:
+        # They are tried first. A start from experience is still the first to be improved.
+        first = space.admit(defaults)
+        starts = [*starts[:1], first, *starts[1:]]
+        if len(starts) > 1:
+            yield from space.lockstep.run([_judged(first)])
     yield from strict.run(starts, trusted)
     loosest = full_allowance(search)
     if strict.leader or not loosest or search.best is None:
@@ -63,6 +70,10 @@ def optimize(search: Search, starts: Sequence[Values]) -> Cycles[None]:
         for check in checks(search.wiring, search.best.values, search.best.calls, relax=True):
             if check.steps:
                 search.notes.append(Concession(check.part, check.limit.name, check.bound))
+
+
+def _judged(choices: Values) -> Path[None]:
+    yield Trial(choices)
 
 
 def polish(search: Search, values: Values) -> Cycles[Design | None]:

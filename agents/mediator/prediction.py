@@ -19,11 +19,18 @@ class Prediction:
     missed: float  # the violation of all rows, now
     left: float  # and after the step
     feasible: bool
+    noise: float  # by which rounding blurs the reduction
 
     @property
     def worse(self) -> bool:
         """Whether the step adds to the violation, as when the model is too bent to plan in."""
         return not self.feasible and self.left > self.missed + settings.NO_VIOLATION
+
+    def beyond(self, share: float) -> bool:
+        """Whether the step saves more than this share of the score, or else mends the rows."""
+        if self.feasible:
+            return self.reduction > share * self.size
+        return self.missed - self.left > settings.LEAST_MENDING * min(self.missed, 1)
 
     def within(self, share: float) -> bool:
         """Whether the step meets the rows, and saves less than this share of the score."""
@@ -46,6 +53,7 @@ class Prediction:
             missed=float(missed.sum()),
             left=float(left),
             feasible=bool(left < settings.NO_VIOLATION or unhindered),
+            noise=float(np.linalg.norm(model.noise * np.r_[1, pull])) * model.unit,
         )
 
 

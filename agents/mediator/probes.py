@@ -7,12 +7,14 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.mediator.lockstep import Path, Probes
+from lteam.agents.mediator.search import Search
 from lteam.agents.mediator.space import Space
 from lteam.agents.mediator.step import Step
 from lteam.agents.mediator.team_model import TeamModel
+from lteam.agents.surrogates.scales import Axis
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.designs import Design
-from lteam.protocol.problem.parameters import Value
+from lteam.protocol.problem.parameters import Value, Values
 
 Inputs = list[tuple[str, str]]  # by part and name
 
@@ -27,22 +29,35 @@ def unprobed(space: Space, design: Design) -> Inputs:
     return found
 
 
+def least_distance(model: TeamModel, step: Step) -> float:
+    """The length of probe at which rounding and curvature put a slope equally far off."""
+    weights = np.r_[1, np.abs(step.multipliers)]
+    noise = model.noise @ weights / weights.sum()
+    return min(settings.NOISY_PROBE * math.sqrt(noise), settings.LONGEST_PROBE)
+
+
 def doubtful(model: TeamModel, step: Step, radius: float, stake: float, resize: bool) -> Inputs:
     """The inputs whose slopes are so uncertain that a step could be wrong by more than `stake`."""
     space, at, found = model.space, model.expand(step.offset), []
     weights = np.abs(at.influence[0] - step.multipliers @ at.influence[1:])
     weights += settings.TIGHT_ROW_WEIGHT * (step.rows < at.errors[1:]) @ np.abs(at.influence[1:])
+    stake *= min(1.0, settings.STAKE_VARIABLES / model.size)
+    known_well = max(radius / 2, least_distance(model, step))
     weights *= model.local.roughness
     for part, table in space.tables.items():
         names = [table.own.inputs[n] for n in space.layout.inputs[part]]
         rows, n = space.layout.responses[part], len(names)
+        movable = [resize or space.index[name] not in space.discrete for name in names]
+        if n > settings.MANY_INPUTS:
+            # So many slopes cannot be told apart by a few steps, so all are measured afresh.
+            found += [(part, name) for name, moves in zip(names, movable, strict=True) if moves]
+            continue
         root = model.local.spread[rows, :n, :n]
         covariance = root.mT @ root
-        movable = [resize or space.index[name] not in space.discrete for name in names]
         for _ in range(n):
             spread = np.sqrt(np.abs(np.diagonal(covariance, axis1=1, axis2=2)))
             # A slope that is known as well as the curvature allows gains nothing from a probe.
-            risk = radius * weights[rows] @ (spread * (spread > radius / 2)) * movable
+            risk = radius * weights[rows] @ (spread * (spread > known_well)) * movable
             column = int(risk.argmax())
             if not risk[column] > stake:
                 break
@@ -54,26 +69,47 @@ def doubtful(model: TeamModel, step: Step, radius: float, stake: float, resize: 
 
 
 def probe(
-    space: Space, design: Design, inputs: Inputs, distance: float = settings.PROBE_DISTANCE
-) -> Path[bool]:
-    """Call parts with one input changed at a time, and say whether that took any new call."""
+    space: Space, design: Design, axes: list[Axis], inputs: Inputs, distance: float
+) -> Path[list[Design] | None]:
+    """Call parts with one input changed at a time; None if that takes no new call.
+
+    Returns the acceptable whole designs that the probes happen to make.
+    """
     calls = space.search.calls
     points: dict[str, list[Point]] = {}
+    changes: dict[tuple[str, Value], None] = {}
     for part, name in inputs:
-        for value in _neighbours(space, name, float(design.values[name]), distance):
-            point = space.tables[part].own.point(design.values | {name: value})
+        origin, table = float(design.values[name]), space.tables[part]
+        for value in _neighbours(space, name, origin, axes[space.index[name]], distance):
+            point = table.own.point(design.values | {name: value})
             if value != design.values[name] and (point not in calls[part] or calls[part][point].ok):
-                points.setdefault(part, []).append(point)
+                if point not in calls[part]:
+                    points.setdefault(part, []).append(point)
+                    changes[name, value] = None
                 break
-    new = any(point not in calls[part] for part in points for point in points[part])
-    if new:
-        yield Probes(points)
-    return new
+    if not points:
+        return None
+    yield Probes(points)
+    changed = (design.values | {name: value} for name, value in changes if name not in space.passed)
+    whole = (_whole(space.search, values) for values in changed)
+    return [found for found in whole if found and found.acceptable]
 
 
-def _neighbours(space: Space, name: str, origin: float, distance: float) -> Iterator[Value]:
+def _whole(search: Search, values: Values) -> Design | None:
+    """The design that follows from these choices, if it needs no further call."""
+    for part, own in search.wiring.parts.items():
+        call = search.calls[part].get(own.point(values))
+        if call is None or not call.ok:
+            return None
+        values.update(search.produced(part, call))
+    return search.judge(values)
+
+
+def _neighbours(
+    space: Space, name: str, origin: float, axis: Axis, distance: float
+) -> Iterator[Value]:
     """Values to probe at, the most fitting first."""
-    extent, axis = space.extents.get(name), space.axis(name, origin)
+    extent = space.extents.get(name)
 
     def gap(value: Value) -> float:
         return abs(axis.offset(origin, float(value)))

@@ -5,7 +5,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Box
 from lteam.agents.mediator.lockstep import Path, Trial
-from lteam.agents.mediator.probes import doubtful, probe
+from lteam.agents.mediator.probes import doubtful
 from lteam.agents.mediator.rounding import plan_sizes
 from lteam.agents.mediator.space import Sizes
 from lteam.agents.mediator.step import Step
@@ -23,7 +23,7 @@ def move_sizes(descent: Descent, tolerance: float, tried: set[Sizes]) -> Path[No
     while space.discrete and misses < settings.MOVE_PATIENCE:
         design = descent.design = descent.best or descent.design
         tried.add(space.sizes(design.values))
-        model = yield from TeamModel.around(space, design, descent.allowance)
+        model = yield from descent.model()
         step = plan_sizes(model, _box(model, settings.MOVE_RADIUS / 2**misses), sorted(tried))
         if step is None:
             return
@@ -33,7 +33,7 @@ def move_sizes(descent: Descent, tolerance: float, tried: set[Sizes]) -> Path[No
                 True,
                 doubtful(model, step, settings.MOVE_RADIUS / 2, least / model.unit, True),
             )
-            if (yield from probe(space, design, inputs)):
+            if (yield from descent.probe(inputs)):
                 continue
         if not _promising(model, step, least if descent.best else -np.inf):
             return

@@ -1,6 +1,7 @@
 """The variables of a descent, and the axes along which they move."""
 
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.mediator.layout import Layout
 from lteam.agents.mediator.lockstep import Lockstep
-from lteam.agents.surrogates.scales import Axis, Extent
+from lteam.agents.surrogates.scales import Axis, Extent, Habit
 from lteam.protocol.problem.designs import Design, checks
 from lteam.protocol.problem.parameters import Value, Values
 
@@ -48,22 +49,21 @@ class Space:
         self.index = {name: n for n, name in enumerate(self.names)}
         self.discrete = [n for n, name in enumerate(self.free) if self.extents[name].discrete]
         self.smooth = len(self.discrete) < len(self.free)  # some variable is continuous
+        self.large = len(self.free) > settings.MANY_VARIABLES
         self.layout = Layout(wiring, self.tables, self.index, len(self.free))
 
-    def draw(self, count: int) -> list[Values]:
-        """Random starts that between them cover each axis evenly."""
-        rng, starts = self.search.rng, [dict(self.held) for _ in range(count)]
-        for name in self.free:
-            for start, stratum in zip(starts, rng.sample(range(count), count), strict=True):
-                start[name] = self.extents[name].at_share((stratum + rng.random()) / count)
-        return starts
+    def draw(self, zoom: float = 1.0, middle: float = 1.0) -> Values:
+        """A random start in this `middle` share of each range, shrunk toward zero by `zoom`."""
+        shares = (0.5 + middle * (self.search.rng.random() - 0.5) for _ in self.free)
+        return self.held | {
+            name: self.extents[name].at_share(share, zoom)
+            for name, share in zip(self.free, shares, strict=True)
+        }
 
     def admit(self, values: Mapping[str, Value]) -> Values:
         """A start from the domains, as near to `values` as can be, and random where they end."""
         known = [name for name in self.free if not isinstance(values.get(name, ""), str)]
-        return self.draw(1)[0] | {
-            n: self.extents[n].domain.nearest(float(values[n])) for n in known
-        }
+        return self.draw() | {n: self.extents[n].domain.nearest(float(values[n])) for n in known}
 
     def sizes(self, values: Mapping[str, Value]) -> Sizes:
         return tuple(float(values[self.free[n]]) for n in self.discrete)
@@ -81,27 +81,26 @@ class Space:
         table = self.tables[self.search.wiring.producer[name]]
         return table.responses[:, 1 + table.outputs.index(name)]
 
-    def axis(self, name: str, value: float) -> Axis:
-        """The axis of a variable that stands at `value`."""
-        extent = self.extents.get(name)
-        if extent and self.index[name] < len(self.free):
-            from_zero = extent.low == 0 < value and not extent.discrete
-            return self._axis_from_zero(name, extent, value) if from_zero else extent.axis
-        # An output may leave its range, or have none, so its axis follows what was produced.
-        seen = self.produced(name)
+    def axes(self, design: Design, habits: Sequence[Habit]) -> list[Axis]:
+        """The axis of each variable at a design, given the habits of the free ones if known."""
+        axes = []
+        for n, name in enumerate(self.free):
+            extent, value = self.extents[name], float(design.values[name])
+            # Until a model tells more, a value is taken to be of its natural size.
+            guess = abs(value) if value and value != extent.low else math.inf
+            axes.append(extent.axis_at(value, habits[n] if habits else Habit(guess, False)))
+        return axes + [self._output_axis(n, float(design.values[n])) for n in self.passed]
+
+    def fails_at_zero(self, name: str) -> bool:
+        """Whether a model has had this input at zero, and has failed each time."""
+        readers = (self.tables[part] for part in self.search.wiring.readers[name])
+        return any(it.singular[it.own.inputs.index(name)] for it in readers)
+
+    def _output_axis(self, name: str, value: float) -> Axis:
+        """An output may leave its range, or have none, so its axis follows what was produced."""
+        extent, seen = self.extents.get(name), self.produced(name)
         if seen.min() > 0 and (extent is None or extent.low >= 0):
-            return Axis(
-                extent.axis.bend if extent and extent.axis.log else settings.WIDEST_UNIT, log=True
-            )
+            unit = extent.axis.bend if extent and extent.axis.log else settings.WIDEST_UNIT
+            return Axis(unit, log=True)
         usual = extent.high - extent.low if extent else 2 * float(np.median(np.abs(seen)))
         return Axis(max(usual, abs(value)) or 1.0)
-
-    def _axis_from_zero(self, name: str, extent: Extent, value: float) -> Axis:
-        """A range may start at zero only because its owner knew no better lower end."""
-        readers = [self.tables[part] for part in self.search.wiring.readers[name]]
-        if any((it.failed[:, it.own.inputs.index(name)] == 0).any() for it in readers):
-            return Axis(settings.WIDEST_UNIT, log=True, shift=settings.FAILED_ZERO_SHIFT * value)
-        reached = any((it.inputs[:, it.own.inputs.index(name)] == 0).any() for it in readers)
-        if value < settings.NEAR_ZERO * extent.high and not reached:
-            return Axis(settings.WIDEST_UNIT, log=True, shift=settings.ZERO_SHIFT * value)
-        return extent.axis

@@ -39,17 +39,20 @@ def plan(
     offset = np.clip(start.offset if start else model.origin, low, high)
     multipliers = start.multipliers if start else np.zeros(len(equal))
     moving, weights = high - low > 1e-12, np.zeros(len(equal))
+    active = equal
     score, rows = model.estimate(offset)
-    for _ in range(settings.SQP_ITERATIONS if moving.any() else 0):
+    for iteration in range(settings.SQP_ITERATIONS if moving.any() else 0):
         at = model.expand(offset, multipliers)
         if not np.abs(at.hessian).max() + np.abs(at.slopes).max() < settings.HUGE:
             break  # the local models have been read far beyond what they can tell
         hessian = at.hessian[moving][:, moving] + damping * np.eye(moving.sum())
         jacobian, levels = at.slopes[1:, moving], rows - reserve
         room = ((low - offset)[moving], (high - offset)[moving])
+        at_end = (np.minimum(-room[0], room[1]) < 1e-9) & (iteration > 0)
+        binding = np.vstack([jacobian[active & ~equal], np.eye(len(hessian))[at_end]])
         move = np.zeros(model.size)
         move[moving], multipliers = solve_qp(
-            _convex(hessian, jacobian[equal]),
+            _convex(hessian, jacobian[equal], binding),
             (at.slopes[0] + damping * offset)[moving],
             jacobian,
             levels,
@@ -61,7 +64,17 @@ def plan(
             settings.MULTIPLIER_MARGIN * np.abs(multipliers) + settings.LEAST_SQP_WEIGHT,
             weights / 2,
         )
-        tries = offset + np.outer(settings.LINE_SEARCH, move)
+        # The second-order correction bends the move along the rows that bind.
+        active = (equal | (multipliers > settings.LEAST_SQP_WEIGHT)) & (
+            np.abs(multipliers) < settings.PENALTY / 2
+        )
+        inside = (low + 1e-9 < offset + move) & (offset + move < high - 1e-9)
+        drift = np.nan_to_num(model.estimate(offset + move)[1] - rows - at.slopes[1:] @ move)
+        back = np.zeros(model.size)
+        back[inside] = -np.linalg.lstsq(at.slopes[1:][active][:, inside], drift[active], 1e-6)[0]
+        back *= np.abs(back).max() < np.abs(move).max()
+        shares = np.array(settings.LINE_SEARCH)[:, None]
+        tries = np.clip(offset + shares * move + shares**2 * back, low, high)
         scores, outcomes = model.estimate(tries)
         missed = model.violation(outcomes - reserve)
         merits = scores + damping * (tries**2).sum(axis=1) / 2 + missed @ weights
@@ -80,11 +93,23 @@ def plan(
     return Step(offset, float(score), rows, multipliers, box)
 
 
-def _convex(hessian: Array, equalities: Array) -> Array:
-    """The nearest positive curvature. Across equalities, which fix the move, it is dropped."""
-    _, sizes, ways = np.linalg.svd(equalities)
-    along = ways[(sizes > 1e-9).sum() :]
-    values, vectors = np.linalg.eigh(along @ hessian @ along.T)
-    ways = along.T @ vectors
-    convex: Array = (ways * np.maximum(values, 0)) @ ways.T
-    return convex + settings.LEAST_CURVATURE * np.eye(len(hessian))
+def _convex(hessian: Array, equalities: Array, binding: Array) -> Array:
+    """The nearest positive curvature, along the rows that bind and across them separately.
+
+    Curvature across them must not distort that along them. Across equalities it is dropped.
+    """
+    free, _ = _split(equalities)
+    convex = settings.LEAST_CURVATURE * np.eye(len(hessian))
+    for basis in _split(binding @ free.T):
+        ways = basis @ free
+        values, vectors = np.linalg.eigh(ways @ hessian @ ways.T)
+        ways = ways.T @ vectors
+        convex += (ways * np.maximum(values, 0)) @ ways.T
+    return convex
+
+
+def _split(rows: Array) -> tuple[Array, Array]:
+    """Orthonormal bases of the moves that leave these rows unchanged, and of the rest."""
+    _, sizes, ways = np.linalg.svd(rows)
+    rank = (sizes > 1e-9).sum()
+    return ways[rank:], ways[:rank]

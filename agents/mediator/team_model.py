@@ -11,7 +11,7 @@ from lteam.agents.mediator.lockstep import Fits, Path
 from lteam.agents.mediator.space import Allowance, Space
 from lteam.agents.surrogates.posting import unpack
 from lteam.agents.surrogates.quadratic import Quadratic
-from lteam.agents.surrogates.scales import Axis, compress, grow, stretch
+from lteam.agents.surrogates.scales import Axis, Habit, compress, grow, stretch
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.quadratic import Fit, LocalModel
@@ -33,11 +33,13 @@ class TeamModel:
     it closes. Other outputs pass from part to part. Score and rows have slopes of about 1.
     """
 
-    def __init__(self, space: Space, design: Design, allowance: Allowance) -> None:
+    def __init__(
+        self, space: Space, design: Design, allowance: Allowance, axes: list[Axis]
+    ) -> None:
         """It is empty until it is joined: see `around`."""
         self.space, self.design, self.size = space, design, len(space.free)
         self.centre = [float(design.values[name]) for name in space.names]
-        self.axes = [space.axis(name, float(design.values[name])) for name in space.names]
+        self.axes = axes
         # One more variable, which stays at zero, pads the parts that have fewer inputs.
         self._bends = np.array([axis.bend for axis in self.axes] + [0.0])
         self._rates = np.array([*map(Axis.rate, self.axes, self.centre), 0.0])
@@ -48,6 +50,7 @@ class TeamModel:
         self._base = self._responses(design)
         goals = np.concatenate([self._goals(part, allowance) for part in space.tables])
         self._goal = goals - self._base
+        self._noise = np.concatenate([it.noise(design.calls[p]) for p, it in space.tables.items()])
         self._fits: dict[str, Fit] = {}
         for part, inputs in layout.inputs.items():
             if inputs:
@@ -59,9 +62,11 @@ class TeamModel:
                 )
 
     @classmethod
-    def around(cls, space: Space, design: Design, allowance: Allowance) -> Path["TeamModel"]:
+    def around(
+        cls, space: Space, design: Design, allowance: Allowance, axes: list[Axis]
+    ) -> Path["TeamModel"]:
         """Ask each part for its local model at the design, and join those that they post."""
-        model = cls(space, design, allowance)
+        model = cls(space, design, allowance, axes)
         model._join((yield Fits(model._fits)))
         return model
 
@@ -86,6 +91,49 @@ class TeamModel:
         self._scale = 1 / np.where(sizes > 0, sizes, 1.0)
         self.unit = float(1 / self._scale[0])  # of the score
         self.rows = self.measure(self.design)[1]
+        influence = at.influence * self._scale[:, None]
+        self.noise = np.sqrt(influence**2 @ self._noise**2)  # of each line, from rounding
+        lengths = self._lengths(at.slopes * self._scale[:, None], influence)
+        self.habits = list(map(Habit, lengths, self._powers()))
+
+    def _powers(self) -> list[bool]:
+        """For each free variable, whether a response is nearly a power law in it."""
+        local = self.local
+        exact = local.roughness < settings.POWER_LAW * np.linalg.norm(local.slope, axis=1)
+        moving = local.slope != 0
+        doubled = 2 * local.slope * local.warp[:, None] / self._bends[self._layout.reads]
+        whole = (np.abs(doubled - doubled.round()) < settings.ROUND_EXPONENT) & (
+            doubled.round() != 0
+        )
+        exact |= (whole == moving).all(axis=1)
+        # Of one input alone, a polynomial does as well.
+        lawful = (exact & (moving.sum(axis=1) > 1))[:, None] & moving & (local.bend == 0)
+        found = set(self._layout.reads[lawful].tolist())
+        return [n in found and self.axes[n].log for n in range(self.size)]
+
+    def _lengths(self, slopes: Array, influence: Array) -> list[float]:
+        """Each free variable's natural length: the least move that changes a line by its own size.
+
+        A line's size is its value plus its largest term, `|x * slope|`.
+        """
+        reads, rates = self._layout.reads, self._rates[: self.size]
+        own = np.zeros((len(reads), len(self._rates)))
+        own[np.arange(len(reads))[:, None], reads] = np.diagonal(self.local.curvature, 0, 1, 2)
+        bent = np.abs(influence) @ np.abs(own[:, : self.size])
+        sizes = np.abs(np.r_[self.design.score / self.unit, self.rows])[:, None]
+        sizes += np.abs(slopes * self.centre[: self.size] / rates).max(axis=1, keepdims=True)
+        moves = rates * np.fmin(sizes / np.abs(slopes), np.sqrt(sizes / bent))
+        moves[~(moves > 0)] = np.inf
+        # A limit such as `x <= y` has no size of its own where both are at zero, or near it.
+        moves[
+            1:,
+            [
+                x == self.space.extents[n].low
+                for n, x in zip(self.space.free, self.centre, strict=False)
+            ],
+        ] = np.inf
+        least = np.where(moves[0] < np.inf, settings.SCORE_LENGTH_SHARE * moves[0], 0.0)
+        return [float(length) for length in np.maximum(moves.min(axis=0), least)]
 
     def estimate(self, offsets: Array) -> tuple[Array, Array]:
         """The change in score, and the rows, for one offset or for a stack of them."""
@@ -102,6 +150,14 @@ class TeamModel:
         wanted = self._goal + np.append(values - self.centre, 0.0)[layout.links]
         rows = compress(got - self._base, warp) - compress(wanted, warp)
         return (design.score - self.design.score) / self.unit, rows[layout.rows] * self._scale[1:]
+
+    def loops_within_noise(self, design: Design) -> bool:
+        """Whether a design's loops run through rounded results, and are nearly closed."""
+        loops = self._layout.links[self._layout.rows] < self.size
+        if not self.noise[1:][loops].any():
+            return False
+        gaps = self.violation(self.measure(design)[1])[loops]
+        return bool(gaps.max() < settings.SWEEP_GAP * self.noise[1:][loops].max())
 
     def violation(self, rows: Array) -> Array:
         """By how much each row is missed."""
@@ -137,7 +193,7 @@ class TeamModel:
         step = stretch(whole[reads], local.bend) * (local.slope != 0)
         variance = ((local.spread @ step[..., None]) ** 2).sum(axis=(1, 2))
         variance += (step**2).sum(axis=1) ** 2
-        errors = np.sqrt(influence**2 @ (local.roughness**2 * variance))
+        errors = np.sqrt(influence**2 @ (local.roughness**2 * variance + self._noise**2))
 
         hessian = np.zeros((len(whole), len(whole)))
         if multipliers is not None:
@@ -158,14 +214,10 @@ class TeamModel:
         low, high = np.zeros((2, self.size))
         for n, name in enumerate(self.space.free):
             extent, axis, origin = self.space.extents[name], self.axes[n], self.centre[n]
-            # Zero is far along a logarithmic axis, yet a long step may reach it.
-            least = (
-                origin - radius * axis.rate(origin)
-                if axis.shift > settings.FAILED_ZERO_SHIFT * 2 * origin
-                else None
-            )
-            down = -radius if least is None else axis.offset(origin, least)
-            low[n] = max(axis.offset(origin, extent.low), down)
+            end = extent.low
+            if not end and origin > 0 and self.space.fails_at_zero(name):
+                end = settings.TOWARD_ZERO * origin
+            low[n] = max(axis.offset(origin, end), -radius)
             high[n] = min(axis.offset(origin, extent.high), radius)
         # An assumption stays on this side of the pole of its producer's scale.
         links, warps = self._layout.links, self.local.warp
@@ -186,15 +238,12 @@ class TeamModel:
     def choices(self, offset: Array) -> Values:
         """The values to try for an offset, each from its domain."""
         values = dict(self.space.held)
+        same = max(settings.SAME_OFFSET, settings.SAME_OFFSET_SHARE * np.abs(offset).max())
         for n, name in enumerate(self.space.free):
             extent, axis, origin = self.space.extents[name], self.axes[n], self.centre[n]
             ends = (origin, extent.low, extent.high)
             # Rounding errors must not cost a call of a part whose inputs were meant to stay.
-            near = (
-                end
-                for end in ends
-                if abs(axis.offset(origin, end) - offset[n]) < settings.SAME_OFFSET
-            )
+            near = (end for end in ends if abs(axis.offset(origin, end) - offset[n]) < same)
             values[name] = extent.domain.nearest(next(near, axis.moved(origin, offset[n])))
         return values
 

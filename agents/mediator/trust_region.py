@@ -7,12 +7,14 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.mediator.lockstep import Path, Trial
+from lteam.agents.mediator.loops import close_loops
 from lteam.agents.mediator.prediction import Prediction, look_further
-from lteam.agents.mediator.probes import doubtful, probe, unprobed
+from lteam.agents.mediator.probes import Inputs, doubtful, least_distance, probe, unprobed
 from lteam.agents.mediator.rounding import pinned, plan_sizes
 from lteam.agents.mediator.space import Allowance, Space
 from lteam.agents.mediator.step import Step, plan
 from lteam.agents.mediator.team_model import TeamModel
+from lteam.agents.surrogates.scales import Habit
 from lteam.protocol.problem.designs import Design
 
 
@@ -23,6 +25,8 @@ class Descent:
         self.space, self.design, self.allowance, self.radius = space, design, allowance, radius
         self.best = design if space.allows(design, allowance) else None
         self.joined: Descent | None = None  # the earlier descent whose valley it ran into
+        self._steps = 0
+        self._habits: list[Habit] = []  # of the free variables, as the last model gave them
 
     @property
     def record(self) -> float:
@@ -42,14 +46,23 @@ class Descent:
         it heads for the place where another descent has ended. Near its end, it `looks` so many
         times for a deeper valley.
         """
+        yield from self._descend(tolerance, resize, rival, ended, looks)
+        if not self.joined and self.design.score < min(self.record, rival):
+            closed = yield from close_loops(self.space.search.wiring, self.design)
+            if self._beats_record(closed):
+                self.design = self.best = closed
+
+    def _descend(
+        self, tolerance: float, resize: bool, rival: float, ended: Sequence["Descent"], looks: int
+    ) -> Path[None]:
         space = self.space
-        while (yield from probe(space, self.design, unprobed(space, self.design))):
+        while (yield from self.probe(unprobed(space, self.design))):
             pass
         misled = probed = False
         for _ in range(settings.STEPS + settings.STEPS_PER_VARIABLE * len(space.free)):
             if self.radius < settings.LEAST_RADIUS:
                 return
-            model = yield from TeamModel.around(space, self.design, self.allowance)
+            model = yield from self.model()
             box = model.box(self.radius)
             step = plan_sizes(model, box) if resize else None
             step = step or plan(model, pinned(model, box, model.origin))
@@ -57,6 +70,11 @@ class Descent:
             if predicted.worse and step.length > settings.LEAST_BENT_STEP:
                 self.radius = settings.SHRINK * min(self.radius, step.length)
                 continue
+            if self.radius > 2 * settings.RETRY_RADIUS and not predicted.beyond(tolerance):
+                # Over a wide region, the planner itself may have lost its way.
+                near = plan(model, pinned(model, model.box(settings.RETRY_RADIUS), model.origin))
+                if (nearby := Prediction.of(model, near)).beyond(2 * tolerance):
+                    step, predicted, self.radius = near, nearby, settings.RETRY_RADIUS
             if joined := self._valley(model, step, predicted, ended):
                 self.joined = joined
                 return
@@ -70,7 +88,8 @@ class Descent:
                 probed, reach = True, min(self.radius, max(step.length, settings.SAME_VALLEY))
                 inputs = doubtful(model, step, reach, settings.PROBE_STAKE * stake, resize)
                 distance = min(settings.PROBE_DISTANCE, settings.PROBE_SHARE * reach)
-                if (yield from probe(space, self.design, inputs, distance)):
+                if (yield from self.probe(inputs, max(distance, least_distance(model, step)))):
+                    self.radius *= settings.REPROBED_GROWTH if misled else 1.0
                     continue
             if stalled:
                 return
@@ -78,7 +97,48 @@ class Descent:
                 step = self._secure(model, step, predicted, tolerance)
             ratio = yield from self._attempt(model, step)
             self._update_radius(ratio, step.length)
-            misled, probed = ratio is not None and ratio < settings.POOR_RATIO, False
+            poor = settings.HIGH_RATIO if space.large else settings.POOR_RATIO
+            misled, probed = ratio is not None and ratio < poor, False
+
+    def model(self) -> Path[TeamModel]:
+        """The team model where the descent stands, on axes that suit the place."""
+        space, design = self.space, self.design
+        used = space.axes(design, self._habits)
+        if self._steps < settings.POWER_TESTS:
+            logs = space.axes(design, [Habit(math.inf, power=True)] * len(space.free))
+            if any(log.log and not it.log for log, it in zip(logs, used, strict=True)):
+                test = yield from TeamModel.around(space, design, self.allowance, logs)
+                lawful = [habit.power for habit in test.habits]
+                used = [
+                    logs[n] if n < len(lawful) and lawful[n] else it for n, it in enumerate(used)
+                ]
+        model = yield from TeamModel.around(space, design, self.allowance, used)
+        self._habits = model.habits
+        axes = space.axes(design, self._habits)
+        zooms = {
+            name: old.rate(value) / new.rate(value)
+            for name, value, old, new in zip(space.names, model.centre, used, axes, strict=True)
+        }
+        if all(1 / settings.RESCALE < zoom < settings.RESCALE for zoom in zooms.values()):
+            return model
+        if finer := [name for name, zoom in zooms.items() if zoom >= settings.RESCALE]:
+            self.radius = max(
+                self.radius, min(self.radius * max(zooms.values()), settings.WARM_RADIUS)
+            )
+            yield from self.probe([(p, n) for n in finer for p in space.search.wiring.readers[n]])
+        return (yield from TeamModel.around(space, design, self.allowance, axes))
+
+    def probe(self, inputs: Inputs, distance: float = settings.PROBE_DISTANCE) -> Path[bool]:
+        """Say whether it took a call. A probe that beats the record is offered as a design."""
+        axes = self.space.axes(self.design, self._habits)
+        found = yield from probe(self.space, self.design, axes, inputs, distance)
+        if better := [design for design in found or () if self._beats_record(design)]:
+            self.best = min(better, key=lambda design: design.score)
+            self.space.lockstep.lineage.offer(self.best, self.design)
+        return found is not None
+
+    def _beats_record(self, design: Design) -> bool:
+        return design.score < self.record and self.space.allows(design, self.allowance)
 
     def _verdict(
         self, step: Step, predicted: Prediction, tolerance: float, rival: float, unit: float
@@ -88,7 +148,7 @@ class Descent:
             least = settings.LEAST_MENDING * min(predicted.missed, 1) + 1e-9
             mended = predicted.missed - predicted.left
             return mended < least, max(mended, least) * settings.PENALTY
-        least = tolerance * predicted.size
+        least = max(tolerance * predicted.size, settings.NOISE_STOP * predicted.noise)
         behind = predicted.score - rival + least
         if behind > 2 * abs(predicted.reduction) and self._interior(step):
             return True, max(behind, least) / unit
@@ -119,7 +179,8 @@ class Descent:
         """Give up a little of a step's gain, so that the parts are likely to accept it."""
         damping, close = settings.LOOSE_DAMPING, settings.CLOSE_GAIN * predicted.size
         due = predicted.reduction < close and self.record > predicted.score + 2 * close
-        if self.design is not self.best and (due or predicted.within(tolerance)):
+        stands_well = self.space.allows(self.design, self.allowance)
+        if not stands_well and (due or predicted.within(tolerance)):
             # Only the shortest of steps closes a loop or an equality to six digits.
             damping = settings.TIGHT_DAMPING
             step = plan(model, step.box, damping=damping)
@@ -132,7 +193,11 @@ class Descent:
         errors = np.fmin(model.expand(step.offset).errors[1:], budget / model.unit / pull)
         reserve = (errors + settings.LEAST_RESERVE) * limits
         if (step.rows < reserve)[limits].any():
-            return plan(model, step.box, step, reserve, damping)
+            secured = plan(model, step.box, step, reserve, damping)
+            # Between limits that nearly touch, the multipliers understate what a reserve costs.
+            most = settings.RESERVE_OVERRUN * (budget / model.unit + settings.LEAST_RESERVE * pull)
+            if secured.score - step.score < most:
+                return secured
         return step
 
     def _attempt(self, model: TeamModel, step: Step) -> Path[float | None]:
@@ -140,21 +205,30 @@ class Descent:
 
         That is the actual over the predicted reduction in merit, `score + weights @ violation`.
         """
-        trial: Design | None = yield Trial(model.choices(step.offset), self.design)
-        if trial is None:
-            return None
-        stood_well = self.design is self.best
-        if trial.score < self.record and self.space.allows(trial, self.allowance):
-            self.best = trial
-        margin = settings.MULTIPLIER_MARGIN
+        margin, self._steps = settings.MULTIPLIER_MARGIN, self._steps + 1
         weights = margin * np.abs(step.multipliers) + settings.LEAST_MERIT_WEIGHT
-        score, rows = model.measure(trial)
         before = model.violation(model.rows) @ weights
         mended = before - model.violation(step.rows) @ weights
         # A step that pays for feasibility must count as progress.
         stress = max(1.0, float(margin * step.score / mended)) if mended > 0 else 1.0
         predicted = stress * mended - step.score
+        stood_well = self.space.allows(self.design, self.allowance)
+        if stood_well and not predicted > 0:
+            return -1.0  # not even the model favours it, so it is worth no call
+        trial: Design | None = yield Trial(model.choices(step.offset), self.design)
+        if trial is None:
+            return None
+        if trial.score < self.record and model.loops_within_noise(trial):
+            trial = yield from close_loops(self.space.search.wiring, trial)
+        if self._beats_record(trial):
+            self.best = trial
+        score, rows = model.measure(trial)
+        if min(trial.score, model.design.score) > 0:  # no step was to save more than the whole
+            predicted = min(predicted, stress * mended + model.design.score / model.unit)
         actual = stress * (before - model.violation(rows) @ weights) - score
+        # Rounding errors must not pass for a poor model (Sun and Nocedal).
+        noise = float(np.linalg.norm(model.noise * np.r_[1, weights]))
+        actual, predicted = actual + noise, predicted + noise
         if actual > 0 or (trial is self.best and not stood_well):
             self.design = trial
         return float(actual / predicted) if predicted > 0 else -1.0
@@ -167,4 +241,4 @@ class Descent:
             least = settings.MOST_SHRINK * self.radius
             self.radius = settings.SHRINK * min(self.radius, max(length, least))
         elif ratio > settings.HIGH_RATIO:
-            self.radius = max(self.radius, settings.GROW * length)
+            self.radius = min(max(self.radius, settings.GROW * length), settings.MOST_RADIUS)

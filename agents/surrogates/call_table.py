@@ -1,11 +1,14 @@
 """One part's calls as arrays, and which of its results depend on which inputs."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
 import numpy as np
 
+from lteam.agents import settings
 from lteam.agents.arrays import Array
+from lteam.agents.surrogates.digits import Digits
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.search.quadratic import Scoring
 
@@ -31,12 +34,16 @@ class CallTable:
         self.probed: Array = np.empty((0, size), dtype=bool)
         # (responses, inputs): whether any such pair of calls differs in that response.
         self.moves = np.zeros((self.width, size), dtype=bool)
+        # (inputs,): whether calls have had it at zero, and all of them failed.
+        self.singular: Array = np.zeros(size, dtype=bool)
         self.signs = np.array([-1.0 if limit.sense == "max" else 1.0 for limit in own.limits])
         self._calls, self._read = calls, 0
         self._codes: dict[object, float] = {}
         self._results = [own.outputs.index(name) for name in self.outputs]
         # The score and the outputs, then each limit's value and bound.
         self._raw: Array = np.empty((0, self.first_limit + 2 * len(own.limits)))
+        self._input_digits, self._digits = Digits(size), Digits(self._raw.shape[1])
+        self._rounded: Array = np.zeros(self._raw.shape[1], dtype=bool)
         self._scales = np.array([limit.scale for limit in own.limits])
         self._relative: Array = np.zeros(len(own.limits), dtype=bool)
 
@@ -58,8 +65,12 @@ class CallTable:
             self.responses = self._responses(self._raw)
             probed = [self._compare(row) for row in range(known, len(self.inputs))]
             self.probed = np.vstack([self.probed, probed])
+            self._count_digits(known)
+        self.singular = (self.failed == 0).any(axis=0) & (self.inputs != 0).all(axis=0)
 
     def place(self, point: Point) -> Array:
+        if (numbers := np.array(point)).dtype.kind in "fib":
+            return numbers.astype(float)
         codes = self._codes
         return np.array(
             [
@@ -81,6 +92,19 @@ class CallTable:
     def respond(self, call: Call) -> Array:
         return self._responses(self._row(call))
 
+    def noise(self, call: Call) -> Array:
+        """The standard deviation of each response's rounding error in a call."""
+        if not self._rounded.any():
+            return np.zeros(self.width)
+        row = self._row(call)
+        quanta = self._by_response(self._digits.quanta(row) * self._rounded)
+        quanta[self.first_limit : -1] /= self._sizes(row)
+        return quanta / math.sqrt(12)
+
+    def coarse(self) -> Array:
+        """Which responses have so few digits that a probe may leave them unchanged."""
+        return self._by_response(self._rounded & (self._digits.most <= settings.COARSE_DIGITS)) > 0
+
     def margin_at(self, call: Call, limit: int, value: float) -> float:
         """The response of a limit if the call had given it this value."""
         row = self._row(call)
@@ -97,6 +121,26 @@ class CallTable:
         probed: Array = differs[pairs].any(axis=0)
         return probed
 
+    def _count_digits(self, first: int) -> None:
+        """A result is rounded if it varies and is always short, though its inputs are not."""
+        for inputs, raw in zip(self.inputs[first:], self._raw[first:], strict=True):
+            self._input_digits.add(inputs)
+            self._digits.add(raw)
+        moves = self.moves[:-1] | ~self.moves[:-1].any(axis=1, keepdims=True)
+        long = (moves & self._input_digits.full).any(axis=1)
+        long = np.r_[long[: self.first_limit], long[self.first_limit :].repeat(2)]
+        self._rounded = long & ~self._digits.full & (np.ptp(self._raw, axis=0) > 0)
+
+    def _by_response(self, raw: Array) -> Array:
+        """Add up each limit's entries for its value and its bound."""
+        first = self.first_limit
+        summed: Array = np.r_[raw[:first], raw[first::2] + raw[first + 1 :: 2], 0.0]
+        return summed
+
+    def _sizes(self, raw: Array) -> Array:
+        """What each margin is relative to."""
+        return np.where(self._relative, np.abs(raw[..., self.first_limit + 1 :: 2]), self._scales)
+
     def _row(self, call: Call) -> Array:
         objective, own = self.scoring.objective, self.own
         term = call.outputs[own.outputs.index(objective)] if objective else call.cost or 0.0
@@ -107,7 +151,6 @@ class CallTable:
 
     def _responses(self, raw: Array) -> Array:
         values, bounds = raw[..., self.first_limit :: 2], raw[..., self.first_limit + 1 :: 2]
-        sizes = np.where(self._relative, np.abs(bounds), self._scales)
-        margins = self.signs * (values - bounds) / sizes
+        margins = self.signs * (values - bounds) / self._sizes(raw)
         succeeded = np.ones((*raw.shape[:-1], 1))
         return np.concatenate([raw[..., : self.first_limit], margins, succeeded], axis=-1)

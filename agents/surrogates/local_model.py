@@ -18,6 +18,8 @@ def fit_local_model(table: CallTable, centre: Call, wanted: Fit) -> LocalModel:
     inputs, (good, bad) = list(wanted.inputs), table.sharing(centre.point, wanted.inputs)
     rates, bends, goals = map(np.array, (wanted.rates, wanted.bends, wanted.goals))
     base, place = table.respond(centre), table.place(centre.point)
+    # A failure at a zero says nothing of where else the model fails.
+    bad &= (table.failed[:, table.singular] != 0).all(axis=1)
     offsets, failed = (
         compress((rows - place)[:, inputs] / rates, bends)
         for rows in (table.inputs[good], table.failed[bad])
@@ -27,15 +29,21 @@ def fit_local_model(table: CallTable, centre: Call, wanted: Fit) -> LocalModel:
     wild = ((np.abs(changes) > settings.WILD * usual) & (usual > 0)).any(axis=1)
     failed = np.vstack([failed, offsets[wild]])
     tame = ~wild & (np.abs(offsets) < settings.WILD).all(axis=1)
+    # In logarithms, a call at zero is infinitely far away.
+    tame &= (offsets * bends > np.log(2 * settings.POLE_GAP)).all(axis=1)
     offsets, changes = offsets[tame], changes[tame]
 
-    groups, poles = [], _poles(table, base)
-    moves = (table.moves | ~table.probed[good].any(axis=0))[:, inputs]
+    # Seen from a huge margin, its bound and its pole would round to one number.
+    goals = goals - base
+    goals[table.first_limit :] *= 1 - 1e-8
+    groups, poles, noise = [], _poles(table, base), table.noise(centre)
+    moves = (table.moves | ~table.probed[good].any(axis=0) | table.coarse()[:, None])[:, inputs]
     for rows, columns in _groups(moves, changes.any(axis=0)):
         near = _nearest(offsets[:, columns], columns)
         if len(near):
             seen = offsets[near][:, columns], bends[columns], changes[near][:, rows]
-            groups.append(pack(fit(*seen, (goals - base)[rows], poles[rows]), rows, columns))
+            fitted = fit(*seen, goals[rows], poles[rows], noise[rows])
+            groups.append(pack(fitted, rows, columns))
     if not len(failed):
         return LocalModel(groups)
     level, slopes = fit_boundary(offsets, failed)
@@ -57,7 +65,7 @@ def _nearest(offsets: Array, columns: Array) -> Array:
     distances = (offsets**2).sum(axis=1)
     _, near = np.unique(offsets @ np.sqrt(columns + np.pi), return_index=True)
     near = near[distances[near] > 0]
-    most = settings.CALLS_PER_INPUT * len(columns) + settings.EXTRA_CALLS
+    most = min(each * len(columns) + more for each, more in settings.FIT_CALLS)
     return np.take(near, np.argsort(distances[near], kind="stable")[:most])
 
 

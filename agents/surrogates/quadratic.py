@@ -7,6 +7,8 @@ and then need no more probes.
 """
 
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +16,27 @@ from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates.scales import compress, stretch
 
-PLAIN, MIXING, KINKS, NOISE, SHAPE_PRIOR = np.array(settings.SHAPES).T[..., None]
+
+class Shapes(NamedTuple):
+    """The columns of `settings.SHAPES`, each (shapes, 1)."""
+
+    plain: Array
+    mixing: Array
+    kinks: Array
+    noise: Array
+    reach: Array
+    prior: Array
+
+
+@cache
+def _shapes(many: bool, rounded: bool) -> Shapes:
+    exact = settings.SPARSE_SHAPES if many else settings.SHAPES
+    noisy = [
+        (*shape[:3], level, *shape[4:])
+        for level in (settings.NOISE_LEVELS if rounded else ())
+        for shape in exact[: settings.ROUNDED_SHAPES]
+    ]
+    return Shapes(*np.array([*exact, *noisy]).T[..., None])
 
 
 @dataclass(frozen=True)
@@ -44,22 +66,26 @@ class Quadratic:
         self.curvature[pairs], self.spread[pairs] = part.curvature, part.spread
 
 
-def fit(offsets: Array, bends: Array, changes: Array, goals: Array, poles: Array) -> Quadratic:
+def fit(
+    offsets: Array, bends: Array, changes: Array, goals: Array, poles: Array, noise: Array
+) -> Quadratic:
     """Fit responses that differ from the centre's by `changes`, in calls at `offsets` from it.
 
     `offsets` is (calls, inputs), and `changes` (calls, responses). Each response has a goal that
-    its scale must reach, and three `poles` of scales, the likeliest first.
+    its scale must reach, and three `poles` of scales, the likeliest first. Its `noise` is the
+    standard deviation of its rounding errors.
 
     With `S` the stretched offsets and `K` the covariance of all beyond the first order, the slopes
     are by generalized least squares, `(S' K⁻¹ S)⁻¹ S' K⁻¹ y`. The curvature is its posterior mean.
     """
     count, n = offsets.shape
+    shapes = _shapes(n > settings.MANY_INPUTS, bool(noise.any()))
     spare, inputs = max(count - n, 0), np.arange(n)
     # Axes: shape, call, input. Each call's equation is divided by its squared distance.
-    steps = stretch(offsets, (PLAIN * bends)[:, None])
+    steps = stretch(offsets, (shapes.plain * bends)[:, None])
     squares = (steps**2).sum(axis=-1) + 1e-60
     ways = steps / np.sqrt(squares)[..., None]
-    whiten = np.linalg.inv(np.linalg.cholesky(_kernel(steps, ways, squares)))
+    whiten = np.linalg.inv(np.linalg.cholesky(_kernel(shapes, steps, ways, squares)))
     basis = whiten @ (steps / squares[..., None])
     information = basis.mT @ basis
     information[:, inputs, inputs] += 1e-12 * information[:, inputs, inputs] + 1e-6
@@ -76,12 +102,18 @@ def fit(offsets: Array, bends: Array, changes: Array, goals: Array, poles: Array
     # Power laws are likely only among positive quantities.
     signed = float((bends == 0).any())
     prior[:, 1] -= signed
-    surprise = prior + (SHAPE_PRIOR + PLAIN * (settings.PLAIN_PRIOR - signed))[..., None]
+    surprise = prior + (shapes.prior + shapes.plain * (settings.PLAIN_PRIOR - signed))[..., None]
+    # The noise of a shape is relative to the roughness, so known noise sets a floor to that.
+    shown = misfit / spare if spare else (slopes**2).sum(axis=-2) / 4 + 1e-300
+    variance = np.maximum(shown, (noise / shapes.noise)[..., None] ** 2)
     if spare:  # the restricted likelihood, with each scale's Jacobian as in Box and Cox
         volume = np.log(squares / np.diagonal(whiten, axis1=1, axis2=2)).sum(axis=1)
         volume -= np.log(np.diagonal(spread, axis1=1, axis2=2)).sum(axis=1)
         jacobian = warps * warped.mean(axis=1)
-        surprise += volume[:, None, None] + spare * (np.log(misfit) / 2 + jacobian)
+        each = (np.log(variance) + shown / variance) / 2 + jacobian
+        surprise += volume[:, None, None] + spare * each
+    else:
+        surprise += np.log(variance / shown) / 2
     rows = np.arange(len(warps))
     best = surprise.swapaxes(0, 1).reshape(len(rows), -1).argmin(axis=1)
     shape, scale = np.divmod(best, warps.shape[1])
@@ -89,23 +121,25 @@ def fit(offsets: Array, bends: Array, changes: Array, goals: Array, poles: Array
     slope = slopes[shape, rows, :, scale]
     weights = left[shape, rows, :, scale][:, None] @ whiten[shape]
     curvature = 2 * (ways[shape].mT * weights) @ ways[shape]
-    curvature *= MIXING[shape, None] + settings.OWN_CURVATURE * np.eye(n)
-    roughness = np.linalg.norm(slope, axis=1) / 2
-    if spare:
-        roughness = np.sqrt(misfit[shape, rows, scale] / spare)
+    curvature *= shapes.mixing[shape, None] + settings.OWN_CURVATURE * np.eye(n)
+    roughness = np.sqrt(variance[shape, rows, scale])
     return Quadratic(
-        warps[rows, scale], PLAIN[shape] * bends, slope, curvature, roughness, spread[shape]
+        warps[rows, scale], shapes.plain[shape] * bends, slope, curvature, roughness, spread[shape]
     )
 
 
-def _kernel(steps: Array, ways: Array, squares: Array) -> Array:
+def _kernel(shapes: Shapes, steps: Array, ways: Array, squares: Array) -> Array:
     """The covariance between calls of the terms of second to fourth order, and of the rest."""
+    steps, far = steps / shapes.reach[..., None], squares / shapes.reach**2
     dots = steps @ steps.mT / 2
-    kernel: Array = MIXING[..., None] * (ways @ ways.mT) ** 2 * (1 + dots + dots**2 / 2)
+    kernel: Array = shapes.mixing[..., None] * (ways @ ways.mT) ** 2 * (1 + dots + dots**2 / 2)
     alone = np.concatenate([ways**2, ways**2 * steps * 0.7, ways**2 * steps**2 * 0.35], axis=-1)
     kernel += settings.OWN_CURVATURE * alone @ alone.mT
+    noise = shapes.noise / squares
+    kernel += noise[:, None] * noise[..., None]  # the centre's own, which is in every change
+    rest = 1e-5 * shapes.mixing * far + shapes.kinks**2 / squares + noise**2
+    rest += settings.TAIL * (shapes.reach < 1) * far**3
     calls = np.arange(steps.shape[1])
-    rest = 1e-5 * MIXING * squares + KINKS**2 / squares + (NOISE / squares) ** 2
     kernel[:, calls, calls] += rest + 1e-10 * kernel[:, calls, calls]
     return kernel
 

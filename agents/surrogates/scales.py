@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +37,6 @@ class Axis:
 
     unit: float
     log: bool = False
-    shift: float = 0.0  # lets a logarithmic axis reach zero
 
     @classmethod
     def spanning(cls, low: float, high: float) -> "Axis":
@@ -50,17 +50,24 @@ class Axis:
 
     def rate(self, value: float) -> float:
         """How fast the value changes along the axis."""
-        return self.unit * (value + self.shift) if self.log else self.unit
+        return self.unit * value if self.log else self.unit
 
     def offset(self, origin: float, value: float) -> float:
         if self.log:
-            return math.log(max((value + self.shift) / (origin + self.shift), 1e-300)) / self.unit
+            return math.log(max(value / origin, 1e-300)) / self.unit
         return (value - origin) / self.unit
 
     def moved(self, origin: float, offset: float) -> float:
         if self.log:
-            return origin + (origin + self.shift) * math.expm1(offset * self.unit)
+            return origin + origin * math.expm1(offset * self.unit)
         return origin + offset * self.unit
+
+
+class Habit(NamedTuple):
+    """How a variable acts near a design."""
+
+    length: float  # natural: the least move that changes a response by its own size
+    power: bool  # some response is a power law in it
 
 
 class Extent:
@@ -70,11 +77,27 @@ class Extent:
         self.domain = domain
         self.discrete = not domain.continuous
         self.low, self.high = domain.ends
-        self.axis = Axis.spanning(self.low, self.high)
+        # A range may start at zero, or at 1e-9, only because its owner knew no better lower end.
+        self.from_zero = not domain.choices and 0 <= self.low < settings.TINY_END * self.high
+        self.axis = Axis.spanning(0.0 if self.from_zero else self.low, self.high)
 
-    def at_share(self, share: float) -> Value:
-        """The value this far from one end to the other: by count if few, else along the axis."""
+    def axis_at(self, value: float, habit: Habit) -> Axis:
+        """The axis near a value. In a generous range it follows the variable's natural length."""
+        if self.domain.choices or self.axis.log:
+            return self.axis
+        if habit.power and self.from_zero and value > self.low:
+            return Axis(settings.WIDEST_UNIT, log=True)
+        least = max(settings.LEAST_LENGTH * self.axis.unit, self.domain.step)
+        return Axis(min(self.axis.unit, settings.AXIS_REACH * max(abs(value), habit.length, least)))
+
+    def at_share(self, share: float, zoom: float = 1.0) -> Value:
+        """The value this far from one end to the other: by count if few, else along the axis.
+
+        A `zoom` under 1 shrinks a range that reaches zero toward it.
+        """
         if self.discrete and (size := self.domain.size) <= settings.FEW_SIZES:
             return self.domain.ranked(min(int(share * size), size - 1))
-        length = self.axis.offset(self.low, self.high)
-        return self.domain.nearest(self.axis.moved(self.low, share * length))
+        value = self.axis.moved(self.low, share * self.axis.offset(self.low, self.high))
+        if self.from_zero:
+            return self.domain.nearest(self.low + zoom * (value - self.low))
+        return self.domain.nearest(zoom * value if self.low < 0 <= self.high else value)

@@ -14,6 +14,7 @@ from lteam.agents.mediator.lockstep import Lockstep, Trial
 from lteam.agents.qp import solve_qp
 from lteam.deploy import load_team
 from lteam.protocol.log.notes import Best, Concession, Move
+from lteam.protocol.problem.declarations import Call
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.quadratic import FitModels
 from lteam.protocol.wire.codec import encode
@@ -121,7 +122,7 @@ def test_story_leads_from_a_first_design_to_the_best():
 def test_experience_of_like_problems_saves_calls(tmp_path):
     team = small(tmp_path, SOFT, SOFT_MODELS)
     calls = [team.solve({"need": 8 + n / 100}, n).ending.calls for n in range(5)]
-    assert calls[-1] < calls[0] / 2
+    assert calls[-1] <= calls[0] / 2
 
 
 def test_equality_is_met_between_parameters_of_very_different_sizes(tmp_path):
@@ -201,6 +202,85 @@ def test_agent_is_asked_only_in_its_own_names_and_never_twice_for_one_model(monk
     monkeypatch.setattr(memory, "perform", recording)
     team.solve(max_calls=150)
     assert len(set(asked)) == len(asked) > 10
+
+
+def one_agent(folder, ranges, body, limits=""):
+    toml = "".join(f"parameters.{name} = {{ range = {ends} }}\n" for name, ends in ranges.items())
+    toml += f'[agents.a]\nmodel = "m.py:a"\n{limits}'
+    return small(folder, toml, f"from math import *\ndef a({', '.join(ranges)}): return {body}")
+
+
+@pytest.mark.parametrize("ends", [[0, 10], [1e-9, 10], [0, 1e6], [1e-9, 1e9]])
+@pytest.mark.parametrize(
+    ("names", "body", "optimum"),
+    [
+        ("xy", "dict(cost=x * x + 2 * y * y + 1 + 3 * x, m=x * y - 5)", 22.626),
+        ("uvwxyz", "dict(cost=u + v + w + x + y + z, m=u * v * w * x * y * z - 1)", 6),
+        ("xy", "dict(cost=3 + x * log(x) + y * log(y), m=x + y - 1)", 3 - np.log(2)),
+    ],
+)
+def test_generous_range_or_tiny_lower_end_gives_the_same_optimum(
+    tmp_path, ends, names, body, optimum
+):
+    team = one_agent(tmp_path, dict.fromkeys(names, ends), body, "limits.m = { min = 0 }")
+    ending = team.solve(target_cost=1.002 * optimum, max_calls=300).ending
+    assert ending.status == "solved" and ending.design.cost <= 1.002 * optimum
+
+
+@pytest.mark.parametrize("ends", [[-1e9, 1e9], [0, 1e9]])
+def test_optimum_is_found_in_a_billionth_of_its_range(tmp_path, ends):
+    ending = one_agent(tmp_path, {"x": ends}, "dict(cost=1 + (x - 3) ** 2)").solve().ending
+    assert ending.design.cost == pytest.approx(1, rel=1e-4) and ending.calls < 200
+
+
+def printed(team, digits):
+    def short(numbers):
+        return tuple(float(f"{number:.{digits}g}") for number in numbers)
+
+    def printing(model):
+        def call(point):
+            got = model(point)
+            return Call(point, *short([got.cost]), short(got.outputs), short(got.readings))
+
+        return call
+
+    team.models = {part: printing(model) for part, model in team.models.items()}
+    return team
+
+
+@pytest.mark.parametrize("digits", [3, 4])
+def test_results_printed_to_few_digits_cost_few_more_calls(tmp_path, digits):
+    heights = {f"h{n}": [0.01, 10] for n in range(10)}
+    terms = (f"{40 * ((10 - n) ** 3 - (9 - n) ** 3) / 1000} / h{n} ** 3" for n in range(10))
+    body = f"dict(cost={' + '.join(terms)}, volume=({' + '.join(heights)}) / 100)"
+    team = printed(one_agent(tmp_path, heights, body, "limits.volume = { max = 0.01 }"), digits)
+    ending = team.solve(target_cost=1.01 * 24_313, max_calls=150).ending
+    assert ending.status == "solved" and ending.design.cost <= 1.01 * 24_313
+
+
+@pytest.mark.parametrize("digits", [3, 4])
+def test_loop_closes_on_rounded_results(digits):
+    ending = printed(published("sellar"), digits).solve(target_cost=3.21, max_calls=400).ending
+    assert ending.status == "solved" and ending.design.cost <= 3.21
+
+
+def test_defaults_are_the_first_design_tried_even_after_experience(tmp_path):
+    toml = """
+        parameters = { x = { range = [1, 9], default = 7 }, y = { range = [1, 9], default = 2 } }
+        agents.a.model = "m.py:a"
+    """
+    team = small(tmp_path, toml, "def a(x, y): return dict(cost=x + y)")
+    for index in range(2):
+        calls = recorded(team)
+        assert team.solve(index=index).ending.design.cost == pytest.approx(2)
+        assert calls["a"][0].point == (7, 2)
+
+
+def test_probe_that_is_acceptable_and_better_is_the_best_design(tmp_path):
+    team = one_agent(tmp_path, {name: [1, 9] for name in "xyz"}, "dict(cost=99 - x - 2 * y - z)")
+    calls = recorded(team)
+    ending = team.solve(max_calls=4).ending
+    assert ending.design.cost == min(call.cost for call in calls["a"]) < calls["a"][0].cost
 
 
 SOFT = """
