@@ -94,7 +94,7 @@ def confirms(live: Call, part: str, design: Design, wiring: Wiring, relax: bool)
         for now, then in zip(_results(live), _results(logged), strict=True)
     ):
         return False
-    found = list(checks(wiring, design.values, design.calls | {part: live}, relax))
+    found = list(checks(wiring, design.values, design.calls | {part: live}, relax, design.sizes))
     return all(check.met for check in found) and sum(c.steps for c in found) <= design.steps
 
 

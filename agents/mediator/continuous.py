@@ -67,7 +67,8 @@ def optimize(search: Search, starts: Sequence[Values]) -> Cycles[None]:
     yield from loose.run([search.best.values])
     if loose.leader:
         yield from concede_less(loose)
-        for check in checks(search.wiring, search.best.values, search.best.calls, relax=True):
+        best = search.best
+        for check in checks(search.wiring, best.values, best.calls, True, best.sizes):
             if check.steps:
                 search.notes.append(Concession(check.part, check.limit.name, check.bound))
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from lteam.protocol.log.notes import Best, Note, Objection
 from lteam.protocol.problem.declarations import Call, Point
-from lteam.protocol.problem.designs import Design, checks, judge
+from lteam.protocol.problem.designs import Design, checks, judge, small_sizes
 from lteam.protocol.problem.parameters import Value, Values
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.advice import Memo
@@ -100,11 +100,12 @@ class Search:
         calls = {
             part: self.calls[part][own.point(values)] for part, own in self.wiring.parts.items()
         }
-        return judge(self.wiring, values, calls, relax=self.options.relax)
+        sizes = small_sizes(self.wiring, values, calls, self.calls)
+        return judge(self.wiring, values, calls, self.options.relax, sizes)
 
     def objections(self, design: Design) -> tuple[Objection, ...]:
         """The limits that a design misses, even where they give way as far as they may."""
-        found = checks(self.wiring, design.values, design.calls, self.options.relax)
+        found = checks(self.wiring, design.values, design.calls, self.options.relax, design.sizes)
         return tuple(Objection(c.part, c.limit.name, c.value, c.bound) for c in found if not c.met)
 
     def improves(self, design: Design) -> bool:

@@ -69,7 +69,7 @@ class Space:
         return tuple(float(values[self.free[n]]) for n in self.discrete)
 
     def concessions(self, design: Design) -> Allowance:
-        found = checks(self.search.wiring, design.values, design.calls, relax=True)
+        found = checks(self.search.wiring, design.values, design.calls, True, design.sizes)
         return {(check.part, check.limit.name): check.steps for check in found if check.steps}
 
     def allows(self, design: Design, allowance: Allowance) -> bool:

@@ -122,7 +122,9 @@ class Result:
     def checks(self) -> list[Check]:
         """How every limit stands in the design, or in the nearest one."""
         found, relax = self.ending.design, self.submitted.spec.options.relax
-        return list(checks(self.wiring, found.values, found.calls, relax)) if found else []
+        if found is None:
+            return []
+        return list(checks(self.wiring, found.values, found.calls, relax, found.sizes))
 
     def to_dict(self) -> dict[str, Any]:
         """The line that `--json` prints."""

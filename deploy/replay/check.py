@@ -57,7 +57,7 @@ def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
         wiring = Wiring(problem.began.team_spec, problem.began.declarations)
         relax = problem.problem.options.relax
         try:
-            judged = judge(wiring, design.values, design.calls, relax)
+            judged = judge(wiring, design.values, design.calls, relax, design.sizes)
         except ValueError as error:
             yield str(error)
         else:

@@ -1,11 +1,15 @@
 """Limits on a model's inputs and results."""
 
+import math
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
 ROUNDING = 1e-9  # how far `min` and `max` may be missed, relative to the limit
 EQUALITY = 1e-6  # the same for `equal` and for feedback loops
+RESIDUE = 2e-15  # what floating point leaves of an exact fit between numbers near 1
+RESIDUE_BITS = 10  # between larger ones it leaves more, but in no more significant bits than this
 
 Sense = Literal["min", "max", "equal"]
 
@@ -27,5 +31,27 @@ class Limit(Struct, frozen=True, omit_defaults=True):
             return -abs(excess)
         return excess if self.sense == "min" else -excess
 
-    def met(self, value: float, bound: float) -> bool:
-        return self.margin(value, bound) >= -(EQUALITY if self.sense == "equal" else ROUNDING)
+    @property
+    def tolerance(self) -> float:
+        return EQUALITY if self.sense == "equal" else ROUNDING
+
+    def met(self, value: float, bound: float, size: float = 1.0) -> bool:
+        """`size` tightens the tolerance at a bound of zero: see `size_among`."""
+        return self.margin(value, bound) >= -self.tolerance * (1.0 if bound else size)
+
+    def size_among(self, value: float, bound: float, others: Iterable[float]) -> float:
+        """The size of the quantity, if it is too small for its value to pass as zero; else 1.
+
+        Without a `scale`, a bound of zero would take picofarads for rounding errors. The size is
+        then the largest that the quantity has had: this value, or any of the `others`.
+        """
+        if bound or self.scale != 1 or self.margin(value, bound) >= 0 or not self.met(value, bound):
+            return 1.0
+        if abs(value) <= RESIDUE or math.ldexp(math.frexp(value)[0], RESIDUE_BITS).is_integer():
+            return 1.0
+        size = abs(value)
+        for other in others:
+            size = max(size, abs(other))
+            if self.met(value, bound, size):
+                return 1.0
+        return size
