@@ -7,7 +7,6 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from lteam.agents.axes import Axes
 from lteam.agents.call_history import CallHistory, Work, after
 from lteam.agents.roles.dispatch import perform
 from lteam.agents.spec import AgentSpec
@@ -71,7 +70,6 @@ class Agent(Member):
     def __init__(self, spec: AgentSpec, hello: Hello) -> None:
         super().__init__(replace(hello, search=SEARCH))
         self.spec = spec
-        self.axes = Axes(spec.declaration.domains, spec.catalogs)
         self._row_digests = [
             (place, {row: crc32(encode(sorted(cells.items()))) for row, cells in rows.items()})
             for place, name in enumerate(spec.declaration.inputs)
@@ -209,7 +207,7 @@ class Agent(Member):
         return digest
 
     def _new_history(self) -> CallHistory:
-        return CallHistory(self.spec.declaration, self.axes)
+        return CallHistory(self.spec.declaration, self.spec.catalogs)
 
 
 def _perform(history: CallHistory, job: Perform) -> Work[Response]:

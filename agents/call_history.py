@@ -1,13 +1,13 @@
 """What one part knows of one problem, and its only way to call its model."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from random import Random
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from lteam.agents.axes import Axes
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
+from lteam.protocol.problem.parameters import Values
 
 T = TypeVar("T")
 # A role is a generator: it yields points, is sent a call for each, and returns what it found.
@@ -20,9 +20,11 @@ class CallHistory:
     The board hands `calls` back to an agent that restarts, so it then decides the same.
     """
 
-    def __init__(self, declaration: Declaration, axes: Axes) -> None:
+    def __init__(
+        self, declaration: Declaration, catalogs: Mapping[str, Mapping[str, Values]]
+    ) -> None:
         self.declaration = declaration
-        self.axes = axes
+        self.catalogs = catalogs  # the rows of each, by name
         self.calls: dict[Point, Call] = {}  # all of this problem's, oldest first
         self.fresh: list[Call] = []  # those of the task in hand
         self.rng = Random(0)

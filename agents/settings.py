@@ -143,3 +143,112 @@ KEPT_SHARE = 0.6  # of the best design's values, in a start near it
 
 # Soft limits
 MOST_ALLOWANCES = 48  # that are tried, since their number explodes with the soft limits
+
+# Features of catalogue rows and other inputs
+ZERO_SHIFT = 0.3  # of its mean: what lifts a column that reaches zero onto a logarithmic scale
+LEAST_OUTPUT_UNIT = 0.1  # in logarithms, however little a received output has varied
+MOST_COLUMNS = 24  # of one catalogue, that its surrogate goes by
+WIDEST_RATIO = 8.0  # in logarithms: a plain or inverse feature grows no further
+GRID = (-2, -1.2, -0.7, -0.4, -0.2, -0.1, -0.02, 0, 0.02, 0.1, 0.2, 0.4, 0.7, 1.2, 2)  # of a range
+NEAR_STEPS = 4  # a table also lists this many steps of a range on each side
+MODEST_MOVE = 0.2
+
+# The Gaussian processes
+LEAST_CALLS, INPUT_CALLS, MOST_CALLS = 40, 5, 160  # in a fit: at least, for each input, at most
+NEWEST_CALLS, NEWEST_NEARER = 12, 0.3  # so many of the newest count as this much nearer
+OTHER_ROW = 0.2  # the distance to any other row, however alike
+SLACK = 1.0  # a limit is not fitted while its least margin is this many times their spread
+MOST_LIMITS = 10  # of one part, that are fitted at once
+# Hyperparameters are logarithms: of the factors for inputs, for titles and for terms, then of the
+# smooth kernel, the rough one, the noise of far calls and that of all.
+HYPER_RANGE = (-26.0, 8.0)
+IDENTITY_WEIGHT, KERNEL_PRIORS = -4.0, (-1.0, -4.0, -6.0, -14.0)
+GUESSED_SCALE_PRIOR = 8.0  # the evidence that a pole at no natural zero needs
+PRIOR_PRECISIONS, LEARNING_RATES = (0.03, 0.02, 0.07, 0.03), (0.5, 0.5, 0.5, 1.0)
+RELEVANCE_POWER, LENGTH_SCALE, KINK_WIDTH, JITTER = 0.75, 1.8, 0.01, 1e-11
+EARLY_FITS, EARLY_UPDATES = 5, 4  # the first fits update the hyperparameters this many times
+CHALLENGE_EVERY = 6  # fits, between two on a response's less likely scale
+CAUTION = 1.3  # on every deviation, since the hyperparameters are themselves uncertain
+MIXED_POINTS = 16  # at which a table is compared with its surrogate
+
+# Rules
+MOST_CLASSES = 24  # distinct cells, in a column that a rule may name
+RULE_EVIDENCE = 4  # distinct failures that a rule on numbers must explain
+RULE_MISS = 0.5  # the violation that a broken rule counts as
+
+# Expected improvement
+DRAWS, TAILS = 48, 0.5  # samples of the errors, and the spread of their sizes in logarithms
+PLAUSIBLE = 2.5  # deviations of luck
+SHORTLIST = 60  # candidates that are sampled, at least
+MOST_SCORE_ERROR, MOST_SAVING = 0.2, 0.6  # that one step is credited with
+ANY_MISS, NO_MISS = 0.003, 1e-4  # what missing a limit at all adds to a merit, and from where
+LEAST_GAIN = 4e-4  # expected, for a candidate to be called
+RUNNER_UP = 0.2  # the share of the best candidate's gain that another needs
+CHANGE_PRICE = 2e-5  # keeps choices from changing for no reason
+
+# An agent's own search
+GENERATIONS, CHILDREN, PARENTS = 3, 120, 24
+OWN_BATCH = 2  # calls for each fit
+EXTEND_TRIES, LEAVE_TRIES, REVISE_TRIES = 2, 1, 6  # fits in one task, at most
+REVISE_PATIENCE = 2
+BARRED_SHARE, BARRED_REACH = 0.5, 0.4  # of a catalogue's rows and along a range: given up at most
+MIXED = 0.25  # from here on a table is too poor a guide, and its part is asked to revise
+REVISE_BEHIND = 0.05  # but not of a design that is further behind the best
+REVISE_CREDIT = 3  # fruitless revisions that a part may make at first, and for each good one
+
+# The joint step over tables
+BATCH, ALIKE = 3, 0.6  # candidates in a step, and the share of their changes that two may share
+MOST_OPTIONS = 32  # of one variable, that are combined with others
+CHAINS, LEAST_CHAIN_STEPS, CHAIN_STEPS, MOST_TENURE = 12, 6, 50, 4  # of the tabu search
+CHAIN_CAUTIONS, CHAIN_NOISE = (-0.7, 0.9), 0.45  # in deviations
+CHAIN_WEIGHTS = (-2.0, 1.0)  # of the rows at first, in logarithms beside the price
+CHAIN_SLACK = 0.6  # the share of their reach that continuous values are counted on for, at most
+LEAST_TRUSTED, EFFECT_RISK = 0.25, 0.2  # the share of options in the narrowest trust region
+TIGHT = 0.1  # a margin under which a limit may bind
+FIRM = 4.0  # times the price, where a limit is meant to hold
+ADMM_ITERATIONS, ADMM_RHO, ADMM_RELAXATION, ADMM_ERROR = 60, 3.0, 0.6, 1e-3
+LEAST_SLOPE, SLOPE_STEP, RECOURSE_DAMPING = 0.05, 1e-3, 2e-3
+RESERVE, MOST_ROW_RESERVE = 0.7, 0.035  # that continuous values leave on a row: deviations, at most
+MENDING_REACH = 5.0  # times the move that a miss seems to need
+UNMENDED = 0.02  # the share of a miss that counts until it has really been mended
+SUSPECT = 1.0  # a part is heard first if a margin is under this many deviations
+VAGUE = 0.5  # or if the deviation of its score is this share of the whole change
+DROP_PRICE = 0.5  # a trial is dropped if it cannot gain even at this share of the price
+SWAP_DOUBT, SWAP_BATCH = 0.1, 12  # added to a swap's deviations, as a share of its effects
+ZERO_BOUND_UNIT = 5.0  # times its usual size: the unit of a margin to zero
+LOOP_SCALE = 0.1  # of its range: the least unit of a loop's gap
+LEAST_SCALE = 0.02  # of the usual score, where the best is near zero
+
+# Descents over discrete choices
+FIRST_PRICE, LEAST_PRICE, MOST_PRICE = 1.0, 0.05, 30.0  # of a unit of violation
+PRICE_RISE, PRICE_FALL, REPRICE_EVERY = 1.7, 0.7, 4
+STEP_RADIUS, LEAP_RADIUS = 0.4, 1.0  # of the continuous values
+CLEAR_GAIN, NEAR_MISS = 1e-3, 0.02
+DESCENT_PATIENCE, TURN_PATIENCE, BEHIND_PATIENCE = 6, 3, 2  # misses: first, later, when behind
+CLOSING_MISS, REPRICE_CREDIT = 0.3, 0.7  # what a small gain and a rise in price count as
+FIRST_STEPS, HOPE = 2, 4.0  # after so many, it must be within this many expected gains of the best
+POLISH_REACH = 3.0  # times its largest gain so far: how far behind a continuous descent begins
+
+# Turns
+EFFORTS = {"quick": 0.3, "normal": 1.0, "thorough": 5.0}  # times the patience
+FIRST_SHARES, FIRST_DRAWS = (0.6, 1.0), 3  # of the way through each domain, and then at random
+FAILING_DRAWS = 100  # more, while the models fail at all of them
+LEAST_TURNS, TURNS_PER_VARIABLE, MOST_TURNS = 8, 0.5, 24  # in a row without a gain
+LATE_GAIN = 0.5  # more for each turn before the last gain
+TRUSTED_TURNS, SEEKING = 0.25, 2.0  # times as many: from a trusted start, and with no design yet
+SEEKING_FRESH = 4.0  # times their usual share, for new designs while none is acceptable
+REVISE_EVERY = 4  # of the first starts over numbers, one in so many revises the best design
+MANY_SIZES = 2.0  # discrete choices for each continuous one, beyond which tables lead
+FINE_STEPS = 200  # a range with more steps is polished as if it were continuous
+TURN_GAIN = 2e-3
+RIVAL, RIVAL_TURN = 0.05, 0.7  # an optimum this near the best makes its turn count as so much
+INITIATE_SHARE = 0.15  # of the turns
+BEST_BASE, BASE_DECAY = 0.6, 0.5  # revisions start from the best design, or one so many ranks down
+LEAP_VARIABLES = 8  # one more value may be given up at once for each so many
+LEAP_TARGET, LEAPS = 0.1, 2  # the merit that the mediator aims under after that, and how often
+LEAST_STAKE = 0.002
+MOST_EXPLORED = 5  # values of one variable that are avoided, because earlier turns led there
+PRIOR_TURNS, PRIOR_CHANCE = 10, 0.1  # an unrated role counts as so many turns that gained so often
+GOOD_RATE = 0.8  # the share of the best gain for each call at which a role keeps all its turns
+RARE_GAIN = 0.05  # below this chance, even the best role loses turns
+LEAST_TRUST = 0.1  # the share of its turns that any role keeps

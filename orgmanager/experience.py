@@ -1,18 +1,16 @@
-"""Learning from solved problems where to start a new one, and how to revise it."""
+"""Learning from solved problems where to start a new one."""
 
 import math
 from heapq import nsmallest
 
-from msgspec import Struct, field
+from msgspec import Struct
 
-from lteam.orgmanager.leads import LeadTable
 from lteam.protocol.problem.parameters import Domain, Value, Values
 from lteam.protocol.problem.problems import Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
-from lteam.protocol.search.advice import Hints, Tally
+from lteam.protocol.search.advice import CONVERGED, Hints
 from lteam.protocol.search.episodes import Episode
-from lteam.protocol.search.revision import EXHAUSTED
 
 CAPACITY = 600  # solved problems; the oldest is forgotten first
 STARTS = 6
@@ -34,18 +32,15 @@ class Experience(Struct):
     # For each parameter, how much its best value depends on each requirement, from 0 to 1.
     relevance: dict[str, dict[str, float]] = {}
     solved: int = 0
-    leads: LeadTable = field(default_factory=LeadTable)
 
     def learn(self, episode: Episode) -> None:
         brief, design = episode.brief, episode.ending.design
         requirements = brief.problem.requirements
-        tallies = [note for note in episode.notes if isinstance(note, Tally)]
-        self.leads.learn(brief.team_spec, requirements, tallies)
         if design is None or not design.acceptable:
             return
         wiring = Wiring(brief.team_spec, brief.declarations)
         self.edition = brief.edition
-        thorough = episode.ending.reason == EXHAUSTED and not design.steps
+        thorough = episode.ending.reason == CONVERGED and not design.steps
         chosen = {name: design.values[name] for name in wiring.variables}
         precedent = Precedent(requirements, chosen, self.edition if thorough else 0)
         # A problem that is solved again keeps one place, unless haste would replace care.
@@ -60,7 +55,6 @@ class Experience(Struct):
 
     def hints(self, team_spec: TeamSpec, problem: Problem) -> Hints:
         """Each parameter starts as in the problems that are nearest in what matters to it."""
-        leads = self.leads.advise(team_spec, problem.requirements)
         newest_first = self.precedents[::-1]
         gaps = [
             [
@@ -85,7 +79,7 @@ class Experience(Struct):
             witnesses = [distances[n] for n in nearest if current[n]]
             if not witnesses or witnesses[0]:  # a problem that was solved before needs no others
                 doubt = max(doubt, [*witnesses, *[FAR] * WITNESSES][WITNESSES - 1] / FAR)
-        return Hints(tuple(starts), min(doubt, 1.0), self.edition, leads)
+        return Hints(tuple(starts), min(doubt, 1.0), self.edition)
 
     def _groups(self, team_spec: TeamSpec) -> list[tuple[list[str], list[float]]]:
         """Parameters that depend most on the same requirement, and what each requirement weighs."""

@@ -6,16 +6,17 @@ from statistics import fmean
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from lteam.protocol.log.notes import Move, Note
 from lteam.protocol.problem.declarations import DesignRole
-from lteam.protocol.search.advice import Memo, Rating
+from lteam.protocol.search.advice import Memo, Rating, Tally
 from lteam.protocol.search.episodes import Episode
 from lteam.protocol.search.negotiation import TOP_UTILITY, unrated
 
 RATE = 0.1  # for utility, probability and cost
 POTENTIAL_RATE = 0.01
+MEMORY = 200  # turns, that a rating of the default search rests on at most
 HALVING = 0.1  # a design that is this share dearer than the problem's best has half its utility
 
 
@@ -33,7 +34,7 @@ class RoleTable(Struct):
     rated: dict[str, Rating] = {}
 
     def learn(self, episode: Episode) -> None:
-        """Credit every move on the path of each design that was finished or failed."""
+        """Credit each turn that a part led, and each move on the path of a negotiated design."""
         parts = {declaration.part for declaration in episode.brief.declarations}
         self.rated = {key: rating for key, rating in self.rated.items() if rating.part in parts}
         for (part, situation, role), payoffs in _payoffs(_paths(episode.notes)).items():
@@ -41,6 +42,9 @@ class RoleTable(Struct):
             self.rated[key] = _updated(
                 self.rated.get(key) or unrated(part, situation, role), payoffs
             )
+        for tally in (note for note in episode.notes if isinstance(note, Tally)):
+            key, names = f"{tally.part} {tally.situation} {tally.role}", astuple(tally)[:3]
+            self.rated[key] = _with_turn(self.rated.get(key) or unrated(*names), tally)
 
     def ratings(self) -> tuple[Rating, ...]:
         return tuple(self.rated[key] for key in sorted(self.rated))
@@ -88,6 +92,20 @@ def _updated(old: Rating, payoffs: list[Payoff]) -> Rating:
         cost=_toward(old.cost, [o.calls for o in payoffs], RATE if old.visits else 1.0),
         potential=_toward(old.potential, [o.exchanged for o in payoffs], POTENTIAL_RATE),
         visits=old.visits + len(payoffs),
+    )
+
+
+def _with_turn(old: Rating, turn: Tally) -> Rating:
+    """Running means of whether a turn gains, of its calls, and of a gain's size in per cent."""
+    rate = 1 / min(old.visits + 1, MEMORY)
+    probability = _toward(old.probability, [turn.gain > 0], rate)
+    utility = old.utility if old.visits else 0.0
+    return replace(
+        old,
+        utility=_toward(utility, [100 * turn.gain], rate / probability) if turn.gain else utility,
+        probability=probability,
+        cost=_toward(old.cost, [turn.calls], rate),
+        visits=old.visits + 1,
     )
 
 

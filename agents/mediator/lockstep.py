@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lteam.agents.mediator.lineage import Lineage
+from lteam.agents.mediator.lineage import Contribution, Lineage
 from lteam.agents.mediator.search import Cycles, Search
 from lteam.agents.surrogates.call_table import CallTable
+from lteam.protocol.log.notes import Constraint
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values
@@ -22,6 +23,7 @@ class Trial:
 
     choices: Values
     parent: Design | None = None
+    contributions: Sequence[Contribution] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Fits:
     """Asks parts for their local models, and gets them by part."""
 
     fits: dict[str, Fit]
+    centre: Design
 
 
 R = TypeVar("R")
@@ -98,6 +101,7 @@ class Lockstep:
     def _fit(self, wants: dict[int, Fits]) -> Cycles[dict[int, dict[str, LocalModel | None]]]:
         """A part is asked again for a model only if it has made a call since."""
         tasks, models = {}, {}
+        numbers = self.lineage.open([want.centre for want in wants.values()])
         for part, table in self.tables.items():
             made = len(self.search.calls[part])
             if part not in self._posted or self._posted[part][0] != made:
@@ -109,6 +113,12 @@ class Lockstep:
         for part, answer in (yield from self.search.ask(tasks)).items():
             assert isinstance(answer.finding, FittedModels)
             models[part].update(zip(tasks[part].fits, answer.finding.models, strict=True))
+            fit, inputs = tasks[part].fits[-1], self.search.wiring.parts[part].inputs
+            number = next(
+                n for n, it in zip(numbers, wants.values(), strict=True) if it.fits.get(part) == fit
+            )
+            names = tuple(inputs[place] for place in fit.inputs)
+            self.search.notes.append(Constraint(part, number, "quadratic", names))
         return {
             n: {part: models[part][fit] for part, fit in want.fits.items()}
             for n, want in wants.items()
@@ -118,7 +128,7 @@ class Lockstep:
         designs = yield from self.search.complete([trial.choices for trial in trials.values()])
         for trial, design in zip(trials.values(), designs, strict=True):
             if design is not None:
-                self.lineage.offer(design, trial.parent)
+                self.lineage.offer(design, trial.parent, trial.contributions)
         return dict(zip(trials, designs, strict=True))
 
 

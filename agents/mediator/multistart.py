@@ -4,12 +4,18 @@ import math
 from collections.abc import Sequence
 
 from lteam.agents import settings
+from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.lockstep import Path, Trial
+from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.mediator.size_moves import move_sizes
-from lteam.agents.mediator.space import Allowance, Sizes, Space
+from lteam.agents.mediator.soft_limits import Allowance
+from lteam.agents.mediator.space import Sizes, Space
 from lteam.agents.mediator.trust_region import Descent
+from lteam.agents.mediator.turns import Turn, Turns
+from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values
+from lteam.protocol.search.moves import Draw
 
 
 class Multistart:
@@ -17,8 +23,10 @@ class Multistart:
 
     def __init__(self, space: Space, allowance: Allowance) -> None:
         self.space, self.lockstep, self.allowance = space, space.lockstep, allowance
+        self.turns = Turns(space.search)
         self.ended: list[Descent] = []
         self._refined = math.inf
+        self._moved = False  # whether any descent has found a slope
         self._tried: set[Sizes] = set()
 
     @property
@@ -29,54 +37,62 @@ class Multistart:
     def record(self) -> float:
         return self.leader.record if self.leader else math.inf
 
-    def run(self, starts: Sequence[Values], trusted: bool = False) -> Cycles[None]:
-        """The first descents go alone, since each makes the next cheaper. Later rounds grow.
+    @property
+    def found(self) -> bool:
+        return self.leader is not None
 
-        `trusted` starts come from problems much like this one: a few descents that find nothing
-        better then settle the matter.
-        """
-        waiting = [self.space.admit(start) for start in starts]
+    def run(self, starts: Sequence[Values], trusted: bool) -> Cycles[None]:
+        """The first descents go alone, since each makes the next cheaper. Later rounds grow."""
+        search, turns, waiting = self.space.search, self.turns, list(starts)
+        stakes = dict.fromkeys((n for n in self.space.free if n in search.wiring.chosen), 1.0)
+        turns.begin(stakes, self._starts(settings.LEAST_STARTS), 1 / 2, trusted)
         begun = gained = 0
         while not begun or (self.space.free and not self._enough(begun, gained)):
             count = min(max(int(settings.ROUND_SHARE * begun), 1), settings.ABREAST)
-            if begun < (least := self._starts(settings.LEAST_STARTS)):
+            if begun < (least := self._least()):
                 count = min(count, least - begun)
+            given, waiting = waiting[:count], waiting[count:]
+            led = yield from self._open(range(begun, begun + count), given)
             paths = [
-                self.explore(waiting.pop(0), settings.WARM_RADIUS, settings.REDRAWS)
-                if waiting
-                else self.explore(self._draw(number), settings.COLD_RADIUS, settings.REDRAWS)
-                for number in range(begun, begun + count)
+                self.explore(
+                    trial, settings.WARM_RADIUS if n < len(given) else settings.COLD_RADIUS
+                )
+                for n, (_, trial) in enumerate(led)
             ]
-            before = self._standing()
-            yield from self.lockstep.run([*paths, self.refine()] if count > 1 else paths)
+            before, spent = self._standing(), search.spent
+            ends = yield from self.lockstep.run([*paths, self.refine()] if count > 1 else paths)
+            for (turn, _), end in zip(led if begun else (), ends, strict=False):
+                turns.report(turn, _gain(before[1], end), (search.spent - spent) // count)
             begun += count
             if any(
                 now < then and not math.isclose(now, then, rel_tol=settings.SAME_SCORE)
                 for now, then in zip(self._standing(), before, strict=True)
             ):
                 gained = begun
-            if trusted and self.leader and gained == 1 and begun > settings.TRUSTED_CHECKS:
+            if trusted and self.leader and gained == 1 and begun >= self._least():
                 break
         yield from self.lockstep.run([self.refine()])
 
-    def explore(self, start: Values, radius: float, redraws: int = 0) -> Path[Descent | None]:
+    def follow(self, design: Design) -> Cycles[None]:
+        yield from self.lockstep.run([self._descend(design, settings.WARM_RADIUS)])
+
+    def explore(self, start: Trial, radius: float) -> Path[Descent | None]:
         """One descent; None if the models fail at its start, and at each that is drawn instead."""
-        design = yield Trial(start)
-        for number in range(redraws):
+        design = yield start
+        for number in range(settings.REDRAWS):
             design = design or (yield Trial(self.space.draw(self._zoom(number))))
-        if design is None:
-            return None
+        return (yield from self._descend(design, radius)) if design else None
+
+    def _descend(self, design: Design, radius: float) -> Path[Descent]:
         descent = Descent(self.space, design, self.allowance, radius)
         if self.space.free:
             looks = 0 if self.ended or self.space.discrete or self.space.large else settings.LOOKS
             yield from descent.run(
-                settings.ROUGH_TOLERANCE,
-                rival=self.record,
-                ended=self.ended,
-                looks=looks,
+                settings.ROUGH_TOLERANCE, rival=self.record, ended=self.ended, looks=looks
             )
             if not descent.joined:
                 yield from move_sizes(descent, settings.ROUGH_TOLERANCE, self._tried)
+        self._moved |= descent.design.score != design.score
         self.ended.append(descent)
         return descent
 
@@ -99,16 +115,47 @@ class Multistart:
             leader.design, leader.radius = leader.best, max(leader.radius, settings.SAME_VALLEY)
             yield from leader.run(settings.FINE_TOLERANCE, resize=False)
 
-    def _draw(self, number: int) -> Values:
-        """A random start. Where optima are many, every other one keeps much of the best design."""
-        space, leader, rng = self.space, self.leader, self.space.search.rng
-        if not number:
-            return space.draw(middle=settings.FIRST_START_SHARE)
-        start = space.draw(self._zoom(number))
-        if number >= settings.LEAST_STARTS and number % 2 and leader and leader.best:
-            kept = rng.sample(space.free, int(len(space.free) * settings.KEPT_SHARE))
-            start.update((name, leader.best.values[name]) for name in kept)
-        return start
+    def _open(self, numbers: range, given: Sequence[Values]) -> Cycles[list[tuple[Turn, Trial]]]:
+        """Who leads each of these starts, and with what.
+
+        Most are new designs. In the others a part revises the best, by drawing some values anew.
+        """
+        search, leader = self.space.search, self.leader
+        best, turns, wanted = leader and leader.best, [], []
+        for n, number in enumerate(numbers):
+            every = 2 if number >= settings.LEAST_STARTS else settings.REVISE_EVERY
+            revises = best and n >= len(given) and number % every == every - 1
+            turns.append(turn := self.turns.due("revise" if revises else "initiate"))
+            start = given[n] if n < len(given) else {}
+            if best and turn.role == "revise":
+                own = [
+                    name
+                    for name in search.wiring.parts[turn.part].inputs
+                    if name in self.space.free
+                ]
+                most = math.ceil(len(self.space.free) * (1 - settings.KEPT_SHARE))
+                fresh = search.rng.sample(own, min(len(own), most))
+                start = {
+                    name: best.values[name] for name in search.wiring.variables if name not in fresh
+                }
+            wanted.append((turn.part, Draw((), start, zoom=self._zoom(number) if number else 1.0)))
+        trials = []
+        for turn, (choices, moves) in zip(
+            turns, (yield from open_designs(search, wanted)), strict=True
+        ):
+            if best and turn.role == "revise":
+                changed = {name: it for name, it in choices.items() if it != best.values[name]}
+                trials.append(Trial(choices, best, [Contribution(turn.part, "revise", changed)]))
+            else:
+                trials.append(Trial(choices, None, moves))
+        return list(zip(turns, trials, strict=True))
+
+    def _least(self) -> int:
+        """How many descents it takes to trust their best."""
+        patience = self.turns.patience(self.found) / (1 if self.found else settings.SEEKING)
+        return max(
+            round(patience), min(settings.TRUSTED_CHECKS + 1, self._starts(settings.LEAST_STARTS))
+        )
 
     def _zoom(self, number: int) -> float:
         """Some starts lie far nearer to zero, since most of a generous range may be flat."""
@@ -118,9 +165,11 @@ class Multistart:
 
     def _enough(self, begun: int, gained: int) -> bool:
         """Whether another start is unlikely to end anywhere new, acceptable or not."""
-        if not self.ended:
-            return begun >= 2 * settings.LEAST_STARTS
-        if begun < self._starts(settings.LEAST_STARTS):
+        if not self._moved:  # the models have failed, or all starts lay on a plateau
+            return (
+                begun >= settings.SEEKING * self._starts(settings.LEAST_STARTS) * self.turns.effort
+            )
+        if begun < self._least():
             return False
         ends = sorted(
             (it.joined or it).record if self.leader else it.design.violation for it in self.ended
@@ -131,7 +180,7 @@ class Multistart:
                 optima, last = optima + 1, end
         # Boender and Rinnooy Kan's estimate of the share of starts that lead to an unseen optimum.
         unseen = optima * (optima + 1) / (begun * (begun - 1))
-        patient = begun - gained < self._starts(settings.START_PATIENCE)
+        patient = begun - gained < self._least() * settings.START_PATIENCE / settings.LEAST_STARTS
         return optima == 1 or unseen < settings.UNSEEN_SHARE or not patient
 
     def _starts(self, count: int) -> int:
@@ -143,3 +192,10 @@ class Multistart:
         """The least violation, and the best score."""
         least = min((it.design.violation for it in self.ended), default=math.inf)
         return 0.0 if self.leader else least, self.record
+
+
+def _gain(record: float, end: Descent | None) -> float:
+    """By what share a descent beat the record; 1 if it found the first acceptable design."""
+    if end is None or not end.record < record:
+        return 0.0
+    return min((record - end.record) / (abs(end.record) or 1.0), 1.0)

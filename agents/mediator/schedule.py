@@ -1,14 +1,20 @@
-"""The whole search for one problem: which methods run, and in what order."""
+"""The whole search for one problem: what runs, and in what order."""
 
-from lteam.agents.mediator.continuous import optimize, suits
+from lteam.agents import settings
+from lteam.agents.mediator.discrete.iterated import IteratedSearch
+from lteam.agents.mediator.discrete.pool import Pool
+from lteam.agents.mediator.lockstep import Lockstep
+from lteam.agents.mediator.multistart import Multistart
+from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles, Search, Stop
+from lteam.agents.mediator.soft_limits import Allowance, Attempt, concede, concessions
+from lteam.agents.mediator.space import Space
+from lteam.agents.mediator.turns import Turns
 from lteam.agents.negotiation.mediation import negotiate
-from lteam.agents.revision.rounds import DRAWS, Revision
 from lteam.protocol.problem.parameters import Values
-from lteam.protocol.search.revision import EXHAUSTED
-
-TALKS = 250  # calls for each part, at most, in a negotiation beside revision
-LEAST_DRAWS = 2  # random designs, however good the starts
+from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.search.advice import CONVERGED
+from lteam.protocol.search.moves import Draw
 
 
 def solve(search: Search) -> Cycles[str]:
@@ -18,41 +24,48 @@ def solve(search: Search) -> Cycles[str]:
         if "revision" in search.options.without or all("revise" not in p.roles for p in parts):
             yield from negotiate(search)
             return "the negotiation ended"
-        if suits(search.wiring):
-            yield from optimize(search, _starts(search))
-        else:
-            yield from _revise(search)
+        yield from _optimize(search)
     except Stop as stop:
         return str(stop)
-    return EXHAUSTED
+    return CONVERGED
 
 
-def _revise(search: Search) -> Cycles[None]:
-    """Aim at a design within all limits, and let soft ones give way only if none is found."""
-    hints, without = search.advice.hints, search.options.without
-    learned = () if "roles" in without else hints.leads
+def _optimize(search: Search) -> Cycles[None]:
+    wiring, hints, lockstep = search.wiring, search.advice.hints, Lockstep(search)
+    memos: dict[str, bytes] = {}
+    by_tables = _by_tables(wiring)
+
+    def attempt(allowance: Allowance) -> Attempt:
+        if by_tables:
+            return IteratedSearch(Pool(lockstep, allowance, memos))
+        return Multistart(Space(lockstep, {}), allowance)
+
     starts = _starts(search)
-    doubt = hints.doubt if starts and hints.edition == search.edition else 1.0
-    strict = Revision(search, False, learned)
-    try:
-        yield from strict.start(starts, max(LEAST_DRAWS, round(doubt * DRAWS)))
-        yield from strict.run(doubt)
-        if not (starts or search.advice.ratings or "learning" in without):
-            # Negotiating one design takes more calls than revising to the optimum. So it comes
-            # last, as a second opinion, and only until the manager has roles to rate.
-            record = strict.record
-            strict.adopt((yield from negotiate(search, TALKS * len(search.wiring.parts))))
-            if strict.record < record:
-                yield from strict.run(doubt)
-    finally:
-        search.notes += strict.leads.tallies.values()
-    soft = any(limit.relax for own in search.wiring.parts.values() for limit in own.limits)
-    if soft and search.options.relax and search.best and any(search.best.rank[:2]):
-        loose = Revision(search, True, learned)
-        loose.adopt(
-            [search.best, *(search.judge(d.values) for d in strict.population.drafts.values())]
-        )
-        yield from loose.run(1.0)
+    trusted = bool(starts) and hints.edition == search.edition and hints.doubt < settings.FAMILIAR
+    domains = {name: wiring.domains[name] for name in wiring.variables}
+    if defaults := {name: it.default for name, it in domains.items() if it.default is not None}:
+        # They are tried first. A start from experience is still the first to be improved.
+        wanted = Turns(search).initiator(), Draw((), defaults)
+        [(choices, contributions)] = yield from open_designs(search, [wanted])
+        if design := (yield from search.complete([choices]))[0]:
+            lockstep.lineage.offer(design, None, contributions)
+        starts.insert(1, choices)
+    strict = attempt({})
+    yield from strict.run(starts, trusted)
+    if not strict.found:
+        yield from concede(search, attempt)
+    sizes = any(not domain.continuous and domain.size > 1 for domain in domains.values())
+    if sizes and not by_tables and (best := search.best) and best.acceptable:
+        pool = Pool(lockstep, concessions(wiring, best), dict.fromkeys(wiring.parts, b""))
+        yield from IteratedSearch(pool).check(best)
+
+
+def _by_tables(wiring: Wiring) -> bool:
+    """Whether tables of effects lead the search. On numbers alone, quadratics do better."""
+    domains = [wiring.domains[name] for name in wiring.chosen]
+    discrete = sum(not domain.continuous for domain in domains)
+    named = any(domain.catalog or not domain.numeric for domain in domains)
+    return named or discrete > settings.MANY_SIZES * (len(domains) - discrete)
 
 
 def _starts(search: Search) -> list[Values]:

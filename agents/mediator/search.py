@@ -90,6 +90,16 @@ class Search:
                     del alive[n]
         return [self.judge(alive[n]) if n in alive else None for n in range(len(choices))]
 
+    def known(self, choices: Mapping[str, Value]) -> Values | None:
+        """All the values that follow from these choices, if every call for them has succeeded."""
+        values = {name: choices[name] for name in self.wiring.variables} | self.requirements
+        for part, own in self.wiring.parts.items():
+            call = self.calls[part].get(own.point(values))
+            if call is None or not call.ok:
+                return None
+            values |= self.produced(part, call)
+        return values
+
     def produced(self, part: str, call: Call) -> Values:
         """The outputs of a call that pass on to their readers: all but those that are fed back."""
         outputs = zip(self.wiring.parts[part].outputs, call.outputs, strict=True)

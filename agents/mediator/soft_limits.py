@@ -1,55 +1,87 @@
 """Soft limits: finding the fewest steps by which they must give way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 from lteam.agents import settings
-from lteam.agents.mediator.multistart import Multistart
 from lteam.agents.mediator.search import Cycles, Search
-from lteam.agents.mediator.space import Allowance
+from lteam.protocol.log.notes import Concession
+from lteam.protocol.problem.designs import Check, Design, checks
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.wiring import Wiring
+
+# How many steps each soft limit, by part and name, is allowed to give way.
+Allowance = dict[tuple[str, str], int]
 
 
-def full_allowance(search: Search) -> Allowance:
-    if not search.options.relax:
-        return {}
-    return {
+class Attempt(Protocol):
+    """A search for the best design within one allowance."""
+
+    @property
+    def found(self) -> bool: ...
+
+    def run(self, starts: Sequence[Values], trusted: bool) -> Cycles[None]:
+        """The whole of it. `trusted` starts are likely to be near the best."""
+
+    def follow(self, design: Design) -> Cycles[None]:
+        """One descent, from a design that is nearly right."""
+
+
+def concessions(wiring: Wiring, design: Design) -> Allowance:
+    return {(check.part, check.limit.name): check.steps for check in _relaxed(wiring, design)}
+
+
+def allows(wiring: Wiring, design: Design, allowance: Allowance) -> bool:
+    taken = concessions(wiring, design) if design.acceptable and design.steps else {}
+    return design.acceptable and _within(taken, allowance)
+
+
+def concede(search: Search, attempt: Callable[[Allowance], Attempt]) -> Cycles[None]:
+    """Where no design meets them: let them give way in full, then by as few steps as will do."""
+    wiring = search.wiring
+    loosest = {
         (part, limit.name): len(limit.relax)
-        for part, own in search.wiring.parts.items()
+        for part, own in wiring.parts.items()
         for limit in own.limits
-        if limit.relax
+        if limit.relax and search.options.relax
     }
-
-
-def concede_less(loose: Multistart) -> Cycles[None]:
-    """From the best design, try allowances with fewer steps, and others with as many."""
-    space, search = loose.space, loose.space.search
-    tried = [loose]
-    while search.best and len(tried) < settings.MOST_ALLOWANCES:
-        batch: list[Multistart] = []
-        rivals = _rivals(space.concessions(search.best), loose.allowance)
-        for allowance in sorted(rivals, key=lambda steps: sum(steps.values())):
-            repeated = any(allowance == other.allowance for other in tried + batch)
-            hopeless = any(_within(allowance, it.allowance) for it in tried if not it.leader)
-            if not repeated and not hopeless and len(batch) < settings.ABREAST:
-                batch.append(Multistart(space, allowance))
-        if not batch:
-            break
-        start = space.admit(search.best.values)
-        yield from loose.lockstep.run(
-            [multistart.explore(start, settings.WARM_RADIUS) for multistart in batch]
+    if not loosest or search.best is None:
+        return
+    tried = [(loosest, attempt(loosest))]
+    yield from tried[0][1].follow(search.best)
+    if not search.best.acceptable:
+        yield from tried[0][1].run([search.best.values], False)
+    if not search.best.acceptable:
+        return
+    while len(tried) < settings.MOST_ALLOWANCES:
+        untried = (
+            rival
+            for rival in _rivals(concessions(wiring, search.best), loosest)
+            if not any(rival == old or (_within(rival, old) and not it.found) for old, it in tried)
         )
-        tried += batch
-    for multistart in tried:
-        if search.best and multistart.allowance == space.concessions(search.best):
-            yield from loose.lockstep.run([multistart.refine()])
+        if (allowance := min(untried, key=lambda it: sum(it.values()), default=None)) is None:
+            break
+        tried.append((allowance, attempt(allowance)))
+        yield from tried[-1][1].follow(search.best)
+    yield from attempt(concessions(wiring, search.best)).run([search.best.values], True)
+    for check in _relaxed(wiring, search.best):
+        search.notes.append(Concession(check.part, check.limit.name, check.bound))
+
+
+def _relaxed(wiring: Wiring, design: Design) -> list[Check]:
+    return [
+        it for it in checks(wiring, design.values, design.calls, True, design.sizes) if it.steps
+    ]
 
 
 def _rivals(taken: Allowance, loosest: Allowance) -> Iterator[Allowance]:
+    """Allowances with fewer steps, and others with as many."""
     yield taken
     for limit, most in loosest.items():
         yield from ({limit: n} for n in range(1, min(most, sum(taken.values())) + 1))
     for limit in taken:
         fewer = {other: n for other, steps in taken.items() if (n := steps - (other == limit))}
-        yield fewer
+        yield from [fewer] * bool(fewer)
         for other, most in loosest.items():
             if fewer.get(other, 0) < most:
                 yield fewer | {other: fewer.get(other, 0) + 1}

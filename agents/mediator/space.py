@@ -9,12 +9,11 @@ from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.mediator.layout import Layout
 from lteam.agents.mediator.lockstep import Lockstep
+from lteam.agents.mediator.soft_limits import Allowance, allows
 from lteam.agents.surrogates.scales import Axis, Extent, Habit
-from lteam.protocol.problem.designs import Design, checks
+from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
 
-# How many steps each soft limit, by part and name, is allowed to give way.
-Allowance = dict[tuple[str, str], int]
 Sizes = tuple[float, ...]  # a value for each discrete variable
 
 
@@ -68,13 +67,8 @@ class Space:
     def sizes(self, values: Mapping[str, Value]) -> Sizes:
         return tuple(float(values[self.free[n]]) for n in self.discrete)
 
-    def concessions(self, design: Design) -> Allowance:
-        found = checks(self.search.wiring, design.values, design.calls, True, design.sizes)
-        return {(check.part, check.limit.name): check.steps for check in found if check.steps}
-
     def allows(self, design: Design, allowance: Allowance) -> bool:
-        taken = self.concessions(design) if design.acceptable and design.steps else {}
-        return design.acceptable and all(n <= allowance.get(key, 0) for key, n in taken.items())
+        return allows(self.search.wiring, design, allowance)
 
     def produced(self, name: str) -> Array:
         """Every value that an output has had."""

@@ -8,7 +8,8 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array, Box
 from lteam.agents.mediator.lockstep import Fits, Path
-from lteam.agents.mediator.space import Allowance, Space
+from lteam.agents.mediator.soft_limits import Allowance
+from lteam.agents.mediator.space import Space
 from lteam.agents.surrogates.posting import unpack
 from lteam.agents.surrogates.quadratic import Quadratic
 from lteam.agents.surrogates.scales import Axis, Habit, compress, grow, stretch
@@ -67,7 +68,7 @@ class TeamModel:
     ) -> Path["TeamModel"]:
         """Ask each part for its local model at the design, and join those that they post."""
         model = cls(space, design, allowance, axes)
-        model._join((yield Fits(model._fits)))
+        model._join((yield Fits(model._fits, design)))
         return model
 
     def _join(self, posted: Mapping[str, LocalModel | None]) -> None:

@@ -11,7 +11,8 @@ from lteam.agents.mediator.loops import close_loops
 from lteam.agents.mediator.prediction import Prediction, look_further
 from lteam.agents.mediator.probes import Inputs, doubtful, least_distance, probe, unprobed
 from lteam.agents.mediator.rounding import pinned, plan_sizes
-from lteam.agents.mediator.space import Allowance, Space
+from lteam.agents.mediator.soft_limits import Allowance
+from lteam.agents.mediator.space import Space
 from lteam.agents.mediator.step import Step, plan
 from lteam.agents.mediator.team_model import TeamModel
 from lteam.agents.surrogates.scales import Habit

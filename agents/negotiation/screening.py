@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from lteam.agents.call_history import CallHistory
+from lteam.agents.negotiation import axes
 from lteam.agents.negotiation.demands import WISHED, Demands
 from lteam.agents.negotiation.freedom import Freedom
 from lteam.protocol.problem.declarations import Call, Point
@@ -19,6 +21,15 @@ RIDGE = 0.05
 # What an expected miss adds to the logarithm of the score: for each e-fold, and at once.
 PENALTY, TOLL = 2.0, 0.03
 
+_AXES: WeakKeyDictionary[CallHistory, dict[str, axes.Axis]] = WeakKeyDictionary()  # only a cache
+
+
+def _axis(history: CallHistory, name: str) -> axes.Axis:
+    known = _AXES.setdefault(history, {})
+    if name not in known:
+        known[name] = axes.axis(history.declaration.domains[name], history.catalogs.get(name))
+    return known[name]
+
 
 class Screen:
     """Most engineering models are nearly linear in logarithms, and so is the fit."""
@@ -26,7 +37,7 @@ class Screen:
     def __init__(self, history: CallHistory, free: Mapping[int, Freedom], demands: Demands) -> None:
         """`free` holds the inputs that may vary, by their place in a point."""
         self.free, self.demands = free, demands
-        self.axes = {n: history.axes[history.declaration.inputs[n]] for n in free}
+        self.axes = {n: _axis(history, history.declaration.inputs[n]) for n in free}
         self.rng = np.random.default_rng(history.rng.getrandbits(64))
         self.places: dict[Point, int] = {}
         self.codes: list[list[float]] = []

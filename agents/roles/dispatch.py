@@ -5,26 +5,25 @@ from typing import Any
 
 from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.negotiation.turns import take_turn
-from lteam.agents.revision.following import follow
-from lteam.agents.revision.leading import lead
-from lteam.agents.roles.exchange import exchange
+from lteam.agents.roles.critique import critique
+from lteam.agents.roles.exchange import exchange, post_table
+from lteam.agents.roles.extend import extend
+from lteam.agents.roles.initiate import initiate
+from lteam.agents.roles.revise import revise
+from lteam.protocol.search.effects import Tabulate
+from lteam.protocol.search.moves import Extend, Initiate, Revise
 from lteam.protocol.search.negotiation import Turn
 from lteam.protocol.search.quadratic import FitModels
-from lteam.protocol.search.revision import Follow, Lead
-from lteam.protocol.search.tasks import Answer, Evaluate, Evaluated, Finding, Request
-
-
-def evaluate(history: CallHistory, task: Evaluate) -> Work[Evaluated]:
-    yield from history.call(task.points)
-    return Evaluated()
-
+from lteam.protocol.search.tasks import Answer, Evaluate, Finding, Request
 
 HANDLERS: dict[type, Callable[[CallHistory, Any], Work[Finding]]] = {
-    Evaluate: evaluate,
-    Lead: lead,
-    Follow: follow,
-    Turn: take_turn,
+    Initiate: initiate,
+    Extend: extend,
+    Evaluate: critique,
     FitModels: exchange,
+    Tabulate: post_table,
+    Revise: revise,
+    Turn: take_turn,
 }
 
 

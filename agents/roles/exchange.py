@@ -1,13 +1,22 @@
 """The role `exchange`: an agent posts local models that it has fitted to its own calls."""
 
+from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from lteam.agents import settings
 from lteam.agents.call_history import CallHistory, Work
+from lteam.agents.roles.knowledge import samples
 from lteam.agents.surrogates.call_table import CallTable
+from lteam.agents.surrogates.effects import tabulate
+from lteam.agents.surrogates.features import Listed
 from lteam.agents.surrogates.local_model import fit_local_model
+from lteam.agents.surrogates.surrogate import Surrogate
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.search.effects import Effects, Tabulate
 from lteam.protocol.search.quadratic import Fit, FitModels, FittedModels, LocalModel
+from lteam.protocol.search.tasks import Evaluated
 
 _TABLES: WeakKeyDictionary[CallHistory, CallTable] = WeakKeyDictionary()  # only a cache
 
@@ -30,3 +39,29 @@ def _fitted(history: CallHistory, table: CallTable, fit: Fit) -> LocalModel | No
             return fit_local_model(table, centre, fit) if centre and centre.ok else None
     except np.linalg.LinAlgError:
         return None
+
+
+def post_table(history: CallHistory, task: Tabulate) -> Work[Effects | Evaluated]:
+    """It posts nothing if its algebra breaks down."""
+    yield from history.call([task.point, *(_probes(history, task) if task.probe else ())])
+    try:
+        with np.errstate(all="ignore"):
+            return tabulate(Surrogate(samples(history, task.scope), task.point, task.memo))
+    except np.linalg.LinAlgError:
+        return Evaluated()
+
+
+def _probes(history: CallHistory, task: Tabulate) -> Iterator[Point]:
+    """The point with each chosen input changed, by a step that is neither lost nor wild."""
+    known = samples(history, task.scope)
+    inputs, centre = known.inputs(), np.array(known.encode(task.point))
+    grids = known.grids(inputs, centre)
+    for n, one in enumerate(inputs[: len(task.scope.chosen)]):
+        if len(others := grids[n][grids[n] != centre[n]]):
+            codes = centre.copy()
+            if isinstance(one, Listed):
+                codes[n] = one.nearest_first(int(centre[n]))[len(others) // 8]
+            else:
+                moves = np.abs(one.offsets(others, centre[n])) / one.unit
+                codes[n] = others[np.abs(moves - settings.MODEST_MOVE / 2).argmin()]
+            yield known.decode(task.point, codes)

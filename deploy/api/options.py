@@ -15,6 +15,7 @@ from lteam.protocol.wire.messages import MAX_PROBLEMS_IN_A_RUN, MAX_PROBLEMS_IN_
 
 OPTIONS = Options.__struct_fields__
 LEARNERS = ("default", "paper")
+EFFORTS = ("quick", "normal", "thorough")
 
 # A problem's requirements, with or without an `id` among them; or an id and the requirements.
 Order = Mapping[str, object] | tuple[str, Mapping[str, object]]
@@ -27,8 +28,9 @@ def options_from(given: Mapping[str, Any]) -> Options:
         raise LteamError(f"There is no option {name!r}.{suggest(name, OPTIONS)}")
     without = read.get("without", ())
     read["without"] = tuple(sorted({without} if isinstance(without, str) else set(without)))
-    for name, known in (("without", get_args(Feature)), ("learner", LEARNERS)):
-        for word in read["without"] if name == "without" else [read.get(name, "default")]:
+    words = {"without": get_args(Feature), "learner": LEARNERS, "effort": EFFORTS}
+    for name, known in words.items():
+        for word in read["without"] if name == "without" else [read.get(name, known[0])]:
             if word not in known:
                 raise LteamError(f"{name} takes {', '.join(known)}, not {word!r}.")
     for name, (kind, least, most) in _NUMBERS.items():

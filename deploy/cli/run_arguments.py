@@ -9,7 +9,7 @@ from typing import Any, get_args
 import click
 from msgspec.structs import replace
 
-from lteam.deploy.api.options import LEARNERS, OPTIONS, Order, random_orders
+from lteam.deploy.api.options import EFFORTS, LEARNERS, OPTIONS, Order, random_orders
 from lteam.deploy.cli.common import read_settings
 from lteam.deploy.reports.out import check_writable
 from lteam.deploy.teamfile.problems import read_problems
@@ -28,6 +28,11 @@ _OPTIONS = [
     click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each problem."),
     click.option("--seed", type=int, default=0, help="The same seed gives the same designs."),
     click.option("--concurrency", type=int, help="Problems, or goal assignments, in flight."),
+    click.option(
+        "--effort",
+        type=click.Choice(EFFORTS),
+        help="How long to search before stopping by itself. The default is normal.",
+    ),
     click.option("--max-calls", type=int, help="Stop a problem after this many model calls."),
     click.option("--max-time", type=float, metavar="SECONDS", help="Stop a problem after this."),
     click.option("--target-cost", type=float, help="Stop a problem at a design this cheap."),

@@ -1,13 +1,18 @@
 """What the manager has learned of roles, as tables for a terminal."""
 
 from collections.abc import Mapping, Sequence
+from typing import get_args
 
 from lteam.deploy.reports.blocks import Block, Heading, Table
-from lteam.orgmanager.leads import LeadTable
 from lteam.orgmanager.learning import Learning
-from lteam.protocol.search.advice import Rating
+from lteam.protocol.search.advice import Rating, Situation
 from lteam.protocol.search.negotiation import best_role, worth
 
+TURNS = (
+    "In a turn, one part initiates a new design or revises a good one, and the team follows. It "
+    "gains if it ends with a better design. The search is seeking until a design is acceptable; "
+    "after that the problem is familiar if much the same one has been solved, and else new."
+)
 LEGEND = (
     "A situation's digits: whether bounds were exchanged in the last 4 cycles; whether quality "
     "thresholds dropped in the last 2; and the phase, which is 1 before any exchange, 2 after it, "
@@ -18,26 +23,39 @@ Organization = dict[str, dict[str, str]]  # each part's role in each situation
 
 
 def role_blocks(learning: Learning) -> list[Block]:
-    return _rating_blocks(learning.roles.ratings()) + _lead_blocks(learning.experience.leads)
+    ratings = learning.roles.ratings()
+    turns = [rating for rating in ratings if rating.situation in get_args(Situation)]
+    negotiated = [rating for rating in ratings if rating not in turns]
+    return _turn_blocks(turns) + _rating_blocks(negotiated) or ["No roles have been rated yet."]
 
 
-def _lead_blocks(leads: LeadTable) -> list[Block]:
-    figures = ("gains in 100 calls", "turns")
+def _turn_blocks(ratings: Sequence[Rating]) -> list[Block]:
+    figures = ("gains in 100 turns", "usual gain", "calls a turn", "turns")
     rows = [
-        (kind, t.situation, t.part, t.method, f"{100 * t.rate:.1f}", f"{t.turns:,.0f}")
-        for kind, t in leads.best()
+        (
+            r.situation,
+            r.part,
+            r.role,
+            f"{100 * r.probability:.0f}",
+            f"{r.utility:.1f}%" if r.probability and r.situation != "seeking" else "-",
+            f"{r.cost:,.0f}",
+            f"{r.visits:,}",
+        )
+        for r in sorted(ratings, key=lambda r: (r.situation, -r.probability / (r.cost + 1)))
     ]
     if not rows:
         return []
+    header = ("situation", "part", "role", *figures)
     return [
-        Heading("Who leads revisions best, and how"),
-        Table(("requirements", "situation", "leader", "method", *figures), rows, figures),
+        Heading("Who gains most by leading, and in which role"),
+        Table(header, rows, figures),
+        TURNS,
     ]
 
 
 def _rating_blocks(ratings: Sequence[Rating]) -> list[Block]:
     if not ratings:
-        return ["No roles of negotiation have been rated yet."]
+        return []
     return [
         Heading("The role that each part prefers, by situation"),
         organization_table(organization(ratings)),

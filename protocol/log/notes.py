@@ -37,6 +37,7 @@ class Move(Struct, frozen=True, tag="move", omit_defaults=True):
     calls: int = 0
     exchanged: bool = False  # a conflict here led to an exchange of bounds
     method: str = ""  # how a revision was made
+    barred: Values = {}  # the values that a revision gave up, for others to replace
 
 
 class Bound(Struct, frozen=True, tag="bound", omit_defaults=True):
@@ -52,6 +53,22 @@ class Bound(Struct, frozen=True, tag="bound", omit_defaults=True):
 
     def allows(self, value: float) -> bool:
         return value >= self.value if self.sense == "min" else value <= self.value
+
+
+class Constraint(Struct, frozen=True, tag="constraint", omit_defaults=True):
+    """A part has posted a local model of its results, in place of its last one."""
+
+    part: str
+    design: int  # around which it holds
+    kind: str  # a "quadratic" in numbers, or a "table" with the effect of each option
+    names: tuple[str, ...]  # the inputs that it speaks of
+    rules: tuple[tuple[str, str], ...] = ()  # the pairs of them that it has found must match
+
+
+class Open(Struct, frozen=True, tag="open"):
+    """The designs that the team is now working on, in place of those before."""
+
+    designs: tuple[int, ...]
 
 
 class Concession(Struct, frozen=True, tag="concession"):
@@ -77,4 +94,4 @@ class Opaque(Struct, frozen=True, tag="opaque", omit_defaults=True):
     data: bytes = b""
 
 
-Note = Move | Bound | Concession | Best | Opaque
+Note = Move | Bound | Constraint | Open | Concession | Best | Opaque

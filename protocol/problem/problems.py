@@ -46,6 +46,7 @@ class Options(Struct, frozen=True, omit_defaults=True):
     target_cost: float | None = None
     without: tuple[Feature, ...] = ()
     learner: str = "default"  # which learner of guidance policies advises
+    effort: str = "normal"  # how long the search goes on without a gain
 
     @property
     def relax(self) -> bool:

@@ -5,6 +5,7 @@ The log holds both as opaque bytes, so they may change with a new `LEARNER` or `
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,29 +18,22 @@ from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.versions import LEARNER, SEARCH
 from lteam.protocol.wire.codec import Malformed, decode, encode
 
+CONVERGED = "it no longer gained"  # why a search ends when no limit cuts it short
 
-class Tally(Struct, frozen=True, tag="tally"):
-    """What came of one part's leading revisions by one method, in one situation."""
+
+# Where a search stands: with no acceptable design yet, or with one on a problem that is unlike
+# those solved before, or much like them. The paper's negotiation has situations of its own.
+Situation = Literal["seeking", "new", "familiar"]
+
+
+class Tally(Struct, frozen=True, tag="turn"):
+    """What came of one turn that a part led."""
 
     part: str
-    method: str
-    situation: str
-    turns: float = 0.0
-    calls: float = 0.0  # by all parts, in checking those revisions
-    gain: float = 0.0  # each revision that clearly improved on the best design counts as 1
-
-    @property
-    def rate(self) -> float:
-        """The gain for each call. A turn takes time even if it leads to no call."""
-        return self.gain / (self.calls + self.turns)
-
-    def plus(self, other: "Tally", share: float = 1.0) -> "Tally":
-        return replace(
-            self,
-            turns=self.turns + share * other.turns,
-            calls=self.calls + share * other.calls,
-            gain=self.gain + share * other.gain,
-        )
+    situation: Situation
+    role: DesignRole
+    calls: int  # by all parts
+    gain: float  # as a share of the score; 1 for the first acceptable design, and 0 for none
 
 
 # The notes that a search posts for the learner alone. A kind whose meaning changes takes a new tag.
@@ -60,12 +54,11 @@ class Rating(Struct, frozen=True, array_like=True):
 
 
 class Hints(Struct, frozen=True, omit_defaults=True):
-    """What earlier problems suggest for revision. It only proposes: live models judge."""
+    """What earlier problems suggest for this one. It only proposes: live models judge."""
 
     starts: tuple[Values, ...] = ()  # the most promising first; they may no longer fit the team
     doubt: float = 1.0  # near 0 if much the same problem has been solved, 1 if nothing like it
     edition: int = 0  # of the team that `doubt` holds for
-    leads: tuple[Tally, ...] = ()  # on requirements of this kind
 
 
 class Advice(Struct, frozen=True, omit_defaults=True):

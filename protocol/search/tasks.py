@@ -6,9 +6,10 @@ These are working state, which the board never decodes. To change them, raise `v
 from msgspec import Struct
 
 from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.search.effects import Effects, Tabulate
+from lteam.protocol.search.moves import Extend, Initiate, Initiated, Proposed, Revise
 from lteam.protocol.search.negotiation import Proposal, Turn
 from lteam.protocol.search.quadratic import FitModels, FittedModels
-from lteam.protocol.search.revision import Follow, Lead, Offers
 
 
 class Evaluate(Struct, frozen=True, tag="evaluate"):
@@ -21,8 +22,8 @@ class Evaluated(Struct, frozen=True, tag="evaluated"):
     pass
 
 
-Task = Evaluate | Lead | Follow | Turn | FitModels
-Finding = Evaluated | Offers | Proposal | FittedModels
+Task = Initiate | Extend | Evaluate | FitModels | Tabulate | Revise | Turn
+Finding = Initiated | Proposed | Evaluated | FittedModels | Effects | Proposal
 
 
 class Request(Struct, frozen=True, array_like=True):

@@ -114,8 +114,9 @@ def test_story_leads_from_a_first_design_to_the_best():
     story = [move for move in moves if move.design == number.number]
     while story[0].parent:
         story[:0] = [move for move in moves if move.design == story[0].parent]
-    assert [move.role for move in story[:5]] == ["initiate", *["critique"] * 3, "revise"]
-    assert all((move.part == "mediator") == (move.role != "critique") for move in story)
+    assert story[0].role == "initiate"
+    assert {move.role for move in story if move.part == "mediator"} == {"revise"}
+    assert {move.role for move in story} == {"initiate", "extend", "critique", "revise"}
     assert {n: v for move in story for n, v in move.values.items()} == number.design.values
 
 

@@ -52,7 +52,7 @@ def pair(folder, parameters, maker, user, code):
 
 def turn_of(team, part, turn):
     memory = MemoryTeam(team)
-    history = CallHistory(memory.specs[part].declaration, memory.axes[part])
+    history = CallHistory(memory.specs[part].declaration, memory.specs[part].catalogs)
     proposal = drive(
         take_turn(history, turn), lambda points: list(map(memory.models[part], points))
     )

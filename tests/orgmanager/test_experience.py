@@ -6,15 +6,10 @@ from catalogue_teams import payload
 from memory import MemoryTeam
 from msgspec.structs import replace
 from team_files import make_team
-from test_revision import SHELF, SHELF_FILES, shelf
+from test_discrete import SHELF, SHELF_FILES, shelf
 
-from lteam.agents.mediator.search import Search
-from lteam.agents.revision.drafts import Scales
-from lteam.agents.revision.leads import Leads
 from lteam.orgmanager.experience import CAPACITY, Experience
-from lteam.orgmanager.leads import LeadTable
 from lteam.protocol.problem.problems import Problem
-from lteam.protocol.search.advice import Tally
 
 
 @pytest.fixture(scope="module")
@@ -105,21 +100,3 @@ def test_experience_is_bounded(tmp_path):
         problem = Problem("1", {"load": 1.0 + n})
         experience.learn(replace(episode, brief=replace(episode.brief, problem=problem)))
     assert len(experience.precedents) == CAPACITY
-
-
-def test_the_lead_that_gained_most_for_such_requirements_gets_most_turns(tmp_path):
-    episode, table = shelf(tmp_path).solve(), LeadTable()
-    team_spec = episode.brief.team_spec
-    for _ in range(20):
-        for load, best in ((10, "board"), (490, "bracket")):
-            tallies = [
-                Tally(part, "own", "improving", 50, 100, 9.0 if part == best else 0.1)
-                for part in ("board", "bracket")
-            ]
-            table.learn(team_spec, {"load": load}, tallies)
-    scales = Scales(Search(episode.brief), relax=False)
-    parent = scales.draft(episode.ending.design)
-    scales.rescale(parent)
-    for load, best in ((20, "board"), (400, "bracket")):
-        turns = Leads(scales, table.advise(team_spec, {"load": load})).draw(parent, 500)
-        assert turns.most_common(1)[0][0] == (best, "own")

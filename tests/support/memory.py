@@ -2,7 +2,6 @@
 
 from inline import inline_model
 
-from lteam.agents.axes import Axes
 from lteam.agents.call_history import CallHistory
 from lteam.agents.mediator.schedule import solve
 from lteam.agents.mediator.search import Search
@@ -28,7 +27,6 @@ class MemoryTeam:
         self.team = team
         self.specs = {spec.declaration.part: spec for spec in team.agents.values()}
         self.models = {part: inline_model(spec) for part, spec in self.specs.items()}
-        self.axes = {p: Axes(s.declaration.domains, s.catalogs) for p, s in self.specs.items()}
         self.roles, self.experience = RoleTable(), Experience()
 
     def solve(self, requirements=None, index=0, **options):
@@ -38,9 +36,7 @@ class MemoryTeam:
         problem = Problem("1", defaults | (requirements or {}), Options(**options), index)
         advice = Advice(self.roles.ratings(), self.experience.hints(team_spec, problem))
         brief = Brief(problem, team_spec, tuple(s.declaration for s in self.specs.values()), advice)
-        histories = {
-            part: CallHistory(s.declaration, self.axes[part]) for part, s in self.specs.items()
-        }
+        histories = {part: CallHistory(s.declaration, s.catalogs) for part, s in self.specs.items()}
         cycles = []
 
         def answer(part, request):

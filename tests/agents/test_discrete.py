@@ -1,14 +1,12 @@
-"""Revision of catalogue teams, in memory, against optima that are found independently."""
+"""The search of catalogue teams, in memory, against optima that are found independently."""
 
 import csv
 
-import numpy as np
 import pytest
 from catalogue_teams import drone, hoist, payload
 from memory import MemoryTeam
 from team_files import make_team
 
-from lteam.agents.revision.regression import Regression
 from lteam.deploy.teamfile.team import BUILT_IN, load_team
 from lteam.protocol.log.notes import Best, Move
 from lteam.protocol.search.advice import Tally
@@ -176,18 +174,9 @@ def test_only_parts_with_the_revise_role_lead(tmp_path):
 def test_the_best_design_can_be_traced_back_through_its_revisions(tmp_path):
     notes = MemoryTeam(payload(tmp_path, parts=5)[0]).solve().notes
     best = [note for note in notes if isinstance(note, Best)][-1]
-    moves = {note.design: note for note in notes if isinstance(note, Move)}
-    values, number = {}, best.number
-    while number is not None:
-        values, number = moves[number].values | values, moves[number].parent
-    assert len(values) == 5
-    assert values.items() <= best.design.values.items()
-
-
-def test_an_estimate_finds_a_power_law_among_needless_features_and_an_outlier():
-    rng = np.random.default_rng(0)
-    given, own, new = rng.normal(size=(30, 2)), rng.normal(size=(30, 6)), rng.normal(size=(5, 6))
-    responses, trust = 2 * given[:, :1] - 3 * own[:, 4:5], np.ones(30)
-    responses[7], trust[7] = 40, 0.05
-    estimate = Regression(given, own, responses, trust, 1).predict(given[:1], new, np.zeros(1))
-    assert estimate[0, 0] == pytest.approx(2 * given[0, 0] - 3 * new[:, 4], abs=0.2)
+    moves = [note for note in notes if isinstance(note, Move)]
+    story = [move for move in moves if move.design == best.number]
+    while story[0].parent:
+        story[:0] = [move for move in moves if move.design == story[0].parent]
+    told = {name: value for move in story for name, value in move.values.items()}
+    assert told | {"allowance": 110} == best.design.values

@@ -102,32 +102,15 @@ class Ranged:
         if step:
             steps = np.maximum(np.rint(np.abs(moved - codes) / step), 1)
             moved = low + (np.rint((codes - low) / step) + np.copysign(steps, leap)) * step
-        return np.minimum(np.maximum(moved, low), self.high)
+        within: Array = np.minimum(np.maximum(moved, low), self.high)
+        return within
 
 
 Axis = Listed | Ranged
 
 
-class Axes(dict[str, Axis]):
-    """An agent's axes. Each is made on first use, and then serves every problem."""
-
-    def __init__(self, domains: Mapping[str, Domain], catalogs: Mapping[str, Catalog]) -> None:
-        self.domains, self.catalogs = domains, catalogs
-
-    def __missing__(self, name: str) -> Axis:
-        domain = self.domains[name]
-        self[name] = Listed(domain, self.catalogs.get(name)) if domain.choices else Ranged(domain)
-        return self[name]
-
-
-def vary(axes: Sequence[Axis], codes: Array, reach: Array, share: float, rng: Generator) -> Array:
-    """Move each row along one axis, and along each of the others with a chance of `share`."""
-    moving = rng.random(codes.shape) < share
-    moving[np.arange(len(codes)), rng.integers(len(axes), size=len(codes))] = True
-    moved = codes.copy()
-    for column, (along, rows) in enumerate(zip(axes, moving.T, strict=True)):
-        moved[rows, column] = along.near(codes[rows, column], reach[rows], rng)
-    return moved
+def axis(domain: Domain, catalog: Catalog | None) -> Axis:
+    return Listed(domain, catalog) if domain.choices else Ranged(domain)
 
 
 def _numeric(column: Sequence[Value]) -> bool:

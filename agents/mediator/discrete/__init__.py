@@ -1,0 +1,1 @@
+"""The search over catalogue rows, sizes and other discrete choices."""

@@ -1,0 +1,113 @@
+"""A descent over discrete choices: joint steps from the design of least merit so far."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lteam.agents import settings
+from lteam.agents.mediator.discrete.joint_step import Barred, Candidate, JointStep
+from lteam.agents.mediator.discrete.pool import Node, Pool
+from lteam.agents.mediator.discrete.revisions import ask_to_revise
+from lteam.agents.mediator.discrete.trials import critique
+from lteam.agents.mediator.search import Cycles
+
+
+class DiscreteDescent:
+    """The price of violation rises while the centre misses a limit, and falls while it meets all.
+    So the descent weaves along the limits, and near misses get mended.
+    """
+
+    def __init__(self, pool: Pool, nodes: Sequence[Node], barred: Barred) -> None:
+        self.pool, self.nodes, self.barred = pool, list(nodes), barred
+        self.price, self.radius = pool.price, settings.STEP_RADIUS
+        self.misses = 0.0
+        self.steps = 0
+
+    def run(self, patience: float) -> Cycles[Node]:
+        """Go on until so many steps in a row gain nothing, and return where it stands.
+
+        Behind the best design it gives up sooner, and at once on another descent's path.
+        """
+        pool = self.pool
+        while True:
+            centre = self._least(self.nodes)
+            if self.steps and centre.descent not in (None, self):
+                return centre
+            centre.descent, self.steps = self, self.steps + 1
+            step = yield from pool.step(centre.design, self.price, self.radius)
+            if step is None:
+                return centre
+            if centre.violation:
+                pool.reassess(centre, step)
+            behind = self._merit(centre, step) - pool.record / step.scale
+            if behind < 0 and not centre.violation:
+                self.barred = {}
+            yield from self._advance(centre, step, behind)
+            near = behind < settings.SAME_SCORE
+            if self.misses >= (patience if near else min(patience, settings.BEHIND_PATIENCE)):
+                break
+            if self.steps >= settings.STEPS + settings.STEPS_PER_VARIABLE * len(
+                step.tables.discrete
+            ):
+                break
+        if pool.best and near and patience > 1:
+            pool.price = math.sqrt(pool.price * min(2 * self.price, settings.MOST_PRICE / 3))
+        return self._least(self.nodes)
+
+    def _advance(self, centre: Node, step: JointStep, behind: float) -> Cycles[None]:
+        pool, merit = self.pool, self._merit(centre, step)
+        with np.errstate(all="ignore"):
+            target = step.standing() if centre.violation else 0.0
+            candidates = self._worthwhile(centre, step, target, behind)
+        fresh = yield from critique(pool, step, candidates, target)
+        gain = merit - min((self._merit(node, step) for node in fresh), default=math.inf)
+        if gain < settings.CLEAR_GAIN and (
+            behind < settings.REVISE_BEHIND or centre.violation > settings.NEAR_MISS
+        ):
+            fresh += yield from ask_to_revise(pool, step, self.barred, merit)
+            gain = merit - min((self._merit(node, step) for node in fresh), default=math.inf)
+        self.nodes += fresh
+        if gain > settings.CLEAR_GAIN:
+            self.misses, self.radius = (
+                0,
+                min(self.radius / settings.PRICE_FALL, settings.LEAP_RADIUS),
+            )
+        elif gain > 0 > behind and 0 < centre.violation < settings.NEAR_MISS:  # closing in
+            self.misses += settings.CLOSING_MISS
+        else:
+            self.misses += 1 if candidates else 2
+            self.radius = max(self.radius * settings.SHRINK_ON_FAILURE, settings.PROBE_DISTANCE)
+        if gain < settings.CLEAR_GAIN or not self.steps % settings.REPRICE_EVERY:
+            if not centre.violation:
+                self.price = max(self.price * settings.PRICE_FALL, settings.LEAST_PRICE)
+            elif (
+                centre.violation > settings.ADMM_ERROR
+                and behind < 0
+                and self.price < settings.MOST_PRICE
+            ):
+                self.price *= settings.PRICE_RISE
+                self.misses = max(self.misses - settings.REPRICE_CREDIT, 0)
+
+    def _worthwhile(
+        self, centre: Node, step: JointStep, target: float, behind: float
+    ) -> list[Candidate]:
+        found = step.propose(target, self.barred, self.pool.tried, settings.BATCH)
+        top, near = found[0].gain if found else 0.0, centre.violation < settings.NEAR_MISS
+        chosen = [candidate for candidate in found if candidate.gain > settings.LEAST_GAIN]
+        young = self.steps <= settings.FIRST_STEPS and centre is not self.pool.best
+        if not chosen and (young or not near):
+            chosen = found[:1]  # the tables know too little of this place to give it up
+        if near and not young and behind > settings.HOPE * top + 2 * settings.SAME_SCORE:
+            chosen = []
+        if step.size and centre.violation and near and behind < 0 and top < settings.NEAR_MISS:
+            correction = step.correction()
+            chosen += [correction] * (not self.pool.tried(correction.choices))
+        return chosen
+
+    def _merit(self, node: Node, step: JointStep) -> float:
+        return self.pool.merit(node, self.price, step.scale)
+
+    def _least(self, nodes: Sequence[Node]) -> Node:
+        scale = self.pool.scale
+        return min(nodes, key=lambda node: self.pool.merit(node, self.price, scale))

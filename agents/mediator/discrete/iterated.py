@@ -1,0 +1,211 @@
+"""Iterated local search: descents from new designs, and from the best with some choice given up."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lteam.agents import settings
+from lteam.agents.mediator.continuous import descend
+from lteam.agents.mediator.discrete.descent import DiscreteDescent
+from lteam.agents.mediator.discrete.joint_step import Barred, JointStep
+from lteam.agents.mediator.discrete.pool import Node, Pool
+from lteam.agents.mediator.discrete.revisions import ask_to_leave
+from lteam.agents.mediator.discrete.trials import critique, extend
+from lteam.agents.mediator.openings import open_designs
+from lteam.agents.mediator.search import Cycles
+from lteam.agents.mediator.turns import Turn, Turns
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Value, Values
+from lteam.protocol.search.moves import Draw
+
+
+class IteratedSearch:
+    def __init__(self, pool: Pool) -> None:
+        self.pool, self.turns, self.search = pool, Turns(pool.search), pool.search
+        self.ends: list[Node] = []  # of the descents so far
+        self._left: dict[str, int] = {}  # how often each variable's value was given up
+        self._explored: dict[str, set[Value]] = {}  # and where that has led, since the last gain
+        self._swaps: set[tuple[Value, ...]] = set()
+        self._polished: set[Node] = set()
+        self._refined: Node | None = None  # the last best design to be polished finely
+        self._polish_gain = 0.0  # the most that a continuous descent has added to a discrete one
+        wiring = pool.wiring
+        domains = [wiring.domains[name] for name in wiring.variables]
+        self._fine = any(it.step and it.size > settings.FINE_STEPS for it in domains)
+        self._smooth = self._fine or any(it.continuous for it in domains)
+
+    @property
+    def found(self) -> bool:
+        return self.pool.best is not None
+
+    def run(self, starts: Sequence[Values], trusted: bool) -> Cycles[None]:
+        """Search until the turns that may still gain are used up."""
+        pool, turns = self.pool, self.turns
+        if not (nodes := (yield from self._open_first(starts, trusted))):
+            return
+        yield from self._descend(
+            nodes, {}, settings.TURN_PATIENCE if trusted else settings.DESCENT_PATIENCE
+        )
+        stakes = self._stakes((yield from self._step(self.ends[0])))
+        patience = settings.LEAST_TURNS + settings.TURNS_PER_VARIABLE * len(stakes)
+        patience = min(patience, settings.MOST_TURNS)
+        turns.begin(stakes, patience, settings.INITIATE_SHARE, trusted and self.found)
+        while True:
+            while turn := turns.next(self.found):
+                yield from self._take(turn)
+            record = pool.record
+            yield from self.finish()
+            if not pool.record < record - settings.TURN_GAIN * pool.scale:
+                return
+            turns.renew()
+
+    def follow(self, design: Design) -> Cycles[None]:
+        yield from self._descend([self.pool.add(design, None)], {}, settings.BEHIND_PATIENCE)
+
+    def check(self, design: Design) -> Cycles[None]:
+        """Try the single swaps of a design whose continuous values are already at their best."""
+        self._refined = self.pool.add(design, None)
+        yield from self.finish()
+
+    def _take(self, turn: Turn) -> Cycles[None]:
+        pool, spent, known = self.pool, self.search.spent, len(self.ends)
+        record, nearest = pool.record, min(end.violation for end in self.ends)
+        yield from self._initiate(turn.part) if turn.role == "initiate" else self._leap(turn.part)
+        if pool.best and pool.record == record:  # with what the turn has taught the parts
+            yield from DiscreteDescent(pool, [pool.best], {}).run(1)
+        gain = min((record - pool.record) / pool.scale, 1) if pool.best else 0.0
+        rival = any(self._rival(end, nearest) for end in self.ends[known:])
+        self.turns.report(turn, gain, self.search.spent - spent, rival)
+        if min(end.violation for end in self.ends) < nearest / 2 and not pool.best:
+            self.turns.renew()
+        if gain > settings.TURN_GAIN:
+            self._explored.clear()
+
+    def _descend(self, nodes: Sequence[Node], barred: Barred, patience: float) -> Cycles[Node]:
+        end = yield from DiscreteDescent(self.pool, nodes, barred).run(patience)
+        end = yield from self._polish(end, settings.ROUGH_TOLERANCE)
+        self.ends += [end] * (end not in self.ends)
+        return end
+
+    def finish(self) -> Cycles[None]:
+        """Call every cheaper single swap that may hold, and go on from any gain."""
+        pool = self.pool
+        while best := pool.best:
+            step = yield from pool.step(
+                best.design, settings.FIRM * pool.price, settings.STEP_RADIUS
+            )
+            with np.errstate(all="ignore"):
+                swaps = step.cheaper_swaps(self._swapped) if step else []
+            if not step or not swaps:
+                if best is not self._refined:
+                    self._refined = yield from self._polish(best, settings.FINE_TOLERANCE)
+                return
+            self._swaps |= {self._sizes(swap.choices) for swap in swaps}
+            nodes = yield from critique(pool, step, swaps, 0.0)
+            least = best.score / step.scale
+            if better := [it for it in nodes if pool.merit(it, pool.price, step.scale) < least]:
+                yield from self._descend(better, {}, settings.BEHIND_PATIENCE)
+
+    def _sizes(self, values: Values) -> tuple[Value, ...]:
+        wiring = self.pool.wiring
+        return tuple(values[n] for n in wiring.variables if not wiring.domains[n].continuous)
+
+    def _swapped(self, values: Values) -> bool:
+        return self.pool.tried(values) or self._sizes(values) in self._swaps
+
+    def _open_first(self, starts: Sequence[Values], trusted: bool) -> Cycles[list[Node]]:
+        """The given starts, designs of middling and of the largest sizes, and random ones."""
+        draws = [Draw((), start, settings.FIRST_SHARES[0]) for start in starts]
+        if not trusted:
+            draws += [Draw((), {}, share) for share in settings.FIRST_SHARES]
+            draws += [Draw(())] * settings.FIRST_DRAWS
+        nodes: list[Node] = []
+        for n in range(len(draws) + round(settings.FAILING_DRAWS * self.turns.effort)):
+            if n >= len(draws) and nodes:
+                break
+            node = yield from self._open(
+                draws[n] if n < len(draws) else Draw(()), self.turns.initiator()
+            )
+            nodes += [node] if node else []
+        return nodes
+
+    def _open(self, draw: Draw, initiator: str) -> Cycles[Node | None]:
+        [(choices, contributions)] = yield from open_designs(self.search, [(initiator, draw)])
+        return (yield from extend(self.pool, None, choices, contributions))
+
+    def _initiate(self, part: str) -> Cycles[None]:
+        node = yield from self._open(Draw(()), part)
+        if node and not node.descent:
+            yield from self._descend([node], {}, settings.TURN_PATIENCE)
+
+    def _leap(self, part: str) -> Cycles[None]:
+        pool, rng, scale = self.pool, self.search.rng, self.pool.scale
+        ranked = sorted(self.ends, key=lambda end: pool.merit(end, 2 * pool.price, scale))
+        base = ranked[min(int(rng.expovariate(settings.BASE_DECAY)), len(ranked) - 1)]
+        if pool.best and rng.random() < settings.BEST_BASE:
+            base = pool.best
+        if not (step := (yield from self._step(base))):
+            return
+        stakes = self._stakes(step)
+        names = [name for name in stakes if name in pool.scopes[part].chosen]
+        due = {name: (self._left.get(name, 0) + rng.random()) / stakes[name] for name in names}
+        count = 1 + int(rng.random() * (1 + len(names) / settings.LEAP_VARIABLES))
+        names = sorted(names, key=due.__getitem__)[:count]
+        self._left |= {name: self._left.get(name, 0) + 1 for name in names}
+        for name in names:
+            explored = self._explored.setdefault(name, set())
+            if len(explored | {base.design.values[name]}) >= min(
+                step.tables.count(name), settings.MOST_EXPLORED
+            ):
+                explored.clear()
+        nodes, barred = yield from ask_to_leave(
+            pool, step, part, {n: self._explored[n] for n in names}
+        )
+        if nodes:
+            end = yield from self._descend(nodes, barred, settings.TURN_PATIENCE)
+            for name in names:
+                self._explored[name].add(end.design.values[name])
+
+    def _step(self, node: Node) -> Cycles[JointStep | None]:
+        return self.pool.step(node.design, self.pool.price, settings.LEAP_RADIUS)
+
+    def _stakes(self, step: JointStep | None) -> dict[str, float]:
+        """How much each discrete variable matters, by its options' usual effect on the score."""
+        if step is None:
+            return {}
+        tables, effects = step.tables, np.nan_to_num(np.abs(step.singles.score)) / step.scale
+        return {
+            name: math.sqrt(min(np.median(own), 1) + settings.LEAST_STAKE)
+            for n, name in enumerate(tables.discrete)
+            if len(own := effects[tables.variable == n]) > 1 and name in self.pool.wiring.chosen
+        }
+
+    def _rival(self, end: Node, nearest: float) -> bool:
+        """Whether a descent ended at an optimum of its own, not far behind the best."""
+        pool, scale = self.pool, self.pool.scale
+        if not pool.best:
+            return abs(end.violation - nearest) > settings.NEAR_MISS * nearest
+        behind = pool.merit(end, pool.price, scale) - pool.record / scale
+        return settings.CLEAR_GAIN < behind < settings.RIVAL
+
+    def _polish(self, end: Node, tolerance: float) -> Cycles[Node]:
+        """Give a design's continuous values their own descent, if that may make it the best."""
+        pool, scale, last = self.pool, self.pool.scale, tolerance < settings.ROUGH_TOLERANCE
+        behind = (end.score - pool.record) / scale
+        hopeful = behind < settings.POLISH_REACH * self._polish_gain + (
+            0 if end.violation else 1e-12
+        )
+        hopeful &= end.violation < (settings.NEAR_MISS if pool.best else math.inf)
+        if not self._smooth or not (last or (hopeful and end not in self._polished)):
+            return end
+        rival = math.inf if end is pool.best else pool.record
+        path = descend(pool.lockstep, end.design, pool.allowance, tolerance, rival, self._fine)
+        [design] = yield from pool.lockstep.run([path])
+        self._polished.add(end)
+        if design is None or not pool.allows(design):
+            return end
+        self._polish_gain = max(self._polish_gain, (end.score - design.score) / scale)
+        node = pool.add(design, None)
+        self._polished.add(node)
+        return node

@@ -1,0 +1,139 @@
+"""Tabu search over the team's tables, for combinations of options that are worth a closer look."""
+
+import numpy as np
+from numpy.random import Generator
+
+from lteam.agents import settings
+from lteam.agents.arrays import Array
+from lteam.agents.mediator.discrete.recourse import Recourse
+from lteam.agents.mediator.discrete.tables import Estimate, TeamTables
+
+_NEVER, _FORCED = 1e3, 1e2  # merits that outweigh all others
+
+
+class Chains:
+    """Several chains that leave the centre side by side, each changing one variable at a step.
+
+    The effects of single options are taken to add up. Each chain has a caution and a trust region
+    of its own, and raises the weight of a row for as long as it misses that row. Arrays are by
+    chain, then by row or share of the score, then by option, and hold changes from where the
+    chain stands.
+    """
+
+    def __init__(
+        self,
+        tables: TeamTables,
+        singles: Estimate,
+        base: Array,
+        recourse: Recourse,
+        allowed: Array,
+        scale: float,
+        rng: Generator,
+    ) -> None:
+        self.tables, self.recourse, self.rng = tables, recourse, rng
+        count, kept = settings.CHAINS, np.union1d(np.flatnonzero(allowed), tables.centre)
+        self.kept, self.variable = kept, tables.variable[kept]
+        self.at = np.tile(np.searchsorted(kept, tables.centre), (count, 1))
+        effects, spreads = (singles.rows - base)[kept].T, np.sqrt(singles.row_variances[kept]).T
+        starts = np.searchsorted(self.variable, np.arange(len(tables.centre)))
+        worst = np.minimum.reduceat(effects - spreads, starts, axis=1).sum(axis=1)
+        live = (base + worst - recourse.reach < 0) | tables.equal
+        self.live = np.flatnonzero(live & (effects.any(axis=1) | (recourse.reach > 0)))
+        effects, spreads = effects[self.live], spreads[self.live]
+        self.equal, self.levels = tables.equal[self.live], np.tile(base, (count, 1))
+
+        noise = settings.CHAIN_NOISE * rng.standard_normal((3, count, len(kept)))
+        caution = rng.permutation(np.linspace(*settings.CHAIN_CAUTIONS, count))[:, None] + noise[0]
+        self.rows = (effects - caution[:, None] * spreads * ~self.equal[:, None]).astype(np.float32)
+        shares, warps = singles.shares[kept].T, tables.warps[tables.scores]
+        bent, doubt = warps != 0, np.sqrt(singles.score_variance[kept]) / scale
+        self.plain = shares[~bent].sum(axis=0) / scale + doubt * noise[1]
+        self.logs = np.tile((shares[bent] * warps[bent, None]).astype(np.float32), (count, 1, 1))
+        self.totals = np.zeros(self.logs.shape[:2], np.float32)
+        self.factors = (1 / (warps[bent] * scale)).astype(np.float32)
+
+        risk = doubt + np.sqrt((spreads**2).sum(axis=0))
+        risk += settings.EFFECT_RISK * np.abs(effects).max(axis=0, initial=0)
+        radius = np.quantile(risk, np.linspace(settings.LEAST_TRUSTED, 1, count))[:, None]
+        self.barred = np.where(risk > radius * np.exp(noise[2]), _NEVER, 0.0)
+        self.barred[:, self.at[0]] = 0
+        away = np.isin(self.variable, np.flatnonzero(~allowed[tables.centre])) & allowed[kept]
+        self.barred[:, away] = 0
+        self.plain -= _FORCED * away
+        spread = np.exp(rng.uniform(*settings.CHAIN_WEIGHTS, (count, 1)))
+        self.weights = recourse.price * spread * np.ones(len(self.live))
+        self.slack = rng.uniform(0, settings.CHAIN_SLACK, (count, 1)) * recourse.reach[self.live]
+        self.state = recourse.start(count)
+
+    def walk(self) -> Array:
+        """Where the chains have been, and the best neighbours of those places that seem to hold."""
+        at, variable, every = self.at, self.variable, np.arange(len(self.at))
+        free_from, found = np.zeros(at.shape), []
+        tenure = 1 + min(at.shape[1] // 4, settings.MOST_TENURE)
+        for step in range(min(settings.LEAST_CHAIN_STEPS + at.shape[1], settings.CHAIN_STEPS)):
+            scores, after = self._neighbours(step)
+            clashes, price = self._clashes() * settings.RULE_MISS, self.recourse.price
+            firm = scores + settings.FIRM * price * (clashes - after.sum(axis=1))
+            safest = firm.argmin(axis=1)
+            found.append(at.copy())
+            found[-1][every, variable[safest]] = safest
+            merits = scores + price * clashes - (self.weights.astype("f4")[:, None] @ after)[:, 0]
+            best = (merits + _FORCED * (free_from[:, variable] > step)).argmin(axis=1)
+            free_from[every, variable[best]] = step + 2 + self.rng.integers(tenure, size=len(at))
+            self._take(best)
+            found.append(at.copy())
+        combined: Array = self.kept[np.vstack(found)]
+        return combined
+
+    def _neighbours(self, step: int) -> tuple[Array, Array]:
+        """Each option's score, and how far below zero it leaves each row.
+
+        What the continuous values can mend counts toward the score, at its multiplier.
+        """
+        recourse, equal, rounds = self.recourse, self.equal, settings.ADMM_ITERATIONS
+        moves, multipliers = recourse.many(self.levels, self.state, rounds // (8 if step else 2))
+        now = (self.levels + moves @ recourse.jacobian.T)[:, self.live]
+        missed = np.where(equal, np.abs(now), -now) > settings.ADMM_ERROR
+        if step:
+            easing = np.where(missed.any(axis=1, keepdims=True), 1, settings.PRICE_FALL)
+            self.weights *= np.where(missed, settings.PRICE_RISE, easing)
+        after = self.rows + np.where(missed & equal, 0, now).astype(np.float32)[..., None]
+        if recourse.size or equal.any():
+            after[:, equal] = -np.abs(after[:, equal])
+            after += (self.slack * ~missed).astype(np.float32)[..., None]
+        np.minimum(after, 0, out=after)
+        scores = self.plain + self.barred
+        scores += self.factors @ np.exp(np.minimum(self.totals[..., None] + self.logs, 30))
+        if recourse.size:
+            prices = (multipliers[:, self.live] * ~(missed & ~equal)).astype(np.float32)
+            scores -= (prices[:, None] @ self.rows)[:, 0]
+        np.put_along_axis(scores, self.at, np.inf, axis=1)
+        return scores, after
+
+    def _take(self, best: Array) -> None:
+        every, changed = np.arange(len(best)), self.variable[best]
+        self.at[every, changed] = best
+        rows, logs = self.rows[every, :, best], self.logs[every, :, best]
+        self.levels[:, self.live] += rows
+        self.totals += logs
+        starts, ends = (self.variable.searchsorted(changed, side) for side in ("left", "right"))
+        for n, own in enumerate(map(slice, starts, ends)):
+            self.rows[n, :, own] -= rows[n, :, None]
+            self.logs[n, :, own] -= logs[n, :, None]
+            self.plain[n, own] -= self.plain[n, best[n]]
+
+    def _clashes(self) -> Array | float:
+        """How many more rules each option would break."""
+        if not self.tables.rules:
+            return 0.0
+        count, picks = np.zeros(self.plain.shape), self.kept[self.at]
+        for first, second, classes, broken in self.tables.rules:
+            ours, theirs = classes[picks[:, [first]]], classes[picks[:, [second]]]
+            these, those, now = (
+                self.variable == first,
+                self.variable == second,
+                broken[ours, theirs],
+            )
+            count[:, these] += broken[classes[self.kept[these]], theirs] - now
+            count[:, those] += broken[ours, classes[self.kept[those]]] - now
+        return count

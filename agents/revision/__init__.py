@@ -1,1 +1,0 @@
-"""The revise role: improving acceptable designs and repairing near misses."""

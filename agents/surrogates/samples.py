@@ -1,0 +1,110 @@
+"""One part's calls as codes and responses, for its Gaussian process."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from lteam.agents import settings
+from lteam.agents.arrays import Array
+from lteam.agents.surrogates import rules
+from lteam.agents.surrogates.features import Input, Listed, Ranged, options, ranged
+from lteam.protocol.problem.declarations import Call, Declaration, Point
+from lteam.protocol.search.effects import Rule, Scope
+
+
+def responses(own: Declaration, scope: Scope, call: Call) -> list[float]:
+    """The score, the outputs that others read, each limit's margin, and the call's success."""
+    scoring = scope.scoring
+    if call.cost is None:
+        return [np.nan] * (1 + len(scoring.outputs) + len(own.limits)) + [-1.0]
+    outputs = dict(zip(own.outputs, call.outputs, strict=True))
+    found = [scoring.sign * outputs.get(scoring.objective, call.cost)]
+    found += [outputs[name] for name in scoring.outputs]
+    for limit, steps, (value, bound) in zip(own.limits, scope.steps, own.gauges(call), strict=True):
+        bound = limit.relax[steps - 1] if steps else bound
+        excess = (value - bound) / (abs(bound) or limit.scale)
+        found.append(-excess if limit.sense == "max" else excess)
+    return [*found, 0.0]
+
+
+class Samples:
+    """A call's codes are those of the inputs in the scope. The other inputs never vary."""
+
+    def __init__(self, own: Declaration, scope: Scope, listed: Mapping[str, Listed]) -> None:
+        self.own, self.scope = own, scope
+        self.names = scope.chosen + scope.received
+        self.places = [own.inputs.index(name) for name in self.names]
+        self.listed = {name: listed[name] for name in scope.chosen if own.domains[name].choices}
+        self.first_limit = 1 + len(scope.scoring.outputs)
+        width = self.first_limit + len(own.limits) + 1
+        self.codes: Array = np.empty((0, len(self.names)))
+        self.values: Array = np.empty((0, width))  # of the responses; NaN where a call failed
+        self.rows: dict[Point, int] = {}
+        self.flags = np.arange(width) >= self.first_limit  # the responses that only pass or fail
+        self.equal = np.zeros(width, bool)
+        self.equal[self.first_limit : -1] = [limit.sense == "equal" for limit in own.limits]
+
+    def update(self, calls: Mapping[Point, Call]) -> None:
+        if fresh := list(islice(calls.values(), len(self.codes), None)):
+            self.rows |= {call.point: n for n, call in enumerate(fresh, len(self.codes))}
+            self.codes = np.vstack([self.codes, [self.encode(call.point) for call in fresh]])
+            found = np.array([responses(self.own, self.scope, call) for call in fresh])
+            self.values = np.vstack([self.values, found.clip(-1e100, 1e100)])
+            for call in (call for call in fresh if call.ok):
+                binary = [value in (0, 1) for value, _ in self.own.gauges(call)]
+                self.flags[self.first_limit : -1] &= np.array(binary, bool)
+
+    def encode(self, point: Point) -> list[float]:
+        return [
+            self.listed[name].index[point[place]] if name in self.listed else float(point[place])
+            for name, place in zip(self.names, self.places, strict=True)
+        ]
+
+    def decode(self, point: Point, codes: Array) -> Point:
+        """The point, with these codes for its chosen inputs."""
+        values = list(point)
+        for name, place, code in zip(self.scope.chosen, self.places, codes.tolist(), strict=False):
+            domain = self.own.domains[name]
+            values[place] = domain.choices[int(code)] if domain.choices else domain.nearest(code)
+        return tuple(values)
+
+    def inputs(self) -> list[Input]:
+        chosen = [self.listed.get(n) or ranged(self.own.domains[n]) for n in self.scope.chosen]
+        return [*chosen, *map(Ranged, self.codes.T[len(chosen) :])]
+
+    def grids(self, inputs: list[Input], centre: Array) -> list[Array]:
+        """The codes of each input's options."""
+        grids = []
+        for name, one, code in zip(self.names, inputs, centre.tolist(), strict=True):
+            if isinstance(one, Listed):
+                grids.append(np.arange(len(one.values)))
+            elif name in self.scope.chosen:
+                grids.append(np.array(options(self.own.domains[name], code)))
+            else:
+                grids.append(one.moved(code, np.array(settings.GRID)))
+        return grids
+
+    def nearest(self, inputs: list[Input], rows: Array, centre: int) -> Array:
+        """The calls that tell most of the centre: itself, the nearest, and the newest."""
+        most = min(settings.LEAST_CALLS + settings.INPUT_CALLS * len(inputs), settings.MOST_CALLS)
+        distances = np.zeros(len(rows))
+        for one, codes, own in zip(inputs, self.codes[rows].T, self.codes[centre], strict=True):
+            if isinstance(one, Listed):
+                gaps = one.distances(int(own))[codes.astype(np.intp)]
+                distances += np.sqrt(gaps + settings.OTHER_ROW * (codes != own))
+            else:
+                distances += np.sqrt(np.abs(one.offsets(codes, own)) / one.unit)
+        distances[-settings.NEWEST_CALLS :] *= settings.NEWEST_NEARER
+        distances[rows == centre] = -1
+        return rows[np.argsort(distances, kind="stable")[:most]]
+
+    def explain(self, rows: Array, passed: Array) -> tuple[list[Rule], Array]:
+        """Rules that fit these calls, and the failures that they account for."""
+        codes = dict(zip(self.names, self.codes[rows].T, strict=True))
+        return rules.explain(self._conceivable, codes, passed)
+
+    @cached_property
+    def _conceivable(self) -> list[tuple[Rule, int]]:
+        return rules.conceivable(self.listed)
