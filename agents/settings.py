@@ -43,12 +43,20 @@ SHAPES = (
     (0, 1,    0,   3e-3, 1,    0.5),  # solved to a loose tolerance
 )
 # Among more than `MANY_INPUTS`, calls are too few to show how inputs interact, and fits are dear.
-MANY_INPUTS, SPARSE_SHAPES = 40, (
+MANY_INPUTS, LARGE_SHAPES = 40, (
     (0, 0.01, 0,   1e-8, 1,    0),
     (1, 0.01, 0,   1e-8, 1,    0),
 )
 # fmt: on
 TAIL = 0.01  # the variance of all beyond the fourth order, at the reach of a shape that has one
+UNMODELLED = 1e-5  # the variance of such terms in any shape, at a distance of 1
+KERNEL_FLOOR = 1e-10  # added to a kernel's diagonal, as a share of it
+
+# Sparse curvature
+SPARSE_PASSES = 4
+SPARSE_SPARE = 2  # calls beyond those that the slopes take, before it is sought
+SPARSE_BEND = 1e-6  # nor is it where curvature is smaller than this beside the slopes
+LEAST_VARIANCE, LEAST_REST = 1e-3, 0.03  # shares of the prior that second and higher orders keep
 
 # Rounded results
 ROUNDED_DIGITS = 8  # a result that never has more was rounded
@@ -91,13 +99,13 @@ SIZES_EACH_SIDE = 2  # of a relaxed step, that rounding chooses among
 MILP_NODES = 200  # unlike a limit on time, it gives the same answer on every run
 
 # The trust region
-COLD_RADIUS, WARM_RADIUS = 0.5, 0.2  # at first, from a random start and from a good design
+COLD_RADIUS, WARM_RADIUS = 0.3, 0.2  # at first, from a random start and from a good design
+RESTART_RADIUS = 0.8  # of a later random start, which has the earlier calls to go by
 LEAST_RADIUS = 1e-7
 LEAST_BENT_STEP = 1e-3  # a shorter step cannot go wrong by the bends of the model
 LOW_RATIO, POOR_RATIO, HIGH_RATIO = 0.1, 0.3, 0.6  # reduction ratios that shrink, probe and grow
 SHRINK, SHRINK_ON_FAILURE, GROW = 0.5, 0.7, 2.0
 MOST_SHRINK, MOST_SHRINK_ON_FAILURE = 0.1, 0.5  # a short step counts as this share of the radius
-REPROBED_GROWTH = 1.0  # of the radius, once probes have mended the slopes of a poor step
 MOST_RADIUS = 1.5
 RETRY_RADIUS = 0.1  # a descent ends only if no gain shows within this either
 INTERIOR = 0.9  # a step shorter than this share of the radius is not held back by it
@@ -133,9 +141,9 @@ ABREAST = 12  # descents in one round, at most
 ROUND_SHARE = 0.5  # a round has this many descents for each one before it
 LEAST_STARTS = 12
 MANY_VARIABLES = 40  # beyond which the starts, and the patience, fall in proportion
-SMALL_START_EVERY = 4  # one start in so many is drawn nearer to zero
+SMALL_START_EVERY = 4  # where a range may be generous, one start in so many is nearer to zero
 SMALL_START_DECADES = 7  # and by up to so many factors of ten
-FIRST_START_SHARE = 1.0  # the middle of each range, in which the first start lies
+FIRST_START_SHARE = 0.5  # the middle of each range, in which the first start lies
 TRUSTED_CHECKS = 3  # descents that check a trusted start
 UNSEEN_SHARE = 0.05  # of starts, that may lead to optima that were never found
 START_PATIENCE = 33  # descents that may gain nothing, where nearly each ends somewhere else

@@ -53,10 +53,9 @@ class Multistart:
                 count = min(count, least - begun)
             given, waiting = waiting[:count], waiting[count:]
             led = yield from self._open(range(begun, begun + count), given)
+            radius = settings.RESTART_RADIUS if begun else settings.COLD_RADIUS
             paths = [
-                self.explore(
-                    trial, settings.WARM_RADIUS if n < len(given) else settings.COLD_RADIUS
-                )
+                self.explore(trial, settings.WARM_RADIUS if n < len(given) else radius)
                 for n, (_, trial) in enumerate(led)
             ]
             before, spent = self._standing(), search.spent
@@ -87,9 +86,7 @@ class Multistart:
         descent = Descent(self.space, design, self.allowance, radius)
         if self.space.free:
             looks = 0 if self.ended or self.space.discrete or self.space.large else settings.LOOKS
-            yield from descent.run(
-                settings.ROUGH_TOLERANCE, rival=self.record, ended=self.ended, looks=looks
-            )
+            yield from descent.run(settings.ROUGH_TOLERANCE, ended=self.ended, looks=looks)
             if not descent.joined:
                 yield from move_sizes(descent, settings.ROUGH_TOLERANCE, self._tried)
         self._moved |= descent.design.score != design.score
@@ -102,7 +99,8 @@ class Multistart:
         A descent stops short at a kink or in noise, where only a longer step sees the trend.
         """
         leader = self.leader
-        if not self.space.smooth:
+        # Among very many variables, the last tenth of a percent takes as long as all the rest.
+        if not self.space.smooth or self.space.large:
             return
         while (
             leader
@@ -138,7 +136,9 @@ class Multistart:
                 start = {
                     name: best.values[name] for name in search.wiring.variables if name not in fresh
                 }
-            wanted.append((turn.part, Draw((), start, zoom=self._zoom(number) if number else 1.0)))
+            # From the middle of the ranges, the optimum is nearest on average.
+            middle = 1.0 if number else settings.FIRST_START_SHARE
+            wanted.append((turn.part, Draw((), start, zoom=self._zoom(number), middle=middle)))
         trials = []
         for turn, (choices, moves) in zip(
             turns, (yield from open_designs(search, wanted)), strict=True
@@ -159,7 +159,9 @@ class Multistart:
 
     def _zoom(self, number: int) -> float:
         """Some starts lie far nearer to zero, since most of a generous range may be flat."""
-        if (number + 1) % settings.SMALL_START_EVERY:
+        leader = self.leader
+        suspect = leader is None or leader.zoomed or not self._moved
+        if (number + 1) % settings.SMALL_START_EVERY or not suspect:
             return 1.0
         return math.pow(0.1, settings.SMALL_START_DECADES * self.space.search.rng.random())
 

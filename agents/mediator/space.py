@@ -51,12 +51,10 @@ class Space:
         self.large = len(self.free) > settings.MANY_VARIABLES
         self.layout = Layout(wiring, self.tables, self.index, len(self.free))
 
-    def draw(self, zoom: float = 1.0, middle: float = 1.0) -> Values:
-        """A random start in this `middle` share of each range, shrunk toward zero by `zoom`."""
-        shares = (0.5 + middle * (self.search.rng.random() - 0.5) for _ in self.free)
+    def draw(self, zoom: float = 1.0) -> Values:
+        """A random start, shrunk toward zero by `zoom`."""
         return self.held | {
-            name: self.extents[name].at_share(share, zoom)
-            for name, share in zip(self.free, shares, strict=True)
+            name: self.extents[name].at_share(self.search.rng.random(), zoom) for name in self.free
         }
 
     def admit(self, values: Mapping[str, Value]) -> Values:

@@ -33,6 +33,16 @@ class Descent:
     def record(self) -> float:
         return self.best.score if self.best else math.inf
 
+    @property
+    def zoomed(self) -> bool:
+        """Whether it stands on a scale far below that of some range."""
+        space = self.space
+        return any(
+            axis.rate(float(self.design.values[name])) * settings.RESCALE < extent.axis.unit
+            for name, axis in zip(space.free, space.axes(self.design, self._habits), strict=False)
+            if not (extent := space.extents[name]).axis.log
+        )
+
     def run(
         self,
         tolerance: float,
@@ -71,7 +81,8 @@ class Descent:
             if predicted.worse and step.length > settings.LEAST_BENT_STEP:
                 self.radius = settings.SHRINK * min(self.radius, step.length)
                 continue
-            if self.radius > 2 * settings.RETRY_RADIUS and not predicted.beyond(tolerance):
+            wide = self.radius > 2 * settings.RETRY_RADIUS and not (resize and space.discrete)
+            if wide and not predicted.beyond(tolerance):
                 # Over a wide region, the planner itself may have lost its way.
                 near = plan(model, pinned(model, model.box(settings.RETRY_RADIUS), model.origin))
                 if (nearby := Prediction.of(model, near)).beyond(2 * tolerance):
@@ -90,7 +101,6 @@ class Descent:
                 inputs = doubtful(model, step, reach, settings.PROBE_STAKE * stake, resize)
                 distance = min(settings.PROBE_DISTANCE, settings.PROBE_SHARE * reach)
                 if (yield from self.probe(inputs, max(distance, least_distance(model, step)))):
-                    self.radius *= settings.REPROBED_GROWTH if misled else 1.0
                     continue
             if stalled:
                 return

@@ -24,7 +24,7 @@ def initiate(history: CallHistory, task: Initiate) -> Work[Initiated]:
 def drawn(draw: Draw, name: str, domain: Domain, rows: Listed | None, rng: Random) -> Value:
     if name in draw.start:
         return draw.start[name]
-    share = rng.random() if draw.share is None else draw.share
+    share = 0.5 + draw.middle * (rng.random() - 0.5) if draw.share is None else draw.share
     if domain.numeric and not domain.catalog:
         return Extent(domain).at_share(share, draw.zoom)
     place = min(int(share * domain.size), domain.size - 1)

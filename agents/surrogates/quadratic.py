@@ -15,6 +15,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates.scales import compress, stretch
+from lteam.agents.surrogates.sparsity import sparse_fit
 
 
 class Shapes(NamedTuple):
@@ -30,7 +31,7 @@ class Shapes(NamedTuple):
 
 @cache
 def _shapes(many: bool, rounded: bool) -> Shapes:
-    exact = settings.SPARSE_SHAPES if many else settings.SHAPES
+    exact = settings.LARGE_SHAPES if many else settings.SHAPES
     noisy = [
         (*shape[:3], level, *shape[4:])
         for level in (settings.NOISE_LEVELS if rounded else ())
@@ -76,7 +77,8 @@ def fit(
     standard deviation of its rounding errors.
 
     With `S` the stretched offsets and `K` the covariance of all beyond the first order, the slopes
-    are by generalized least squares, `(S' K⁻¹ S)⁻¹ S' K⁻¹ y`. The curvature is its posterior mean.
+    are by generalized least squares, `(S' K⁻¹ S)⁻¹ S' K⁻¹ y`. The curvature is its posterior mean,
+    made sparse where the calls allow it.
     """
     count, n = offsets.shape
     shapes = _shapes(n > settings.MANY_INPUTS, bool(noise.any()))
@@ -85,7 +87,8 @@ def fit(
     steps = stretch(offsets, (shapes.plain * bends)[:, None])
     squares = (steps**2).sum(axis=-1) + 1e-60
     ways = steps / np.sqrt(squares)[..., None]
-    whiten = np.linalg.inv(np.linalg.cholesky(_kernel(shapes, steps, ways, squares)))
+    kernel = _kernel(shapes, steps, ways, squares)
+    whiten = np.linalg.inv(np.linalg.cholesky(kernel))
     basis = whiten @ (steps / squares[..., None])
     information = basis.mT @ basis
     information[:, inputs, inputs] += 1e-12 * information[:, inputs, inputs] + 1e-6
@@ -121,7 +124,19 @@ def fit(
     slope = slopes[shape, rows, :, scale]
     weights = left[shape, rows, :, scale][:, None] @ whiten[shape]
     curvature = 2 * (ways[shape].mT * weights) @ ways[shape]
-    curvature *= shapes.mixing[shape, None] + settings.OWN_CURVATURE * np.eye(n)
+    variances = shapes.mixing[shape, None] + settings.OWN_CURVATURE * np.eye(n)
+    curvature *= variances
+    bent = np.abs(curvature).max(axis=(1, 2)) > settings.SPARSE_BEND * np.abs(slope).max(axis=1)
+    bent &= noise == 0
+    if spare >= settings.SPARSE_SPARE and 1 < n <= settings.MANY_INPUTS and bent.any():
+        own = shape[bent]
+        linear, values = (
+            steps[own] / squares[own, :, None],
+            warped[bent, :, scale[bent]] / squares[own],
+        )
+        slope[bent], curvature[bent] = sparse_fit(
+            ways[own], linear, values, kernel[own], variances[bent]
+        )
     roughness = np.sqrt(variance[shape, rows, scale])
     return Quadratic(
         warps[rows, scale], shapes.plain[shape] * bends, slope, curvature, roughness, spread[shape]
@@ -137,10 +152,10 @@ def _kernel(shapes: Shapes, steps: Array, ways: Array, squares: Array) -> Array:
     kernel += settings.OWN_CURVATURE * alone @ alone.mT
     noise = shapes.noise / squares
     kernel += noise[:, None] * noise[..., None]  # the centre's own, which is in every change
-    rest = 1e-5 * shapes.mixing * far + shapes.kinks**2 / squares + noise**2
+    rest = settings.UNMODELLED * shapes.mixing * far + shapes.kinks**2 / squares + noise**2
     rest += settings.TAIL * (shapes.reach < 1) * far**3
     calls = np.arange(steps.shape[1])
-    kernel[:, calls, calls] += rest + 1e-10 * kernel[:, calls, calls]
+    kernel[:, calls, calls] += rest + settings.KERNEL_FLOOR * kernel[:, calls, calls]
     return kernel
 
 

@@ -9,13 +9,14 @@ from lteam.protocol.search.effects import Scope
 
 class Draw(Struct, frozen=True, array_like=True):
     """Values for these inputs: those of `start`, and else at a `share` of the way through their
-    domains, or at random. A `zoom` under 1 shrinks a range that reaches zero toward it.
+    domains, or at random in their `middle`. A `zoom` under 1 shrinks ranges toward zero.
     """
 
     names: tuple[str, ...]
     start: Values = {}
     share: float | None = None
     zoom: float = 1.0
+    middle: float = 1.0
 
 
 class Initiate(Struct, frozen=True, tag="initiate"):

@@ -265,6 +265,15 @@ def test_loop_closes_on_rounded_results(digits):
     assert ending.status == "solved" and ending.design.cost <= 3.21
 
 
+def test_many_values_in_one_agent_reach_their_optimum_in_few_rounds_of_probes(tmp_path):
+    ranges = {f"x{n}": [0.01, 10] for n in range(60)}
+    cost = " + ".join(f"{n + 1} / x{n}" for n in range(60))
+    body = f"dict(cost={cost}, total={' + '.join(ranges)})"
+    ending = one_agent(tmp_path, ranges, body, "limits.total = { max = 60 }").solve().ending
+    optimum = np.sqrt(np.arange(1, 61)).sum() ** 2 / 60
+    assert ending.design.cost == pytest.approx(optimum, rel=5e-3) and ending.calls < 30 * 60
+
+
 def test_defaults_are_the_first_design_tried_even_after_experience(tmp_path):
     toml = """
         parameters = { x = { range = [1, 9], default = 7 }, y = { range = [1, 9], default = 2 } }
