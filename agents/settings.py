@@ -21,6 +21,7 @@ SAME_OFFSET, SAME_OFFSET_SHARE = 2e-8, 1e-6  # a move this short, or this share 
 # Local models
 FIT_CALLS = ((5, 9), (2, 60))  # a fit takes the nearest calls: the least of `a * inputs + b`
 WILD = 1e8  # a response this many times the usual is a model's way of refusing, as with 1e30
+REFUSAL = 1e29  # and one beyond this is never the usual, however many calls give it
 OWN_CURVATURE = 3.0  # how much likelier an input is to bend a response alone than with another
 POLE_PRIORS = (0.0, 0.1, 0.2)  # the evidence that each of a response's three usual scales needs
 # A margin such as `strength - stress` has its pole at a value that no one declared. These are

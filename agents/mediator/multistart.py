@@ -79,7 +79,8 @@ class Multistart:
         """One descent; None if the models fail at its start, and at each that is drawn instead."""
         design = yield start
         for number in range(settings.REDRAWS):
-            design = design or (yield Trial(self.space.draw(self._zoom(number))))
+            if design is None or design.score > settings.REFUSAL:
+                design = (yield Trial(self.space.draw(self._zoom(number)))) or design
         return (yield from self._descend(design, radius)) if design else None
 
     def _descend(self, design: Design, radius: float) -> Path[Descent]:

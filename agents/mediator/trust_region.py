@@ -227,7 +227,7 @@ class Descent:
         if stood_well and not predicted > 0:
             return -1.0  # not even the model favours it, so it is worth no call
         trial: Design | None = yield Trial(model.choices(step.offset), self.design)
-        if trial is None:
+        if trial is None or trial.score > settings.REFUSAL > model.design.score:
             return None
         if trial.score < self.record and model.loops_within_noise(trial):
             trial = yield from close_loops(self.space.search.wiring, trial)

@@ -25,7 +25,7 @@ def fit_local_model(table: CallTable, centre: Call, wanted: Fit) -> LocalModel:
         for rows in (table.inputs[good], table.failed[bad])
     )
     changes = table.responses[good] - base
-    usual = np.abs(base) + np.median(np.abs(changes), axis=0)
+    usual = np.abs(base) + np.median(np.abs(changes) * (np.abs(changes) < settings.REFUSAL), axis=0)
     wild = ((np.abs(changes) > settings.WILD * usual) & (usual > 0)).any(axis=1)
     failed = np.vstack([failed, offsets[wild]])
     tame = ~wild & (np.abs(offsets) < settings.WILD).all(axis=1)

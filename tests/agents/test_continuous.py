@@ -121,9 +121,9 @@ def test_story_leads_from_a_first_design_to_the_best():
 
 
 def test_experience_of_like_problems_saves_calls(tmp_path):
-    team = small(tmp_path, SOFT, SOFT_MODELS)
+    team = small(tmp_path, SOFT, "def a(x, y, need): return dict(cost=x * x + 2**y, total=x + y)")
     calls = [team.solve({"need": 8 + n / 100}, n).ending.calls for n in range(5)]
-    assert calls[-1] <= calls[0] / 2
+    assert calls[-1] < calls[0] / 2
 
 
 def test_equality_is_met_between_parameters_of_very_different_sizes(tmp_path):
