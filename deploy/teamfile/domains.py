@@ -28,12 +28,30 @@ def read_domain(place: str, table: DomainTable, mistakes: Mistakes) -> Domain:
         domain = replace(domain, supply=table.supply)
         if not domain.choices and domain.low == domain.high:
             domain = replace(domain, step=0.0, choices=(domain.nearest(domain.low),))
-    if table.default is not None and not mistakes.under(place):
-        try:
-            domain = replace(domain, default=read_value(table.default, domain))
-        except LteamError as error:
-            mistakes.add(f"{place}.default", str(error))
-    return domain
+    return with_default(place, table, domain, mistakes)
+
+
+def with_default(place: str, table: DomainTable, domain: Domain, mistakes: Mistakes) -> Domain:
+    if table.default is None or mistakes.under(place):
+        return domain
+    try:
+        value = read_value(table.default, domain)
+        # A requirement's range only serves for sampling, but a design must lie in its parameters'.
+        if isinstance(table, ParameterTable) and not domain.choices:
+            value = _within(float(value), domain)
+    except LteamError as error:
+        mistakes.add(f"{place}.default", str(error))
+        return domain
+    return replace(domain, default=value)
+
+
+def _within(number: float, domain: Domain) -> Value:
+    near = domain.nearest(number)
+    if math.isclose(float(near), number):
+        return near
+    if domain.low <= number <= domain.high:
+        raise LteamError(f"{number:.12g} is not one of its steps. Did you mean {near:.12g}?")
+    raise LteamError(f"{number:.12g} is outside its range, {domain.low:g} to {domain.high:g}.")
 
 
 def _domain(table: DomainTable) -> Domain:

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from lteam.deploy.teamfile.catalogs import read_catalog
-from lteam.deploy.teamfile.domains import read_domain
+from lteam.deploy.teamfile.domains import read_domain, with_default
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.paths import locate
 from lteam.deploy.teamfile.schema import ParameterTable, TeamFile
@@ -47,9 +47,10 @@ class Vocabulary:
 
     def domain(self, name: str) -> Domain | None:
         """Of a parameter."""
-        if self.is_catalog(name):
-            return Domain(choices=tuple(self.rows(name)) or ("",), catalog=True)
-        return self.parameters.get(name)
+        if not self.is_catalog(name):
+            return self.parameters.get(name)
+        rows = Domain(choices=tuple(self.rows(name)) or ("",), catalog=True)
+        return with_default(f"parameters.{name}", self.file.parameters[name], rows, self.mistakes)
 
     def rows(self, name: str) -> dict[str, Values]:
         if name not in self._rows:
@@ -88,8 +89,10 @@ class Vocabulary:
                 if name in self.file.requirements:
                     raise LteamError("is also a requirement. Keep it in one of the two tables.")
                 bare = ParameterTable(catalog=table.catalog, sheet=table.sheet, text=table.text)
-                if table.catalog and table != bare:
-                    raise LteamError("has a `catalog`, so it takes only `sheet` and `text`.")
+                if table.catalog and replace(table, default=None) != bare:
+                    raise LteamError(
+                        "has a `catalog`, so it takes only `sheet`, `text` and `default`."
+                    )
                 if not table.catalog and (table.sheet or table.text):
                     raise LteamError("has no `catalog`, so it takes no `sheet` or `text`.")
         if "id" in self.file.requirements:
