@@ -5,8 +5,8 @@ import pytest
 from catalogue_teams import payload
 from memory import MemoryTeam
 from msgspec.structs import replace
+from shelf_team import SHELF, SHELF_FILES, shelf
 from team_files import make_team
-from test_discrete import SHELF, SHELF_FILES, shelf
 
 from lteam.orgmanager.experience import CAPACITY, Experience
 from lteam.protocol.problem.problems import Problem
