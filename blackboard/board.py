@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from lteam.blackboard.clients import Clients
+from lteam.blackboard.designs import DesignProblem
 from lteam.blackboard.problems import Decision
 from lteam.blackboard.roster import Origin, Roster
 from lteam.blackboard.state import BoardState, Slot
@@ -53,7 +54,7 @@ class Board:
             case m.Hello():
                 self._hello(origin, message)
             case m.Inquire() if not origin.guest:
-                self.outbox.append((origin, self._overview(message.number)))
+                self.outbox.append((origin, self._overview(message)))
             case m.Shutdown() if not origin.guest:
                 self.stopping = True
                 self.outbox += [(peer, m.Goodbye()) for peer in (origin, *self.roster.names)]
@@ -255,20 +256,21 @@ class Board:
     def _pulse(self) -> m.Pulse:
         return m.Pulse(list(self.state.slots), self.state.problems)
 
-    def _overview(self, number: int) -> m.Overview:
+    def _standing(self, slot: Slot, detailed: bool) -> m.Standing:
+        own, problem = slot.submitted, slot.problem
+        ending = self._timed(slot, self._ending(slot, "it was interrupted")) if slot.began else None
+        standing = m.Standing(own.problem, own.run, own.spec.id, ending)
+        if not detailed or not isinstance(problem, DesignProblem):
+            return standing
+        designs, constraints = problem.open.designs(), problem.open.constraints()
+        return replace(standing, designs=designs, constraints=constraints)
+
+    def _overview(self, inquiry: m.Inquire) -> m.Overview:
         state, roster = self.state, self.roster
-        standings = [
-            m.Standing(
-                problem,
-                slot.submitted.run,
-                slot.submitted.spec.id,
-                self._timed(slot, self._ending(slot, "it was interrupted")) if slot.began else None,
-            )
-            for problem, slot in state.slots.items()
-        ]
+        standings = [self._standing(slot, inquiry.detailed) for slot in state.slots.values()]
         finished = state.problems - len(state.slots)
         return m.Overview(
-            number,
+            inquiry.number,
             state.seq,
             state.last_run,
             finished,

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from lteam.blackboard.ledger import Ledger, confirms, still_hold
+from lteam.blackboard.open_designs import OpenDesigns
 from lteam.blackboard.problems import Decision, OpenProblem
 from lteam.blackboard.roster import Roster
 from lteam.blackboard.routing import Router
@@ -74,6 +75,8 @@ class DesignProblem(OpenProblem):
         self.best: Design | None = None
         self.granted: dict[int, Budgets] = {}  # to each plan so far, by its digest
         self.search = SEARCH  # that made the logged plans
+        self.open = OpenDesigns()
+        self.warning = ""
         self.history = History()
         self.jobs = 0
         # The cycle in hand:
@@ -98,7 +101,7 @@ class DesignProblem(OpenProblem):
                 self.ledgers[part] = earlier.ledgers[part]
         kept = all(self.ledgers[part] is earlier.ledgers.get(part) for part in self.parts)
         if kept and self.began.same_team(earlier.began):
-            self.best, self.granted = earlier.best, earlier.granted
+            self.best, self.granted, self.open = earlier.best, earlier.granted, earlier.open
         self._begin_search()
         self.resume()
 
@@ -120,6 +123,7 @@ class DesignProblem(OpenProblem):
                 self._plan(record)
             case Noted():
                 self.noted, self.best = record.cycle, self._best_with(record.notes)
+                self.open.fold(record.notes)
             case Advised():
                 team = self.began.team_spec, self.began.declarations
                 self.opening = Opening(self.problem, *team, record.advice)
@@ -322,6 +326,7 @@ class DesignProblem(OpenProblem):
 
     def _begin_search(self) -> None:
         self._drop_cycle()
+        self.open = self.open.successor()
         self.cycles: list[Cycle] = []  # the finished ones
         self.noted = -1  # the last cycle whose notes are logged
         self._logged_bytes = 0.0  # of findings
@@ -339,10 +344,11 @@ class DesignProblem(OpenProblem):
             for live in self.routers[part].settled.values():
                 self.ledgers[part].keep(live)
         if record.void:
-            self.best, self.granted = None, {}
+            self.best, self.granted, self.open = None, {}, OpenDesigns()
         if record.unadvised and self.opening:
             advice = PostedAdvice(self.opening.advice.policies)
             self.opening = replace(self.opening, advice=advice)
+            self.warning = f"{record.reason}. It began again without what had been learned"
         self._begin_search()
 
     def _drop_cycle(self) -> None:
@@ -390,7 +396,8 @@ class DesignProblem(OpenProblem):
         elif best is None and faults:
             status, reason = "failed", "no design got through every model without a failed call"
         calls = sum(ledger.tries for ledger in ledgers)
-        return Ending(status, reason, best, (), calls, faults, len(self.cycles), stopped=stopped)
+        ending = Ending(status, reason, best, (), calls, faults, len(self.cycles), stopped=stopped)
+        return replace(ending, warning=self.warning)
 
     # Calls that are assigned one by one.
 

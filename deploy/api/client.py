@@ -60,9 +60,9 @@ class Client(Solver):
     def team_spec(self) -> TeamSpec:
         return self._once(lambda overview: overview.team_spec)
 
-    def overview(self) -> Overview:
-        """How things stand on the board, now."""
-        self._protocol.inquire()
+    def overview(self, detailed: bool = False) -> Overview:
+        """How things stand on the board, now; if `detailed`, with open designs and constraints."""
+        self._protocol.inquire(detailed)
         self._wait(lambda: self._protocol.informed)
         assert self._protocol.overview is not None
         return self._protocol.overview
@@ -88,7 +88,7 @@ class Client(Solver):
                 while not batch.done:
                     for submit in batch.submissions():
                         protocol.write(submit)
-                    yield from batch.ready()
+                    yield from map(_warned, batch.ready())
                     if not batch.done:
                         self._wait(lambda: bool(protocol.entries), check_workspace, self._report)
                         self._fold(batch)
@@ -172,3 +172,9 @@ class Client(Solver):
         elif absent != self._named and now > self._quiet_since + QUIET_WAIT:
             self._quiet_since, self._named = now, absent
             log.warning("Waiting for %s.", ", ".join(absent))
+
+
+def _warned(result: Result) -> Result:
+    if result.warning:
+        log.warning("In problem %r, %s.", result.id, result.warning)
+    return result

@@ -31,7 +31,7 @@ class ClientProtocol(Peer):
         self.follower: Follower | None = None
         self.entries: deque[Entry] = deque()
         self.overview: Overview | None = None
-        self.inquiries = 0
+        self.inquiry = Inquire(0)  # the latest; 0 stands for none
         self.dismissed = False
 
     def write(self, change: Change) -> None:
@@ -45,14 +45,14 @@ class ClientProtocol(Peer):
         self.follower = None if after is None else Follower(after, Level.RESULTS)
         self.outbox += [self.follower.request()] if self.follower else []
 
-    def inquire(self) -> None:
-        self.inquiries += 1
-        self.outbox.append(Inquire(self.inquiries))
+    def inquire(self, detailed: bool = False) -> None:
+        self.inquiry = Inquire(self.inquiry.number + 1, detailed)
+        self.outbox.append(self.inquiry)
 
     @property
     def informed(self) -> bool:
         """Whether `overview` answers the latest inquiry."""
-        return self.overview is not None and self.overview.number == self.inquiries
+        return self.overview is not None and self.overview.number == self.inquiry.number
 
     def receive(self, message: FromBoard) -> None:
         match message:
@@ -65,7 +65,7 @@ class ClientProtocol(Peer):
             case Entries() if self.follower and (new := self.follower.take(message)) is not None:
                 self.entries += new
                 self.outbox.append(self.follower.request())
-            case Overview() if message.number == self.inquiries:
+            case Overview() if message.number == self.inquiry.number:
                 self.overview = message
             case Refused(reason):
                 raise LteamError(reason)
@@ -77,4 +77,4 @@ class ClientProtocol(Peer):
             self.due = now + _RETRY
             self.outbox += [self.writes[0]] if self.writes else []
             self.outbox += [self.follower.request()] if self.follower else []
-            self.outbox += [Inquire(self.inquiries)] if self.inquiries and not self.informed else []
+            self.outbox += [self.inquiry] if self.inquiry.number and not self.informed else []

@@ -81,9 +81,9 @@ class Cluster(Client):
     def team_spec(self) -> TeamSpec:
         return self.team.team_spec
 
-    def overview(self) -> Overview:
+    def overview(self, detailed: bool = False) -> Overview:
         self.start()
-        return super().overview()
+        return super().overview(detailed)
 
     def resume(self, problems: Sequence[Problem] = ()) -> Generator[Result, None, None]:
         """All results of the workspace's last run, solving only what it had not finished.

@@ -49,6 +49,11 @@ class Result:
         return self.ending.reason
 
     @property
+    def warning(self) -> str:
+        """A fault of lteam's own that the search got over, if there was one."""
+        return self.ending.warning
+
+    @property
     def stopped(self) -> Stopped:
         """`reason`, as a code."""
         return "interrupted" if self.cancelled else self.ending.stopped
@@ -133,6 +138,8 @@ class Result:
         names += ["assignments"] if self.has_goals else found
         names += ["calls", "failures", "cycles", "seconds"]
         line = {name: getattr(self, name) for name in names}
+        if self.warning:
+            line["warning"] = self.warning
         if not self.solved:
             line["reason"] = self.reason
         if not self.solved and self.ending.design:

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import click
 from msgspec import to_builtins
+from msgspec.structs import asdict
 
 from lteam.deploy.api.client import Client
 from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option, say
+from lteam.deploy.reports.wording import counted
 from lteam.deploy.teamfile.team import load_team
+from lteam.protocol.log.notes import Bound, Constraint
 from lteam.protocol.wire.messages import LEASE, Standing
 
 
@@ -38,7 +41,7 @@ def status(team: str | None, dir: Path | None, as_json: bool) -> None:
         say('{"up": false}' if as_json else f"No cluster is up in {workspace}.")
         sys.exit(1)
     with Client(workspace.path) as client:
-        now = client.overview()
+        now = client.overview(detailed=True)
     name, problems = now.team_spec and now.team_spec.name, list(map(_describe, now.problems))
     if as_json:
         state = {"up": True, "team": name, "members": to_builtins(now.members)}
@@ -49,9 +52,12 @@ def status(team: str | None, dir: Path | None, as_json: bool) -> None:
     for member in now.members:
         where = f"pid {member.pid}" if member.pid else "remote"
         lines.append(f"  {member.name:{width}}  {where if member.present else 'absent'}")
-    for one in problems:
+    for standing, one in zip(now.problems, problems, strict=True):
         best = "" if one["cost"] is None else f", best cost {one['cost']:,.6g}"
         lines.append(f"  problem {one['id']}: {one['state']}, {one['calls']:,} calls{best}")
+        if standing.designs or standing.constraints:
+            designs = counted(len(standing.designs), "open design")
+            lines.append(f"    {designs}, {counted(len(standing.constraints), 'constraint')}")
     say("\n".join(lines))
 
 
@@ -78,4 +84,12 @@ def _describe(standing: Standing) -> dict[str, object]:
         "state": "running" if ending else "waiting",
         "calls": ending.calls if ending else 0,
         "cost": best.cost if best else None,
+        "designs": to_builtins(standing.designs),
+        "constraints": list(map(_constraint, standing.constraints)),
     }
+
+
+def _constraint(posted: Constraint | Bound) -> dict[str, object]:
+    """With every field, which the log leaves out where it has its default."""
+    fields = {"kind": "bound"} | asdict(posted)
+    return {name: value for name, value in fields.items() if name != "withdrawn"}

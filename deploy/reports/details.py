@@ -8,17 +8,17 @@ from msgspec import Struct
 from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Table
-from lteam.deploy.reports.story import Narrator, StoryEvent, goal_events, setbacks, story_of
+from lteam.deploy.reports.narration import Narrator, StoryEvent
+from lteam.deploy.reports.story import goal_events, setbacks, story_of
 from lteam.deploy.reports.wording import attained, counted, objective
-from lteam.protocol.log.notes import Bound, Concession, Move
+from lteam.protocol.log.notes import Bound, Concession, Move, Note
 
 T = TypeVar("T")
 
-_MOST_OF_STORY = 150  # notes; the last are kept
+_MOST_OF_STORY = 150  # events; the last are kept
 _MOST_BESIDE = 60  # notes on other designs
 _MOST_DEEDS = 200
 _MOST_POINTS = 100
-_MOST_VALUES = 6  # that are listed for a move
 
 
 class Margin(Struct, array_like=True):
@@ -43,7 +43,8 @@ class Detail(Struct, omit_defaults=True):
 
 def detail(account: Account, runs: Mapping[str, int]) -> Detail:
     result, team = account.result, account.result.team
-    said: list[Block] = [explanation.verdict(result), *limits.findings(result)]
+    said: list[Block] = [explanation.verdict(result), *explanation.warnings(result)]
+    said += limits.findings(result)
     said += explanation.failures(result.ending.faults, result.team_files, result.has_goals)
     found = Detail(explanation.title(result, runs), result.status, said)
     if team is None:
@@ -77,13 +78,22 @@ def detail(account: Account, runs: Mapping[str, int]) -> Detail:
 
 
 def _negotiation(account: Account) -> tuple[list[tuple[StoryEvent, bool]], str]:
-    notes, bests = account.notes, account.bests
-    story = set(story_of(account, bests[-1].number)[-_MOST_OF_STORY:] if bests else ())
-    told = [n for n, note in enumerate(notes) if isinstance(note, Move | Bound | Concession)]
-    shown = sorted([*story, *_spread([n for n in told if n not in story], _MOST_BESIDE)])
-    narrator = Narrator(account, _MOST_VALUES)
-    events = [(event, n in story) for n in shown for event in narrator.events(notes[n])]
-    return events, _left_out(len(told) - len(shown))
+    notes, bests, narrator = account.notes, account.bests, Narrator(account, terse=True)
+    places = story_of(account, bests[-1].number) if bests else []
+    story, told = list(narrator.story(places)), set(places)
+    others = [n for n, note in enumerate(notes) if n not in told and _is_step(note)]
+    beside = _spread(others, _MOST_BESIDE)
+    events = [(n, event, True) for n, event in story[-_MOST_OF_STORY:]]
+    left_out = len(story) - len(events) + len(others) - len(beside)
+    events += [(n, event, False) for n in beside for event in narrator.events(n)]
+    return [one[1:] for one in sorted(events, key=lambda one: one[0])], _left_out(left_out)
+
+
+def _is_step(note: Note) -> bool:
+    """Beside the story, the rounds of critiques and of local models would crowd out the rest."""
+    if isinstance(note, Move):
+        return note.role != "critique" or bool(note.situation)
+    return isinstance(note, Bound | Concession)
 
 
 def _assignments(account: Account) -> tuple[list[tuple[StoryEvent, bool]], str]:

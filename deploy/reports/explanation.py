@@ -37,6 +37,7 @@ def summary(result: Result) -> Iterator[Block]:
 def explanation(result: Result) -> Iterator[Block]:
     yield Heading(title(result))
     yield verdict(result)
+    yield from warnings(result)
     yield from findings(result)
     if result.ending.assignments:
         yield assignments_table(result, by_parameters=True)
@@ -92,6 +93,10 @@ def verdict(result: Result) -> str:
     ended = f"{lead} {result.reason.rstrip('.')}" if result.reason else ""
     unfinished = " The search is unfinished." * (result.unfinished and not result.has_goals)
     return f"{said}, after {spent} and {result.seconds:.2f} s{ended}.{unfinished}"
+
+
+def warnings(result: Result) -> list[str]:
+    return [f"Warning: {result.warning}."] if result.warning else []
 
 
 def effort(calls: int, has_goals: bool) -> str:

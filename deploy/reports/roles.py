@@ -1,18 +1,23 @@
 """What the manager has learned of roles, as tables for a terminal."""
 
 from collections.abc import Mapping, Sequence
-from typing import get_args
 
 from lteam.deploy.reports.blocks import Block, Heading, Table
+from lteam.deploy.reports.wording import percent
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.search.advice import Rating, Situation
 from lteam.protocol.search.negotiation import best_role, worth
 
 TURNS = (
-    "In a turn, one part initiates a new design or revises a good one, and the team follows. It "
-    "gains if it ends with a better design. The search is seeking until a design is acceptable; "
-    "after that the problem is familiar if much the same one has been solved, and else new."
+    "In a turn, one part leads: it initiates a new design or revises a good one, and the team "
+    "follows. A turn pays off if it ends with a better design. Parts whose turns pay off most "
+    "often for their calls are listed first, and get more turns in later problems."
 )
+SITUATIONS: dict[Situation, str] = {
+    "seeking": "Before any design is acceptable",
+    "new": "Improving a design, on a problem unlike those solved before",
+    "familiar": "Improving a design, on a problem much like one solved before",
+}
 LEGEND = (
     "A situation's digits: whether bounds were exchanged in the last 4 cycles; whether quality "
     "thresholds dropped in the last 2; and the phase, which is 1 before any exchange, 2 after it, "
@@ -24,33 +29,34 @@ Organization = dict[str, dict[str, str]]  # each part's role in each situation
 
 def role_blocks(learning: Learning) -> list[Block]:
     ratings = learning.roles.ratings()
-    turns = [rating for rating in ratings if rating.situation in get_args(Situation)]
+    turns = [rating for rating in ratings if rating.situation in SITUATIONS]
     negotiated = [rating for rating in ratings if rating not in turns]
     return _turn_blocks(turns) + _rating_blocks(negotiated) or ["No roles have been rated yet."]
 
 
 def _turn_blocks(ratings: Sequence[Rating]) -> list[Block]:
-    figures = ("gains in 100 turns", "usual gain", "calls a turn", "turns")
+    blocks: list[Block] = [TURNS] if ratings else []
+    for situation, title in SITUATIONS.items():
+        if own := [rating for rating in ratings if rating.situation == situation]:
+            blocks += [Heading(title), _turn_table(own, improving=situation != "seeking")]
+    return blocks
+
+
+def _turn_table(ratings: Sequence[Rating], improving: bool) -> Table:
+    """The first acceptable design improves on none, so such a gain has no size."""
+    figures = ("turns", "paid off", *["mean gain"] * improving, "calls a turn")
     rows = [
         (
-            r.situation,
             r.part,
             r.role,
-            f"{100 * r.probability:.0f}",
-            f"{r.utility:.1f}%" if r.probability and r.situation != "seeking" else "-",
-            f"{r.cost:,.0f}",
             f"{r.visits:,}",
+            f"{r.probability:.0%}",
+            *[percent(r.utility / 100) if r.probability else "-"] * improving,
+            f"{r.cost:,.0f}",
         )
-        for r in sorted(ratings, key=lambda r: (r.situation, -r.probability / (r.cost + 1)))
+        for r in sorted(ratings, key=lambda r: -r.probability / (r.cost + 1))
     ]
-    if not rows:
-        return []
-    header = ("situation", "part", "role", *figures)
-    return [
-        Heading("Who gains most by leading, and in which role"),
-        Table(header, rows, figures),
-        TURNS,
-    ]
+    return Table(("part", "role", *figures), rows, figures)
 
 
 def _rating_blocks(ratings: Sequence[Rating]) -> list[Block]:

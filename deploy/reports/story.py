@@ -2,39 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Literal
-
-from msgspec import Struct
 
 from lteam.deploy.reports.accounts import Account, accounts
 from lteam.deploy.reports.blocks import Block, Table
 from lteam.deploy.reports.explanation import title, verdict
+from lteam.deploy.reports.narration import TEAM, Narrator, StoryEvent
 from lteam.deploy.reports.selection import Selection
 from lteam.deploy.reports.terminal import print_blocks
-from lteam.deploy.reports.wording import listing, number, quantity, scored, units_of
+from lteam.deploy.reports.wording import listing
 from lteam.protocol.errors import LteamError
 from lteam.protocol.goals.assignments import Abandoned, Assigned, Outcome, Withdrawn
-from lteam.protocol.log.notes import Bound, Concession, Move, Note, Objection
+from lteam.protocol.log.notes import Bound, Concession, Constraint, Move
 from lteam.protocol.log.records import Entry
-
-Kind = Literal[
-    "partial", "accepted", "rejected", "objection", "bound", "concession",  # of designs
-    "achieved", "failed", "suspension", "withdrawn",  # of goals
-]  # fmt: skip
-
-_MOVE_VERBS = {
-    "initiate": "proposes",
-    "extend": "adds",
-    "critique": "reviews it",
-    "revise": "revises",
-}
-
-
-class StoryEvent(Struct, frozen=True, array_like=True):
-    number: int | None  # of the design, or of the assignment
-    who: str
-    kind: Kind
-    text: str
 
 
 def tell(entries: Iterable[Entry], wanted: Selection, design: str) -> None:
@@ -54,9 +33,8 @@ def _story(account: Account, design: str) -> Iterator[Block]:
     if result.has_goals:
         events, header = list(goal_events(account)), "job"
     else:
-        narrator, header = Narrator(account), "design"
-        places = story_of(account, _numbered(account, design))
-        events = [event for place in places for event in narrator.events(account.notes[place])]
+        places, header = story_of(account, _numbered(account, design)), "design"
+        events = [event for _, event in Narrator(account).story(places)]
     yield title(result)
     yield events_table(events, header)
     yield verdict(result)
@@ -99,13 +77,17 @@ def story_of(account: Account, design: int) -> list[int]:
         lineage.add(ancestor)
     end = max((place for place, move in moves.items() if move.design == design), default=0)
     is_best = bool(account.bests) and account.bests[-1].number == design
-    places, ours = [], False
+    places, ours, posted = [], False, set()
     standing: dict[tuple[str, ...], int] = {}  # of what other designs led to, only the last word
     for place, note in enumerate(notes):
         if isinstance(note, Move):
             ours = note.design in lineage
         if isinstance(note, Move | Bound) and ours:
             places.append(place)
+        elif isinstance(note, Constraint) and note.design in lineage and note not in posted:
+            # A part posts again after each call. What it posts on an ancestor later is no cause.
+            posted.add(note)
+            places += [place] * (place < end or note.design == design)
         elif isinstance(note, Bound) and note.design is None and place < end:
             key = note.part, note.parameter, note.sense
             standing[key] = place
@@ -114,63 +96,6 @@ def story_of(account: Account, design: int) -> list[int]:
         elif isinstance(note, Concession) and (is_best or place < end):
             standing[note.part, note.limit] = place
     return sorted([*places, *standing.values()])
-
-
-class Narrator:
-    """Puts the notes of one design problem into words."""
-
-    def __init__(self, account: Account, most_values: int | None = None) -> None:
-        self.team = account.result.team
-        self.units = units_of(self.team)
-        self.most_values = most_values
-
-    def events(self, note: Note) -> Iterator[StoryEvent]:
-        if isinstance(note, Move):
-            yield StoryEvent(note.design, note.part, note.state, self._move(note))
-            for objection in note.objections:
-                yield StoryEvent(note.design, objection.part, "objection", _objection(objection))
-        elif isinstance(note, Bound):
-            yield StoryEvent(None, note.part, "bound", self._bound(note))
-        elif isinstance(note, Concession):
-            what = f"relaxes {note.limit}" if note.limit else "eases its quality threshold"
-            yield StoryEvent(None, note.part, "concession", f"{what} to {number(note.bound)}")
-
-    def _move(self, move: Move) -> str:
-        assert self.team is not None
-        said = _MOVE_VERBS[move.role]
-        if move.role == "revise":
-            said = "proposes" if move.parent is None else f"revises design {move.parent}:"
-        elif move.parent is not None:
-            said = f"branches from design {move.parent}, and {said}"
-        shown = dict(list(move.values.items())[: self.most_values])
-        said = f"{said} {listing(shown, self.units)}" if shown else said.rstrip(":")
-        if len(shown) < len(move.values):
-            said += f" and {len(move.values) - len(shown)} more"
-        if move.role == "extend" and not shown:
-            said = said.removesuffix("adds") + "has nothing to add"
-        if move.state == "accepted" and move.score is not None:
-            return f"{said}; all limits are met, at {scored(self.team.team_spec, move.score)}"
-        return f"{said}; rejected" if move.state == "rejected" else said
-
-    def _bound(self, bound: Bound) -> str:
-        sense = "at least" if bound.sense == "min" else "at most"
-        value = quantity(bound.value, self.units.get(bound.parameter, ""))
-        clause = f"{bound.parameter} {sense} {value}"
-        if bound.withdrawn:
-            return f"withdraws its bound, {clause}"
-        scope = "" if bound.design is None else f" in design {bound.design}"
-        source = "a declared limit" if bound.declared else "inferred from its calls"
-        return f"asks for {clause}{scope} ({source})"
-
-
-def _objection(objection: Objection) -> str:
-    value, bound = number(objection.value), number(objection.bound)
-    if objection.limit == "quality threshold":
-        return f"holds out for better: its share is {value}, and its threshold {bound}"
-    if objection.limit == "best score":
-        return f"gives up: it would score {value} at best, and another design has {bound}"
-    side = "above" if objection.value > objection.bound else "below"
-    return f"objects: {objection.limit} is {value}, {side} its limit of {bound}"
 
 
 def goal_events(account: Account) -> Iterator[StoryEvent]:
@@ -196,7 +121,7 @@ def goal_events(account: Account) -> Iterator[StoryEvent]:
             case Withdrawn() if job := running.get(deed.job):
                 yield StoryEvent(job.job, job.agent, "withdrawn", f"is relieved of {_job(job)}")
             case Abandoned():
-                yield StoryEvent(None, "(team)", "failed", f"gives up: {deed.reason}")
+                yield StoryEvent(None, TEAM, "failed", f"gives up: {deed.reason}")
 
 
 def setbacks(account: Account) -> Table | None:

@@ -99,6 +99,7 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     cycles: int = 0
     seconds: float = 0.0
     stopped: Stopped = "converged"  # unless it is given, it follows from `reason`
+    warning: str = ""  # a fault of ours that the search got over
 
     def __post_init__(self) -> None:
         if self.stopped == "converged":

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from lteam.protocol.goals.assignments import Dropped, Play, Played, Ranked
-from lteam.protocol.log.notes import Note
+from lteam.protocol.log.notes import Bound, Constraint, Note
 from lteam.protocol.log.records import Level, PostedAdvice, Run
-from lteam.protocol.problem.declarations import Call, Declaration, Point
+from lteam.protocol.problem.declarations import Call, Declaration, DesignRole, Point
+from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.problems import Ending, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 
@@ -191,6 +192,7 @@ class Follow(Struct, frozen=True, tag="follow"):
 
 class Inquire(Struct, frozen=True, tag="inquire"):
     number: int = 0  # comes back in the `Overview`
+    detailed: bool = False  # with each problem's open designs and constraints
 
 
 class Shutdown(Struct, frozen=True, tag="shutdown"):
@@ -249,6 +251,17 @@ class Presence(Struct, frozen=True):
     pid: int = 0  # 0 if it is on another host or has never joined
 
 
+class OpenDesign(Struct, frozen=True):
+    """A design that the team is working on, as its last move left it."""
+
+    number: int
+    values: Values  # chosen, assumed or produced so far
+    score: float | None
+    state: str
+    part: str  # who made that move
+    role: DesignRole
+
+
 class Standing(Struct, frozen=True):
     """An unfinished problem."""
 
@@ -256,6 +269,8 @@ class Standing(Struct, frozen=True):
     run: str
     id: str
     ending: Ending | None  # if it were stopped now; None until it begins
+    designs: list[OpenDesign] = []
+    constraints: list[Constraint | Bound] = []
 
 
 class Overview(Struct, frozen=True, tag="overview"):

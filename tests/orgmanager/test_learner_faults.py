@@ -11,8 +11,9 @@ from small_teams import errands, frame
 from storms import knowledge, some_problems
 
 from lteam.agents.mediator import mediator
-from lteam.deploy import load_team
+from lteam.deploy import load_team, read_results
 from lteam.deploy.replay.check import discrepancies
+from lteam.deploy.reports.explanation import explanation
 from lteam.orgmanager import snapshots
 from lteam.orgmanager.experience import Experience, Precedent
 from lteam.orgmanager.guidance.adviser import Guidance
@@ -68,7 +69,7 @@ def test_a_learner_that_raises_costs_its_lessons_and_no_problem(
     assert "The manager could not" in caplog.text
 
 
-def test_advice_that_breaks_the_search_is_set_aside(tmp_path):
+def test_advice_that_breaks_the_search_is_set_aside_with_a_warning(tmp_path):
     search = mediator.solve
 
     def fragile(view):
@@ -77,8 +78,13 @@ def test_advice_that_breaks_the_search_is_set_aside(tmp_path):
         return search(view)
 
     with mock.patch.object(mediator, "solve", fragile):
-        records = [entry.record for entry in Reader(solve(tmp_path, frame).log)]
+        workspace = solve(tmp_path, frame)
+    records = [entry.record for entry in Reader(workspace.log)]
     assert [one.problem for one in records if isinstance(one, Restarted)] == [2, 3]
+    sound, broken, _ = read_results(workspace.path)
+    assert "warning" not in sound.to_dict()
+    assert "the search broke in 'mediator': OverflowError()" in broken.to_dict()["warning"]
+    assert f"Warning: {broken.warning}." in explanation(broken)
 
 
 def test_a_newer_learner_learns_again_and_does_not_blame_the_log(tmp_path, monkeypatch):

@@ -81,6 +81,11 @@ def design_problem(number, id, load, width, team=None, run="run", stock="oak", f
     ]
 
 
+def with_notes(problem, notes):
+    submitted, began, _, finished = problem
+    return [submitted, began, r.Noted(began.problem, 1, notes), finished]
+
+
 def cut_short(problem, reason="it was interrupted"):
     *before, finished = problem
     return [*before, replace(finished, ending=replace(finished.ending, reason=reason))]

@@ -3,17 +3,21 @@
 const MARKS = {
   objection: "M-4-2.6-2.6-4 0-1.4 2.6-4 4-2.6 1.4 0 4 2.6 2.6 4 0 1.4-2.6 4-4 2.6-1.4 0Z",
   bound: "M0-5.5 5 0 0 5.5-5 0Z",
+  constraint: "M0-5.5 5 0 0 5.5-5 0Z",
+  critique: "M-2.5 0a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0",
   concession: "M-5-4H5L0 5Z",
   suspension: "M-5-4H5L0 5Z",
   failed: "M-4-4H4V4H-4Z",
 };
 const DOT = "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0";
 const MEANINGS = {
-  partial: "adds to a design",
-  accepted: "meets all limits",
+  partial: "chooses values",
+  critique: "reports outputs",
+  accepted: "is acceptable",
   rejected: "is rejected",
   objection: "objects",
   bound: "posts a bound",
+  constraint: "posts a local model",
   concession: "gives way",
   achieved: "achieved",
   failed: "failed",
@@ -90,7 +94,8 @@ function trend(rows, width, choose) {
   );
 }
 
-// A lane for each member. An objection stands in the column of the move that it answers.
+// A lane for each member. An objection stands in the column of the move that it answers, and
+// the critiques of one design share a column.
 function timeline(members, events, width, height) {
   const lanes = [...new Set([...members, ...events.map(({ who }) => who)])];
   const pitch = Math.max(16, Math.min(30, height / lanes.length));
@@ -100,7 +105,8 @@ function timeline(members, events, width, height) {
   const placed = events.map((event, n) => {
     const answers = event.kind === "objection" && event.who !== events[n - 1]?.who;
     const repeats = event.kind === "objection" && events[n - 1]?.kind === "objection";
-    return { ...event, column: answers || repeats ? columns : ++columns };
+    const together = event.kind === "critique" && events[n - 1]?.kind === "critique";
+    return { ...event, column: answers || repeats || together ? columns : ++columns };
   });
   const x = ({ column }) => left + ((column - 0.5) / columns) * (width - left);
   const y = ({ who }) => (lanes.indexOf(who) + 0.5) * pitch;

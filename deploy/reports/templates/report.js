@@ -107,7 +107,7 @@ function showProblem({ title, status, said, objective, curve: points, lanes, ...
     const thread = objective ? "The line leads to the design below; faint marks are on others." : "";
     add(
       course,
-      objective ? "The negotiation, step by step" : "The assignments, in order",
+      objective ? "The search, step by step" : "The assignments, in order",
       timeline(lanes, events, course.clientWidth, 200),
     );
     course.lastChild.append(` ${thread} ${detail.left_out ?? ""}`);

@@ -1,0 +1,198 @@
+"""The notes of a design problem, put into words."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+from typing import Literal, TypeGuard
+
+from msgspec import Struct
+
+from lteam.deploy.reports.accounts import Account
+from lteam.deploy.reports.wording import counted, listing, number, quantity, scored, units_of
+from lteam.protocol.log.notes import Bound, Concession, Constraint, Move, Note, Objection
+from lteam.protocol.problem.parameters import Values
+
+Kind = Literal[
+    "partial", "critique", "accepted", "rejected", "objection",  # of designs
+    "bound", "constraint", "concession",
+    "achieved", "failed", "suspension", "withdrawn",  # of goals
+]  # fmt: skip
+
+TEAM = "(team)"  # who speaks for several parts at once
+
+_IN_FULL = 4  # the last so many designs of a story, and its first. The others are told in brief
+_FEW_VALUES = 6  # that are listed for a move in brief
+_FEW = 3  # objections in brief, and parts in a list
+_MODELS = {
+    "table": "a table of what each single change would do",
+    "quadratic": "a quadratic model that holds near it",
+}
+
+
+class StoryEvent(Struct, frozen=True, array_like=True):
+    number: int | None  # of the design, or of the assignment
+    who: str
+    kind: Kind
+    text: str
+
+
+class Narrator:
+    def __init__(self, account: Account, terse: bool = False) -> None:
+        """If `terse`, no event lists more than a few values."""
+        assert account.result.team is not None
+        self.notes, self.team, self.terse = account.notes, account.result.team, terse
+        self.units = units_of(self.team)
+        self.relaxed = {best.number for best in account.bests if best.design.steps}
+
+    def story(self, places: Sequence[int]) -> Iterator[tuple[int, StoryEvent]]:
+        """The events of the notes at these places, each with the place that it tells of."""
+        moves = (note for place in places if isinstance(note := self.notes[place], Move))
+        brief = set(list(dict.fromkeys(move.design for move in moves))[1:-_IN_FULL])
+        ruled: set[tuple[str, tuple[str, str]]] = set()
+        for _, group in groupby(places, self._round):
+            first, *others = group
+            notes = [self.notes[place] for place in (first, *others)]
+            if posts := [note for note in notes if isinstance(note, Constraint)]:
+                events = _posts(posts, ruled, posts[0].design in brief)
+            elif critiques := [note for note in notes if _is_critique(note)]:
+                events = self._critiques(critiques, critiques[0].design in brief)
+            else:
+                events = self.events(first, getattr(notes[0], "design", None) in brief)
+            yield from ((first, event) for event in events)
+
+    def events(self, place: int, brief: bool = False) -> Iterator[StoryEvent]:
+        """Those of one note, told by itself."""
+        match note := self.notes[place]:
+            case Move():
+                said = self._move(note, self._before(place, note), brief)
+                yield from self._judged(note.part, said, note, brief)
+            case Bound():
+                yield StoryEvent(None, note.part, "bound", self._bound(note))
+            case Concession():
+                what = f"relaxes {note.limit}" if note.limit else "eases its quality threshold"
+                yield StoryEvent(None, note.part, "concession", f"{what} to {number(note.bound)}")
+
+    def _round(self, place: int) -> object:
+        """The parts critique a design all in one round, and post their models of it in another."""
+        note = self.notes[place]
+        if isinstance(note, Constraint) or _is_critique(note):
+            return type(note), note.design
+        return place
+
+    def _before(self, place: int, move: Move) -> list[Move]:
+        """The moves on the same design that lead up to this one, the latest first."""
+        found = []
+        for earlier in (self.notes[n] for n in reversed(range(place))):
+            if not isinstance(earlier, Move) or earlier.design != move.design:
+                break
+            found.append(earlier)
+        return found
+
+    def _move(self, move: Move, before: Sequence[Move], brief: bool) -> str:
+        values = self._listing(move.values, brief)
+        if move.role == "revise":
+            return self._revision(move, before, brief)
+        if move.role == "critique":
+            said = f"finds {values}" if values else "checks it"
+        elif move.role == "initiate":
+            said = f"{'fills in' if before else 'proposes'} {values}".rstrip()
+        elif _chooses_again(move, before):
+            said = f"misses a limit, and chooses again: {values}"
+        else:
+            said = f"adds {values}" if values else "has nothing to add"
+        return said if move.parent is None else f"branches from design {move.parent}, and {said}"
+
+    def _revision(self, move: Move, before: Sequence[Move], brief: bool) -> str:
+        if before and move.values:
+            barred = {name for earlier in before for name in earlier.barred}
+            new = {name: value for name, value in move.values.items() if name in barred}
+            rest = {name: value for name, value in move.values.items() if name not in barred}
+            clauses = {"replaces that with": new, "follows with": rest}
+            return ", and ".join(f"{w} {self._listing(v, brief)}" for w, v in clauses.items() if v)
+        said = [self._listing(move.values, brief)] if move.values else []
+        said += [f"gives up {self._listing(move.barred, brief)}"] if move.barred else []
+        lead = "proposes" if move.parent is None else f"revises design {move.parent}:"
+        return f"{lead} {', and '.join(said)}" if said else lead.rstrip(":")
+
+    def _critiques(self, moves: Sequence[Move], brief: bool) -> Iterator[StoryEvent]:
+        """The verdict is logged with the last critique, but is that of all parts."""
+        for move in moves:
+            if move.values and not brief:
+                said = f"finds {self._listing(move.values, brief)}"
+                yield StoryEvent(move.design, move.part, "critique", said)
+        parts = [move.part for move in moves]
+        yield from self._judged(TEAM, f"checked by {_some(parts)}", moves[-1], brief)
+
+    def _judged(self, who: str, said: str, move: Move, brief: bool) -> Iterator[StoryEvent]:
+        if move.state == "accepted" and move.score is not None:
+            # A negotiation posts its concessions before it uses them, and the search only after.
+            met = "acceptable" if _is_critique(move) else "all limits are met"
+            met = "acceptable with limits relaxed" if move.design in self.relaxed else met
+            said += f"; {met}, at {scored(self.team.team_spec, move.score)}"
+        elif move.state == "rejected":
+            said += "; rejected"
+        shown = move.objections[: _FEW if brief or self.terse else None]
+        if len(shown) < len(move.objections):
+            said += f", with {counted(len(move.objections), 'objection')}, among them"
+        yield StoryEvent(move.design, who, move.state, said)
+        for objection in shown:
+            yield StoryEvent(move.design, objection.part, "objection", _objection(objection))
+
+    def _listing(self, values: Values, brief: bool) -> str:
+        shown = dict(islice(values.items(), _FEW_VALUES if brief or self.terse else None))
+        more = len(values) - len(shown)
+        return listing(shown, self.units) + f" and {more} more" * bool(more)
+
+    def _bound(self, bound: Bound) -> str:
+        sense = "at least" if bound.sense == "min" else "at most"
+        value = quantity(bound.value, self.units.get(bound.parameter, ""))
+        clause = f"{bound.parameter} {sense} {value}"
+        if bound.withdrawn:
+            return f"withdraws its bound, {clause}"
+        scope = "" if bound.design is None else f" in design {bound.design}"
+        source = "a declared limit" if bound.declared else "inferred from its calls"
+        return f"asks for {clause}{scope} ({source})"
+
+
+def _objection(objection: Objection) -> str:
+    value, bound = number(objection.value), number(objection.bound)
+    if objection.limit == "quality threshold":
+        return f"holds out for better: its share is {value}, and its threshold {bound}"
+    if objection.limit == "best score":
+        return f"gives up: it would score {value} at best, and another design has {bound}"
+    side = "above" if objection.value > objection.bound else "below"
+    return f"objects: {objection.limit} is {value}, {side} its limit of {bound}"
+
+
+def _is_critique(note: Note) -> TypeGuard[Move]:
+    """One of a round of them. In a negotiation, whose moves have situations, each stands alone."""
+    return isinstance(note, Move) and note.role == "critique" and not note.situation
+
+
+def _chooses_again(move: Move, before: Sequence[Move]) -> bool:
+    """Whether an extension changes values that the design had from its parent or a first pick."""
+    changes = (one.role == "revise" or one.values.keys() & move.values.keys() for one in before)
+    return not move.situation and any(changes)
+
+
+def _posts(
+    posts: Sequence[Constraint], ruled: set[tuple[str, tuple[str, str]]], brief: bool
+) -> Iterator[StoryEvent]:
+    """A line for all the local models of a kind, and one for each part's rules that are news."""
+    design = posts[0].design
+    for kind in () if brief else dict.fromkeys(post.kind for post in posts):
+        parts = list(dict.fromkeys(post.part for post in posts if post.kind == kind))
+        model = _MODELS.get(kind, "a local model")
+        if len(parts) == 1:
+            yield StoryEvent(design, parts[0], "constraint", f"posts {model}")
+        else:
+            yield StoryEvent(design, TEAM, "constraint", f"{_some(parts)} each post {model}")
+    for post in posts:
+        if new := [pair for pair in post.rules if (post.part, pair) not in ruled]:
+            ruled.update((post.part, pair) for pair in new)
+            said = _some([f"{one} must suit {other}" for one, other in new])
+            yield StoryEvent(design, post.part, "constraint", f"infers from its calls that {said}")
+
+
+def _some(names: Sequence[str]) -> str:
+    *most, last = names if len(names) <= _FEW + 1 else [*names[:_FEW], f"{len(names) - _FEW} more"]
+    return f"{', '.join(most)} and {last}" if most else last
