@@ -101,6 +101,7 @@ MILP_NODES = 200  # unlike a limit on time, it gives the same answer on every ru
 
 # The trust region
 COLD_RADIUS, WARM_RADIUS = 0.3, 0.2  # at first, from a random start and from a good design
+SIZES_RADIUS = 0.5  # of a first descent that must reach other sizes
 RESTART_RADIUS = 0.8  # of a later random start, which has the earlier calls to go by
 LEAST_RADIUS = 1e-7
 LEAST_BENT_STEP = 1e-3  # a shorter step cannot go wrong by the bends of the model

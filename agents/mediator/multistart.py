@@ -53,7 +53,8 @@ class Multistart:
                 count = min(count, least - begun)
             given, waiting = waiting[:count], waiting[count:]
             led = yield from self._open(range(begun, begun + count), given)
-            radius = settings.RESTART_RADIUS if begun else settings.COLD_RADIUS
+            first = settings.SIZES_RADIUS if self.space.discrete else settings.COLD_RADIUS
+            radius = settings.RESTART_RADIUS if begun else first
             paths = [
                 self.explore(trial, settings.WARM_RADIUS if n < len(given) else radius)
                 for n, (_, trial) in enumerate(led)
