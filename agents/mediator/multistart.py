@@ -183,7 +183,10 @@ class Multistart:
             if not math.isclose(end, last, rel_tol=settings.SAME_SCORE, abs_tol=1e-6):
                 optima, last = optima + 1, end
         # Boender and Rinnooy Kan's estimate of the share of starts that lead to an unseen optimum.
-        unseen = optima * (optima + 1) / (begun * (begun - 1))
+        # Among several optima, a start that the model alone sent to a known one is no evidence.
+        guessed = 0 if self.space.discrete else sum(it.guessed for it in self.ended)
+        count = max(begun - guessed, 2)
+        unseen = optima * (optima + 1) / (count * (count - 1))
         patient = begun - gained < self._least() * settings.START_PATIENCE / settings.LEAST_STARTS
         return optima == 1 or unseen < settings.UNSEEN_SHARE or not patient
 

@@ -34,6 +34,11 @@ class Descent:
         return self.best.score if self.best else math.inf
 
     @property
+    def guessed(self) -> bool:
+        """Whether it joined another before any acceptable design bore the model out."""
+        return self.joined is not None and self.best is None
+
+    @property
     def zoomed(self) -> bool:
         """Whether it stands on a scale far below that of some range."""
         space = self.space
