@@ -193,23 +193,25 @@ SHORTLIST = 60  # candidates that are sampled, at least
 MOST_SCORE_ERROR, MOST_SAVING = 0.2, 0.6  # that one step is credited with
 ANY_MISS, NO_MISS = 0.003, 1e-4  # what missing a limit at all adds to a merit, and from where
 LEAST_GAIN = 4e-4  # expected, for a candidate to be called
+SECOND_DOUBT = 3.0  # times the deviations, if no candidate has that
 RUNNER_UP = 0.2  # the share of the best candidate's gain that another needs
 CHANGE_PRICE = 2e-5  # keeps choices from changing for no reason
 
 # An agent's own search
 GENERATIONS, CHILDREN, PARENTS = 3, 120, 24
 OWN_BATCH = 2  # calls for each fit
-EXTEND_TRIES, LEAVE_TRIES, REVISE_TRIES = 2, 1, 6  # fits in one task, at most
-REVISE_PATIENCE = 2
+EXTEND_TRIES, LEAVE_TRIES, REVISE_TRIES = 2, 1, 12  # fits in one task, at most
+REVISE_PATIENCE = 3
 BARRED_SHARE, BARRED_REACH = 0.5, 0.4  # of a catalogue's rows and along a range: given up at most
-MIXED = 0.25  # from here on a table is too poor a guide, and its part is asked to revise
-REVISE_BEHIND = 0.05  # but not of a design that is further behind the best
+MIXED = 0.2  # from here on a table is too poor a guide, and its part is asked to revise
 REVISE_CREDIT = 3  # fruitless revisions that a part may make at first, and for each good one
 
 # The joint step over tables
 BATCH, ALIKE = 3, 0.6  # candidates in a step, and the share of their changes that two may share
-MOST_OPTIONS = 32  # of one variable, that are combined with others
-CHAINS, LEAST_CHAIN_STEPS, CHAIN_STEPS, MOST_TENURE = 12, 6, 50, 4  # of the tabu search
+ALL_OPTIONS, LEAST_OPTIONS = 600, 32  # that are combined: of all variables, and of each
+CHAIN_WORK, CHAINS = 180, (12, 36)  # tabu search has this over the variables, within these ends
+SPARE_STEPS, CHAIN_STEPS = 5, (18, 50)  # a chain takes so many more steps than there are variables
+MOST_TENURE = 4
 CHAIN_CAUTIONS, CHAIN_NOISE = (-0.7, 0.9), 0.45  # in deviations
 CHAIN_WEIGHTS = (-2.0, 1.0)  # of the rows at first, in logarithms beside the price
 CHAIN_SLACK = 0.6  # the share of their reach that continuous values are counted on for, at most
@@ -235,7 +237,8 @@ PRICE_RISE, PRICE_FALL, REPRICE_EVERY = 1.7, 0.7, 4
 STEP_RADIUS, LEAP_RADIUS = 0.4, 1.0  # of the continuous values
 CLEAR_GAIN, NEAR_MISS = 1e-3, 0.02
 DESCENT_PATIENCE, TURN_PATIENCE, BEHIND_PATIENCE = 6, 3, 2  # misses: first, later, when behind
-CLOSING_MISS, REPRICE_CREDIT = 0.3, 0.7  # what a small gain and a rise in price count as
+SLIGHT_MISS, REPRICE_CREDIT = 0.35, 0.7  # what a near success and a rise in price count as
+CLEAR_MENDING = 0.07  # the share of a violation that a step must remove, to be no miss
 FIRST_STEPS, HOPE = 2, 4.0  # after so many, it must be within this many expected gains of the best
 POLISH_REACH = 3.0  # times its largest gain so far: how far behind a continuous descent begins
 
@@ -252,6 +255,9 @@ MANY_SIZES = 2.0  # discrete choices for each continuous one, beyond which table
 FINE_STEPS = 200  # a range with more steps is polished as if it were continuous
 TURN_GAIN = 2e-3
 RIVAL, RIVAL_TURN = 0.05, 0.7  # an optimum this near the best makes its turn count as so much
+LOST = 0.08  # a descent from a new design that ends this far behind shows a rugged problem
+RUGGED, MOST_RUGGED = 0.6, 4.0  # what each adds to the factor on patience, and its limit
+CONFIRMING_TURN = 3.0  # what one counts as that ends at the best design again
 INITIATE_SHARE = 0.15  # of the turns
 BEST_BASE, BASE_DECAY = 0.6, 0.5  # revisions start from the best design, or one so many ranks down
 LEAP_VARIABLES = 8  # one more value may be given up at once for each so many

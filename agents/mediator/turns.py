@@ -30,6 +30,7 @@ class Turns:
         self._idle: dict[Turn, float] = {}
         self._patience = 0.0
         self._taken = self._last_gain = 0
+        self._ruggedness = 1.0
         parts = search.wiring.parts.items()
         able = [part for part, own in parts if "initiate" in own.roles]
         usual = [part for part, own in parts if "initiate" in own.default_roles]
@@ -71,7 +72,7 @@ class Turns:
 
     def next(self, found: bool) -> Turn | None:
         """None once the patience is used up. It grows where gains have come late."""
-        patience = self.patience(found) + settings.LATE_GAIN * self._last_gain
+        patience = self.patience(found) * self._ruggedness + settings.LATE_GAIN * self._last_gain
         return self.due() if sum(self._idle.values()) < patience else None
 
     def due(self, role: str = "") -> Turn:
@@ -81,21 +82,26 @@ class Turns:
         """
         rng, shares = self.search.rng, self._trust(self._shares)
         more = {
-            "initiate": settings.SEEKING_FRESH if self.situation == "seeking" else 1,
+            "initiate": settings.SEEKING_FRESH if self.situation == "seeking" else self._ruggedness,
             "revise": 1,
         }
         due = {t: (self._idle[t] + rng.random()) / (s * more[t.role]) for t, s in shares.items()}
         return min(due, key=lambda turn: (turn.role != role, due[turn]))
 
-    def report(self, turn: Turn, gain: float, calls: int, rival: bool = False) -> None:
-        """A turn that ends at a `rival` optimum shows that there are many, and so counts less."""
+    def report(self, turn: Turn, gain: float, calls: int, weight: float = 1.0) -> None:
+        """A turn's `weight` is how much it counts against the patience, unless it gained."""
         gain = gain if gain > settings.TURN_GAIN else 0.0
         if turn.part != MEDIATOR:
             self.search.notes.append(Tally(turn.part, self.situation, turn.role, calls, gain))
         self._taken += 1
-        self._idle[turn] += settings.RIVAL_TURN if rival else 1
+        self._idle[turn] += weight
         if gain:
             self.renew()
+
+    def restarted(self, lost: bool) -> None:
+        """New designs that are `lost` far from the best show that more may be hidden."""
+        change = settings.RUGGED if lost else -2 * settings.RUGGED
+        self._ruggedness = min(max(self._ruggedness + change, 1), settings.MOST_RUGGED)
 
     def _trust(self, shares: Mapping[Turn, float]) -> dict[Turn, float]:
         """The shares, each cut by how far its role's gain for each call falls short of the best."""

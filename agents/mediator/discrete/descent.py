@@ -56,38 +56,40 @@ class DiscreteDescent:
         return self._least(self.nodes)
 
     def _advance(self, centre: Node, step: JointStep, behind: float) -> Cycles[None]:
+        """One joint step and, if that gains nothing, the parts' own revisions."""
         pool, merit = self.pool, self._merit(centre, step)
         with np.errstate(all="ignore"):
             target = step.standing() if centre.violation else 0.0
             candidates = self._worthwhile(centre, step, target, behind)
         fresh = yield from critique(pool, step, candidates, target)
-        gain = merit - min((self._merit(node, step) for node in fresh), default=math.inf)
-        if gain < settings.CLEAR_GAIN and (
-            behind < settings.REVISE_BEHIND or centre.violation > settings.NEAR_MISS
-        ):
-            fresh += yield from ask_to_revise(pool, step, self.barred, merit)
-            gain = merit - min((self._merit(node, step) for node in fresh), default=math.inf)
+        penalty = self.price * centre.violation
+        clear = max(settings.CLEAR_GAIN, settings.CLEAR_MENDING * penalty)
+        promising = behind < settings.RIVAL or centre.score < pool.record
+        if promising and all(self._merit(node, step) > merit - clear for node in fresh):
+            fresh += yield from ask_to_revise(pool, step, self.barred, merit - clear)
         self.nodes += fresh
-        if gain > settings.CLEAR_GAIN:
-            self.misses, self.radius = (
-                0,
-                min(self.radius / settings.PRICE_FALL, settings.LEAP_RADIUS),
-            )
+        gain = merit - min((self._merit(node, step) for node in fresh), default=math.inf)
+        hope = max((candidate.gain for candidate in candidates), default=0.0)
+        if gain > clear:
+            self.misses = 0
+            self.radius = min(self.radius / settings.SHRINK_ON_FAILURE, settings.LEAP_RADIUS)
         elif gain > 0 > behind and 0 < centre.violation < settings.NEAR_MISS:  # closing in
-            self.misses += settings.CLOSING_MISS
+            self.misses += settings.SLIGHT_MISS
         else:
-            self.misses += 1 if candidates else 2
+            # The tables have learned from the miss. It counts less while they see a way to win.
+            hopeful = hope > max(behind / settings.HOPE, penalty / settings.HOPE, settings.RIVAL)
+            self.misses += settings.SLIGHT_MISS if hopeful else 1 if candidates else 2
             self.radius = max(self.radius * settings.SHRINK_ON_FAILURE, settings.PROBE_DISTANCE)
-        if gain < settings.CLEAR_GAIN or not self.steps % settings.REPRICE_EVERY:
-            if not centre.violation:
-                self.price = max(self.price * settings.PRICE_FALL, settings.LEAST_PRICE)
-            elif (
-                centre.violation > settings.ADMM_ERROR
-                and behind < 0
-                and self.price < settings.MOST_PRICE
-            ):
-                self.price *= settings.PRICE_RISE
+        if gain <= clear or not self.steps % settings.REPRICE_EVERY:
+            self._reprice(centre, behind)
+
+    def _reprice(self, centre: Node, behind: float) -> None:
+        if not centre.violation:
+            self.price = max(self.price * settings.PRICE_FALL, settings.LEAST_PRICE)
+        elif centre.violation > settings.ADMM_ERROR and behind < 0:
+            if self.price * centre.violation < 1 and self.price < settings.MOST_PRICE:
                 self.misses = max(self.misses - settings.REPRICE_CREDIT, 0)
+            self.price = min(self.price * settings.PRICE_RISE, settings.MOST_PRICE)
 
     def _worthwhile(
         self, centre: Node, step: JointStep, target: float, behind: float

@@ -69,16 +69,28 @@ class IteratedSearch:
         yield from self.finish()
 
     def _take(self, turn: Turn) -> Cycles[None]:
-        pool, spent, known = self.pool, self.search.spent, len(self.ends)
+        pool, turns, spent = self.pool, self.turns, self.search.spent
         record, nearest = pool.record, min(end.violation for end in self.ends)
-        yield from self._initiate(turn.part) if turn.role == "initiate" else self._leap(turn.part)
+        pool.credits = {
+            part: min(n + 1, settings.REVISE_CREDIT) for part, n in pool.credits.items()
+        }
+        fresh = turn.role == "initiate"
+        end = yield from self._initiate(turn.part) if fresh else self._leap(turn.part)
         if pool.best and pool.record == record:  # with what the turn has taught the parts
             yield from DiscreteDescent(pool, [pool.best], {}).run(1)
-        gain = min((record - pool.record) / pool.scale, 1) if pool.best else 0.0
-        rival = any(self._rival(end, nearest) for end in self.ends[known:])
-        self.turns.report(turn, gain, self.search.spent - spent, rival)
-        if min(end.violation for end in self.ends) < nearest / 2 and not pool.best:
-            self.turns.renew()
+        gain, weight = 0.0, 1.0
+        if pool.best:
+            scale = pool.scale
+            gain = min((record - pool.record) / scale, 1)
+            behind = pool.merit(end, pool.price, scale) - pool.record / scale if end else math.inf
+            if behind < settings.RIVAL:  # an optimum of its own shows that there are many
+                same = behind < settings.SAME_SCORE
+                weight = (settings.CONFIRMING_TURN if fresh else 1) if same else settings.RIVAL_TURN
+            if fresh and (behind > settings.LOST or behind < settings.SAME_SCORE) and not gain:
+                turns.restarted(lost=behind > settings.LOST)
+        turns.report(turn, gain, self.search.spent - spent, weight)
+        if not pool.best and end and end.violation < nearest / 2:
+            turns.renew()
         if gain > settings.TURN_GAIN:
             self._explored.clear()
 
@@ -134,19 +146,20 @@ class IteratedSearch:
         [(choices, contributions)] = yield from open_designs(self.search, [(initiator, draw)])
         return (yield from extend(self.pool, None, choices, contributions))
 
-    def _initiate(self, part: str) -> Cycles[None]:
+    def _initiate(self, part: str) -> Cycles[Node | None]:
         node = yield from self._open(Draw(()), part)
         if node and not node.descent:
-            yield from self._descend([node], {}, settings.TURN_PATIENCE)
+            return (yield from self._descend([node], {}, settings.TURN_PATIENCE))
+        return node
 
-    def _leap(self, part: str) -> Cycles[None]:
+    def _leap(self, part: str) -> Cycles[Node | None]:
         pool, rng, scale = self.pool, self.search.rng, self.pool.scale
         ranked = sorted(self.ends, key=lambda end: pool.merit(end, 2 * pool.price, scale))
         base = ranked[min(int(rng.expovariate(settings.BASE_DECAY)), len(ranked) - 1)]
         if pool.best and rng.random() < settings.BEST_BASE:
             base = pool.best
         if not (step := (yield from self._step(base))):
-            return
+            return None
         stakes = self._stakes(step)
         names = [name for name in stakes if name in pool.scopes[part].chosen]
         due = {name: (self._left.get(name, 0) + rng.random()) / stakes[name] for name in names}
@@ -162,10 +175,12 @@ class IteratedSearch:
         nodes, barred = yield from ask_to_leave(
             pool, step, part, {n: self._explored[n] for n in names}
         )
-        if nodes:
-            end = yield from self._descend(nodes, barred, settings.TURN_PATIENCE)
-            for name in names:
-                self._explored[name].add(end.design.values[name])
+        if not nodes:
+            return None
+        end = yield from self._descend(nodes, barred, settings.TURN_PATIENCE)
+        for name in names:
+            self._explored[name].add(end.design.values[name])
+        return end
 
     def _step(self, node: Node) -> Cycles[JointStep | None]:
         return self.pool.step(node.design, self.pool.price, settings.LEAP_RADIUS)
@@ -180,14 +195,6 @@ class IteratedSearch:
             for n, name in enumerate(tables.discrete)
             if len(own := effects[tables.variable == n]) > 1 and name in self.pool.wiring.chosen
         }
-
-    def _rival(self, end: Node, nearest: float) -> bool:
-        """Whether a descent ended at an optimum of its own, not far behind the best."""
-        pool, scale = self.pool, self.pool.scale
-        if not pool.best:
-            return abs(end.violation - nearest) > settings.NEAR_MISS * nearest
-        behind = pool.merit(end, pool.price, scale) - pool.record / scale
-        return settings.CLEAR_GAIN < behind < settings.RIVAL
 
     def _polish(self, end: Node, tolerance: float) -> Cycles[Node]:
         """Give a design's continuous values their own descent, if that may make it the best."""

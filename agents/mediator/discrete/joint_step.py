@@ -91,8 +91,12 @@ class JointStep:
             if (missed := shortfall(found.rows[n], tables.equal).sum()) > settings.ADMM_ERROR:
                 target = min(target, scores[n] + self.price * missed + settings.ANY_MISS)
         scores = scores + settings.CHANGE_PRICE * (5 + changes.sum(axis=1)) - target
-        outlook = deviations, found.rows, spreads, tables.equal, self.price, self.rng
-        gains = expected_improvement(scores, *outlook)
+        # Where the tables see nothing to gain, they may only be too sure of themselves.
+        for doubt in (1, settings.SECOND_DOUBT):
+            outlook = doubt * deviations, found.rows, doubt * spreads, tables.equal, self.price
+            gains = expected_improvement(scores, *outlook, self.rng) / doubt
+            if gains.max() > settings.LEAST_GAIN:
+                break
         chosen: list[int] = []
         for n in np.argsort(-gains, kind="stable")[: settings.SHORTLIST].tolist():
             if len(chosen) == count or (
@@ -153,8 +157,9 @@ class JointStep:
     def _shortlist(self, allowed: Array) -> Array:
         """Of a variable with many options, those that look best under some weights on the rows."""
         tables, singles, kept = self.tables, self.singles, allowed.copy()
+        most = max(settings.LEAST_OPTIONS, settings.ALL_OPTIONS // len(tables.centre))
         for own in map(slice, tables.starts[:-1], tables.starts[1:]):
-            if allowed[own].sum() > settings.MOST_OPTIONS:
+            if allowed[own].sum() > most:
                 rows = singles.rows[own] + np.sqrt(singles.row_variances[own]) / 2
                 weights = self.price * np.exp(self.rng.uniform(-3, 1, (rows.shape[1], 8)))
                 merits = (
@@ -167,7 +172,7 @@ class JointStep:
                 merits[:, ::2] -= freed @ weights[:, ::2]
                 merits[~allowed[own]] = np.inf
                 ranks = merits.argsort(axis=0, kind="stable").argsort(axis=0).min(axis=1)
-                kept[own] &= ranks <= np.sort(ranks)[settings.MOST_OPTIONS - 1]
+                kept[own] &= ranks <= np.sort(ranks)[most - 1]
         return kept
 
     def _forecast(self, pool: Array) -> tuple[Array, Estimate, Array, Array, Array]:

@@ -18,7 +18,7 @@ from lteam.protocol.search.moves import Proposed, Revise
 def ask_to_revise(pool: Pool, step: JointStep, barred: Barred, merit: float) -> Cycles[list[Node]]:
     """Where a part's binding limits do not add up over its inputs, it searches them itself.
 
-    It is asked for as long as its proposals beat the centre's `merit` often enough.
+    It is asked for as long as its proposals beat this `merit` often enough.
     """
     tasks: dict[str, Revise] = {}
     for part, rows in step.tables.rows_of.items():
@@ -37,7 +37,7 @@ def ask_to_revise(pool: Pool, step: JointStep, barred: Barred, merit: float) -> 
             candidate, led = Candidate(_choices(pool, step) | changed), pool.led_by(part, changed)
             for node in (yield from critique(pool, step, [candidate], math.inf, led)):
                 nodes.append(node)
-                if pool.merit(node, step.price, step.scale) < merit - settings.CLEAR_GAIN:
+                if pool.merit(node, step.price, step.scale) < merit:
                     pool.credits[part] += settings.REVISE_CREDIT
     return nodes
 

@@ -31,7 +31,8 @@ class Chains:
         rng: Generator,
     ) -> None:
         self.tables, self.recourse, self.rng = tables, recourse, rng
-        count, kept = settings.CHAINS, np.union1d(np.flatnonzero(allowed), tables.centre)
+        count = int(np.clip(settings.CHAIN_WORK / len(tables.centre), *settings.CHAINS))
+        kept = np.union1d(np.flatnonzero(allowed), tables.centre)
         self.kept, self.variable = kept, tables.variable[kept]
         self.at = np.tile(np.searchsorted(kept, tables.centre), (count, 1))
         effects, spreads = (singles.rows - base)[kept].T, np.sqrt(singles.row_variances[kept]).T
@@ -70,7 +71,7 @@ class Chains:
         at, variable, every = self.at, self.variable, np.arange(len(self.at))
         free_from, found = np.zeros(at.shape), []
         tenure = 1 + min(at.shape[1] // 4, settings.MOST_TENURE)
-        for step in range(min(settings.LEAST_CHAIN_STEPS + at.shape[1], settings.CHAIN_STEPS)):
+        for step in range(np.clip(settings.SPARE_STEPS + at.shape[1], *settings.CHAIN_STEPS)):
             scores, after = self._neighbours(step)
             clashes, price = self._clashes() * settings.RULE_MISS, self.recourse.price
             firm = scores + settings.FIRM * price * (clashes - after.sum(axis=1))
