@@ -51,12 +51,14 @@ def refusal(simulation):
 
 def test_a_guest_is_told_nothing_of_what_it_does_not_share(tmp_path):
     simulation = hosting(tmp_path, "post")
-    for options in ({"max_calls": 120}, {"without": ("revision",)}):
+    for options in ({}, {"without": ("revision",)}):
         assert simulation.run(some_problems(simulation.team, 1, **options))[0].solved
     received = simulation.received["post"]
     tasks = [msgpack.unpackb(one.job.task) for one in received if isinstance(one, m.Assignment)]
     told = json.dumps(to_builtins([received, tasks]))
     assert "depth" in told
+    kinds = {"initiate", "extend", "revise", "evaluate", "tabulate", "turn"}
+    assert {task["type"] for task in tasks} >= kinds
     (problem,) = some_problems(simulation.team, 1)
     for private in ('"finish"', "bare", "painted", "load", str(problem.requirements["load"])):
         assert private not in told

@@ -20,7 +20,8 @@ from lteam.protocol.log.records import Advised, Finished
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.workspace import Workspace
 
-ORDERS = ("--random", 3, "--range", "easy", "--seed", 5, "--concurrency", 2, "--json")
+QUICK = ("--effort", "quick", "--json")
+ORDERS = ("--random", 3, "--range", "easy", "--seed", 5, "--concurrency", 2, *QUICK)
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +114,7 @@ def test_relearning_gives_the_state_that_live_learning_gave(steam):
 
 def test_roles_prints_what_was_learned(steam):
     table = lteam("roles", "w", cwd=steam[0]).stdout
-    assert all(word in table for word in ("heat-exchanger", "initiate", "extend"))
+    assert all(word in table for word in ("heat-exchanger", "initiate", "revise", "paid off"))
 
 
 def test_a_workspace_is_private_and_ignores_itself(steam):
@@ -127,7 +128,7 @@ def test_a_standing_cluster_takes_problems_until_it_is_stopped(starter):
     try:
         assert stat.S_IMODE(Workspace(starter / ".lteam/starter").socket.stat().st_mode) == 0o600
         first, second = (
-            spawn("submit", "--set", f"flow={n}", "--json", cwd=starter) for n in (9, 50)
+            spawn("submit", "--set", f"flow={n}", *QUICK, cwd=starter) for n in (9, 50)
         )
         small, large = (json.loads(one.communicate()[0]) for one in (first, second))
         assert (small["requirements"]["flow"], large["requirements"]["flow"]) == (9, 50)
@@ -146,7 +147,7 @@ def test_a_standing_cluster_takes_problems_until_it_is_stopped(starter):
 @pytest.mark.parametrize("order", [1, -1])
 def test_processes_started_by_hand_in_any_order_give_the_same_design(starter, order):
     commands = [("blackboard",), ("manager",), ("agent", ".", "pipe"), ("agent", ".", "pump")]
-    commands.append(("submit", "--json"))
+    commands.append(("submit", *QUICK))
     started = [spawn(*words, "--dir", "w", cwd=starter) for words in commands[::order]][::order]
     try:
         by_hand = started[-1].communicate(timeout=60)[0]
@@ -156,14 +157,12 @@ def test_processes_started_by_hand_in_any_order_give_the_same_design(starter, or
         for process in started:
             process.kill()
             process.communicate()
-    launched = lteam("run", ".", "--json", cwd=starter).stdout
+    launched = lteam("run", ".", *QUICK, cwd=starter).stdout
     assert timeless(json_lines(by_hand)) == timeless(json_lines(launched))
 
 
 def test_exit_code_says_that_a_problem_was_not_solved(starter):
-    line = json.loads(
-        lteam("run", ".", "--set", "lift=500", "--json", cwd=starter, status=1).stdout
-    )
+    line = json.loads(lteam("run", ".", "--set", "lift=500", *QUICK, cwd=starter, status=1).stdout)
     assert (line["status"], line["cost"], line["design"]) == ("not_found", None, {})
     assert [(one["part"], one["limit"]) for one in line["conflicts"]] == [("pump", "pump_head")]
 
@@ -189,7 +188,7 @@ def test_bad_usage_is_refused_before_anything_starts(starter, words, said):
 
 def test_the_api_stops_at_each_kind_of_budget(tmp_path):
     with Cluster(load_team("steam-condenser"), tmp_path / "w", without="learning") as cluster:
-        free = cluster.solve(required_capacity="0.5 MW", max_calls=900)
+        free = cluster.solve(required_capacity="0.5 MW", max_calls=500)
         counted = cluster.solve(required_capacity=500, max_calls=free.calls // 2)
         cheap = cluster.solve(required_capacity=500, target_cost=1.2 * free.cost)
         timed = cluster.solve(required_capacity=500, max_time=0.001)
@@ -208,7 +207,7 @@ def test_the_api_works_in_a_script_with_no_main_guard(starter):
     (starter / "agents.py").write_text("raise SystemExit('the wrong module')")
     (starter / "script.py").write_text(
         "from lteam.deploy import Cluster, load_team\n"
-        "with Cluster(load_team('team.toml'), dir='x' * 150) as cluster:\n"
+        "with Cluster(load_team('team.toml'), dir='x' * 150, effort='quick') as cluster:\n"
         "    print([r.id for r in cluster.solve_many([{'flow': 9}, {'id': 'b'}]) if r.solved])"
     )
     printed = subprocess.check_output([sys.executable, "script.py"], cwd=starter, text=True)

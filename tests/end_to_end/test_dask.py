@@ -3,7 +3,6 @@
 import json
 import signal
 import sys
-from pathlib import Path
 
 from real_processes import designs, wait_until
 from small_teams import frame
@@ -19,21 +18,21 @@ from lteam.protocol.log.records import Advised
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.workspace import Workspace
 
-DASK = Path(sys.executable).with_name("dask")
+DASK = (sys.executable, "-m", "dask")
 # Without an address, Dask would find its own by routing to a public one.
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 
 def start_scheduler(shell):
     found = shell.folder / "scheduler.json"
-    shell.start(DASK, "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", found)
+    shell.start(*DASK, "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", found)
     wait_until(lambda: found.exists() and found.read_text().endswith("}"), 60)
     return json.loads(found.read_text())["address"]
 
 
 def start_worker(shell, address):
     alone = ("--no-nanny", "--nthreads", 1, "--local-directory", shell.folder)
-    return shell.start(DASK, "worker", address, *LOOPBACK, *alone)
+    return shell.start(*DASK, "worker", address, *LOOPBACK, *alone)
 
 
 def test_40_problems_outlast_a_lost_worker_and_ctrl_c_and_then_replay(shell, tmp_path):
