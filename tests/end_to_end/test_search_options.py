@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 from commands import json_lines, lteam
 from real_processes import wait_until
@@ -86,3 +87,18 @@ def test_status_shows_the_open_designs_and_constraints_of_a_problem(shell, tmp_p
     assert design["values"].keys() == {"depth", "finish", "column", "weight"}
     posted = {one["part"]: (one["kind"], set(one["names"])) for one in problem["constraints"]}
     assert posted["post"] == ("table", {"weight", "depth", "column"})
+
+
+def test_a_search_that_breaks_on_what_was_learned_says_so(shell, tmp_path):
+    script = """if True:
+        from lteam.agents.mediator import mediator
+        from lteam.deploy.cli import main
+
+        solve = mediator.solve
+        mediator.solve = lambda search: 1 / 0 if search.advice.hints.starts else solve(search)
+        main()
+    """
+    words = ("run", frame(tmp_path), "--random", 2, "--target-cost", 28, "--json")
+    run = shell.start(sys.executable, "-c", script, *words).ends()
+    assert ["warning" in line for line in run.lines] == [False, True]
+    assert "In problem '2', the search broke in 'mediator': ZeroDivisionError" in run.err
