@@ -199,10 +199,12 @@ CHANGE_PRICE = 2e-5  # keeps choices from changing for no reason
 
 # An agent's own search
 GENERATIONS, CHILDREN, PARENTS = 3, 120, 24
+FEW_INPUTS = 12  # among more, tables find better combinations than mutations do
 OWN_BATCH = 2  # calls for each fit
 EXTEND_TRIES, LEAVE_TRIES, REVISE_TRIES = 2, 1, 12  # fits in one task, at most
 REVISE_PATIENCE = 3
 BARRED_SHARE, BARRED_REACH = 0.5, 0.4  # of a catalogue's rows and along a range: given up at most
+OTHER_KIND, MOST_KINDS = 0.6, 8  # how often all rows of its kind are, in a column with so few
 MIXED = 0.2  # from here on a table is too poor a guide, and its part is asked to revise
 REVISE_CREDIT = 3  # fruitless revisions that a part may make at first, and for each good one
 
@@ -262,7 +264,8 @@ INITIATE_SHARE = 0.15  # of the turns
 BEST_BASE, BASE_DECAY = 0.6, 0.5  # revisions start from the best design, or one so many ranks down
 LEAP_VARIABLES = 8  # one more value may be given up at once for each so many
 LEAP_TARGET, LEAPS = 0.1, 2  # the merit that the mediator aims under after that, and how often
-LEAST_STAKE = 0.002
+LEAST_STAKE, STAKE_POWER = 0.002, 0.3  # flatten how much more one variable matters than another
+FAR_MISS = 2.0  # a violation, at which a variable's stake is halved
 MOST_EXPLORED = 5  # values of one variable that are avoided, because earlier turns led there
 PRIOR_TURNS, PRIOR_CHANCE = 10, 0.1  # an unrated role counts as so many turns that gained so often
 GOOD_RATE = 0.8  # the share of the best gain for each call at which a role keeps all its turns

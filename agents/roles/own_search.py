@@ -83,7 +83,7 @@ class OwnSearch:
         centre, rng = self._picks(self.best), self.rng
         parents = np.tile(centre, (settings.CHILDREN, 1))
         pool, gains = parents[:0], np.empty(0)
-        for _ in range(settings.GENERATIONS if len(self.free) > 1 else 1):
+        for _ in range(settings.GENERATIONS if 1 < len(self.free) <= settings.FEW_INPUTS else 1):
             children = np.unique(self._mutated(parents), axis=0)
             pool = np.vstack([pool, children])
             gains = np.r_[gains, self._gains(surrogate, children, centre)]

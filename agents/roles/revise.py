@@ -1,5 +1,7 @@
 """The role `revise`: an agent leads a change to a whole design, at the other parts' prices."""
 
+from random import Random
+
 import numpy as np
 
 from lteam.agents import settings
@@ -13,7 +15,7 @@ from lteam.protocol.search.moves import Proposed, Revise
 def revise(history: CallHistory, task: Revise) -> Work[Proposed]:
     prices = {name: np.frombuffer(data, "<f2").astype(float) for name, data in task.prices.items()}
     search = OwnSearch(history, task.terms, task.point, prices)
-    barred = {name: _give_up(search, name, history.rng.random()) for name in task.leave}
+    barred = {name: _give_up(search, name, history.rng) for name in task.leave}
     misses = 0
     for _ in range(settings.LEAVE_TRIES if barred else settings.REVISE_TRIES):
         before = search.best
@@ -25,11 +27,15 @@ def revise(history: CallHistory, task: Revise) -> Work[Proposed]:
     return Proposed(None if search.best == task.point else search.best, search.memo, barred)
 
 
-def _give_up(search: OwnSearch, name: str, reach: float) -> list[Value]:
+def _give_up(search: OwnSearch, name: str, rng: Random) -> list[Value]:
     """Bar an input's present value and those most like it, or the design would slip back."""
     n, domain = search.samples.names.index(name), search.samples.own.domains[name]
     one, grid, code = search.inputs[n], search.grids[n], search.start[n]
-    if isinstance(one, Listed):
+    reach = rng.random()
+    if isinstance(one, Listed) and one.kinds and rng.random() < settings.OTHER_KIND:
+        kinds = rng.choice(one.kinds)
+        distances, edge = 1.0 * (kinds != kinds[int(code)]), 0.0
+    elif isinstance(one, Listed):
         distances = one.distances(int(code))
         edge = np.sort(distances)[int(settings.BARRED_SHARE * reach * len(grid))]
     else:

@@ -65,6 +65,12 @@ class Listed:
         return self._nearest[code]
 
     @cached_property
+    def kinds(self) -> list[Array]:
+        """The columns that sort the rows into a few kinds, such as materials or voltages."""
+        most = min(settings.MOST_KINDS, len(self.values) // 2)
+        return [classes(cells) for cells in self.columns.values() if len(set(cells)) <= most]
+
+    @cached_property
     def by_size(self) -> Array:
         """The codes from the smallest value to the largest, along the columns' main direction."""
         if not self.titles:

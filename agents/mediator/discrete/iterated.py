@@ -15,6 +15,7 @@ from lteam.agents.mediator.discrete.trials import critique, extend
 from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.mediator.turns import Turn, Turns
+from lteam.agents.surrogates.improvement import shortfall
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
 from lteam.protocol.search.moves import Draw
@@ -186,15 +187,21 @@ class IteratedSearch:
         return self.pool.step(node.design, self.pool.price, settings.LEAP_RADIUS)
 
     def _stakes(self, step: JointStep | None) -> dict[str, float]:
-        """How much each discrete variable matters, by its options' usual effect on the score."""
+        """How much each discrete variable matters, by its options' usual effect on the score.
+
+        One counts for less if even its best other option misses the limits by far.
+        """
         if step is None:
             return {}
-        tables, effects = step.tables, np.nan_to_num(np.abs(step.singles.score)) / step.scale
-        return {
-            name: math.sqrt(min(np.median(own), 1) + settings.LEAST_STAKE)
-            for n, name in enumerate(tables.discrete)
-            if len(own := effects[tables.variable == n]) > 1 and name in self.pool.wiring.chosen
-        }
+        tables, stakes = step.tables, {}
+        effects = np.nan_to_num(np.abs(step.singles.score), nan=1).clip(max=step.scale) / step.scale
+        missed = np.nan_to_num(shortfall(step.singles.rows, tables.equal).sum(axis=1), nan=1)
+        for n, name in enumerate(tables.discrete):
+            others = np.setdiff1d(np.flatnonzero(tables.variable == n), tables.centre)
+            if len(others) and name in self.pool.wiring.chosen:
+                stake = (np.median(effects[others]) + settings.LEAST_STAKE) ** settings.STAKE_POWER
+                stakes[name] = stake / (1 + min(missed[others].min() / settings.FAR_MISS, 100))
+        return stakes
 
     def _polish(self, end: Node, tolerance: float) -> Cycles[Node]:
         """Give a design's continuous values their own descent, if that may make it the best."""

@@ -28,7 +28,7 @@ def ask_to_revise(pool: Pool, step: JointStep, barred: Barred, merit: float) -> 
         credit = pool.credits.setdefault(part, settings.REVISE_CREDIT)
         if mixed and credit > 0 and "revise" in pool.wiring.parts[part].roles:
             task = _task(pool, step, part, barred, ())
-            tasks |= {part: task} if len(task.prices) > 1 else {}
+            tasks |= {part: task} if 1 < len(task.prices) <= settings.FEW_INPUTS else {}
     nodes = []
     for part, answer in (yield from pool.search.ask(tasks)).items():
         assert isinstance(answer.finding, Proposed)
