@@ -18,8 +18,9 @@ def open_designs(search: Search, wanted: Sequence[tuple[str, Draw]]) -> Cycles[l
     wiring, shares = search.wiring, [_share_out(search, initiator) for initiator, _ in wanted]
     draws: dict[str, list[Draw]] = {}
     for (_, draw), names_of in zip(wanted, shares, strict=True):
+        given = draw.start or (_workable(search) if draw.share is None else {})
         for part, names in names_of.items():
-            start = {name: draw.start[name] for name in names if name in draw.start}
+            start = {name: given[name] for name in names if name in given}
             draws.setdefault(part, []).append(replace(draw, names=names, start=start))
     answers = yield from search.ask({part: Initiate(own) for part, own in draws.items()})
     found = {
@@ -37,6 +38,23 @@ def open_designs(search: Search, wanted: Sequence[tuple[str, Draw]]) -> Cycles[l
             values[name] = drawn(draw, name, wiring.domains[name], None, search.rng)
         openings.append((values, contributions))
     return openings
+
+
+def _workable(search: Search) -> Values:
+    """Until some design is whole, the private choices at which each part's model last worked.
+
+    Among many parts, chance alone never suits all at once. About one part draws anew all the
+    same, since its outputs may be what makes another fail.
+    """
+    if search.best:
+        return {}
+    wiring, kept = search.wiring, Values()
+    for part, own in wiring.parts.items():
+        names = [name for name in wiring.private(part) if wiring.domains[name].choices]
+        points = [call.point for call in search.calls[part].values() if call.ok]
+        if names and points and search.rng.random() * len(wiring.parts) > 1:
+            kept |= {name: points[-1][own.inputs.index(name)] for name in names}
+    return kept
 
 
 def _share_out(search: Search, initiator: str) -> dict[str, tuple[str, ...]]:
