@@ -11,6 +11,7 @@ from lteam.agents.arrays import Array
 from lteam.protocol.problem.parameters import Domain, Value
 
 Catalog = Mapping[str, Mapping[str, Value]]  # its rows, by name
+LARGEST = 1e100  # numbers are cut off here, so that their squares stay finite
 
 
 def shift_and_unit(values: Array, bounds: bool = False) -> tuple[float, float]:
@@ -37,7 +38,7 @@ class Listed:
             self.columns = {title: [row.get(title, "") for row in rows] for title in titles}
         self.columns = {t: cells for t, cells in self.columns.items() if len(set(cells)) > 1}
         numbers = {t: _numbers(cells) for t, cells in self.columns.items() if _numeric(cells)}
-        numbers = {t: cells for t, cells in numbers.items() if np.ptp(cells)}
+        numbers = {t: cells for t, cells in numbers.items() if _varies(cells)}
         self._nearest: dict[int, Array] = {}
         self.titles = list(numbers)[: settings.MOST_COLUMNS]
         scales = np.array([shift_and_unit(numbers[title]) for title in self.titles]).reshape(-1, 2)
@@ -93,8 +94,14 @@ def _numeric(cells: Sequence[Value]) -> bool:
 
 def _numbers(cells: Sequence[Value]) -> Array:
     numbers = np.array([np.nan if isinstance(cell, str) else cell for cell in cells], float)
+    numbers = numbers.clip(-LARGEST, LARGEST)
     numbers[np.isnan(numbers)] = np.nanmedian(numbers)
     return numbers
+
+
+def _varies(numbers: Array) -> bool:
+    """By more than a spreadsheet's rounding, which logarithms would lose."""
+    return bool(np.ptp(numbers) > settings.POLE_GAP * np.abs(numbers).max())
 
 
 class Ranged:
@@ -127,9 +134,12 @@ def options(domain: Domain, value: float) -> list[float]:
     around = ranged(domain).moved(value, np.array(settings.GRID)).tolist()
     if domain.step and domain.size <= 2 * len(around):
         return [float(domain.at(n)) for n in range(domain.size)]
-    around += [
-        value + domain.step * n for n in range(-settings.NEAR_STEPS, settings.NEAR_STEPS + 1)
-    ]
+    # Where steps are far finer than the grid, moves double until they reach it.
+    finest = min(abs(near - value) for near in around if near != value) if domain.step else 0
+    counts = list(range(settings.NEAR_STEPS + 1))
+    while 4 * counts[-1] * domain.step < finest:
+        counts.append(2 * counts[-1])
+    around += [value + side * domain.step * n for n in counts for side in (-1, 1)]
     return sorted({value, *(float(domain.nearest(near)) for near in around)})
 
 

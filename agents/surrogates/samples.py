@@ -9,9 +9,14 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates import rules
-from lteam.agents.surrogates.features import Input, Listed, Ranged, options, ranged
+from lteam.agents.surrogates.features import LARGEST, Input, Listed, Ranged, options, ranged
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.search.effects import Rule, Scope
+
+
+def refusal(values: Array | float) -> Array:
+    """Where a response is a model's way of refusing, as 1e30 is even as a share of a bound."""
+    return np.asarray(np.abs(values) > settings.REFUSAL / settings.WILD)
 
 
 def responses(own: Declaration, scope: Scope, call: Call) -> list[float]:
@@ -51,7 +56,7 @@ class Samples:
             self.rows |= {call.point: n for n, call in enumerate(fresh, len(self.codes))}
             self.codes = np.vstack([self.codes, [self.encode(call.point) for call in fresh]])
             found = np.array([responses(self.own, self.scope, call) for call in fresh])
-            self.values = np.vstack([self.values, found.clip(-1e100, 1e100)])
+            self.values = np.vstack([self.values, found.clip(-LARGEST, LARGEST)])
             for call in (call for call in fresh if call.ok):
                 binary = [value in (0, 1) for value, _ in self.own.gauges(call)]
                 self.flags[self.first_limit : -1] &= np.array(binary, bool)

@@ -6,7 +6,7 @@ from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates.features import Features, features
 from lteam.agents.surrogates.gaussian_process import GaussianProcess, Prior
-from lteam.agents.surrogates.samples import Samples
+from lteam.agents.surrogates.samples import Samples, refusal
 from lteam.agents.surrogates.scales import compress
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.search.effects import Rule
@@ -64,6 +64,10 @@ class Surrogate:
         """The responses to fit. A flag is a half if it passes, or if a rule says why it fails."""
         samples = self.samples
         values = samples.values.copy()
+        # A refusal would dwarf all else, so it counts as twice the largest real response.
+        wild = refusal(values) & ~refusal(values[centre])
+        largest = np.nanmax(np.abs(values) * ~wild, axis=0)
+        values = np.where(wild, np.sign(values) * np.where(largest, 2 * largest, 1), values)
         values[:, : samples.first_limit] -= values[centre, : samples.first_limit]
         for flag in np.flatnonzero(samples.flags & ~samples.equal):
             known = np.flatnonzero(np.isfinite(values[:, flag]))

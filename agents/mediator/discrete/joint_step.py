@@ -187,7 +187,7 @@ class JointStep:
             offsets, _ = recourse.many(rows, state, rounds // 2)
         found = tables.estimate(pool, offsets)
         rows, scores, spreads = found.rows, found.score / self.scale, np.sqrt(found.row_variances)
-        variances = found.score_variance / self.scale**2
+        variances = found.score_variance / np.square(self.scale)
         if self.size:
             mended, multipliers = recourse.many(
                 rows - offsets @ recourse.jacobian.T, state, rounds // 2

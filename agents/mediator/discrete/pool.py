@@ -14,6 +14,7 @@ from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.mediator.soft_limits import Allowance, allows
+from lteam.agents.surrogates.samples import refusal
 from lteam.protocol.log.notes import Constraint
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
@@ -60,7 +61,8 @@ class Pool:
     @property
     def scale(self) -> float:
         """What gains are shares of."""
-        usual = float(np.median(np.abs(self._scores[-30:] or [0])))
+        sizes = np.abs(self._scores[-30:] or [0])
+        usual = float(np.median(sizes[~refusal(sizes) | refusal(sizes).all()]))
         size = max(abs(self.best.score), settings.LEAST_SCALE * usual) if self.best else usual
         return size or 1.0
 
