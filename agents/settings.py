@@ -242,6 +242,7 @@ DESCENT_PATIENCE, TURN_PATIENCE, BEHIND_PATIENCE = 6, 3, 2  # misses: first, lat
 SLIGHT_MISS, REPRICE_CREDIT = 0.35, 0.7  # what a near success and a rise in price count as
 CLEAR_MENDING = 0.07  # the share of a violation that a step must remove, to be no miss
 FIRST_STEPS, HOPE = 2, 4.0  # after so many, it must be within this many expected gains of the best
+FEW_VARIABLES = 16  # with more, a descent that is behind gets more hope and patience
 POLISH_REACH = 3.0  # times its largest gain so far: how far behind a continuous descent begins
 
 # Turns
@@ -263,6 +264,7 @@ CONFIRMING_TURN = 3.0  # what one counts as that ends at the best design again
 INITIATE_SHARE = 0.15  # of the turns
 BEST_BASE, BASE_DECAY = 0.6, 0.5  # revisions start from the best design, or one so many ranks down
 LEAP_VARIABLES = 8  # one more value may be given up at once for each so many
+TOGETHER, CHEAPER = 0.7, 0.7  # how often, among many, those are alike; and are then pushed down
 LEAP_TARGET, LEAPS = 0.1, 2  # the merit that the mediator aims under after that, and how often
 LEAST_STAKE, STAKE_POWER = 0.002, 0.3  # flatten how much more one variable matters than another
 FAR_MISS = 2.0  # a violation, at which a variable's stake is halved

@@ -23,6 +23,8 @@ class DiscreteDescent:
         self.price, self.radius = pool.price, settings.STEP_RADIUS
         self.misses = 0.0
         self.steps = 0
+        # Among many variables, a step shows less of what is left to gain.
+        self.breadth = max(len(pool.wiring.chosen) / settings.FEW_VARIABLES, 1)
 
     def run(self, patience: float) -> Cycles[Node]:
         """Go on until so many steps in a row gain nothing, and return where it stands.
@@ -45,7 +47,7 @@ class DiscreteDescent:
                 self.barred = {}
             yield from self._advance(centre, step, behind)
             near = behind < settings.SAME_SCORE
-            if self.misses >= (patience if near else min(patience, settings.BEHIND_PATIENCE)):
+            if self.misses >= (patience if near else min(patience, self._behind_patience)):
                 break
             if self.steps >= settings.STEPS + settings.STEPS_PER_VARIABLE * len(
                 step.tables.discrete
@@ -100,12 +102,20 @@ class DiscreteDescent:
         young = self.steps <= settings.FIRST_STEPS and centre is not self.pool.best
         if not chosen and (young or not near):
             chosen = found[:1]  # the tables know too little of this place to give it up
-        if near and not young and behind > settings.HOPE * top + 2 * settings.SAME_SCORE:
+        if (
+            near
+            and not young
+            and behind > settings.HOPE * self.breadth * top + 2 * settings.SAME_SCORE
+        ):
             chosen = []
         if step.size and centre.violation and near and behind < 0 and top < settings.NEAR_MISS:
             correction = step.correction()
             chosen += [correction] * (not self.pool.tried(correction.choices))
         return chosen
+
+    @property
+    def _behind_patience(self) -> float:
+        return settings.BEHIND_PATIENCE * math.sqrt(self.breadth)
 
     def _merit(self, node: Node, step: JointStep) -> float:
         return self.pool.merit(node, self.price, step.scale)

@@ -9,13 +9,13 @@ from lteam.agents import settings
 from lteam.agents.mediator.continuous import descend
 from lteam.agents.mediator.discrete.descent import DiscreteDescent
 from lteam.agents.mediator.discrete.joint_step import Barred, JointStep
+from lteam.agents.mediator.discrete.leaps import Leaps, stakes
 from lteam.agents.mediator.discrete.pool import Node, Pool
 from lteam.agents.mediator.discrete.revisions import ask_to_leave
 from lteam.agents.mediator.discrete.trials import critique, extend
 from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.mediator.turns import Turn, Turns
-from lteam.agents.surrogates.improvement import shortfall
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
 from lteam.protocol.search.moves import Draw
@@ -25,8 +25,7 @@ class IteratedSearch:
     def __init__(self, pool: Pool) -> None:
         self.pool, self.turns, self.search = pool, Turns(pool.search), pool.search
         self.ends: list[Node] = []  # of the descents so far
-        self._left: dict[str, int] = {}  # how often each variable's value was given up
-        self._explored: dict[str, set[Value]] = {}  # and where that has led, since the last gain
+        self._leaps = Leaps(pool.search.rng)
         self._swaps: set[tuple[Value, ...]] = set()
         self._polished: set[Node] = set()
         self._refined: Node | None = None  # the last best design to be polished finely
@@ -48,10 +47,11 @@ class IteratedSearch:
         yield from self._descend(
             nodes, {}, settings.TURN_PATIENCE if trusted else settings.DESCENT_PATIENCE
         )
-        stakes = self._stakes((yield from self._step(self.ends[0])))
-        patience = settings.LEAST_TURNS + settings.TURNS_PER_VARIABLE * len(stakes)
+        step = yield from self._step(self.ends[0])
+        weights = stakes(step) if step else {}
+        patience = settings.LEAST_TURNS + settings.TURNS_PER_VARIABLE * len(weights)
         patience = min(patience, settings.MOST_TURNS)
-        turns.begin(stakes, patience, settings.INITIATE_SHARE, trusted and self.found)
+        turns.begin(weights, patience, settings.INITIATE_SHARE, trusted and self.found)
         while True:
             while turn := turns.next(self.found):
                 yield from self._take(turn)
@@ -93,7 +93,7 @@ class IteratedSearch:
         if not pool.best and end and end.violation < nearest / 2:
             turns.renew()
         if gain > settings.TURN_GAIN:
-            self._explored.clear()
+            self._leaps.forget()
 
     def _descend(self, nodes: Sequence[Node], barred: Barred, patience: float) -> Cycles[Node]:
         end = yield from DiscreteDescent(self.pool, nodes, barred).run(patience)
@@ -161,47 +161,15 @@ class IteratedSearch:
             base = pool.best
         if not (step := (yield from self._step(base))):
             return None
-        stakes = self._stakes(step)
-        names = [name for name in stakes if name in pool.scopes[part].chosen]
-        due = {name: (self._left.get(name, 0) + rng.random()) / stakes[name] for name in names}
-        count = 1 + int(rng.random() * (1 + len(names) / settings.LEAP_VARIABLES))
-        names = sorted(names, key=due.__getitem__)[:count]
-        self._left |= {name: self._left.get(name, 0) + 1 for name in names}
-        for name in names:
-            explored = self._explored.setdefault(name, set())
-            if len(explored | {base.design.values[name]}) >= min(
-                step.tables.count(name), settings.MOST_EXPLORED
-            ):
-                explored.clear()
-        nodes, barred = yield from ask_to_leave(
-            pool, step, part, {n: self._explored[n] for n in names}
-        )
+        nodes, barred = yield from ask_to_leave(pool, step, part, self._leaps.choose(step, part))
         if not nodes:
             return None
         end = yield from self._descend(nodes, barred, settings.TURN_PATIENCE)
-        for name in names:
-            self._explored[name].add(end.design.values[name])
+        self._leaps.ended(barred, end.design.values)
         return end
 
     def _step(self, node: Node) -> Cycles[JointStep | None]:
         return self.pool.step(node.design, self.pool.price, settings.LEAP_RADIUS)
-
-    def _stakes(self, step: JointStep | None) -> dict[str, float]:
-        """How much each discrete variable matters, by its options' usual effect on the score.
-
-        One counts for less if even its best other option misses the limits by far.
-        """
-        if step is None:
-            return {}
-        tables, stakes = step.tables, {}
-        effects = np.nan_to_num(np.abs(step.singles.score), nan=1).clip(max=step.scale) / step.scale
-        missed = np.nan_to_num(shortfall(step.singles.rows, tables.equal).sum(axis=1), nan=1)
-        for n, name in enumerate(tables.discrete):
-            others = np.setdiff1d(np.flatnonzero(tables.variable == n), tables.centre)
-            if len(others) and name in self.pool.wiring.chosen:
-                stake = (np.median(effects[others]) + settings.LEAST_STAKE) ** settings.STAKE_POWER
-                stakes[name] = stake / (1 + min(missed[others].min() / settings.FAR_MISS, 100))
-        return stakes
 
     def _polish(self, end: Node, tolerance: float) -> Cycles[Node]:
         """Give a design's continuous values their own descent, if that may make it the best."""
