@@ -14,9 +14,9 @@ from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.search.effects import Rule, Scope
 
 
-def refusal(values: Array | float) -> Array:
-    """Where a response is a model's way of refusing, as 1e30 is even as a share of a bound."""
-    return np.asarray(np.abs(values) > settings.REFUSAL / settings.WILD)
+def refusal(scores: Array) -> Array:
+    """Where a score, such as 1e30, is a model's way of refusing."""
+    return np.abs(scores) > settings.REFUSAL
 
 
 def responses(own: Declaration, scope: Scope, call: Call) -> list[float]:

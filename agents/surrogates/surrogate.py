@@ -64,10 +64,10 @@ class Surrogate:
         """The responses to fit. A flag is a half if it passes, or if a rule says why it fails."""
         samples = self.samples
         values = samples.values.copy()
-        # A refusal would dwarf all else, so it counts as twice the largest real response.
-        wild = refusal(values) & ~refusal(values[centre])
-        largest = np.nanmax(np.abs(values) * ~wild, axis=0)
-        values = np.where(wild, np.sign(values) * np.where(largest, 2 * largest, 1), values)
+        # A refusal would dwarf all other scores, so it counts as twice the largest of them.
+        if not (wild := refusal(values[:, 0]))[centre]:
+            largest = np.nanmax(np.abs(values[~wild, 0]))
+            values[wild, 0] = np.sign(values[wild, 0]) * (2 * largest or 1)
         values[:, : samples.first_limit] -= values[centre, : samples.first_limit]
         for flag in np.flatnonzero(samples.flags & ~samples.equal):
             known = np.flatnonzero(np.isfinite(values[:, flag]))

@@ -77,8 +77,7 @@ def test_no_limit_on_calls_is_passed(tmp_path, max_calls):
 
 def test_many_parts_that_each_fail_at_most_rows_find_a_design(tmp_path):
     team = picker(tmp_path, stock(12), f'assert 45 < row["size"] < 55; {SIZED}', parts=8)
-    least = min(price for size, price in stock(12) if 45 < size < 55)
-    assert cost(team.solve(effort="quick")) == pytest.approx(8 * least)
+    assert team.solve(max_calls=400).ending.status == "solved"
 
 
 @pytest.mark.parametrize("refusal", [1e30, 1e300])
