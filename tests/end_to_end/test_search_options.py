@@ -90,12 +90,12 @@ def test_status_shows_the_open_designs_and_constraints_of_a_problem(shell, tmp_p
 
 
 def test_a_search_that_breaks_on_what_was_learned_says_so(shell, tmp_path):
+    # The command forks its processes, so the mediator inherits this fault.
     script = """if True:
-        from lteam.agents.mediator import mediator
         from lteam.deploy.cli import main
+        from lteam.protocol.search.advice import Advice
 
-        solve = mediator.solve
-        mediator.solve = lambda search: 1 / 0 if search.advice.hints.starts else solve(search)
+        Advice.read = lambda posted: 1 / 0 if posted.learned.data else Advice()
         main()
     """
     words = ("run", frame(tmp_path), "--random", 2, "--target-cost", 28, "--json")
