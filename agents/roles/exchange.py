@@ -54,7 +54,7 @@ def post_table(history: CallHistory, task: Tabulate) -> Work[Effects | Evaluated
 def _probes(history: CallHistory, task: Tabulate) -> Iterator[Point]:
     """The point with each chosen input changed, by a step that is neither lost nor wild."""
     known = samples(history, task.scope)
-    inputs, centre = known.inputs(), np.array(known.encode(task.point))
+    inputs, centre = known.inputs(task.point), np.array(known.encode(task.point))
     grids = known.grids(inputs, centre)
     for n, one in enumerate(inputs[: len(task.scope.chosen)]):
         if len(others := grids[n][grids[n] != centre[n]]):

@@ -29,7 +29,7 @@ class OwnSearch:
         self.history, self.terms, self.best, self.memo = history, terms, point, terms.memo
         self.samples = samples(history, terms.scope)
         self.rng = np.random.default_rng(history.rng.getrandbits(64))
-        self.inputs, self.start = self.samples.inputs(), np.array(self.samples.encode(point))
+        self.inputs, self.start = self.samples.inputs(point), np.array(self.samples.encode(point))
         self.grids = self.samples.grids(self.inputs, self.start)
         places = {name: self.samples.names.index(name) for name in free}
         self.free = [n for n in places.values() if len(self.grids[n]) > 1]

@@ -125,13 +125,22 @@ class Ranged:
 Input = Listed | Ranged
 
 
-def ranged(domain: Domain) -> Ranged:
-    return Ranged(np.array(domain.ends), bounds=True)
+def local_ends(domain: Domain, value: float) -> Array:
+    """The ends that set a range's scale. Deep inside a generous one, they follow the value."""
+    ends = np.array(domain.ends)
+    shift, _ = shift_and_unit(ends, bounds=True)
+    if value in domain.ends or not 0 < abs(value) < settings.TINY_END * shift:
+        return ends
+    return ends.clip(-4 * abs(value), 4 * abs(value))
+
+
+def ranged(domain: Domain, value: float) -> Ranged:
+    return Ranged(local_ends(domain, value), bounds=True)
 
 
 def options(domain: Domain, value: float) -> list[float]:
     """The values of a range that a table lists, the present one among them."""
-    around = ranged(domain).moved(value, np.array(settings.GRID)).tolist()
+    around = ranged(domain, value).moved(value, np.array(settings.GRID)).tolist()
     if domain.step and domain.size <= 2 * len(around):
         return [float(domain.at(n)) for n in range(domain.size)]
     # Where steps are far finer than the grid, moves double until they reach it.

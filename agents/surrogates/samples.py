@@ -75,8 +75,9 @@ class Samples:
             values[place] = domain.choices[int(code)] if domain.choices else domain.nearest(code)
         return tuple(values)
 
-    def inputs(self) -> list[Input]:
-        chosen = [self.listed.get(n) or ranged(self.own.domains[n]) for n in self.scope.chosen]
+    def inputs(self, point: Point) -> list[Input]:
+        named = zip(self.scope.chosen, self.encode(point), strict=False)
+        chosen = [self.listed.get(n) or ranged(self.own.domains[n], code) for n, code in named]
         return [*chosen, *map(Ranged, self.codes.T[len(chosen) :])]
 
     def grids(self, inputs: list[Input], centre: Array) -> list[Array]:

@@ -23,7 +23,7 @@ class Surrogate:
     """
 
     def __init__(self, samples: Samples, point: Point, memo: bytes) -> None:
-        self.samples, self.inputs, self.memo = samples, samples.inputs(), memo
+        self.samples, self.inputs, self.memo = samples, samples.inputs(point), memo
         centre = samples.rows[point]
         self.centre = samples.codes[centre]
         self.rules: list[Rule] = []

@@ -101,6 +101,14 @@ def test_a_generous_range_in_fine_steps_is_not_crossed_step_by_step(tmp_path):
     assert cost(team.solve(max_calls=120)) == pytest.approx(least, rel=0.01)
 
 
+@pytest.mark.parametrize(("ends", "seed"), [([0, 1e9], 3), ([-1e6, 1e6], 2)])
+def test_a_range_a_million_times_too_wide_hides_no_row(tmp_path, ends, seed):
+    body = 'return dict(cost=row["price"] + 20 * abs(x), size=x * row["size"])'
+    team = picker(tmp_path, stock(12), body, least=50, x=f"{{ range = {ends} }}")
+    least = min(price + 1000 / size for size, price in stock(12))
+    assert cost(team.solve(max_calls=300, seed=seed)) == pytest.approx(least, rel=0.01)
+
+
 def test_starts_from_experience_survive_the_loss_of_their_row(tmp_path):
     old = picker(tmp_path / "old", [(40, 1), (70, 5), (60, 2)], SIZED, least=50)
     assert cost(old.solve()) == 2

@@ -8,7 +8,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates.effects import unpack
-from lteam.agents.surrogates.features import options, ranged
+from lteam.agents.surrogates.features import local_ends, options, ranged
 from lteam.agents.surrogates.samples import responses
 from lteam.agents.surrogates.scales import stretch
 from lteam.protocol.problem.declarations import Call
@@ -85,7 +85,7 @@ class TeamTables:
             for name in wiring.variables
             if domains[name].continuous and domains[name].low < domains[name].high
         ]
-        self.axes = [ranged(domains[name]) for name in self.continuous]
+        self.axes = [ranged(domains[name], float(values[name])) for name in self.continuous]
         lists: list[list[Value]] = [
             list(domains[name].choices or options(domains[name], float(values[name])))
             for name in self.discrete
@@ -133,7 +133,8 @@ class TeamTables:
         self.scores, self.limits = np.array(scores, np.intp), np.array(limits)
         self.levels, self.scales = np.array(levels), np.array(scales)
         self.equal = np.array(equal + [True] * len(wiring.feedback))
-        spans = (settings.LOOP_SCALE * np.ptp(wiring.domains[it].ends) for it in wiring.feedback)
+        ends = (local_ends(wiring.domains[it], float(values[it])) for it in wiring.feedback)
+        spans = (settings.LOOP_SCALE * np.ptp(pair) for pair in ends)
         sizes = (abs(float(values[name])) for name in wiring.feedback)
         self.loop_scales = [max(pair) or 1.0 for pair in zip(spans, sizes, strict=True)]
 
