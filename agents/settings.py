@@ -1,4 +1,4 @@
-"""Every threshold of the search, with its default. docs/continuous.md has the equations.
+"""Every threshold of the search, with its default. docs/search.md has the equations.
 
 Distances are along axes, on which a range is about 1 long. Gains are shares of the score.
 """
@@ -157,7 +157,7 @@ MOST_ALLOWANCES = 48  # that are tried, since their number explodes with the sof
 # Features of catalogue rows and other inputs
 ZERO_SHIFT = 0.3  # of its mean: what lifts a column that reaches zero onto a logarithmic scale
 LEAST_OUTPUT_UNIT = 0.1  # in logarithms, however little a received output has varied
-MOST_COLUMNS = 24  # of one catalogue, that its surrogate goes by
+MOST_COLUMNS = 64  # of one catalogue, that its surrogate goes by
 WIDEST_RATIO = 8.0  # in logarithms: a plain or inverse feature grows no further
 GRID = (-2, -1.2, -0.7, -0.4, -0.2, -0.1, -0.02, 0, 0.02, 0.1, 0.2, 0.4, 0.7, 1.2, 2)  # of a range
 NEAR_STEPS = 4  # a table also lists this many steps of a range on each side
@@ -250,15 +250,15 @@ EFFORTS = {"quick": 0.3, "normal": 1.0, "thorough": 5.0}  # times the patience
 FIRST_SHARES, FIRST_DRAWS = (0.6, 1.0), 3  # of the way through each domain, and then at random
 FAILING_DRAWS = 100  # more, while the models fail at all of them
 LEAST_TURNS, TURNS_PER_VARIABLE, MOST_TURNS = 8, 0.5, 24  # in a row without a gain
-LATE_GAIN = 0.5  # more for each turn before the last gain
+LATE_GAIN = 0.3  # more for each turn before the last gain
 TRUSTED_TURNS, SEEKING = 0.25, 2.0  # times as many: from a trusted start, and with no design yet
 SEEKING_FRESH = 4.0  # times their usual share, for new designs while none is acceptable
 REVISE_EVERY = 4  # of the first starts over numbers, one in so many revises the best design
 MANY_SIZES = 2.0  # discrete choices for each continuous one, beyond which tables lead
 FINE_STEPS = 200  # a range with more steps is polished as if it were continuous
-TURN_GAIN = 2e-3
+TURN_GAIN = 3e-3  # the least that counts
 RIVAL, RIVAL_TURN = 0.05, 0.7  # an optimum this near the best makes its turn count as so much
-LOST = 0.08  # a descent from a new design that ends this far behind shows a rugged problem
+LOST = 0.18  # a descent from a new design that ends this far behind shows a rugged problem
 RUGGED, MOST_RUGGED = 0.6, 4.0  # what each adds to the factor on patience, and its limit
 CONFIRMING_TURN = 3.0  # what one counts as that ends at the best design again
 INITIATE_SHARE = 0.15  # of the turns
@@ -270,6 +270,6 @@ LEAST_STAKE, STAKE_POWER = 0.002, 0.3  # flatten how much more one variable matt
 FAR_MISS = 2.0  # a violation, at which a variable's stake is halved
 MOST_EXPLORED = 5  # values of one variable that are avoided, because earlier turns led there
 PRIOR_TURNS, PRIOR_CHANCE = 10, 0.1  # an unrated role counts as so many turns that gained so often
-GOOD_RATE = 0.8  # the share of the best gain for each call at which a role keeps all its turns
-RARE_GAIN = 0.05  # below this chance, even the best role loses turns
+GOOD_RATE = 1.5  # times the usual gain for each call: a role with less loses turns
+RARE_GAIN = 0.05  # below this chance, it does so whatever is usual
 LEAST_TRUST = 0.1  # the share of its turns that any role keeps

@@ -19,11 +19,6 @@ from lteam.deploy import Cluster, load_team
 from lteam.deploy.api.options import random_orders
 
 HERE = Path(__file__).parent
-VARIANTS = {
-    "Experience alone": ["roles"],
-    "Roles alone": ["experience"],
-    "Neither": ["roles", "experience"],
-}
 WINDOW = 15  # problems in the plot's running median
 
 
@@ -35,10 +30,8 @@ def study(team, training, cases_from, seed, keep=None):
         cases = cases_from(cluster)
         trained = cluster.solve_many(training, without=["relaxation"], **options)
         runs = measure(cluster, folder, cases, **options)
-        # Searches from cold are slow, so the comparison takes every second case.
-        rows = [["Trained", *figures(runs)], ["Roles and experience", *figures(runs[::2])]]
-        for name, without in VARIANTS.items():
-            rows.append([name, *figures(measure(cluster, folder, cases[::2], without, **options))])
+        unrated = measure(cluster, folder, cases, ["roles"], **options)
+        rows = [["Trained", *figures(runs)], ["The same, `--without roles`", *figures(unrated)]]
     print(
         markdown([[f"{team.team_spec.name}, after {len(training)}", *FIGURES], *rows]),
         end="\n\n",

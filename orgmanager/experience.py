@@ -40,7 +40,8 @@ class Experience(Struct):
             return
         wiring = Wiring(brief.team_spec, brief.declarations)
         self.edition = brief.edition
-        thorough = episode.ending.reason == CONVERGED and not design.steps
+        hasty = brief.problem.options.effort == "quick" or episode.ending.reason != CONVERGED
+        thorough = not (hasty or design.steps)
         chosen = {name: design.values[name] for name in wiring.variables}
         precedent = Precedent(requirements, chosen, self.edition if thorough else 0)
         # A problem that is solved again keeps one place, unless haste would replace care.

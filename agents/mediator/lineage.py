@@ -78,7 +78,9 @@ class Lineage:
         claimed = {name for one in link.contributions for name in one.values}
         left = {n: new[n] for n in search.wiring.variables if n in new and n not in claimed}
         leaders = [it for it in link.contributions if it.role != "extend"]
-        joint = [Contribution(MEDIATOR, "revise" if before else "initiate", left)] * bool(left)
+        joint = [Contribution(MEDIATOR, "revise" if before else "initiate", left)] * bool(
+            left or not link.contributions
+        )
         moves = [
             Move(link.number, it.part, it.role, "partial", it.values, barred=it.barred)
             for it in (*leaders, *joint, *(it for it in link.contributions if it.role == "extend"))
@@ -88,8 +90,6 @@ class Lineage:
                 outputs = set(search.wiring.parts[part].outputs) - set(search.wiring.feedback)
                 values = {name: value for name, value in new.items() if name in outputs}
                 moves.append(Move(link.number, part, "critique", "partial", values))
-        if not moves:
-            return []
         moves[0] = replace(moves[0], parent=link.parent.number if link.parent else None)
         moves[-1] = replace(
             moves[-1],

@@ -1,14 +1,20 @@
 """The whole search for one problem: what runs, and in what order."""
 
 from lteam.agents import settings
+from lteam.agents.mediator.continuous.multistart import Multistart
+from lteam.agents.mediator.continuous.space import Space
 from lteam.agents.mediator.discrete.iterated import IteratedSearch
 from lteam.agents.mediator.discrete.pool import Pool
 from lteam.agents.mediator.lockstep import Lockstep
-from lteam.agents.mediator.multistart import Multistart
 from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles, Search, Stop
-from lteam.agents.mediator.soft_limits import Allowance, Attempt, concede, concessions
-from lteam.agents.mediator.space import Space
+from lteam.agents.mediator.soft_limits import (
+    Allowance,
+    Attempt,
+    concede,
+    concessions,
+    post_concessions,
+)
 from lteam.agents.mediator.turns import Turns
 from lteam.agents.negotiation.mediation import negotiate
 from lteam.protocol.problem.parameters import Values
@@ -20,14 +26,15 @@ from lteam.protocol.search.moves import Draw
 def solve(search: Search) -> Cycles[str]:
     """Search until there is nothing to gain or to spend, and return why it ended."""
     parts = search.wiring.parts.values()
+    negotiates = "revision" in search.options.without or all("revise" not in p.roles for p in parts)
     try:
-        if "revision" in search.options.without or all("revise" not in p.roles for p in parts):
-            yield from negotiate(search)
-            return "the negotiation ended"
-        yield from _optimize(search)
+        yield from negotiate(search) if negotiates else _optimize(search)
+        reason = "the negotiation ended" if negotiates else CONVERGED
     except Stop as stop:
-        return str(stop)
-    return CONVERGED
+        reason = str(stop)
+    if not negotiates:
+        post_concessions(search)
+    return reason
 
 
 def _optimize(search: Search) -> Cycles[None]:

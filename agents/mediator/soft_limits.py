@@ -64,7 +64,12 @@ def concede(search: Search, attempt: Callable[[Allowance], Attempt]) -> Cycles[N
         tried.append((allowance, attempt(allowance)))
         yield from tried[-1][1].follow(search.best)
     yield from attempt(concessions(wiring, search.best)).run([search.best.values], True)
-    for check in _relaxed(wiring, search.best):
+
+
+def post_concessions(search: Search) -> None:
+    for check in (
+        _relaxed(search.wiring, search.best) if search.best and search.best.acceptable else ()
+    ):
         search.notes.append(Concession(check.part, check.limit.name, check.bound))
 
 

@@ -104,7 +104,7 @@ class Turns:
         self._ruggedness = min(max(self._ruggedness + change, 1), settings.MOST_RUGGED)
 
     def _trust(self, shares: Mapping[Turn, float]) -> dict[Turn, float]:
-        """The shares, each cut by how far its role's gain for each call falls short of the best."""
+        """The shares, each cut as far as its role's gain for each call falls short."""
         ratings = {
             (rating.part, rating.role): rating
             for rating in self.search.advice.ratings * self._rated
@@ -122,7 +122,7 @@ class Turns:
             own = ratings[turn]
             rates[turn] = own.probability * own.visits + prior * usual
             rates[turn] /= (own.cost + 1) * own.visits + prior * cost
-        good = max(settings.GOOD_RATE * max(rates.values()), settings.RARE_GAIN / cost)
+        good = max(settings.GOOD_RATE * usual, settings.RARE_GAIN) / cost
         trust = {
             turn: min(max(rate / good, settings.LEAST_TRUST), 1) for turn, rate in rates.items()
         }

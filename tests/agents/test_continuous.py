@@ -9,7 +9,7 @@ import pytest
 from memory import MemoryTeam
 from team_files import make_team
 
-from lteam.agents.mediator.continuous import descend
+from lteam.agents.mediator.continuous.polish import descend
 from lteam.agents.mediator.lockstep import Lockstep, Trial
 from lteam.agents.qp import solve_qp
 from lteam.deploy import load_team

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lteam.agents import settings
-from lteam.agents.mediator.continuous import descend
+from lteam.agents.mediator.continuous.polish import descend
 from lteam.agents.mediator.discrete.descent import DiscreteDescent
 from lteam.agents.mediator.discrete.joint_step import Barred, JointStep
 from lteam.agents.mediator.discrete.leaps import Leaps, stakes
@@ -87,7 +87,7 @@ class IteratedSearch:
             if behind < settings.RIVAL:  # an optimum of its own shows that there are many
                 same = behind < settings.SAME_SCORE
                 weight = (settings.CONFIRMING_TURN if fresh else 1) if same else settings.RIVAL_TURN
-            if fresh and (behind > settings.LOST or behind < settings.SAME_SCORE) and not gain:
+            if fresh and (behind > settings.LOST or behind < settings.RIVAL):
                 turns.restarted(lost=behind > settings.LOST)
         turns.report(turn, gain, self.search.spent - spent, weight)
         if not pool.best and end and end.violation < nearest / 2:

@@ -7,9 +7,9 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array, Box
+from lteam.agents.mediator.continuous.space import Space
 from lteam.agents.mediator.lockstep import Fits, Path
 from lteam.agents.mediator.soft_limits import Allowance
-from lteam.agents.mediator.space import Space
 from lteam.agents.surrogates.posting import unpack
 from lteam.agents.surrogates.quadratic import Quadratic
 from lteam.agents.surrogates.scales import Axis, Habit, compress, grow, stretch

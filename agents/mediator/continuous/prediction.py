@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lteam.agents import settings
-from lteam.agents.mediator.step import Step, plan
-from lteam.agents.mediator.team_model import TeamModel
+from lteam.agents.mediator.continuous.step import Step, plan
+from lteam.agents.mediator.continuous.team_model import TeamModel
 
 
 @dataclass(frozen=True)

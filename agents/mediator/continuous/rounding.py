@@ -7,9 +7,9 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array, Box
-from lteam.agents.mediator.space import Sizes
-from lteam.agents.mediator.step import Step, plan
-from lteam.agents.mediator.team_model import TeamModel
+from lteam.agents.mediator.continuous.space import Sizes
+from lteam.agents.mediator.continuous.step import Step, plan
+from lteam.agents.mediator.continuous.team_model import TeamModel
 
 # What is turned off takes longer than it saves on programmes this small.
 HIGHS: dict[str, Any] = {

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from lteam.agents import settings
+from lteam.agents.mediator.continuous.space import Space
+from lteam.agents.mediator.continuous.step import Step
+from lteam.agents.mediator.continuous.team_model import TeamModel
 from lteam.agents.mediator.lockstep import Path, Probes
 from lteam.agents.mediator.search import Search
-from lteam.agents.mediator.space import Space
-from lteam.agents.mediator.step import Step
-from lteam.agents.mediator.team_model import TeamModel
 from lteam.agents.surrogates.scales import Axis
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.designs import Design

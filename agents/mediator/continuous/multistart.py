@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 
 from lteam.agents import settings
+from lteam.agents.mediator.continuous.size_moves import move_sizes
+from lteam.agents.mediator.continuous.space import Sizes, Space
+from lteam.agents.mediator.continuous.trust_region import Descent
 from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.lockstep import Path, Trial
 from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles
-from lteam.agents.mediator.size_moves import move_sizes
 from lteam.agents.mediator.soft_limits import Allowance
-from lteam.agents.mediator.space import Sizes, Space
-from lteam.agents.mediator.trust_region import Descent
 from lteam.agents.mediator.turns import Turn, Turns
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values

@@ -6,7 +6,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array, Box
-from lteam.agents.mediator.team_model import TeamModel
+from lteam.agents.mediator.continuous.team_model import TeamModel
 from lteam.agents.qp import solve_qp
 
 

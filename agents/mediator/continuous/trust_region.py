@@ -6,15 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from lteam.agents import settings
+from lteam.agents.mediator.continuous.loops import close_loops
+from lteam.agents.mediator.continuous.prediction import Prediction, look_further
+from lteam.agents.mediator.continuous.probes import (
+    Inputs,
+    doubtful,
+    least_distance,
+    probe,
+    unprobed,
+)
+from lteam.agents.mediator.continuous.rounding import pinned, plan_sizes
+from lteam.agents.mediator.continuous.space import Space
+from lteam.agents.mediator.continuous.step import Step, plan
+from lteam.agents.mediator.continuous.team_model import TeamModel
 from lteam.agents.mediator.lockstep import Path, Trial
-from lteam.agents.mediator.loops import close_loops
-from lteam.agents.mediator.prediction import Prediction, look_further
-from lteam.agents.mediator.probes import Inputs, doubtful, least_distance, probe, unprobed
-from lteam.agents.mediator.rounding import pinned, plan_sizes
 from lteam.agents.mediator.soft_limits import Allowance
-from lteam.agents.mediator.space import Space
-from lteam.agents.mediator.step import Step, plan
-from lteam.agents.mediator.team_model import TeamModel
 from lteam.agents.surrogates.scales import Habit
 from lteam.protocol.problem.designs import Design
 

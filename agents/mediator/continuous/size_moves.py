@@ -4,13 +4,13 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Box
+from lteam.agents.mediator.continuous.probes import doubtful
+from lteam.agents.mediator.continuous.rounding import plan_sizes
+from lteam.agents.mediator.continuous.space import Sizes
+from lteam.agents.mediator.continuous.step import Step
+from lteam.agents.mediator.continuous.team_model import TeamModel
+from lteam.agents.mediator.continuous.trust_region import Descent
 from lteam.agents.mediator.lockstep import Path, Trial
-from lteam.agents.mediator.probes import doubtful
-from lteam.agents.mediator.rounding import plan_sizes
-from lteam.agents.mediator.space import Sizes
-from lteam.agents.mediator.step import Step
-from lteam.agents.mediator.team_model import TeamModel
-from lteam.agents.mediator.trust_region import Descent
 
 
 def move_sizes(descent: Descent, tolerance: float, tried: set[Sizes]) -> Path[None]:

@@ -3,11 +3,11 @@
 import math
 
 from lteam.agents import settings
+from lteam.agents.mediator.continuous.size_moves import move_sizes
+from lteam.agents.mediator.continuous.space import Space
+from lteam.agents.mediator.continuous.trust_region import Descent
 from lteam.agents.mediator.lockstep import Lockstep, Path
-from lteam.agents.mediator.size_moves import move_sizes
 from lteam.agents.mediator.soft_limits import Allowance
-from lteam.agents.mediator.space import Space
-from lteam.agents.mediator.trust_region import Descent
 from lteam.protocol.problem.designs import Design
 
 

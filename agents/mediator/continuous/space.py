@@ -7,7 +7,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.mediator.layout import Layout
+from lteam.agents.mediator.continuous.layout import Layout
 from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.soft_limits import Allowance, allows
 from lteam.agents.surrogates.scales import Axis, Extent, Habit
