@@ -43,16 +43,22 @@ class OwnSearch:
         missed = float(np.arcsinh(shortfall(margins / self.units, self.equal)).sum())
         return missed if missed > settings.NO_VIOLATION else 0.0
 
-    def step(self) -> Work[bool]:
-        """Call the model at the most promising points, and say whether there were any."""
-        if not self.free:
-            return False
+    def fit(self) -> Surrogate | None:
+        """The surrogate at the best point; None if its algebra breaks down."""
         try:
             with np.errstate(all="ignore"):
                 surrogate = Surrogate(self.samples, self.best, self.memo)
-                points, self.memo = self._promising(surrogate), surrogate.memo
         except np.linalg.LinAlgError:
+            return None
+        self.memo = surrogate.memo
+        return surrogate
+
+    def step(self) -> Work[bool]:
+        """Call the model at the most promising points, and say whether there were any."""
+        if not self.free or not (surrogate := self.fit()):
             return False
+        with np.errstate(all="ignore"):
+            points = self._promising(surrogate)
         calls = yield from self.history.call(points)
         self.samples.update(self.history.calls)
         self.best = min([self.best, *(call.point for call in calls if call.ok)], key=self._merit)

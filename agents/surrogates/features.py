@@ -39,6 +39,10 @@ class Listed:
         self.columns = {t: cells for t, cells in self.columns.items() if len(set(cells)) > 1}
         numbers = {t: _numbers(cells) for t, cells in self.columns.items() if _numeric(cells)}
         numbers = {t: cells for t, cells in numbers.items() if _varies(cells)}
+        # No shift brings out 1/x of a column on both sides of zero, such as focal lengths.
+        for title, cells in list(numbers.items()):
+            if cells.min() < 0 < cells.max() < settings.FINEST_SIGNED * np.abs(cells).min():
+                numbers[f"1/{title}"] = 1 / cells
         self._nearest: dict[int, Array] = {}
         self.titles = list(numbers)[: settings.MOST_COLUMNS]
         scales = np.array([shift_and_unit(numbers[title]) for title in self.titles]).reshape(-1, 2)
@@ -66,10 +70,19 @@ class Listed:
         return self._nearest[code]
 
     @cached_property
-    def kinds(self) -> list[Array]:
-        """The columns that sort the rows into a few kinds, such as materials or voltages."""
+    def kinds(self) -> dict[int, Array]:
+        """The columns that sort the rows into a few kinds, such as materials or speeds.
+
+        They are numbered as `features` has them: the numeric ones, and then those of text.
+        """
+        found = []
+        for logs in self.logs.T:  # numbers are of one kind until a gap parts them
+            rising = np.unique(logs)
+            starts = rising[1:][np.diff(rising) > settings.KIND_GAP]
+            found.append(starts.searchsorted(logs, "right"))
         most = min(settings.MOST_KINDS, len(self.values) // 2)
-        return [classes(cells) for cells in self.columns.values() if len(set(cells)) <= most]
+        columns = enumerate([*found, *self.labels.values()])
+        return {n: kinds for n, kinds in columns if 0 < kinds.max() < most}
 
     @cached_property
     def by_size(self) -> Array:

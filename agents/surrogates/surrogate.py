@@ -60,6 +60,16 @@ class Surrogate:
         means, deviations = np.nan_to_num(np.concatenate(found, axis=1)).mT
         return means, settings.CAUTION * deviations
 
+    def relevance(self, place: int) -> Array:
+        """For each column of an input, the most that it matters to any response, from 0 to 1."""
+        most: Array = np.zeros(1)
+        for process, which, _ in self._fits:
+            calls = process.calls
+            columns = np.unique(calls.term_columns[calls.term_inputs == place])
+            starts = calls.columns.searchsorted(columns[columns >= 0])
+            most = np.maximum(most, process.metric[which][:, starts].max(axis=0))
+        return most * settings.LENGTH_SCALE**2
+
     def _values(self, centre: int) -> Array:
         """The responses to fit. A flag is a half if it passes, or if a rule says why it fails."""
         samples = self.samples

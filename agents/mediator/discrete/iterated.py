@@ -79,17 +79,17 @@ class IteratedSearch:
         end = yield from self._initiate(turn.part) if fresh else self._leap(turn.part)
         if pool.best and pool.record == record:  # with what the turn has taught the parts
             yield from DiscreteDescent(pool, [pool.best], {}).run(1)
-        gain, weight = 0.0, 1.0
-        if pool.best:
-            scale = pool.scale
-            gain = min((record - pool.record) / scale, 1)
-            behind = pool.merit(end, pool.price, scale) - pool.record / scale if end else math.inf
-            if behind < settings.RIVAL:  # an optimum of its own shows that there are many
-                same = behind < settings.SAME_SCORE
-                weight = (settings.CONFIRMING_TURN if fresh else 1) if same else settings.RIVAL_TURN
-            if fresh and (behind > settings.LOST or behind < settings.RIVAL):
-                turns.restarted(lost=behind > settings.LOST)
-        turns.report(turn, gain, self.search.spent - spent, weight)
+        calls, scale = self.search.spent - spent, pool.scale
+        gain = min((record - pool.record) / scale, 1) if pool.best else 0.0
+        if end is None:
+            behind = math.inf
+        elif pool.best:
+            behind = pool.merit(end, pool.price, scale) - pool.record / scale
+        else:
+            behind = abs(end.violation / nearest - 1) * settings.LOST
+        if fresh and not settings.RIVAL <= behind <= settings.LOST:
+            turns.restarted(lost=behind > settings.LOST)
+        turns.report(turn, gain, calls, _weight(fresh, behind, calls))
         if not pool.best and end and end.violation < nearest / 2:
             turns.renew()
         if gain > settings.TURN_GAIN:
@@ -191,3 +191,12 @@ class IteratedSearch:
         node = pool.add(design, None)
         self._polished.add(node)
         return node
+
+
+def _weight(fresh: bool, behind: float, calls: int) -> float:
+    """How much a turn without a gain says that none is left."""
+    if behind < settings.SAME_SCORE:
+        return settings.CONFIRMING_TURN if fresh else 1.0
+    # An optimum of its own near the best shows that there are many, and a cheap turn saw little.
+    rival = settings.RIVAL_TURN if behind < settings.RIVAL else 1.0
+    return min(rival, max(calls / settings.FULL_TURN, settings.LEAST_TURN))

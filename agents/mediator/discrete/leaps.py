@@ -23,6 +23,7 @@ def stakes(step: JointStep) -> dict[str, float]:
         others = np.setdiff1d(np.flatnonzero(tables.variable == n), tables.centre)
         if len(others) and name in tables.wiring.chosen:
             stake = (np.median(effects[others]) + settings.LEAST_STAKE) ** settings.STAKE_POWER
+            stake *= settings.CATALOG_STAKE if tables.wiring.domains[name].catalog else 1
             found[name] = stake / (1 + min(missed[others].min() / settings.FAR_MISS, 100))
     return found
 

@@ -59,11 +59,17 @@ def ask_to_leave(
         nodes += [node] if node else []
     barred = {name: [*explored[name], *proposed.barred.get(name, ())] for name in names}
     given_up = {name: step.tables.design.values[name] for name in names}
-    with np.errstate(all="ignore"):
-        found = step.propose(settings.LEAP_TARGET, barred, pool.tried, settings.LEAPS - len(nodes))
-    nodes += yield from critique(
-        pool, step, found, math.inf, [Contribution(part, "revise", {}, given_up)]
-    )
+    led, latest = [Contribution(part, "revise", {}, given_up)], step
+    for _ in range(settings.LEAP_TRIES):  # a model may well fail, so far from what is known
+        with np.errstate(all="ignore"):
+            count = settings.LEAPS - len(nodes)
+            found = latest.propose(settings.LEAP_TARGET, barred, pool.tried, count)
+        nodes += yield from critique(pool, latest, found, math.inf, led)
+        if nodes or not found:
+            break
+        latest = (
+            yield from pool.step(step.tables.design, step.price, settings.LEAP_RADIUS)
+        ) or step
     return nodes, barred
 
 
