@@ -1,16 +1,23 @@
 """The search of catalogue teams, in memory, against optima that are found independently."""
 
 import csv
+from collections import Counter
 
 import pytest
 from catalogue_teams import drone, hoist, payload
 from memory import MemoryTeam
+from msgspec.structs import replace
 from shelf_team import SHELF, SHELF_FILES, shelf
 from team_files import make_team
 
+from lteam.agents.mediator.search import Search
+from lteam.agents.mediator.turns import Turns
+from lteam.agents.surrogates.features import Listed
 from lteam.deploy.teamfile.team import BUILT_IN, load_team
-from lteam.protocol.log.notes import Best, Move
-from lteam.protocol.search.advice import Tally
+from lteam.protocol.log.notes import Best, Constraint, Move
+from lteam.protocol.problem.parameters import Domain
+from lteam.protocol.problem.problems import Options
+from lteam.protocol.search.advice import Advice, Rating, Tally
 
 
 def gap(episode, optimum):
@@ -151,3 +158,85 @@ def test_the_best_design_can_be_traced_back_through_its_revisions(tmp_path):
         story[:0] = [move for move in moves if move.design == story[0].parent]
     told = {name: value for move in story for name, value in move.values.items()}
     assert told | {"allowance": 110} == best.design.values
+
+
+def test_more_effort_searches_for_longer(tmp_path):
+    team = MemoryTeam(payload(tmp_path, parts=3, rows=30)[0])
+    quick, normal = (
+        team.solve({"allowance": 70}, effort=effort, without=("learning",)).ending
+        for effort in ("quick", "normal")
+    )
+    assert quick.calls < normal.calls
+    assert normal.design.score <= quick.design.score
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_cheaper_single_swap_is_left(tmp_path, seed):
+    team = MemoryTeam(payload(tmp_path, parts=6, rows=25)[0])
+    design = team.solve(seed=seed, effort="quick").ending.design
+    spare = design.values["allowance"] - sum(design.values[f"mass{n}"] for n in range(6))
+    for n in range(6):
+        rows = team.specs[f"part{n}"].catalogs[f"item{n}"]
+        own = rows[design.values[f"item{n}"]]
+        fitting = (row["price"] for row in rows.values() if row["mass"] <= own["mass"] + spare)
+        assert own["price"] <= min(fitting) + 1e-3 * design.score
+
+
+def test_agents_play_every_role_and_the_manager_rates_their_turns(tmp_path):
+    team = MemoryTeam(drone(tmp_path, cells=30)[0])
+    notes = team.solve().notes
+    played = {note.role for note in notes if isinstance(note, Move) and note.part != "mediator"}
+    assert played == {"initiate", "extend", "critique", "revise"}
+    assert {note.part for note in notes if isinstance(note, Constraint)} == set(team.specs)
+    turns = [note for note in notes if isinstance(note, Tally)]
+    assert sum(rating.visits for rating in team.roles.ratings()) == len(turns) > 0
+
+
+def test_turns_go_to_the_part_that_has_gained_by_them(tmp_path):
+    brief = shelf(tmp_path).solve().brief
+    ratings = tuple(
+        Rating(part, "new", "revise", 1.0, chance, 20.0, 0.0, 200)
+        for part, chance in (("board", 0.3), ("bracket", 0.0))
+    )
+
+    def leaders(*without):
+        problem = replace(brief.problem, options=Options(without=without))
+        turns = Turns(Search(replace(brief, problem=problem, advice=Advice(ratings))))
+        turns.begin({"board": 1.0, "bracket": 1.0}, patience=100, fresh=0.1, trusted=False)
+        taken = Counter()
+        while turn := turns.next(found=True):
+            turns.report(turn, gain=0.0, calls=20)
+            taken[turn.part] += turn.role == "revise"
+        return taken
+
+    rated, unrated = leaders(), leaders("roles")
+    assert unrated["bracket"] == pytest.approx(unrated["board"], abs=2)
+    assert rated["board"] == pytest.approx(unrated["board"], abs=2)
+    assert rated["bracket"] < unrated["bracket"] / 5
+
+
+def test_numbers_with_a_gap_between_them_are_kinds_of_row():
+    speeds = [960, 970, 975, 1450, 1455, 1470, 2900, 2920, 2950]
+    rows = {f"m{n}": {"rpm": rpm, "price": 100 + n} for n, rpm in enumerate(speeds)}
+    [kinds] = Listed(Domain(choices=tuple(rows), catalog=True), rows).kinds.values()
+    assert kinds.tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
+
+
+def test_a_signed_column_that_acts_by_its_inverse_is_learned(tmp_path):
+    focals = [sign * (20 + 3 * n) for n in range(60) for sign in (1, -1)]
+    prices = {focal: 10 + focal * 37 % 53 for focal in focals}
+    toml = """
+        parameters = { a = { catalog = "lenses.csv" }, b = { catalog = "lenses.csv" } }
+        agents.pair = { model = "m.py:pair", limits.power = { min = -0.0101, max = -0.01 } }
+    """
+    files = {
+        "lenses.csv": "id,focal,price\n" + "".join(f"f{f},{f},{p}\n" for f, p in prices.items()),
+        "m.py": """
+            def pair(a, b):
+                return dict(cost=a["price"] + b["price"], power=1 / a["focal"] + 1 / b["focal"])
+        """,
+    }
+    fitting = [(a, b) for a in focals for b in focals if -0.0101 <= 1 / a + 1 / b <= -0.01]
+    optimum = min(prices[a] + prices[b] for a, b in fitting)
+    team = MemoryTeam(make_team(tmp_path, toml, files))
+    assert gap(team.solve(target_cost=optimum, max_calls=300), optimum) == 0
