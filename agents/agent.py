@@ -170,8 +170,9 @@ class Agent(Member):
                 pending.batch = next(pending.work)
             while True:
                 for point in pending.batch if pending.free else ():
-                    if point in pending.free and point not in pending.saved:
-                        pending.paid[point] = pending.saved[point] = pending.free[point]
+                    free = None if point in pending.saved else pending.free.get(point)
+                    if free and free.was_given(self._digest_of_rows(point)):
+                        pending.paid[point] = pending.saved[point] = free
                 calls = [
                     pending.made.get(point) or pending.paid.get(point) for point in pending.batch
                 ]

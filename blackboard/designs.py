@@ -95,10 +95,15 @@ class DesignProblem(OpenProblem):
             return
         earlier._drop_cycle()
         self.history, self.jobs = earlier.history, earlier.jobs
-        for part, team in self.parts.items():
-            before = earlier.parts.get(part, [])
-            if len(before) == len(team) and all(map(still_hold, before, team)):
-                self.ledgers[part] = earlier.ledgers[part]
+        for part in self.parts.keys() & earlier.parts.keys():
+            before, team, ledger = earlier.parts[part], self.parts[part], earlier.ledgers[part]
+            # No agent sees a routed part's free calls, and those of old logs have no digest.
+            routed = part in self.routed | earlier.routed
+            checks_rows = not routed and all(call.rows for call in ledger.calls.values())
+            hold = (still_hold(*pair, checks_rows) for pair in zip(before, team, strict=True))
+            if len(before) == len(team) and all(hold):
+                ledger.redeclare(team[0])
+                self.ledgers[part] = ledger
         kept = all(self.ledgers[part] is earlier.ledgers.get(part) for part in self.parts)
         if kept and self.began.same_team(earlier.began):
             self.best, self.granted, self.open = earlier.best, earlier.granted, earlier.open

@@ -2,6 +2,8 @@
 
 import math
 
+from msgspec.structs import replace
+
 from lteam.protocol.log.records import Paid
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.designs import Design, checks
@@ -31,12 +33,14 @@ class Ledger:
     def unpaid(self, call: Call) -> int:
         """How many of a call's tries are not yet logged."""
         logged = self.calls.get(call.point)
-        return call.tries - (logged.tries if logged else 0)
+        return call.tries - (logged.tries if logged and logged.was_given(call.rows) else 0)
 
     def pay(self, call: Call) -> None:
         """Enter a call that stands for all the tries at its point so far."""
         if (tries := self.unpaid(call)) > 0:
             self._charge(call, tries)
+            if tries == call.tries:  # any earlier failures here were on other rows
+                self._blamed.pop(call.point, None)
         self.keep(call)
 
     def pay_routed(self, paid: Paid) -> None:
@@ -66,6 +70,18 @@ class Ledger:
             return self._routed.get(point, [])
         return [Paid(0, self.own.part, "", self.calls[point])]
 
+    def redeclare(self, own: Declaration) -> None:
+        """Keep the calls that gave every result which the part's limits now name."""
+        before, self.own = self.own, own
+        if own.readings == before.readings:
+            return
+        calls, self.calls, self._routed, self._blamed = self.calls, {}, {}, {}
+        for point, call in calls.items():
+            # A failure may have been for want of a result that nothing names any more.
+            if call.ok and (reread := _reread(call, before, own)):
+                self.calls[point] = reread
+        self.charged = sum(call.tries for call in self.calls.values())
+
     def doubt(self) -> None:
         self.doubted = {*self.calls, *self._routed}
 
@@ -86,6 +102,16 @@ class Ledger:
             add_faults(self.faults, {agent: Fault(failures, call.error, inputs)})
 
 
+def _reread(call: Call, before: Declaration, now: Declaration) -> Call | None:
+    results = dict(call.others) | dict(zip(before.readings, call.readings, strict=True))
+    if not results.keys() >= set(now.readings):
+        return None
+    readings = tuple(map(results.pop, now.readings))
+    named = {"cost", *now.inputs, *now.outputs}
+    others = tuple(result for result in results.items() if result[0] not in named)
+    return replace(call, readings=readings, others=others)
+
+
 def confirms(live: Call, part: str, design: Design, wiring: Wiring, relax: bool) -> bool:
     """Whether a live call gives the results that a design rests on, and misses no more limits."""
     logged = design.calls[part]
@@ -102,15 +128,19 @@ def _results(call: Call) -> tuple[float, ...]:
     return call.cost or 0.0, *call.outputs, *call.readings
 
 
-def still_hold(before: Declaration, now: Declaration) -> bool:
-    """Whether an agent's calls are those of its model as it is now declared."""
+def still_hold(before: Declaration, now: Declaration, checks_rows: bool) -> bool:
+    """Whether an agent's calls are those of its model as it is now declared.
+
+    A key leaves out the catalogues, whose rows a call's point only names. So it is enough only
+    if the agent `checks_rows`, and makes again each call whose rows were edited.
+    """
     keyed = bool(before.key and now.key)
-    # A key leaves out the catalogues, whose rows a call's point only names.
-    by_key = keyed and not any(domain.catalog for domain in now.domains.values())
+    reads_rows = any(domain.catalog for own in (before, now) for domain in own.domains.values())
+    by_key = keyed and (checks_rows or not reads_rows)
     same = (not keyed or before.key == now.key) and (
         by_key or before.fingerprint == now.fingerprint
     )
     return same and all(
         getattr(before, names) == getattr(now, names)
-        for names in ("name", "inputs", "outputs", "readings", "units")
+        for names in ("name", "inputs", "outputs", "units")
     )

@@ -40,6 +40,10 @@ class Call(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     def tries(self) -> int:
         return self.failures + self.ok
 
+    def was_given(self, rows: int) -> bool:
+        """Whether it saw the rows with this digest. One from an old log is taken to have."""
+        return self.rows in (0, rows)
+
 
 class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     """An agent as the board sees it: names, domains and limits, but no model and no catalogue."""
@@ -58,11 +62,6 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     units: dict[str, str] = {}  # the team's unit, as it takes it, for those of its names with one
     bare: bool = False  # it only calls its model when asked, and the mediator plays its roles
     key: str = ""  # changes whenever its model does, but not with its limits, ranges or catalogues
-
-    @property
-    def model_key(self) -> str:
-        """Calls that were made under one key hold for any model that has it."""
-        return self.key or self.fingerprint
 
     @cached_property
     def readings(self) -> tuple[str, ...]:

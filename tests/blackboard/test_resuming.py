@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 from msgspec.structs import replace
 from simulation import BOARD, CLIENT, Simulation, Weather
-from small_teams import frame, frame_with_spare
+from small_teams import FRAME, frame, frame_with_spare
 from storms import knowledge, outcome, some_problems
 
 from lteam.agents.mediator import mediator
@@ -240,8 +240,9 @@ def test_a_cancelled_run_keeps_its_paid_calls_too(tmp_path, monkeypatch):
     ("file", "edit", "kept"),
     [
         ("team.toml", ("max = 6", "max = 6.01"), {"beam", "post"}),
+        ("team.toml", ("limits.stress = { max = 6 }", ""), {"beam", "post"}),
         ("post.py", ("12 /", "11 /"), {"beam"}),
-        ("columns.csv", ("18,7", "18,8"), {"beam"}),
+        ("team.toml", ("max = 1 ", "max = 0.99 "), {"beam", "post"}),
     ],
 )
 def test_an_edit_costs_only_the_calls_that_it_changes(tmp_path, file, edit, kept):
@@ -254,6 +255,44 @@ def test_an_edit_costs_only_the_calls_that_it_changes(tmp_path, file, edit, kept
     result = run.resume(run.launch(team))
     assert (result.design, result.cost) == (expected.design, expected.cost)
     assert {name for name in team.agents if run.last.calls[name] < anew.calls[name]} == kept
+
+
+def resumed_with_a_dearer_oak(run):
+    """The result, the points of `post` before and after the edit, and a fresh run's calls."""
+    path = run.folder / "team" / "columns.csv"
+    path.write_text(path.read_text().replace("18,7", "18,8"))
+    team, asked = load_team(run.folder / "team"), []
+    anew = Simulation(team, run.folder / "anew", weather=SLOW)
+    (expected,) = anew.run(run.problems)
+    simulation = run.launch(team)
+    post = simulation.models["post"]
+    simulation.models["post"] = lambda point: asked.append(point) or post(point)
+    before = next(unfinished(Reader(simulation.workspace.log)))[0].problem.ledgers["post"].calls
+    result = run.resume(simulation)
+    assert (result.design, result.cost) == (expected.design, expected.cost)
+    assert not run.logged(Restarted), "a call on the old row was used, and then refuted"
+    assert run.last.calls["beam"] < anew.calls["beam"]
+    return result, before, asked, anew.calls
+
+
+def test_an_edit_to_a_catalogue_costs_only_the_calls_on_the_edited_rows(tmp_path):
+    run = Interrupted(tmp_path)
+    result, before, asked, _ = resumed_with_a_dearer_oak(run)
+    again = before.keys() & set(asked) - {result.ending.design.calls["post"].point}
+    assert {column for *_, column in again} == {"plain-oak"} < {column for *_, column in before}
+    assert result.calls == run.paid
+
+
+def test_an_edit_to_its_catalogue_leaves_a_part_with_alternatives_no_stale_call(tmp_path):
+    def with_spare_post(folder):
+        path = frame(folder)
+        spare = 'part = "post"\nmodel = "post.py:evaluate"\nlimits.use = { max = 1 }\n'
+        (folder / "team.toml").write_text(f"{FRAME}[agents.spare]\n{spare}")
+        return path
+
+    run = Interrupted(tmp_path, with_spare_post)
+    *_, anew = resumed_with_a_dearer_oak(run)
+    assert run.last.calls["post"] + run.last.calls["spare"] == anew["post"] + anew["spare"]
 
 
 @pytest.mark.parametrize("number", [math.nan, math.inf])
