@@ -24,12 +24,11 @@ _SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less th
 _MOMENT = 0.02  # seconds between two looks at whether a slow problem must still give way
 
 
-def run_mediator(address: str, team_spec: TeamSpec | None) -> None:
-    from lteam.agents.mediator.mediator import (
-        Mediator,  # agents start sooner without the whole search
-    )
+def run_mediator(address: str) -> None:
+    # Agents start sooner without the whole search.
+    from lteam.agents.mediator.mediator import Mediator
 
-    mediator = Mediator(os.getpid(), team_spec)
+    mediator = Mediator(os.getpid())
     with Link(address) as link:
         while not mediator.dismissed:
             link.exchange(mediator, PING_INTERVAL)

@@ -9,7 +9,6 @@ from lteam.agents.mediator.schedule import solve
 from lteam.agents.mediator.search import Search
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.problem.declarations import Declaration
-from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.search.advice import Advice, sealed
 from lteam.protocol.search.episodes import Brief
 from lteam.protocol.search.tasks import Answer, Finding
@@ -90,9 +89,8 @@ def _plans(opening: Opening) -> Generator[Plan, Cycle, None]:
 
 
 class Mediator(Member):
-    def __init__(self, pid: int = 0, team_spec: TeamSpec | None = None) -> None:
-        """With the team spec, it speaks for a team whose agents are all on other hosts."""
-        super().__init__(Hello(MEDIATOR, team_spec=team_spec, pid=pid, search=SEARCH))
+    def __init__(self, pid: int = 0) -> None:
+        super().__init__(Hello(MEDIATOR, pid=pid, search=SEARCH))
         self.mediations: dict[int, Mediation] = {}
         self.stand_ins: dict[int, dict[tuple[int, str], Agent]] = {}  # by problem, epoch and part
 

@@ -75,7 +75,7 @@ def _children(launch: Launch, by_python: dict[str, ForkServer]) -> Iterator[Chil
         for name, spec in launch.agents.items():
             places = workspace.address, workspace, by_python[spec.python]
             yield Child(name, partial(run_agent, spec, launch.team_spec, launch.files, *places))
-    yield Child(MEDIATOR, partial(run_mediator, workspace.address, launch.team_spec))
+    yield Child(MEDIATOR, partial(run_mediator, workspace.address))
     if launch.manager:
         with long_lived():
             from lteam.orgmanager.process import run_manager

@@ -159,6 +159,7 @@ class Simulation:
     def start(self, name):
         if name == BOARD and self.host is None:
             self.host = Host(Journal(self.workspace.log), self._from_board, self.now, self.launch)
+            self.host.board.roster.settle(self.team.team_spec)
             self._tick(self.host)
         elif name != BOARD and name not in self.processes:
             route, guest = (
@@ -180,7 +181,7 @@ class Simulation:
         if name == MANAGER:
             return Manager(snapshots.load(self.workspace))
         if name == MEDIATOR:
-            return Mediator(team_spec=self.team.team_spec)
+            return Mediator()
         if name == CLIENT:
             protocol, self._batch, self._results = ClientProtocol(route), None, Results()
             protocol.inquire()
