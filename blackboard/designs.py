@@ -1,21 +1,17 @@
-"""A design problem on the board: its cycles, its calls and its best design so far.
-
-Tasks and findings pass through as bytes. They only spare a restarted search some arithmetic,
-since it can always begin again from the logged calls. So tasks are never logged, and findings
-only while they are small beside the time that the models have taken.
-"""
+"""A design problem on the board: its cycles, its calls and its best design so far."""
 
 import math
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from lteam.blackboard.cycles import CATCH_UP_CALLS, Cycles
 from lteam.blackboard.ledger import Ledger, confirms, still_hold
 from lteam.blackboard.open_designs import OpenDesigns
 from lteam.blackboard.problems import Decision, OpenProblem
 from lteam.blackboard.roster import Roster
 from lteam.blackboard.routing import Router
-from lteam.blackboard.validation import well_formed
+from lteam.blackboard.validation import failed_unless_finite, well_formed
 from lteam.protocol.goals.assignments import Assigned, Outcome, Ranked, Withdrawn
 from lteam.protocol.goals.history import History
 from lteam.protocol.log.notes import Best, Note
@@ -55,10 +51,6 @@ from lteam.protocol.wire.messages import (
     Try,
 )
 
-FINDINGS_BYTES = 2**16  # of one problem that are logged
-_FINDINGS_BYTES_PER_SECOND = 2**12  # more, for each second that its models have taken
-_CATCH_UP_CALLS = 10_000  # in one message, to a receiver that has restarted
-
 Budgets = dict[str, int | None]
 
 
@@ -87,7 +79,6 @@ class DesignProblem(OpenProblem):
         self.confirming: Confirming | None = None
         # Not in the log. After a restart the mediator gives the tasks again.
         self._tasks: dict[str, bytes] = {}
-        self._findings: dict[str, bytes] = {}  # of the latest cycle
         self._begin_search()
 
     def take_over(self, earlier: OpenProblem) -> None:
@@ -188,7 +179,9 @@ class DesignProblem(OpenProblem):
 
     def job(self, key: Key, own: Declaration | None, have: int | None) -> Job:
         if self._mediating:
-            return self._mediation(have)
+            start = max(0, len(self.cycles) - 1 if have is None else have)
+            cycles = self.cycles.since(start, last_is_latest=not self.planned)
+            return Mediate(start, cycles, None if start else self.opening)
         if not key.part:
             return Try(self._point_of(key.step))
         assert self.planned is not None
@@ -201,7 +194,7 @@ class DesignProblem(OpenProblem):
             start=start,
             budget=self.planned.budgets[key.part],
             free=self.free[key.part],
-            recall=calls[start : start + _CATCH_UP_CALLS],
+            recall=calls[start : start + CATCH_UP_CALLS],
             paid=list((router.settled if router else self.paid[key.part]).values()),
             routed=router is not None,
             stand_in_for=None if own else self.parts[key.part][0],
@@ -215,12 +208,13 @@ class DesignProblem(OpenProblem):
             case Diverged(reason) if self._mediating:
                 return [Restarted(number, reason)]
             case Done(calls, finding) if part and finding and self._well_formed(part, calls):
-                self._findings[part] = finding
-                return [Answered(number, part, agent, calls, finding * self._has_room(finding))]
+                self.cycles.latest_findings[part] = finding
+                seconds = sum(ledger.seconds for ledger in self.ledgers.values())
+                return [Answered(number, part, agent, calls, self.cycles.to_log(finding, seconds))]
             case Called(call) if part in self.paid and self._well_formed(part, [call]):
                 return [Paid(number, part, agent, call)] * (self.ledgers[part].unpaid(call) > 0)
             case Called(call) if not part and not self._mediating:
-                own, call = self._router_of(key.step).own, _finite(call)
+                own, call = self._router_of(key.step).own, failed_unless_finite(call)
                 asked = self._point_of(key.step)
                 if call.point == asked and call.tries == 1 and well_formed(own, [call]):
                     return [Paid(number, own.part, agent, call, key.step)]
@@ -265,7 +259,7 @@ class DesignProblem(OpenProblem):
         if not plan.tasks or not (budgets := self._affordable(plan)):
             reason = plan.reason or "it reached the limit on calls"
             return [*noted, self._conclude(self._best_with(notes), reason)]
-        self._tasks, self._findings = plan.tasks, {}
+        self._tasks, self.cycles.latest_findings = plan.tasks, {}
         return [*noted, Planned(number, cycle, budgets, SEARCH, plan.digest)]
 
     def _affordable(self, plan: Plan) -> Budgets:
@@ -300,41 +294,19 @@ class DesignProblem(OpenProblem):
                 ledger.blame(record.agent, call)
         self.calls[part] += record.calls
         self.answers[part] = Done(record.calls, record.finding)
-        self._logged_bytes += len(record.finding) or math.inf  # after a gap, none is of use
+        self.cycles.count_logged(record.finding)
         if len(self.answers) == len(self.planned.budgets):
             answers = {part: self.answers[part] for part in self.planned.budgets}
-            self.cycles.append(Cycle(self.planned.digest, answers))
+            self.cycles.finished.append(Cycle(self.planned.digest, answers))
             self._drop_cycle()
-
-    def _has_room(self, finding: bytes) -> bool:
-        seconds = sum(ledger.seconds for ledger in self.ledgers.values())
-        room = FINDINGS_BYTES + _FINDINGS_BYTES_PER_SECOND * seconds
-        return self._logged_bytes + len(finding) <= room
-
-    def _mediation(self, have: int | None) -> Mediate:
-        start = max(0, len(self.cycles) - 1 if have is None else have)
-        cycles, size = [], 0
-        for cycle in self.cycles[start:]:
-            if cycle is self.cycles[-1] and not self.planned:
-                answers = {
-                    part: Done(done.calls, done.finding or self._findings.get(part, b""))
-                    for part, done in cycle.answers.items()
-                }
-                cycle = Cycle(cycle.digest, answers)
-            cycles.append(cycle)
-            size += sum(1 + len(done.calls) for done in cycle.answers.values())
-            if size > _CATCH_UP_CALLS:
-                break
-        return Mediate(start, cycles, None if start else self.opening)
 
     # Beginning again.
 
     def _begin_search(self) -> None:
         self._drop_cycle()
         self.open = self.open.successor()
-        self.cycles: list[Cycle] = []  # the finished ones
+        self.cycles = Cycles()
         self.noted = -1  # the last cycle whose notes are logged
-        self._logged_bytes = 0.0  # of findings
         # What each part's agent is told: first the calls that are free, and then its history.
         # A routed part's free calls stay here, with its router.
         self.calls = {
@@ -437,13 +409,4 @@ class DesignProblem(OpenProblem):
         return router.own.point(router.running[job].values)
 
     def _well_formed(self, part: str, calls: list[Call]) -> bool:
-        return well_formed(self.parts[part][0], calls) and all(_finite(c) is c for c in calls)
-
-
-def _finite(call: Call) -> Call:
-    """A result that is not finite fails its call. A bare agent may not have seen to that."""
-    others = (number for _, number in call.others)
-    for number in (call.cost or 0.0, *call.outputs, *call.readings, call.seconds, *others):
-        if not math.isfinite(number):
-            return Call(call.point, failures=1, error=f"a result is {number}")
-    return call
+        return well_formed(self.parts[part][0], calls)

@@ -144,9 +144,17 @@ def well_formed(own: Declaration, calls: Iterable[Call]) -> bool:
             return False
         if any(type(value) is float and not math.isfinite(value) for value in call.point):
             return False
-        if call.cost is not None and (
-            (len(call.outputs), len(call.readings)) != shape
-            or not all(map(math.isfinite, (call.cost, *call.outputs, *call.readings)))
-        ):
+        if call.ok and (len(call.outputs), len(call.readings)) != shape:
+            return False
+        if failed_unless_finite(call) is not call:
             return False
     return True
+
+
+def failed_unless_finite(call: Call) -> Call:
+    """A bare agent may not have seen to this itself."""
+    others = (number for _, number in call.others)
+    for number in (call.cost or 0.0, *call.outputs, *call.readings, call.seconds, *others):
+        if not math.isfinite(number):
+            return Call(call.point, failures=1, error=f"a result is {number}")
+    return call

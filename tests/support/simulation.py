@@ -20,7 +20,7 @@ from inline import inline_model
 
 from lteam.agents.agent import Agent
 from lteam.agents.mediator.mediator import Mediator
-from lteam.blackboard.designs import FINDINGS_BYTES
+from lteam.blackboard.cycles import FINDINGS_BYTES
 from lteam.blackboard.host import FILE_BYTES, Host
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.roster import Origin
@@ -123,7 +123,7 @@ class Simulation:
             self.blamed(),
             mock.patch("os.fsync", self._fsync),
             mock.patch("lteam.blackboard.host.FILE_BYTES", self.weather.file_bytes),
-            mock.patch("lteam.blackboard.designs.FINDINGS_BYTES", self.weather.findings_bytes),
+            mock.patch("lteam.blackboard.cycles.FINDINGS_BYTES", self.weather.findings_bytes),
         ):
             for name in (BOARD, MANAGER, MEDIATOR, *self.team.agents):
                 self.later(self.rng.uniform(0, self.weather.delay), self.start, name)
