@@ -241,7 +241,7 @@ class Board:
         return slot.problem.ending(reason) if slot.problem else Ending("not_found", reason)
 
     def _failure(self, slot: Slot, reason: str) -> Ending:
-        return replace(self._ending(slot, reason), status="failed", reason=reason)
+        return replace(self._ending(slot, reason), status="failed", reason=reason, stopped="outage")
 
     def _timed(self, slot: Slot, ending: Ending) -> Ending:
         return replace(ending, seconds=self.roster.now - slot.clock if slot.began else 0.0)

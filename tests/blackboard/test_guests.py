@@ -79,6 +79,7 @@ def test_a_guest_cannot_read_a_parameter_that_its_own_file_lacks(tmp_path):
     simulation = hosting(tmp_path, "post", seat=RemoteAgent("post", names), inputs=names)
     (result,) = simulation.run(some_problems(simulation.team, 1))
     assert "'post' reads 'finish', but its file has no such parameter" in result.reason
+    assert (result.status, result.ending.stopped) == ("failed", "outage")
 
 
 @pytest.mark.parametrize("listed", [(), ("depth",)])
