@@ -43,9 +43,9 @@ def keep_valid(
         # Old logs have no keys, so they cannot tell whether a model's data has been edited.
         if not holds or (reads_data and began and began.declarations != team):
             del batch.results[index]
-    log.warning(
-        "Resuming: %d of %d problems are done.", len(batch.results), len(batch.run.problems)
-    )
+    done = len(batch.results)
+    caveat = " Their results are as logged, and no model is called to confirm them." if done else ""
+    log.warning("Resuming: %d of %d problems are done.%s", done, len(batch.run.problems), caveat)
 
 
 def _last_run(workspace: Workspace) -> Run | None:

@@ -82,6 +82,7 @@ def test_resume_keeps_a_result_until_a_file_that_its_model_read_is_edited(team):
 
     first = run()
     assert (first[0], run("--resume")) == ("Ø10", first)
+    assert "no model is called to confirm" in lteam("run", ".", "--resume", cwd=team).stderr
     (team / "strength").write_text("0.25")
     assert run("--resume")[0] == "Ø25"
 
