@@ -28,7 +28,7 @@ GOALS = {
         "attempts": 2,
     },
 }
-CHARTER = replace(team_spec_of(GOALS), agents=AGENTS)
+SPEC = replace(team_spec_of(GOALS), agents=AGENTS)
 
 anyone = st.sampled_from(("", *AGENTS))
 tints = st.builds(
@@ -106,7 +106,7 @@ quick = settings(max_examples=60, deadline=None, derandomize=True)
 )
 def test_no_law_is_ever_broken_and_each_suspension_is_logged(laws, guidance, concurrency, learner):
     rng = Random(0)
-    team_spec = replace(CHARTER, policies=(*guidance, *laws))
+    team_spec = replace(SPEC, policies=(*guidance, *laws))
     drive = Drive(
         team_spec, AGENTS, lambda *_: rng.random() < 0.6 and None, Guidance(), concurrency
     )
@@ -129,8 +129,8 @@ def test_guidance_never_stops_a_goal_that_could_be_achieved(laws, guidance, inep
     def play(job, mission):
         return (job.agent, job.values.get("load")) not in inept and None
 
-    free = Drive(replace(CHARTER, policies=tuple(laws)), AGENTS, play).run()
-    guided = Drive(replace(CHARTER, policies=(*laws, *guidance)), AGENTS, play, Guidance())
+    free = Drive(replace(SPEC, policies=tuple(laws)), AGENTS, play).run()
+    guided = Drive(replace(SPEC, policies=(*laws, *guidance)), AGENTS, play, Guidance())
     assert [guided.run(learner=learner).status for _ in range(2)] == [free.status] * 2
 
 
@@ -157,17 +157,17 @@ def test_the_best_expected_potential_wins_and_without_risks_all_have_a_turn():
 
 def test_a_goal_that_a_law_forbids_for_now_waits_for_its_turn():
     too_soon = Policy("law", goal="haul", when=(Past("achieved", goal="sweep", negated=True),))
-    drive = Drive(replace(CHARTER, policies=(too_soon,)))
+    drive = Drive(replace(SPEC, policies=(too_soon,)))
     for _ in range(5):
         ending = drive.run()
         assert (ending.status, ending.assignments[0].goal) == ("solved", "sweep")
-    never = Drive(replace(CHARTER, policies=(Policy("law", goal="sweep"),))).run()
+    never = Drive(replace(SPEC, policies=(Policy("law", goal="sweep"),))).run()
     assert "A law says: Never give sweep to any agent." in never.reason
 
 
 def read(toml):
     tables = convert(tomllib.loads(toml).get("policies", []), list[PolicyTable])
-    return read_policies(tables, CHARTER, {})
+    return read_policies(tables, SPEC, {})
 
 
 @quick

@@ -20,7 +20,7 @@ CLEAN = {
     "007": {"id": "007", "price": 1.5, "weight": 1200},
     "L20": {"id": "L20", "price": 1850.25, "weight": 40},
 }
-CHARTER = TeamSpec(
+SPEC = TeamSpec(
     "skid",
     requirements={
         "capacity": Domain(50, 2000, unit="kW"),
@@ -141,7 +141,7 @@ def test_one_far_cell_is_refused_before_it_fills_the_memory(tmp_path):
 )
 def test_problems_take_units_from_cells_headers_or_a_row_of_units(tmp_path, text):
     defaults = {"max_sag": 0.5, "bays": 2, "site": "north"}
-    assert read_problems(saved(tmp_path, text), CHARTER) == [
+    assert read_problems(saved(tmp_path, text), SPEC) == [
         ("1", {"capacity": 1200, **defaults}),
         ("2", {"capacity": 1.5, **defaults}),
     ]
@@ -149,7 +149,7 @@ def test_problems_take_units_from_cells_headers_or_a_row_of_units(tmp_path, text
 
 def test_problems_keep_their_ids(tmp_path):
     rows = [["Site", "ID", "capacity", "bays"], ["South", "007", 1.234, 3], ["north", 8, 9e3, 4]]
-    problems = read_problems(workbook(tmp_path, orders=rows), CHARTER)
+    problems = read_problems(workbook(tmp_path, orders=rows), SPEC)
     assert repr(problems[0]) == repr(
         ("007", {"capacity": 1.234, "max_sag": 0.5, "bays": 3, "site": "south"})
     )
@@ -170,14 +170,14 @@ def test_problems_keep_their_ids(tmp_path):
     ],
 )
 def test_what_is_unclear_in_a_problem_table_is_named(tmp_path, text, told):
-    assert told in refusal(read_problems, saved(tmp_path, text), CHARTER)
+    assert told in refusal(read_problems, saved(tmp_path, text), SPEC)
 
 
 def test_requirements_come_as_plain_values_in_the_teams_units():
     given = {"capacity": "3.2 MW", "max_sag": np.float32(0.25), "bays": np.int64(3)}
     expected = {"capacity": 3200.0, "max_sag": 0.25, "bays": 3, "site": "north"}
-    assert repr(requirements_from(CHARTER, given)) == repr(expected)
-    told = refusal(requirements_from, CHARTER, {"capcity": 1, "max_sag": np.nan, "bays": True})
+    assert repr(requirements_from(SPEC, given)) == repr(expected)
+    told = refusal(requirements_from, SPEC, {"capcity": 1, "max_sag": np.nan, "bays": True})
     assert "Did you mean 'capacity'?" in told
     assert told.count("must be a number") == 2
 
@@ -185,7 +185,7 @@ def test_requirements_come_as_plain_values_in_the_teams_units():
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.floats(-1e300, 1e300))
 def test_a_number_that_python_prints_is_read_back_exactly(number):
-    assert requirements_from(CHARTER, {"capacity": str(number)})["capacity"] == number
+    assert requirements_from(SPEC, {"capacity": str(number)})["capacity"] == number
 
 
 def test_each_design_is_on_disk_at_once_and_text_stays_text(tmp_path):
