@@ -152,7 +152,9 @@ START_PATIENCE = 33  # descents that may gain nothing, where nearly each ends so
 KEPT_SHARE = 0.6  # of the best design's values, in a start near it
 
 # Soft limits
-MOST_ALLOWANCES = 48  # that are tried, since their number explodes with the soft limits
+MOST_RELAXATIONS = (
+    48  # sets of them that are tried, since their number explodes with the soft limits
+)
 
 # Features of catalogue rows and other inputs
 ZERO_SHIFT = 0.3  # of its mean: what lifts a column that reaches zero onto a logarithmic scale
@@ -201,6 +203,7 @@ CHANGE_PRICE = 2e-5  # keeps choices from changing for no reason
 # An agent's own search
 GENERATIONS, CHILDREN, PARENTS = 3, 120, 24
 FEW_INPUTS = 12  # among more, tables find better combinations than mutations do
+ANY_GAIN = 1e3  # the merit to beat, where the present point is barred
 OWN_BATCH = 2  # calls for each fit
 EXTEND_TRIES, LEAVE_TRIES, REVISE_TRIES = 2, 1, 12  # fits in one task, at most
 REVISE_PATIENCE = 3

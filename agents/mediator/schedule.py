@@ -9,8 +9,8 @@ from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles, Search, Stop
 from lteam.agents.mediator.soft_limits import (
-    Allowance,
     Attempt,
+    Relaxations,
     concede,
     concessions,
     post_concessions,
@@ -42,10 +42,10 @@ def _optimize(search: Search) -> Cycles[None]:
     memos: dict[str, bytes] = {}
     by_tables = _by_tables(wiring)
 
-    def attempt(allowance: Allowance) -> Attempt:
+    def attempt(relaxations: Relaxations) -> Attempt:
         if by_tables:
-            return IteratedSearch(Pool(lockstep, allowance, memos))
-        return Multistart(Space(lockstep, {}), allowance)
+            return IteratedSearch(Pool(lockstep, relaxations, memos))
+        return Multistart(Space(lockstep, {}), relaxations)
 
     starts = _starts(search)
     trusted = bool(starts) and hints.edition == search.edition and hints.doubt < settings.FAMILIAR

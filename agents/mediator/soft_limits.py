@@ -11,11 +11,11 @@ from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.wiring import Wiring
 
 # How many steps each soft limit, by part and name, is allowed to give way.
-Allowance = dict[tuple[str, str], int]
+Relaxations = dict[tuple[str, str], int]
 
 
 class Attempt(Protocol):
-    """A search for the best design within one allowance."""
+    """A search for the best design under one set of relaxations."""
 
     @property
     def found(self) -> bool: ...
@@ -27,16 +27,16 @@ class Attempt(Protocol):
         """One descent, from a design that is nearly right."""
 
 
-def concessions(wiring: Wiring, design: Design) -> Allowance:
+def concessions(wiring: Wiring, design: Design) -> Relaxations:
     return {(check.part, check.limit.name): check.steps for check in _relaxed(wiring, design)}
 
 
-def allows(wiring: Wiring, design: Design, allowance: Allowance) -> bool:
+def allows(wiring: Wiring, design: Design, relaxations: Relaxations) -> bool:
     taken = concessions(wiring, design) if design.acceptable and design.steps else {}
-    return design.acceptable and _within(taken, allowance)
+    return design.acceptable and _within(taken, relaxations)
 
 
-def concede(search: Search, attempt: Callable[[Allowance], Attempt]) -> Cycles[None]:
+def concede(search: Search, attempt: Callable[[Relaxations], Attempt]) -> Cycles[None]:
     """Where no design meets them: let them give way in full, then by as few steps as will do."""
     wiring = search.wiring
     loosest = {
@@ -53,15 +53,15 @@ def concede(search: Search, attempt: Callable[[Allowance], Attempt]) -> Cycles[N
         yield from tried[0][1].run([search.best.values], False)
     if not search.best.acceptable:
         return
-    while len(tried) < settings.MOST_ALLOWANCES:
+    while len(tried) < settings.MOST_RELAXATIONS:
         untried = (
             rival
             for rival in _rivals(concessions(wiring, search.best), loosest)
             if not any(rival == old or (_within(rival, old) and not it.found) for old, it in tried)
         )
-        if (allowance := min(untried, key=lambda it: sum(it.values()), default=None)) is None:
+        if (relaxations := min(untried, key=lambda it: sum(it.values()), default=None)) is None:
             break
-        tried.append((allowance, attempt(allowance)))
+        tried.append((relaxations, attempt(relaxations)))
         yield from tried[-1][1].follow(search.best)
     yield from attempt(concessions(wiring, search.best)).run([search.best.values], True)
 
@@ -79,8 +79,8 @@ def _relaxed(wiring: Wiring, design: Design) -> list[Check]:
     ]
 
 
-def _rivals(taken: Allowance, loosest: Allowance) -> Iterator[Allowance]:
-    """Allowances with fewer steps, and others with as many."""
+def _rivals(taken: Relaxations, loosest: Relaxations) -> Iterator[Relaxations]:
+    """Relaxations with fewer steps, and others with as many."""
     yield taken
     for limit, most in loosest.items():
         yield from ({limit: n} for n in range(1, min(most, sum(taken.values())) + 1))
@@ -92,5 +92,5 @@ def _rivals(taken: Allowance, loosest: Allowance) -> Iterator[Allowance]:
                 yield fewer | {other: fewer.get(other, 0) + 1}
 
 
-def _within(allowance: Allowance, wider: Allowance) -> bool:
-    return all(steps <= wider.get(limit, 0) for limit, steps in allowance.items())
+def _within(relaxations: Relaxations, wider: Relaxations) -> bool:
+    return all(steps <= wider.get(limit, 0) for limit, steps in relaxations.items())

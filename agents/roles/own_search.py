@@ -139,7 +139,7 @@ class OwnSearch:
             now += settings.RULE_MISS * (flagged.any() and bool(surrogate.rules))
             target += terms.price * now + settings.ANY_MISS * (now > settings.NO_MISS)
         else:  # the present point is barred, so any other is a gain
-            target = settings.HUGE**0.25
+            target = settings.ANY_GAIN
         rows = (surrogate.levels + changes)[:, first:] / self.units
         deviation, spreads = deviations[:, 0] / terms.scale, deviations[:, first:] / self.units
         score = np.minimum(score - target, settings.HUGE)

@@ -11,7 +11,7 @@ from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.lockstep import Path, Trial
 from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles
-from lteam.agents.mediator.soft_limits import Allowance
+from lteam.agents.mediator.soft_limits import Relaxations
 from lteam.agents.mediator.turns import Turn, Turns
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values
@@ -21,8 +21,8 @@ from lteam.protocol.search.moves import Draw
 class Multistart:
     """All descents that are allowed the same concessions."""
 
-    def __init__(self, space: Space, allowance: Allowance) -> None:
-        self.space, self.lockstep, self.allowance = space, space.lockstep, allowance
+    def __init__(self, space: Space, relaxations: Relaxations) -> None:
+        self.space, self.lockstep, self.relaxations = space, space.lockstep, relaxations
         self.turns = Turns(space.search)
         self.ended: list[Descent] = []
         self._refined = math.inf
@@ -85,7 +85,7 @@ class Multistart:
         return (yield from self._descend(design, radius)) if design else None
 
     def _descend(self, design: Design, radius: float) -> Path[Descent]:
-        descent = Descent(self.space, design, self.allowance, radius)
+        descent = Descent(self.space, design, self.relaxations, radius)
         if self.space.free:
             looks = 0 if self.ended or self.space.discrete or self.space.large else settings.LOOKS
             yield from descent.run(settings.ROUGH_TOLERANCE, ended=self.ended, looks=looks)

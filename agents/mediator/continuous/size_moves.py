@@ -41,7 +41,7 @@ def move_sizes(descent: Descent, tolerance: float, tried: set[Sizes]) -> Path[No
         choices = model.choices(step.offset)
         tried.add(space.sizes(choices))
         if trial := (yield Trial(choices, design)):
-            branch = Descent(space, trial, descent.allowance, settings.MOVE_RADIUS)
+            branch = Descent(space, trial, descent.relaxations, settings.MOVE_RADIUS)
             if space.smooth:
                 yield from branch.run(tolerance, resize=False, rival=descent.record)
             if branch.record < descent.record - least:

@@ -9,7 +9,7 @@ from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.mediator.continuous.layout import Layout
 from lteam.agents.mediator.lockstep import Lockstep
-from lteam.agents.mediator.soft_limits import Allowance, allows
+from lteam.agents.mediator.soft_limits import Relaxations, allows
 from lteam.agents.surrogates.scales import Axis, Extent, Habit
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
@@ -65,8 +65,8 @@ class Space:
     def sizes(self, values: Mapping[str, Value]) -> Sizes:
         return tuple(float(values[self.free[n]]) for n in self.discrete)
 
-    def allows(self, design: Design, allowance: Allowance) -> bool:
-        return allows(self.search.wiring, design, allowance)
+    def allows(self, design: Design, relaxations: Relaxations) -> bool:
+        return allows(self.search.wiring, design, relaxations)
 
     def produced(self, name: str) -> Array:
         """Every value that an output has had."""

@@ -9,7 +9,7 @@ from lteam.agents import settings
 from lteam.agents.arrays import Array, Box
 from lteam.agents.mediator.continuous.space import Space
 from lteam.agents.mediator.lockstep import Fits, Path
-from lteam.agents.mediator.soft_limits import Allowance
+from lteam.agents.mediator.soft_limits import Relaxations
 from lteam.agents.surrogates.posting import unpack
 from lteam.agents.surrogates.quadratic import Quadratic
 from lteam.agents.surrogates.scales import Axis, Habit, compress, grow, stretch
@@ -35,7 +35,7 @@ class TeamModel:
     """
 
     def __init__(
-        self, space: Space, design: Design, allowance: Allowance, axes: list[Axis]
+        self, space: Space, design: Design, relaxations: Relaxations, axes: list[Axis]
     ) -> None:
         """It is empty until it is joined: see `around`."""
         self.space, self.design, self.size = space, design, len(space.free)
@@ -49,7 +49,7 @@ class TeamModel:
         self.equal, self.origin = layout.equal, np.zeros(self.size)
         self.local = Quadratic.flat(*layout.reads.shape)
         self._base = self._responses(design)
-        goals = np.concatenate([self._goals(part, allowance) for part in space.tables])
+        goals = np.concatenate([self._goals(part, relaxations) for part in space.tables])
         self._goal = goals - self._base
         self._noise = np.concatenate([it.noise(design.calls[p]) for p, it in space.tables.items()])
         self._fits: dict[str, Fit] = {}
@@ -64,10 +64,10 @@ class TeamModel:
 
     @classmethod
     def around(
-        cls, space: Space, design: Design, allowance: Allowance, axes: list[Axis]
+        cls, space: Space, design: Design, relaxations: Relaxations, axes: list[Axis]
     ) -> Path["TeamModel"]:
         """Ask each part for its local model at the design, and join those that they post."""
-        model = cls(space, design, allowance, axes)
+        model = cls(space, design, relaxations, axes)
         model._join((yield Fits(model._fits, design)))
         return model
 
@@ -253,14 +253,14 @@ class TeamModel:
         got: Array = np.concatenate([tables[part].respond(design.calls[part]) for part in tables])
         return got
 
-    def _goals(self, part: str, allowance: Allowance) -> Array:
+    def _goals(self, part: str, relaxations: Relaxations) -> Array:
         """What each response is compared with: the value that readers got, or a limit."""
         table = self.space.tables[part]
         call, goals = self.design.calls[part], np.zeros(table.width)
         goals[0] = table.respond(call)[0]
         goals[1 : table.first_limit] = [self.design.values[name] for name in table.outputs]
         for n, limit in enumerate(table.own.limits):
-            if steps := allowance.get((part, limit.name)):
+            if steps := relaxations.get((part, limit.name)):
                 goals[table.first_limit + n] = table.margin_at(call, n, limit.relax[steps - 1])
         return goals
 

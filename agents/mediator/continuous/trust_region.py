@@ -20,7 +20,7 @@ from lteam.agents.mediator.continuous.space import Space
 from lteam.agents.mediator.continuous.step import Step, plan
 from lteam.agents.mediator.continuous.team_model import TeamModel
 from lteam.agents.mediator.lockstep import Path, Trial
-from lteam.agents.mediator.soft_limits import Allowance
+from lteam.agents.mediator.soft_limits import Relaxations
 from lteam.agents.surrogates.scales import Habit
 from lteam.protocol.problem.designs import Design
 
@@ -28,9 +28,11 @@ from lteam.protocol.problem.designs import Design
 class Descent:
     """`design` is where the descent stands, and `best` the best acceptable design on its way."""
 
-    def __init__(self, space: Space, design: Design, allowance: Allowance, radius: float) -> None:
-        self.space, self.design, self.allowance, self.radius = space, design, allowance, radius
-        self.best = design if space.allows(design, allowance) else None
+    def __init__(
+        self, space: Space, design: Design, relaxations: Relaxations, radius: float
+    ) -> None:
+        self.space, self.design, self.relaxations, self.radius = space, design, relaxations, radius
+        self.best = design if space.allows(design, relaxations) else None
         self.joined: Descent | None = None  # the earlier descent whose valley it ran into
         self._steps = 0
         self._habits: list[Habit] = []  # of the free variables, as the last model gave them
@@ -129,12 +131,12 @@ class Descent:
         if self._steps < settings.POWER_TESTS:
             logs = space.axes(design, [Habit(math.inf, power=True)] * len(space.free))
             if any(log.log and not it.log for log, it in zip(logs, used, strict=True)):
-                test = yield from TeamModel.around(space, design, self.allowance, logs)
+                test = yield from TeamModel.around(space, design, self.relaxations, logs)
                 lawful = [habit.power for habit in test.habits]
                 used = [
                     logs[n] if n < len(lawful) and lawful[n] else it for n, it in enumerate(used)
                 ]
-        model = yield from TeamModel.around(space, design, self.allowance, used)
+        model = yield from TeamModel.around(space, design, self.relaxations, used)
         self._habits = model.habits
         axes = space.axes(design, self._habits)
         zooms = {
@@ -148,7 +150,7 @@ class Descent:
                 self.radius, min(self.radius * max(zooms.values()), settings.WARM_RADIUS)
             )
             yield from self.probe([(p, n) for n in finer for p in space.search.wiring.readers[n]])
-        return (yield from TeamModel.around(space, design, self.allowance, axes))
+        return (yield from TeamModel.around(space, design, self.relaxations, axes))
 
     def probe(self, inputs: Inputs, distance: float = settings.PROBE_DISTANCE) -> Path[bool]:
         """Say whether it took a call. A probe that beats the record is offered as a design."""
@@ -160,7 +162,7 @@ class Descent:
         return found is not None
 
     def _beats_record(self, design: Design) -> bool:
-        return design.score < self.record and self.space.allows(design, self.allowance)
+        return design.score < self.record and self.space.allows(design, self.relaxations)
 
     def _verdict(
         self, step: Step, predicted: Prediction, tolerance: float, rival: float, unit: float
@@ -201,7 +203,7 @@ class Descent:
         """Give up a little of a step's gain, so that the parts are likely to accept it."""
         damping, close = settings.LOOSE_DAMPING, settings.CLOSE_GAIN * predicted.size
         due = predicted.reduction < close and self.record > predicted.score + 2 * close
-        stands_well = self.space.allows(self.design, self.allowance)
+        stands_well = self.space.allows(self.design, self.relaxations)
         if not stands_well and (due or predicted.within(tolerance)):
             # Only the shortest of steps closes a loop or an equality to six digits.
             damping = settings.TIGHT_DAMPING
@@ -234,7 +236,7 @@ class Descent:
         # A step that pays for feasibility must count as progress.
         stress = max(1.0, float(margin * step.score / mended)) if mended > 0 else 1.0
         predicted = stress * mended - step.score
-        stood_well = self.space.allows(self.design, self.allowance)
+        stood_well = self.space.allows(self.design, self.relaxations)
         if stood_well and not predicted > 0:
             return -1.0  # not even the model favours it, so it is worth no call
         trial: Design | None = yield Trial(model.choices(step.offset), self.design)

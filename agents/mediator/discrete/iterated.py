@@ -22,6 +22,8 @@ from lteam.protocol.search.moves import Draw
 
 
 class IteratedSearch:
+    """A turn's descent starts from a new design, or from a leap away from a good one."""
+
     def __init__(self, pool: Pool) -> None:
         self.pool, self.turns, self.search = pool, Turns(pool.search), pool.search
         self.ends: list[Node] = []  # of the descents so far
@@ -44,9 +46,8 @@ class IteratedSearch:
         pool, turns = self.pool, self.turns
         if not (nodes := (yield from self._open_first(starts, trusted))):
             return
-        yield from self._descend(
-            nodes, {}, settings.TURN_PATIENCE if trusted else settings.DESCENT_PATIENCE
-        )
+        misses = settings.TURN_PATIENCE if trusted else settings.DESCENT_PATIENCE
+        yield from self._descend(nodes, {}, misses)
         step = yield from self._step(self.ends[0])
         weights = stakes(step) if step else {}
         patience = settings.LEAST_TURNS + settings.TURNS_PER_VARIABLE * len(weights)
@@ -56,7 +57,7 @@ class IteratedSearch:
             while turn := turns.next(self.found):
                 yield from self._take(turn)
             record = pool.record
-            yield from self.finish()
+            yield from self._finish()
             if not pool.record < record - settings.TURN_GAIN * pool.scale:
                 return
             turns.renew()
@@ -67,7 +68,7 @@ class IteratedSearch:
     def check(self, design: Design) -> Cycles[None]:
         """Try the single swaps of a design whose continuous values are already at their best."""
         self._refined = self.pool.add(design, None)
-        yield from self.finish()
+        yield from self._finish()
 
     def _take(self, turn: Turn) -> Cycles[None]:
         pool, turns, spent = self.pool, self.turns, self.search.spent
@@ -85,7 +86,7 @@ class IteratedSearch:
             behind = math.inf
         elif pool.best:
             behind = pool.merit(end, pool.price, scale) - pool.record / scale
-        else:
+        else:  # as far behind as a lost one, if it misses by twice as much as the nearest
             behind = abs(end.violation / nearest - 1) * settings.LOST
         if fresh and not settings.RIVAL <= behind <= settings.LOST:
             turns.restarted(lost=behind > settings.LOST)
@@ -101,7 +102,7 @@ class IteratedSearch:
         self.ends += [end] * (end not in self.ends)
         return end
 
-    def finish(self) -> Cycles[None]:
+    def _finish(self) -> Cycles[None]:
         """Call every cheaper single swap that may hold, and go on from any gain."""
         pool = self.pool
         while best := pool.best:
@@ -137,9 +138,8 @@ class IteratedSearch:
         for n in range(len(draws) + round(settings.FAILING_DRAWS * self.turns.effort)):
             if n >= len(draws) and nodes:
                 break
-            node = yield from self._open(
-                draws[n] if n < len(draws) else Draw(()), self.turns.initiator()
-            )
+            draw = draws[n] if n < len(draws) else Draw(())
+            node = yield from self._open(draw, self.turns.initiator())
             nodes += [node] if node else []
         return nodes
 
@@ -175,14 +175,13 @@ class IteratedSearch:
         """Give a design's continuous values their own descent, if that may make it the best."""
         pool, scale, last = self.pool, self.pool.scale, tolerance < settings.ROUGH_TOLERANCE
         behind = (end.score - pool.record) / scale
-        hopeful = behind < settings.POLISH_REACH * self._polish_gain + (
-            0 if end.violation else 1e-12
-        )
+        reach = settings.POLISH_REACH * self._polish_gain
+        hopeful = behind < reach if end.violation else behind <= reach
         hopeful &= end.violation < (settings.NEAR_MISS if pool.best else math.inf)
         if not self._smooth or not (last or (hopeful and end not in self._polished)):
             return end
         rival = math.inf if end is pool.best else pool.record
-        path = descend(pool.lockstep, end.design, pool.allowance, tolerance, rival, self._fine)
+        path = descend(pool.lockstep, end.design, pool.relaxations, tolerance, rival, self._fine)
         [design] = yield from pool.lockstep.run([path])
         self._polished.add(end)
         if design is None or not pool.allows(design):

@@ -93,8 +93,8 @@ class JointStep:
         scores = scores + settings.CHANGE_PRICE * (5 + changes.sum(axis=1)) - target
         # Where the tables see nothing to gain, they may only be too sure of themselves.
         for doubt in (1, settings.SECOND_DOUBT):
-            outlook = doubt * deviations, found.rows, doubt * spreads, tables.equal, self.price
-            gains = expected_improvement(scores, *outlook, self.rng) / doubt
+            uncertainty = doubt * deviations, found.rows, doubt * spreads, tables.equal, self.price
+            gains = expected_improvement(scores, *uncertainty, self.rng) / doubt
             if gains.max() > settings.LEAST_GAIN:
                 break
         chosen: list[int] = []

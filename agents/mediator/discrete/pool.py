@@ -13,7 +13,7 @@ from lteam.agents.mediator.discrete.tables import TeamTables
 from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.search import Cycles
-from lteam.agents.mediator.soft_limits import Allowance, allows
+from lteam.agents.mediator.soft_limits import Relaxations, allows
 from lteam.agents.surrogates.samples import refusal
 from lteam.protocol.log.notes import Constraint
 from lteam.protocol.problem.designs import Design
@@ -35,8 +35,10 @@ class Node:
 class Pool:
     """One serves all the descents that are allowed the same concessions."""
 
-    def __init__(self, lockstep: Lockstep, allowance: Allowance, memos: dict[str, bytes]) -> None:
-        self.lockstep, self.allowance, self.memos = lockstep, allowance, memos
+    def __init__(
+        self, lockstep: Lockstep, relaxations: Relaxations, memos: dict[str, bytes]
+    ) -> None:
+        self.lockstep, self.relaxations, self.memos = lockstep, relaxations, memos
         self.search = search = lockstep.search
         self.wiring = wiring = search.wiring
         self.rng = np.random.default_rng(search.rng.getrandbits(64))
@@ -45,7 +47,7 @@ class Pool:
                 tuple(name for name in own.inputs if name in wiring.variables),
                 tuple(n for n in own.inputs if n in wiring.producer and n not in wiring.feedback),
                 lockstep.tables[part].scoring,
-                tuple(allowance.get((part, limit.name), 0) for limit in own.limits),
+                tuple(relaxations.get((part, limit.name), 0) for limit in own.limits),
             )
             for part, own in wiring.parts.items()
         }
@@ -82,7 +84,7 @@ class Pool:
         return self.key(values) in self.nodes
 
     def allows(self, design: Design) -> bool:
-        return allows(self.wiring, design, self.allowance)
+        return allows(self.wiring, design, self.relaxations)
 
     def add(self, design: Design, step: JointStep | None) -> Node:
         """Take in a design that has been offered."""
