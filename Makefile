@@ -8,7 +8,7 @@ demo: .venv/.run compiled
 	$(BIN)/lteam run steam-condenser
 
 test: .venv/.dev compiled
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

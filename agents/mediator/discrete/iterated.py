@@ -51,7 +51,9 @@ class IteratedSearch:
         step = yield from self._step(self.ends[0])
         weights = stakes(step) if step else {}
         patience = settings.LEAST_TURNS + settings.TURNS_PER_VARIABLE * len(weights)
-        patience = min(patience, settings.MOST_TURNS)
+        # A handful of combinations cannot hide many optima.
+        bits = sum(math.log2(pool.wiring.domains[name].size) for name in weights)
+        patience = min(patience, settings.MOST_TURNS, max(bits, 1))
         turns.begin(weights, patience, settings.INITIATE_SHARE, trusted and self.found)
         while True:
             while turn := turns.next(self.found):
