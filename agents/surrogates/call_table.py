@@ -127,7 +127,7 @@ class CallTable:
             self._input_digits.add(inputs)
             self._digits.add(raw)
         moves = self.moves[:-1] | ~self.moves[:-1].any(axis=1, keepdims=True)
-        long = (moves & self._input_digits.full).any(axis=1)
+        long: Array = np.any(moves & self._input_digits.full, axis=1)
         long = np.r_[long[: self.first_limit], long[self.first_limit :].repeat(2)]
         self._rounded = long & ~self._digits.full & (np.ptp(self._raw, axis=0) > 0)
 
