@@ -5,7 +5,7 @@
 
 Groups:
   jobs        engineering jobs, from jobs/
-  held-out    more of them, from held_out/. Run these last, and never tune to them
+  held-out    more of them, from held_out/
   suite       trusses, Hanoi, a knapsack and Cat-Suite, with sizes as choices and as catalogues
   cec         CEC 2006
   published   the teams in teams/
