@@ -5,16 +5,15 @@ import hashlib
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from lteam.agents.models.adapters.programs import fill, placeholders
-from lteam.agents.models.worker.rows import Row
-from lteam.agents.spec import AgentSpec, Conversion, Function, Model, Program
+from lteam.agents.spec import AgentSpec, Conversion
 from lteam.deploy.teamfile.domains import is_whole
 from lteam.deploy.teamfile.limits import read_limits
+from lteam.deploy.teamfile.models import ModelReader
+from lteam.deploy.teamfile.schema import AgentTable
 from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.signatures import Signature
-from lteam.deploy.teamfile.sources import Sources
 from lteam.deploy.teamfile.units import SAME, conversion
 from lteam.deploy.teamfile.vocabulary import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
@@ -23,10 +22,7 @@ from lteam.protocol.problem.declarations import Declaration, DesignRole
 from lteam.protocol.problem.limits import Limit
 from lteam.protocol.problem.parameters import Domain
 
-# The keys that only one kind of agent has.
-_OF_PROGRAMS = ("template", "stdin", "patterns")
-_OF_PARTS = ("inputs", "outputs", "limits", "units", "cost", "roles", "default_roles", "part")
-_OF_THE_KEY = ("model", "command", "plays", "python", *_OF_PROGRAMS)
+_ALWAYS_COUNTED = AgentTable.__struct_fields__[: AgentTable.__struct_fields__.index("plays") + 1]
 
 
 class LocalAgent:
@@ -35,15 +31,9 @@ class LocalAgent:
     def __init__(self, name: str, words: Vocabulary, trees: dict[Path, ast.Module | str]) -> None:
         self.name, self.words, self.mistakes = name, words, words.mistakes
         self.table, self.place = words.file.agents[name], f"agents.{name}"
-        self.sources = Sources(words.folder, name, trees)
+        self.reader = ModelReader(name, words, trees)
+        self.sources, self.python = self.reader.sources, self.reader.python
         self.signatures: dict[str, Signature] = {}  # of its function for each role
-        self.defaulted: tuple[str, ...] = ()  # arguments of its model that the team does not give
-        self.understood = False
-        self._check_keys()
-        self.python = ""
-        if self.table.python:
-            with self.mistakes.at(f"{self.place}.python"):
-                self.python = self.sources.interpreter(self.table.python)
         spec = replace(
             self._player() if self.table.plays else self._part(),
             replicas=self.table.replicas,
@@ -55,24 +45,13 @@ class LocalAgent:
         code = {str(path): digest(path) for path in self.sources.files}
         self.spec = replace(spec, declaration=own, code=code)
 
-    def _check_keys(self) -> None:
-        table = self.table
-        kinds = [key for key in ("model", "command", "plays") if getattr(table, key)]
-        if len(kinds) > 1:
-            self.mistakes.add(self.place, f"has both `{kinds[0]}` and `{kinds[1]}`. Keep one.")
-        elif not kinds and not self.mistakes.under(self.place):
-            self.mistakes.add(
-                self.place, "needs a `model`, a `command`, `plays` or `remote = true`."
-            )
-        elif kinds:
-            foreign = {
-                "model": _OF_PROGRAMS,
-                "command": ("python",),
-                "plays": (*_OF_PROGRAMS, *_OF_PARTS),
-            }
-            for key in foreign[kinds[0]]:
-                if getattr(table, key):
-                    self.mistakes.add(f"{self.place}.{key}", f"has no use beside `{kinds[0]}`.")
+    @property
+    def understood(self) -> bool:
+        return self.reader.understood
+
+    @property
+    def defaulted(self) -> tuple[str, ...]:
+        return self.reader.defaulted
 
     def _player(self) -> AgentSpec:
         plays = {}
@@ -93,19 +72,8 @@ class LocalAgent:
 
     def _part(self) -> AgentSpec:
         table, words = self.table, self.words
-        model: Model | None = None
-        inputs, outputs = listed(table.inputs or ()), listed(table.outputs)
-        if table.model:
-            with self.mistakes.at(f"{self.place}.model"):
-                model = self._function()
-                inputs = model.arguments
-        elif table.command:
-            model = self.sources.program(table, self.mistakes)
-            inputs = self._program_inputs(model)
-        keys = ("model", "inputs", "template", "stdin", "command")
-        self.understood = bool(model) and not self.mistakes.under(
-            *(f"{self.place}.{key}" for key in keys)
-        )
+        model, inputs = self.reader.read()
+        outputs = listed(table.outputs)
         limits = read_limits(f"{self.place}.limits", table.limits, self.mistakes)
         readings = Declaration(self.name, limits=tuple(limits)).readings
         # A limit may name a requirement or a choice that the model has no use for.
@@ -148,34 +116,6 @@ class LocalAgent:
             self._check_names(spec)
         return spec
 
-    def _function(self) -> Function:
-        function = self.sources.function(self.table.model)
-        stated = None if self.table.inputs is None else listed(self.table.inputs)
-        signature = self.sources.signature(function, self.python, ask=stated is None)
-        if signature is None:
-            return replace(function, arguments=stated or ())
-        known = (*signature.required, *signature.optional)
-        if stated is None:
-            if signature.takes_any and not known:
-                raise LteamError("its function names no arguments, so it needs `inputs = [...]`.")
-            self.defaulted = tuple(n for n in signature.optional if n not in self.words.names)
-            return replace(function, arguments=tuple(n for n in known if n not in self.defaulted))
-        for name in stated:
-            if name not in known and not signature.takes_any:
-                what = f"{function.name}() has no argument {name!r}.{suggest(name, known)}"
-                self.mistakes.add(f"{self.place}.inputs", what)
-        for name in signature.required:
-            if name not in stated and not suggest(name, set(stated) - set(known)):
-                self.mistakes.add(f"{self.place}.inputs", f"{function.name}() also needs {name!r}.")
-        return replace(function, arguments=stated)
-
-    def _program_inputs(self, model: Program) -> tuple[str, ...]:
-        named = [name for name, _, _ in placeholders(asdict(model))]
-        templated = self.mistakes.under(f"{self.place}.template", f"{self.place}.stdin")
-        if self.table.inputs is None and not named and not templated:
-            self.mistakes.add(f"{self.place}.inputs", "list the names that the program reads.")
-        return tuple(dict.fromkeys([*listed(self.table.inputs or ()), *named]))
-
     def _roles(
         self, inputs: tuple[str, ...], outputs: tuple[str, ...]
     ) -> tuple[tuple[DesignRole, ...], tuple[DesignRole, ...]]:
@@ -216,7 +156,7 @@ class LocalAgent:
     def _conversions(self, names: tuple[str, ...], to_team: bool) -> dict[str, Conversion]:
         found: dict[str, Conversion] = {}
         for name in names:
-            if (own := self.table.units.get(name)) and (team := self.words.units.get(name)):
+            if (own := self.reader.units.get(name)) and (team := self.words.units.get(name)):
                 with self.mistakes.at(f"{self.place}.units.{name}"):
                     if self.words.is_catalog(name):
                         raise LteamError("a catalogue's rows are passed on as they are.")
@@ -235,8 +175,7 @@ class LocalAgent:
         for limit in own.limits:
             with self.mistakes.at(f"{self.place}.limits.{limit.name}"):
                 self._check_limit(limit, own)
-        if isinstance(spec.model, Program):
-            self._check_program(spec, spec.model)
+        self.reader.check(spec)
 
     def _check_limit(self, limit: Limit, own: Declaration) -> None:
         names = [name for name in (limit.of, limit.bound) if isinstance(name, str)]
@@ -244,39 +183,18 @@ class LocalAgent:
         for name in names:
             if any(isinstance(one, str) for one in domains.get(name, Domain()).choices):
                 raise LteamError(f"{name!r} is not a number. Have the model return one to limit.")
-        units = [self.table.units.get(name) or own.units.get(name) for name in names]
+        units = [self.reader.units.get(name) or own.units.get(name) for name in names]
         if len(units) == 2 and units[0] and units[1] and conversion(units[0], units[1]) != SAME:
             raise LteamError(
                 f"compares {names[0]!r} in {units[0]} with {names[1]!r} in {units[1]}. "
                 "Give both the same unit in the agent's `units`."
             )
 
-    def _check_program(self, spec: AgentSpec, model: Program) -> None:
-        own = spec.declaration
-        for name, column, form in placeholders(asdict(model)):
-            domain = own.domains.get(name) or self.words.requirements.get(name) or Domain()
-            sample: object = domain.nearest(0) if domain.numeric else domain.choices[0]
-            if rows := spec.catalogs.get(name):
-                sample = Row(next(iter(rows.values())))
-            elif name in spec.catalogs:
-                continue  # its catalogue could not be read
-            written = "{{" + name + f".{column}" * bool(column) + f":{form}" * bool(form) + "}}"
-            try:
-                if column and not rows:
-                    raise ValueError(f"{name!r} is not a catalogue")
-                fill(written, {name: sample})
-            except (KeyError, ValueError) as error:
-                self.mistakes.add(self.place, f"{written} cannot be filled in: {error.args[0]}")
-        if model.patterns and not self.mistakes.under(f"{self.place}.patterns"):
-            results = [*own.outputs, *(name for name in own.readings if name not in own.inputs)]
-            for name in ["cost"] * (spec.cost is None) + results:
-                if name not in model.patterns:
-                    near = suggest(name, model.patterns.keys() - set(results))
-                    self.mistakes.add(f"{self.place}.patterns", f"none gives {name!r}.{near}")
-
     def _fingerprint(self, spec: AgentSpec) -> str:
         """The same wherever the team's folder is, and however many replicas run."""
-        table = replace(self.table, replicas=1, remote=False)
+        table = msgspec.to_builtins(replace(self.table, replicas=1, remote=False))
+        # Workspaces know an agent by its fingerprint, so a key counts only where it is used.
+        table = {key: one for key, one in table.items() if key in _ALWAYS_COUNTED or one}
         own = spec.declaration
         if own.plays:  # old workspaces know it by a declaration that had no other argument
             own = replace(own, inputs=tuple(name for name in own.inputs if name == "history"))
@@ -285,8 +203,7 @@ class LocalAgent:
 
     def _key(self, spec: AgentSpec) -> str:
         """What decides a call's results, as far as the team file tells. See `Dependencies`."""
-        facts = [getattr(self.table, key) for key in _OF_THE_KEY]
-        return self._digest((facts, spec.cost, spec.to_model, spec.to_team))
+        return self._digest((self.reader.settings, spec.cost, spec.to_model, spec.to_team))
 
     def _digest(self, facts: object) -> str:
         whole = hashlib.sha256(repr(msgspec.to_builtins(facts)).encode())

@@ -79,6 +79,10 @@ class AgentTable(Struct, forbid_unknown_fields=True):
     timeout: Annotated[Positive, Meta(description="Seconds for one call")] = DEFAULT_TIMEOUT
     capabilities: dict[str, Score] = {}
     plays: Annotated[dict[str, str], Meta(description="A function for each role")] = {}
+    fmu: Annotated[str, Meta(description="A Functional Mock-up Unit")] = ""
+    workbook: Annotated[str, Meta(description="An Excel workbook with named cells")] = ""
+    files: Annotated[Names, Meta(description="Files and folders that the model needs")] = ()
+    exit_codes: Annotated[tuple[int, ...], Meta(description="Those that mean success")] = ()
 
 
 class TeamFile(Struct, forbid_unknown_fields=True):

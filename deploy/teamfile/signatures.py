@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from lteam.agents.spec import Function
+from lteam.agents.models.specs import Function
 from lteam.protocol.errors import LteamError, suggest
 
 

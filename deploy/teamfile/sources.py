@@ -8,7 +8,8 @@ import shutil
 import warnings
 from pathlib import Path
 
-from lteam.agents.spec import AgentSpec, Function, Pattern, Program
+from lteam.agents.models.specs import Function, Pattern, Program
+from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.paths import is_file, locate, no_file, read_text
 from lteam.deploy.teamfile.schema import AgentTable
