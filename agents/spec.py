@@ -27,3 +27,4 @@ class AgentSpec(Struct, frozen=True):
     to_model: dict[str, Conversion] = {}  # inputs, from the team's units to the model's
     to_team: dict[str, Conversion] = {}  # outputs, the other way
     integers: tuple[str, ...] = ()  # inputs that others produce, and that are whole numbers
+    history: str = ""  # the absolute path of a table of its model's earlier calls

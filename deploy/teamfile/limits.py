@@ -29,6 +29,8 @@ def _limits(name: str, table: LimitTable) -> Iterator[Limit]:
         raise LteamError("needs `min`, `max` or `equal`.")
     if "equal" in bounds and (len(bounds) > 1 or relax):
         raise LteamError("has `equal`, so it takes no `min`, `max` or `relax`.")
+    if table.tolerance and "equal" not in bounds:
+        raise LteamError("has a `tolerance`, which only `equal` takes. Move the bound instead.")
     if len(bounds) > 1 and relax:
         raise LteamError("can relax only one side. Make two limits, with the same `of`.")
     if isinstance(table.min, float) and isinstance(table.max, float) and table.min > table.max:
@@ -43,4 +45,5 @@ def _limits(name: str, table: LimitTable) -> Iterator[Limit]:
             way = "above" if sense == "max" else "below"
             raise LteamError(f"each bound in `relax` must be {way} the one before it.")
         full_name = name if len(bounds) == 1 else f"{name}.{sense}"
-        yield Limit(full_name, table.of or name, sense, bound, relax, float(table.scale))
+        scale = float(table.scale)
+        yield Limit(full_name, table.of or name, sense, bound, relax, scale, table.tolerance)

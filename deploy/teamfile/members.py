@@ -3,15 +3,16 @@
 import ast
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec, Conversion
-from lteam.deploy.teamfile.domains import is_whole
+from lteam.deploy.teamfile.domains import is_whole, read_value
 from lteam.deploy.teamfile.limits import read_limits
 from lteam.deploy.teamfile.models import ModelReader
-from lteam.deploy.teamfile.schema import AgentTable
+from lteam.deploy.teamfile.paths import is_file, locate, no_file
 from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.signatures import Signature
 from lteam.deploy.teamfile.units import SAME, conversion
@@ -22,7 +23,7 @@ from lteam.protocol.problem.declarations import Declaration, DesignRole
 from lteam.protocol.problem.limits import Limit
 from lteam.protocol.problem.parameters import Domain
 
-_ALWAYS_COUNTED = AgentTable.__struct_fields__[: AgentTable.__struct_fields__.index("plays") + 1]
+_SECONDS = Domain(unit="s")
 
 
 class LocalAgent:
@@ -40,8 +41,15 @@ class LocalAgent:
             folder=str(words.folder),
             python=self.python,
             timeout=self.table.timeout,
+            history=self._history(),
         )
-        own = replace(spec.declaration, fingerprint=self._fingerprint(spec), key=self._key(spec))
+        own = replace(
+            spec.declaration,
+            fingerprint=self._fingerprint(spec),
+            key=self._key(spec),
+            expense=self._expense(),
+            replicas=self.table.replicas,
+        )
         code = {str(path): digest(path) for path in self.sources.files}
         self.spec = replace(spec, declaration=own, code=code)
 
@@ -52,6 +60,21 @@ class LocalAgent:
     @property
     def defaulted(self) -> tuple[str, ...]:
         return self.reader.defaulted
+
+    def _expense(self) -> float:
+        if self.table.expense is not None:
+            with self.mistakes.at(f"{self.place}.expense"):
+                if (seconds := float(read_value(self.table.expense, _SECONDS))) <= 0:
+                    raise LteamError('must be a time above zero, such as 90 or "20 min".')
+                return seconds
+        return 0.0
+
+    def _history(self) -> str:
+        if not self.table.history:
+            return ""
+        if not is_file(path := locate(self.words.folder, self.table.history)):
+            self.mistakes.add(f"{self.place}.history", no_file(path))
+        return str(path)
 
     def _player(self) -> AgentSpec:
         plays = {}
@@ -192,9 +215,9 @@ class LocalAgent:
 
     def _fingerprint(self, spec: AgentSpec) -> str:
         """The same wherever the team's folder is, and however many replicas run."""
-        table = msgspec.to_builtins(replace(self.table, replicas=1, remote=False))
-        # Workspaces know an agent by its fingerprint, so a key counts only where it is used.
-        table = {key: one for key, one in table.items() if key in _ALWAYS_COUNTED or one}
+        plain = replace(self.table, replicas=1, remote=False, expense=None, history="")
+        table = _used(plain, "plays")
+        table["limits"] = {name: _used(limit, "scale") for name, limit in plain.limits.items()}
         own = spec.declaration
         if own.plays:  # old workspaces know it by a declaration that had no other argument
             own = replace(own, inputs=tuple(name for name in own.inputs if name == "history"))
@@ -210,3 +233,9 @@ class LocalAgent:
         for path in self.sources.files:
             whole.update(bytes.fromhex(digest(path)))
         return whole.hexdigest()[:16]
+
+
+def _used(table: msgspec.Struct, last: str) -> dict[str, Any]:
+    """Workspaces know an agent by its fingerprint, so keys after `last` count only where used."""
+    always = table.__struct_fields__[: table.__struct_fields__.index(last) + 1]
+    return {key: one for key, one in msgspec.to_builtins(table).items() if key in always or one}

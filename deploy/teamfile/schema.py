@@ -31,10 +31,12 @@ class DomainTable(Struct, forbid_unknown_fields=True):
 class ParameterTable(DomainTable):
     """A value that the team chooses, or an output that a reader may assume."""
 
-    catalog: Annotated[str, Meta(description="A table whose first column names the row")] = ""
+    catalog: Annotated[str, Meta(description="A table with a row for each choice")] = ""
     sheet: Annotated[str, Meta(description="Which sheet of the catalogue's workbook")] = ""
     text: Annotated[tuple[str, ...], Meta(description="Catalogue columns to keep as text")] = ()
     supply: Annotated[Supply, Meta(description="How a producer meets an assumption")] = "equal"
+    key: Annotated[Names, Meta(description="The catalogue's columns that name a row")] = ()
+    tolerance: Annotated[Positive | None, Meta(description="How closely a loop must close")] = None
 
 
 class LimitTable(Struct, forbid_unknown_fields=True):
@@ -48,6 +50,7 @@ class LimitTable(Struct, forbid_unknown_fields=True):
     scale: Annotated[
         Positive, Meta(description="The size of a typical value, for a bound of 0")
     ] = 1
+    tolerance: Annotated[Positive | None, Meta(description="How closely `equal` must hold")] = None
 
 
 class PatternTable(Struct, forbid_unknown_fields=True):
@@ -83,6 +86,10 @@ class AgentTable(Struct, forbid_unknown_fields=True):
     workbook: Annotated[str, Meta(description="An Excel workbook with named cells")] = ""
     files: Annotated[Names, Meta(description="Files and folders that the model needs")] = ()
     exit_codes: Annotated[tuple[int, ...], Meta(description="Those that mean success")] = ()
+    expense: Annotated[
+        Positive | str | None, Meta(description='How long a call takes: seconds, or as "20 min"')
+    ] = None
+    history: Annotated[str, Meta(description="A table of its model's earlier calls")] = ""
 
 
 class TeamFile(Struct, forbid_unknown_fields=True):

@@ -33,7 +33,10 @@ class Vocabulary:
             for name in file.requirements
         }
         self.parameters = {
-            name: read_domain(f"parameters.{name}", self._with_unit(name), mistakes)
+            name: replace(
+                read_domain(f"parameters.{name}", self._with_unit(name), mistakes),
+                tolerance=table.tolerance,
+            )
             for name, table in file.parameters.items()
             if not table.catalog and not names_only_a_unit(table)
         }
@@ -89,12 +92,14 @@ class Vocabulary:
                 if name in self.file.requirements:
                     raise LteamError("is also a requirement. Keep it in one of the two tables.")
                 bare = ParameterTable(catalog=table.catalog, sheet=table.sheet, text=table.text)
-                if table.catalog and replace(table, default=None) != bare:
+                if table.catalog and replace(table, default=None, key=()) != bare:
                     raise LteamError(
-                        "has a `catalog`, so it takes only `sheet`, `text` and `default`."
+                        "has a `catalog`, so it takes only `sheet`, `text`, `key` and `default`."
                     )
-                if not table.catalog and (table.sheet or table.text):
-                    raise LteamError("has no `catalog`, so it takes no `sheet` or `text`.")
+                if not table.catalog and (table.sheet or table.text or table.key):
+                    raise LteamError("has no `catalog`, so it takes no `sheet`, `text` or `key`.")
+                if table.tolerance and name not in self.producers:
+                    raise LteamError("has a `tolerance`, which only an output on a loop takes.")
         if "id" in self.file.requirements:
             self.mistakes.add("requirements.id", "this name is taken: it labels each problem.")
         for name, producers in self.producers.items():

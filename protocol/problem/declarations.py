@@ -62,6 +62,8 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     units: dict[str, str] = {}  # the team's unit, as it takes it, for those of its names with one
     bare: bool = False  # it only calls its model when asked, and the mediator plays its roles
     key: str = ""  # changes whenever its model does, but not with its limits, ranges or catalogues
+    expense: float = 0.0  # about how many seconds a call takes; 0 if not given
+    replicas: int = 1  # how many calls it can make at once
 
     @cached_property
     def readings(self) -> tuple[str, ...]:

@@ -96,8 +96,7 @@ def _gauges(
     gauges = [(limit, *gauge) for limit, gauge in zip(own.limits, own.gauges(call), strict=True)]
     for name, produced in zip(own.outputs, call.outputs, strict=True):
         if name in wiring.feedback:
-            loop = Limit(f"{name} (feedback)", name, "equal", name)
-            gauges.append((loop, produced, float(values[name])))
+            gauges.append((wiring.loop(name), produced, float(values[name])))
     return gauges
 
 

@@ -23,6 +23,7 @@ class Limit(Struct, frozen=True, omit_defaults=True):
     bound: float | str
     relax: tuple[float, ...] = ()  # the bounds that a soft limit may give way to, in order
     scale: float = 1.0  # what a margin is relative to where the bound is zero
+    tolerance: float | None = None  # by how much an `equal` may be missed, in its own unit
 
     def margin(self, value: float, bound: float) -> float:
         """The room to spare, relative to the bound. It is negative when the bound is missed."""
@@ -31,13 +32,15 @@ class Limit(Struct, frozen=True, omit_defaults=True):
             return -abs(excess)
         return excess if self.sense == "min" else -excess
 
-    @property
-    def tolerance(self) -> float:
+    def allowance(self, bound: float) -> float:
+        """How far below zero the margin may be."""
+        if self.tolerance:
+            return self.tolerance / (abs(bound) or self.scale)
         return EQUALITY if self.sense == "equal" else ROUNDING
 
     def met(self, value: float, bound: float, size: float = 1.0) -> bool:
         """`size` tightens the tolerance at a bound of zero: see `size_among`."""
-        return self.margin(value, bound) >= -self.tolerance * (1.0 if bound else size)
+        return self.margin(value, bound) >= -self.allowance(bound) * (1.0 if bound else size)
 
     def size_among(self, value: float, bound: float, others: Iterable[float]) -> float:
         """The size of the quantity, if it is too small for its value to pass as zero; else 1.
@@ -45,7 +48,9 @@ class Limit(Struct, frozen=True, omit_defaults=True):
         Without a `scale`, a bound of zero would take picofarads for rounding errors. The size is
         then the largest that the quantity has had: this value, or any of the `others`.
         """
-        if bound or self.scale != 1 or self.margin(value, bound) >= 0 or not self.met(value, bound):
+        if bound or self.scale != 1 or self.tolerance:
+            return 1.0
+        if self.margin(value, bound) >= 0 or not self.met(value, bound):
             return 1.0
         if abs(value) <= RESIDUE or math.ldexp(math.frexp(value)[0], RESIDUE_BITS).is_integer():
             return 1.0

@@ -24,6 +24,7 @@ class Domain(Struct, frozen=True, omit_defaults=True, dict=True):
     supply: Supply = "equal"  # how a producer must meet an assumption of this parameter
     unit: str = ""
     default: Value | None = None
+    tolerance: float | None = None  # how closely a loop through it must close, in its unit
 
     @property
     def continuous(self) -> bool:

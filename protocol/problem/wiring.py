@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from lteam.protocol.problem.declarations import Call, Declaration
+from lteam.protocol.problem.limits import Limit
 from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.team_spec import TeamSpec
 
@@ -38,6 +39,11 @@ class Wiring:
         """The chosen parameters that no other part reads."""
         inputs = self.parts[part].inputs
         return [name for name in inputs if name in self.chosen and len(self.readers[name]) == 1]
+
+    def loop(self, name: str) -> Limit:
+        """The equality that closes the feedback loop through an assumed output."""
+        tolerance = self.domains[name].tolerance
+        return Limit(f"{name} (feedback)", name, "equal", name, tolerance=tolerance)
 
     def score(self, part: str, call: Call) -> float:
         """What a successful call adds to the objective, which is always minimized."""
