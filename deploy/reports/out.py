@@ -6,7 +6,7 @@ import io
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
@@ -55,6 +55,15 @@ class DesignTable:
     def write(self, row: Mapping[str, object]) -> None:
         with _writing(self.path):
             self._file.add([row.get(column) for column in self.columns])
+
+
+def write_table(
+    path: Path | str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
+) -> None:
+    """A whole table at once, as `DesignTable` writes it."""
+    with DesignTable(path, columns) as table:
+        for row in rows:
+            table.write(row)
 
 
 def _is_workbook(path: Path) -> bool:

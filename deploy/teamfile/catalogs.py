@@ -1,11 +1,11 @@
 """Catalogues: tables whose first column names each row."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from lteam.agents.models.worker.rows import column_key
+from lteam.agents.models.worker.rows import GAP, column_key, find_title, is_gap
 from lteam.deploy.teamfile.sheets import NO_VALUE, Sheet, as_text, read_sheet
 from lteam.deploy.teamfile.units import tidy
 from lteam.protocol.errors import LteamError, suggest
@@ -17,7 +17,41 @@ _MEASURE = re.compile(r"[^\d\s-]\S{0,7}")
 _KEEP = "If the column is not numbers, list it in the parameter's `text = [...]`."
 
 
-def read_catalog(path: Path, sheet: str = "", text: Collection[str] = ()) -> dict[str, Values]:
+class Catalog(dict[str, Values]):
+    """Its rows by name. Every row has every title, though its cell may be a gap."""
+
+    def title(self, name: str) -> str:
+        """Of the column that `name` means."""
+        titles = tuple(next(iter(self.values())))
+        try:
+            title = find_title(name, titles)
+        except KeyError as error:
+            raise LteamError(error.args[0]) from None
+        if title is None:
+            raise LteamError(f"the catalogue has no column {name!r}.{suggest(name, titles)}")
+        return title
+
+    def column(self, name: str) -> Values:
+        """The values in a column by row, without the rows that have a gap there."""
+        title = self.title(name)
+        values = {row: cells[title] for row, cells in self.items() if not is_gap(cells[title])}
+        if not values:
+            raise LteamError(f"no row has a value: {next(iter(self.gaps(name).values()))}")
+        return values
+
+    def gaps(self, name: str) -> dict[str, str]:
+        """What stands in place of a value, for each row that has a gap in this column."""
+        title = self.title(name)
+        return {
+            row: f"{title!r} {str(cells[title]).removeprefix(GAP)}"
+            for row, cells in self.items()
+            if is_gap(cells[title])
+        }
+
+
+def read_catalog(
+    path: Path, sheet: str = "", text: Collection[str] = (), key: Sequence[str] = ()
+) -> Catalog:
     """Its rows by name. Each column is all numbers, all true or false, or all text."""
     table = read_sheet(path, sheet=sheet)
     mistakes = table.mistakes
@@ -36,14 +70,17 @@ def read_catalog(path: Path, sheet: str = "", text: Collection[str] = ()) -> dic
         elif name and any(texts):
             columns[name] = texts if keys[index] in kept else _column(table, index)
     rows: dict[str, int] = {}
+    naming = [
+        table.header.index(Catalog({"": dict.fromkeys(table.header, "")}).title(k)) for k in key
+    ]
     for row, cells in table.rows:
-        if not (name := as_text(cells[0])):
+        if not (name := " ".join(as_text(cells[n]) for n in naming or [0])):
             mistakes.add(table.place(row, 0), "is empty, but the first column names the row.")
         elif rows.setdefault(name, row) != row:
             mistakes.add(table.place(row, 0), f"{name!r} already names row {rows[name]}.")
     mistakes.raise_any()
     values = zip(rows, zip(*columns.values(), strict=True), strict=True)
-    return {name: dict(zip(columns, cells, strict=True)) for name, cells in values}
+    return Catalog((name, dict(zip(columns, cells, strict=True))) for name, cells in values)
 
 
 def _names(table: Sheet) -> list[Value]:

@@ -5,35 +5,92 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from ..adapters.failures import suggest
+from ..adapters.failures import FailedCall, suggest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
     from typing import Any
+
+# A cell that holds no value travels as this mark and the reason. No cell of a file starts with it.
+GAP = "\0"
+LEFT_OUT = "left out: "  # how the error of a call that read a gap begins
+
+
+class Gap(FailedCall):
+    """Not a KeyError, so that no default stands in for the missing value."""
+
+
+def is_gap(cell: object) -> bool:
+    return isinstance(cell, str) and cell.startswith(GAP)
+
+
+def leaving_out(parameter: str, row: str) -> str:
+    """How the error of a call that read a gap in this row begins."""
+    return " ".join(f"{LEFT_OUT}{parameter} {row[:200]!r},".split())
 
 
 @lru_cache(maxsize=4096)
-def column_key(title: str) -> str:
-    """What is left of a column's title however it is typed: "Max Speed (rpm)" is max_speed."""
-    return re.sub(r"[\s_-]+", "_", re.sub(r"[\[(].*[\])]$", "", title).strip().casefold())
+def spellings(title: str) -> frozenset[str]:
+    """A title with and without its brackets: "Max Speed (rpm)" is also Max_Speed."""
+    forms = (title, re.sub(r"[\[(][^\[(]*[\])]$", "", title), re.sub(r"[\[(].*[\])]$", "", title))
+    return frozenset(map(_joined, forms))
+
+
+def titles_like(name: str, titles: Iterable[str], any_case: bool) -> list[str]:
+    fold = str.casefold if any_case else str
+    wanted = fold(_joined(name))
+    return [title for title in titles if wanted in map(fold, spellings(title))]
+
+
+@lru_cache(maxsize=4096)
+def find_title(name: str, titles: tuple[str, ...]) -> str | None:
+    """The title that `name` means. Letter case is ignored only if no title has the name's."""
+    if name in titles:
+        return name
+    alike = titles_like(name, titles, False) or titles_like(name, titles, True)
+    if len(alike) > 1:
+        raise KeyError(f"{name!r} may mean the column {' or '.join(map(repr, alike))}. Write one.")
+    return alike[0] if alike else None
+
+
+def _joined(text: str) -> str:
+    return re.sub(r"[\s_-]+", "_", text.strip())
 
 
 class Row(dict):  # type: ignore[type-arg]
-    """A dict that also finds a column by its key, if only one has that key."""
+    """A dict that finds a column however its title is typed, and fails a call that reads a gap."""
+
+    def __init__(self, cells: Mapping[str, Any], parameter: str = "", name: str = "") -> None:
+        super().__init__((title, cell) for title, cell in cells.items() if not is_gap(cell))
+        self._cells, self._parameter, self._name = cells, parameter, name
 
     def __missing__(self, name: Any) -> Any:
-        key = column_key(str(name))
-        # A title that states a unit is not found under another unit.
-        alike = [] if str(name).endswith((")", "]")) else [t for t in self if column_key(t) == key]
-        if len(alike) != 1:
-            raise KeyError(f"the catalogue has no column {name!r}.{suggest(str(name), self)}")
-        return self[alike[0]]
+        title = self._title(name)
+        if title is not None and super().__contains__(title):
+            return self[title]
+        if title is None or not is_gap(self._cells[title]):
+            raise KeyError(
+                f"the catalogue has no column {name!r}.{suggest(str(name), self._cells)}"
+            )
+        why = self._cells[title][len(GAP) :]
+        raise Gap(f"{leaving_out(self._parameter, self._name)} whose {title!r} {why}")
 
     def __contains__(self, name: object) -> bool:
-        return self.get(name) is not None
+        title = self._title(name)
+        return super().__contains__(title or name) or is_gap(self._cells.get(title or ""))
 
     def get(self, name: Any, default: Any = None) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            return default
+        return self[name] if name in self else default  # noqa: SIM401 - this is `get`
+
+    def copy(self) -> Row:
+        gaps = {title: cell for title, cell in self._cells.items() if is_gap(cell)}
+        return Row({**gaps, **self}, self._parameter, self._name)
+
+    def _title(self, name: object) -> str | None:
+        return find_title(str(name), tuple(self._cells))
+
+
+def column_key(title: str) -> str:
+    """What is left of a column's title however it is typed: "Max Speed (rpm)" is max_speed."""
+    return min(spellings(title), key=len).casefold()

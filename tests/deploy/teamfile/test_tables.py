@@ -109,7 +109,9 @@ def test_a_model_finds_a_column_however_its_title_is_typed():
     row = Row({"Max Speed (rpm)": 3000, "mass (kg)": 1, "mass (lb)": 2.2})
     assert row["max_speed"] == row.get("max speed") == 3000
     assert "max_speed" in row
-    assert row.get("mass") is row.get("Max Speed (Hz)") is None
+    assert row.get("Max Speed (Hz)") is None
+    with pytest.raises(KeyError, match=r"'mass \(kg\)' or 'mass \(lb\)'"):
+        row.get("mass", 0)
 
 
 def test_a_cell_merged_over_rows_holds_for_each(tmp_path):
