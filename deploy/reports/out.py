@@ -53,8 +53,18 @@ class DesignTable:
             self._file.close()
 
     def write(self, row: Mapping[str, object]) -> None:
+        cells = dict(cell for name, value in row.items() for cell in flatten(name, value))
         with _writing(self.path):
-            self._file.add([row.get(column) for column in self.columns])
+            self._file.add([cells.get(column) for column in self.columns])
+
+
+def flatten(name: str, value: object) -> Iterator[tuple[str, object]]:
+    """A column for each element and case, such as `pipe[3]` and `speed[winter]`, with its cell."""
+    if isinstance(value, Mapping | list | tuple):
+        for place, inner in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from flatten(f"{name}[{place}]", inner)
+    else:
+        yield name, value
 
 
 def write_table(
