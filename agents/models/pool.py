@@ -36,6 +36,7 @@ class _Replica:
         self.loaded = False
         self.sending = False  # the selector waits for room in its pipe
         self.jobs: deque[int] = deque()  # those sent and not answered; it is at work on the first
+        self.ending = False  # it has had SIGTERM, and keeps its place until it is gone
         self.since = time.monotonic()  # when it began to load, or began that job
 
 
@@ -129,6 +130,8 @@ class ModelPool:
             for key, _ in self._selector.select(deadline - time.monotonic()):
                 if key.data.process.receive(rang=True)[1]:
                     self._end(key.data)
+        for replica in self._replicas:
+            replica.process.terminate()
         for replica in self._replicas[:]:
             self._end(replica)
         self._selector.close()
@@ -163,7 +166,7 @@ class ModelPool:
         if replicas > 1:
             share = max(1, min(share, int(SHARE_SECONDS / self._pace)))
         for replica in self._replicas[:]:
-            if waiting and replica.loaded and not replica.jobs:
+            if waiting and replica.loaded and not replica.jobs and not replica.ending:
                 handed = [waiting.popleft() for _ in range(min(share, len(waiting)))]
                 if replica.process.send((self._replacement.threshold, [jobs[n] for n in handed])):
                     replica.jobs.extend(handed)
@@ -200,6 +203,11 @@ class ModelPool:
         self, replica: _Replica, rang: bool, now: float, replies: list[tuple[int, Returned]]
     ) -> None:
         lines, ended = replica.process.receive(rang)
+        if replica.ending:
+            if ended:
+                self._end(replica)
+                self._fail(replica, self._timed_out(replica), replies)
+            return
         gave_up = self._take_notices(line for line in lines if line.startswith(b"{"))
         lines = [line for line in lines if not line.startswith(b"{")]
         if lines and not replica.loaded:
@@ -218,8 +226,7 @@ class ModelPool:
             replica.since = now
         if gave_up:
             self._gave_up = True
-            self._end(replica)
-            self._waiting.extendleft(reversed(replica.jobs))
+            self._terminate(replica)
         elif ended and not replica.loaded and self._false_starts + 1 < TRIES:
             self._false_starts += 1  # it may have been killed, through no fault of the model
             self._end(replica)
@@ -227,8 +234,7 @@ class ModelPool:
         elif ended:
             self._fail(replica, f"its process {self._end(replica)}", replies)
         elif now >= self._deadline(replica):
-            self._end(replica)
-            self._fail(replica, f"{TIMED_OUT} after {self._timeout(replica):g} s", replies)
+            self._terminate(replica, failed=True)
 
     def _take_notices(self, lines: Iterable[bytes]) -> bool:
         """Say whether the worker has given up."""
@@ -248,12 +254,15 @@ class ModelPool:
             replies.append((replica.jobs.popleft(), error))
             self._waiting.extendleft(reversed(replica.jobs))
 
+    def _timed_out(self, replica: _Replica) -> str:
+        return f"{TIMED_OUT} after {self._timeout(replica):g} s"
+
     def _timeout(self, replica: _Replica) -> float:
         return self.spec.timeout if replica.loaded else max(self.spec.timeout, LOAD_TIMEOUT)
 
     def _deadline(self, replica: _Replica) -> float:
         idle = replica.loaded and not replica.jobs
-        return math.inf if idle else replica.since + self._timeout(replica)
+        return math.inf if idle or replica.ending else replica.since + self._timeout(replica)
 
     def _replenish(self) -> None:
         while len(self._replicas) < self.spec.replicas:
@@ -276,7 +285,17 @@ class ModelPool:
         self._waiting = deque()
         for replica in self._replicas[:]:
             if replica.jobs or not (replica.loaded or keep_loading):
-                self._end(replica)
+                replica.jobs.clear()
+                replica.loaded = True  # so that its end is no error
+                self._terminate(replica)
+
+    def _terminate(self, replica: _Replica, failed: bool = False) -> None:
+        """Only a job that has `failed` stays with it, to be answered when it is gone."""
+        while len(replica.jobs) > failed:
+            self._waiting.appendleft(replica.jobs.pop())
+        replica.ending, replica.process.unsent = True, b""
+        self._watch_unsent(replica)
+        replica.process.terminate(failed)
 
     def _end(self, replica: _Replica) -> str:
         self._replicas.remove(replica)

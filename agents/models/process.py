@@ -13,11 +13,15 @@ import msgspec
 
 from lteam.agents.models.adapters.failures import ending
 from lteam.agents.models.fork_server import ForkServer, socket_pair
+from lteam.agents.models.worker.folders import kept_in
+from lteam.agents.models.worker.lists import element
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 
 
-def setup(spec: AgentSpec, describe: bool = False, scratch: str = "") -> dict[str, Any]:
+def setup(
+    spec: AgentSpec, describe: bool = False, scratch: str = "", kept: str = ""
+) -> dict[str, Any]:
     """What a worker is told. With `describe`, it only reports the model's arguments."""
     own = spec.declaration
     told: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(spec, catalogs={}))
@@ -27,9 +31,12 @@ def setup(spec: AgentSpec, describe: bool = False, scratch: str = "") -> dict[st
         "inputs": own.inputs,
         "outputs": own.outputs,
         "readings": own.readings,
-        "withheld": [name for name in own.inputs if spec.model and not spec.model.takes(name)],
+        "withheld": [
+            name for name in own.inputs if spec.model and not spec.model.takes(element(name)[0])
+        ],
         "describe": describe,
         "scratch": scratch,
+        "kept": kept,
     }
 
 
@@ -59,7 +66,7 @@ class WorkerProcess:
         for end in (self.requests, self._replies, self.bell):
             os.set_blocking(end, False)
         self.unsent, self._unread = b"", b""
-        self.send(setup(spec, describe, self._scratch))
+        self.send(setup(spec, describe, self._scratch, kept_in(str(output.absolute()))))
 
     def send(self, request: object) -> bool:
         """False if the worker is known to have ended before this."""
@@ -92,11 +99,19 @@ class WorkerProcess:
             os.close(self.requests)
             self.requests = -1
 
-    def end(self) -> str:
-        """End the worker and its descendants, and say how it ended."""
-        self.dismiss()
+    def terminate(self, failed: bool = False) -> None:
+        """Have the guard end the worker and its descendants, which may take a few seconds.
+
+        If the call in hand has `failed`, its folder is kept.
+        """
         with contextlib.suppress(OSError):
+            self._lifeline.sendall(b"!" * failed)
             self._lifeline.shutdown(socket.SHUT_WR)
+
+    def end(self) -> str:
+        """Terminate the worker, wait for that, and say how it ended."""
+        self.terminate()
+        self.dismiss()
         self._guard_ended()
         self._lifeline.close()
         os.close(self._replies)

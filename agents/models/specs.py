@@ -23,17 +23,24 @@ class Function(Struct, frozen=True, tag="function"):
 
 
 class Pattern(Struct, frozen=True):
-    """Where a program's result is: the first group of the last match."""
+    """Where a program's result is: the group of the last match, or of the last few for a list."""
 
     regex: str
     file: str = ""  # in the call's folder; empty for standard output
 
 
+class Template(Struct, frozen=True):
+    file: str  # absolute
+    encoding: str
+
+
 class Program(Struct, frozen=True, tag="program"):
     command: tuple[str, ...]
-    stdin: str = ""  # a template; by default the inputs, as JSON
-    templates: dict[str, str] = {}  # the files to write for each call, by name
+    stdin: Template | None = None  # by default the inputs, as JSON
+    templates: dict[str, Template] = {}  # by their paths in the call's folder
     patterns: dict[str, Pattern] = {}  # by default the results are JSON on standard output
+    files: dict[str, str] = {}  # what to copy to each path there; a folder's ends with a slash
+    exit_codes: tuple[int, ...] = (0,)
 
     rereads: ClassVar[bool] = True
 

@@ -1,13 +1,16 @@
 """The keys of an agent's table that say which model it has, and how to run it."""
 
 import ast
+import re
 from pathlib import Path
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from lteam.agents.models.adapters.programs import fill, placeholders
+from lteam.agents.models.adapters.failures import FailedCall
+from lteam.agents.models.adapters.templates import Deck, fill, placeholders
 from lteam.agents.models.specs import Function, Model, Program
-from lteam.agents.models.worker.rows import Row
+from lteam.agents.models.worker.lists import element, gather, nest
+from lteam.agents.models.worker.rows import Gap, Row
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.sources import Sources
@@ -19,6 +22,7 @@ from lteam.protocol.problem.parameters import Domain
 _OF_PROGRAMS = ("template", "stdin", "patterns")
 _OF_PARTS = ("inputs", "outputs", "limits", "units", "cost", "roles", "default_roles", "part")
 _OF_THE_KEY = ("model", "command", "plays", "python", *_OF_PROGRAMS)
+_OF_THE_KEY_IF_USED = ("files", "exit_codes")  # so that old workspaces still know their models
 
 
 class ModelReader:
@@ -35,6 +39,12 @@ class ModelReader:
         if self.table.python:
             with self.mistakes.at(f"{self.place}.python"):
                 self.python = self.sources.interpreter(self.table.python)
+        self._support: dict[str, str] = {}
+        for written in listed(self.table.files):
+            with self.mistakes.at(f"{self.place}.files"):
+                for inner, source in self.sources.support(written).items():
+                    if self._support.setdefault(inner, source) != source:
+                        raise LteamError(f"two are named {inner!r} in a call's folder.")
 
     def read(self) -> tuple[Model | None, tuple[str, ...]]:
         """The model, and the names that it reads."""
@@ -46,7 +56,7 @@ class ModelReader:
                 model = self._function()
                 inputs = model.arguments
         elif table.command:
-            model = self.sources.program(table, self.mistakes)
+            model = self.sources.program(table, self._support, self.mistakes)
             inputs = self._program_inputs(model)
         keys = ("model", "inputs", "template", "stdin", "command")
         self.understood = bool(model) and not self.mistakes.under(
@@ -67,7 +77,11 @@ class ModelReader:
     @property
     def settings(self) -> list[object]:
         """Those that decide a call's results."""
-        return [getattr(self.table, key) for key in _OF_THE_KEY]
+        used = {key: one for key in _OF_THE_KEY_IF_USED if (one := getattr(self.table, key))}
+        # A file's digest does not tell its name.
+        return [getattr(self.table, key) for key in _OF_THE_KEY] + [used, [*self._support]] * bool(
+            used
+        )
 
     def _check_keys(self) -> None:
         table = self.table
@@ -80,9 +94,9 @@ class ModelReader:
             )
         elif kinds:
             foreign = {
-                "model": _OF_PROGRAMS,
+                "model": (*_OF_PROGRAMS, "exit_codes"),
                 "command": ("python",),
-                "plays": (*_OF_PROGRAMS, *_OF_PARTS),
+                "plays": (*_OF_PROGRAMS, "exit_codes", *_OF_PARTS),
             }
             for key in foreign[kinds[0]]:
                 if getattr(table, key):
@@ -110,31 +124,40 @@ class ModelReader:
         return replace(function, arguments=stated)
 
     def _program_inputs(self, model: Program) -> tuple[str, ...]:
-        named = [name for name, _, _ in placeholders(asdict(model))]
+        named = [one[1] for one in self._placeholders(model)]
         templated = self.mistakes.under(f"{self.place}.template", f"{self.place}.stdin")
         if self.table.inputs is None and not named and not templated:
             self.mistakes.add(f"{self.place}.inputs", "list the names that the program reads.")
         return tuple(dict.fromkeys([*listed(self.table.inputs or ()), *named]))
 
+    def _placeholders(self, model: Program) -> list[re.Match[str]]:
+        templates = filter(None, [model.stdin, *model.templates.values()])
+        return placeholders(
+            [*model.command[1:], *(Deck(t.file, t.encoding).text for t in templates)]
+        )
+
     def _check_program(self, spec: AgentSpec, model: Program) -> None:
         own = spec.declaration
-        for name, column, form in placeholders(asdict(model)):
-            domain = own.domains.get(name) or self.words.requirements.get(name) or Domain()
-            sample: object = domain.nearest(0) if domain.numeric else domain.choices[0]
-            if rows := spec.catalogs.get(name):
-                sample = Row(next(iter(rows.values())))
-            elif name in spec.catalogs:
-                continue  # its catalogue could not be read
-            written = "{{" + name + f".{column}" * bool(column) + f":{form}" * bool(form) + "}}"
+        samples = {name: self._sample(spec, name) for name in own.inputs}
+        inputs = {name: gather(one, samples) for name, one in nest(own.inputs).items()}
+        for found in self._placeholders(model):
             try:
-                if column and not rows:
-                    raise ValueError(f"{name!r} is not a catalogue")
-                fill(written, {name: sample})
-            except (KeyError, ValueError) as error:
-                self.mistakes.add(self.place, f"{written} cannot be filled in: {error.args[0]}")
+                if not self.mistakes.under(f"parameters.{found[1]}"):
+                    fill(found[0], inputs)
+            except Gap:
+                pass  # that leaves out one row
+            except (KeyError, ValueError, FailedCall) as error:
+                self.mistakes.add(self.place, f"{found[0]} cannot be filled in: {error.args[0]}")
         if model.patterns and not self.mistakes.under(f"{self.place}.patterns"):
-            results = [*own.outputs, *(name for name in own.readings if name not in own.inputs)]
-            for name in ["cost"] * (spec.cost is None) + results:
+            results = nest([*own.outputs, *(n for n in own.readings if n not in own.inputs)])
+            for name in ["cost"] * (spec.cost is None) + [*results]:
                 if name not in model.patterns:
-                    near = suggest(name, model.patterns.keys() - set(results))
+                    near = suggest(name, model.patterns.keys() - results)
                     self.mistakes.add(f"{self.place}.patterns", f"none gives {name!r}.{near}")
+
+    def _sample(self, spec: AgentSpec, name: str) -> object:
+        """A value of the type that the model will get."""
+        if rows := spec.catalogs.get(name) or spec.catalogs.get(element(name)[0]):
+            return next((Row(cells, name, row) for row, cells in rows.items() if cells), None)
+        domain = spec.declaration.domains.get(name) or self.words.requirements.get(name) or Domain()
+        return domain.nearest(0) if domain.numeric else domain.choices[0]

@@ -8,10 +8,12 @@ import shutil
 import warnings
 from pathlib import Path
 
-from lteam.agents.models.specs import Function, Pattern, Program
+from lteam.agents.models.adapters.encodings import encoding_of
+from lteam.agents.models.adapters.templates import Deck
+from lteam.agents.models.specs import Function, Pattern, Program, Template
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.paths import is_file, locate, no_file, read_text
+from lteam.deploy.teamfile.paths import is_file, locate, no_file
 from lteam.deploy.teamfile.schema import AgentTable
 from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.signatures import (
@@ -25,6 +27,8 @@ from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.declarations import Declaration
 
 MAX_TEMPLATE_BYTES = 16 << 20
+MAX_SUPPORT_FILES = 10_000
+_NOT_SUPPORT = {"__pycache__", ".git"}  # they change while the model stays the same
 
 
 class Sources:
@@ -34,8 +38,8 @@ class Sources:
         self.folder, self.agent, self._trees = folder, agent, trees
         self.files: list[Path] = []
 
-    def file(self, written: str) -> Path:
-        path = locate(self.folder, written)
+    def file(self, written: str | Path) -> Path:
+        path = written if isinstance(written, Path) else locate(self.folder, written)
         if not is_file(path):
             raise LteamError(no_file(path))
         if not os.access(path, os.R_OK):
@@ -74,25 +78,62 @@ class Sources:
         )
         return signature_from(ask_signature(spec))
 
-    def program(self, table: AgentTable, mistakes: Mistakes) -> Program:
+    def support(self, written: str) -> dict[str, str]:
+        """All that a `files` entry names, by its path in a call's folder. See `Program.files`."""
+        root, name = locate(self.folder, written), _name_in_call(written)
+        if not os.path.isdir(root):  # noqa: PTH112 - never raises
+            return {name: str(self.file(written))}
+        if self.folder.resolve().is_relative_to(root.resolve()):
+            raise LteamError(f"{written!r} holds the team itself. List what the model needs of it.")
+        found = {}
+        for folder, folders, files in os.walk(root, followlinks=True):
+            folders[:] = sorted(set(folders) - _NOT_SUPPORT)
+            inner = Path(name, Path(folder).relative_to(root))
+            found[str(inner)] = folder + os.sep
+            for file in sorted(files):
+                found[str(inner / file)] = str(self.file(Path(folder, file)))
+            if len(found) > MAX_SUPPORT_FILES:
+                raise LteamError(f"{written!r} holds more than {MAX_SUPPORT_FILES:,} files.")
+        return found
+
+    def program(self, table: AgentTable, files: dict[str, str], mistakes: Mistakes) -> Program:
         place = f"agents.{self.agent}"
-        templates, stdin, patterns, command = {}, "", {}, tuple[str, ...]()
+        templates, stdin, patterns, command = dict[str, Template](), None, {}, tuple[str, ...]()
+        names = {os.path.normpath(source): name for name, source in files.items()}
         for written in listed(table.template):
             with mistakes.at(f"{place}.template"):
-                path = self.file(written)
-                templates[path.name] = read_text(path, MAX_TEMPLATE_BYTES)
+                one = self._template(written)
+                # One that is among the `files` takes the place of its copy.
+                name = names.get(os.path.normpath(one.file)) or Path(one.file).name
+                if templates.setdefault(name, one) != one:
+                    raise LteamError(f"two are named {name!r}. List their folders in `files`.")
         if table.stdin:
             with mistakes.at(f"{place}.stdin"):
-                stdin = read_text(self.file(table.stdin), MAX_TEMPLATE_BYTES)
+                stdin = self._template(table.stdin)
         for name, given in table.patterns.items():
             with mistakes.at(f"{place}.patterns.{name}"):
                 patterns[name] = _pattern(
                     *((given,) if isinstance(given, str) else (given.regex, given.file))
                 )
+        # An old result among the files must not pass for a new one.
+        results = {pattern.file for pattern in patterns.values()} - set(listed(table.files))
+        written_there = results | templates.keys()
+        files = {name: source for name, source in files.items() if name not in written_there}
         with mistakes.at(f"{place}.command"):
-            own_files = {*templates, *(pattern.file for pattern in patterns.values())}
-            command = self._command(table.command, own_files)
-        return Program(command, stdin, templates, patterns)
+            command = self._command(table.command, written_there | files.keys())
+        return Program(command, stdin, templates, patterns, files, table.exit_codes or (0,))
+
+    def _template(self, written: str) -> Template:
+        path = self.file(written)
+        if path.stat().st_size > MAX_TEMPLATE_BYTES:
+            raise LteamError(f"{path} is larger than the limit of {MAX_TEMPLATE_BYTES >> 20} MB.")
+        # Binary records among the text pass through as they are.
+        template = Template(str(path), encoding_of(path.read_bytes()) or "utf-8")
+        try:
+            Deck(template.file, template.encoding)
+        except UnicodeError:
+            raise LteamError(f"{path} is not whole {template.encoding} text.") from None
+        return template
 
     def _command(self, written: str | tuple[str, ...], own_files: set[str]) -> tuple[str, ...]:
         try:
@@ -147,6 +188,12 @@ class Sources:
             except (OSError, ValueError, RecursionError, MemoryError) as error:
                 self._trees[path] = f"{path} cannot be read as Python: {error}."
         return self._trees[path]
+
+
+def _name_in_call(written: str) -> str:
+    """What lies in the team's folder keeps its path, and anything else its own name."""
+    path = Path(os.path.normpath(locate(Path(), written)))
+    return path.name if path.is_absolute() or ".." in path.parts else str(path)
 
 
 def _pattern(regex: str, file: str = "") -> Pattern:

@@ -13,24 +13,26 @@ class Adapter(ABC):
     """A step that fails raises, preferably `FailedCall`."""
 
     def __init__(self, model: dict[str, Any], scratch: str) -> None:
-        """`model` has the fields of its class in `spec.py`.
+        """`model` has the fields of its class in `specs.py`.
 
         `scratch` is the path of a folder that the adapter may make. It goes with the worker.
         """
         self.model, self.scratch = model, scratch
 
     @abstractmethod
-    def describe(self) -> list[tuple[str, str, bool]]:
-        """Each argument's name, its kind as in `inspect`, and whether it has a default."""
-
-    @abstractmethod
     def open(self) -> None:
         """Load the model. This comes once, before any other step."""
+
+    def describe(self) -> list[tuple[Any, ...]]:
+        """What the model takes and gives, each as the fields of `specs.Variable`."""
+        return []
 
     @abstractmethod
     def call(self, inputs: dict[str, Any]) -> Any:
         """The model's results, by name."""
 
-    @abstractmethod
-    def close(self) -> None:
+    def tidy(self) -> None:  # noqa: B027
+        """Remove what a call has left, now that it is known to be of no use."""
+
+    def close(self) -> None:  # noqa: B027
         """Release what `open` took. A worker that is killed never gets here."""

@@ -11,22 +11,13 @@ if TYPE_CHECKING:
     from types import TracebackType
 
 
-GAP = "gap: "  # how the error of a `Gap` starts
-
-
 class FailedCall(Exception):
     """Its message is the whole story, so it has no traceback."""
-
-
-class Gap(FailedCall):
-    """The model read a catalogue's cell that has no value. Another try would do the same."""
 
 
 def explain(error: BaseException) -> str:
     """The error, and the last place in the model's own files that it passed."""
     text, place = str(error)[:400], ""
-    if isinstance(error, Gap):
-        text = GAP + text
     if not isinstance(error, FailedCall):
         text = f"{type(error).__name__}: {text}" if text else type(error).__name__
     for trace in own_steps(error)[-1:]:

@@ -21,7 +21,7 @@ _imported: Table = {}  # modules by file, so that an agent's roles share their s
 
 
 class FunctionAdapter(Adapter):
-    def describe(self) -> list[tuple[str, str, bool]]:
+    def describe(self) -> list[tuple[Any, ...]]:
         import inspect
 
         arguments = inspect.signature(self._function).parameters.values()

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import re
 import select
+from codecs import BOM_UTF8
 
+from ..worker.folders import CALL
+from ..worker.lists import Matches
 from .base import Adapter
+from .encodings import encoding_of
 from .failures import FailedCall, ending, suggest
+from .templates import Deck, fill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,62 +23,67 @@ if TYPE_CHECKING:
     Table = dict[str, Any]
 
 STDOUT_CAP = 1 << 26  # bytes of one call's standard output that are searched for results
-PLACEHOLDER = r"\{\{\s*([\w-]+)(?:\.([^{}:]+?))?\s*(?::([^{}]*?)\s*)?\}\}"  # name.column:format
+_CRLF = "it has Windows line ends (CRLF). Convert it, as with dos2unix."
 
 
 class ProgramAdapter(Adapter):
-    def describe(self) -> list[tuple[str, str, bool]]:
-        names = dict.fromkeys(name for name, _, _ in placeholders(self.model))
-        return [(name, "KEYWORD_ONLY", False) for name in names]
-
     def open(self) -> None:
         os.mkdir(self.scratch, 0o700)
+        model = self.model
+        self._decks = {name: Deck(**one) for name, one in model["templates"].items()}
+        self._stdin = model["stdin"] and Deck(**model["stdin"])
 
     def call(self, inputs: Table) -> Any:
-        from tempfile import TemporaryDirectory, TemporaryFile
+        from tempfile import TemporaryFile, mkdtemp
 
-        model, scratch = self.model, self.scratch
-        with TemporaryDirectory(dir=scratch) as folder, TemporaryFile(dir=scratch) as stdin:
-            for name, template in model["templates"].items():
-                with open(os.path.join(folder, name), "wb") as file:
-                    file.write(fill(template, inputs).encode())
-            given = fill(model["stdin"], inputs) if model["stdin"] else json.dumps(inputs) + "\n"
-            stdin.write(given.encode())
+        decks = {name: deck.filled(inputs) for name, deck in self._decks.items()}
+        given = self._stdin.filled(inputs) if self._stdin else f"{json.dumps(inputs)}\n".encode()
+        program, *arguments = self.model["command"]
+        command = [program, *(fill(one, inputs) for one in arguments)]
+        folder = mkdtemp(prefix=CALL, dir=self.scratch)
+        for name, source in self.model["files"].items():
+            _copy(source, os.path.join(folder, name))
+        for name, deck in decks.items():
+            with open(_made_room(os.path.join(folder, name)), "wb") as file:
+                file.write(deck)
+        with TemporaryFile(dir=self.scratch) as stdin:
+            stdin.write(given)
             stdin.seek(0)
-            program, *arguments = model["command"]
-            stdout = _run([program, *(fill(one, inputs) for one in arguments)], stdin, folder)
-            if not model["patterns"]:
-                return _printed_object(stdout)
-            patterns = model["patterns"].items()
-            return {name: _match(name, pattern, folder, stdout) for name, pattern in patterns}
+            stdout = _run(command, stdin, folder, self.model["exit_codes"])
+        if not self.model["patterns"]:
+            return _printed_object(stdout.decode("utf-8-sig", "replace"))
+        return _matches(self.model["patterns"], folder, stdout)
 
-    def close(self) -> None:
+    def tidy(self) -> None:
         from shutil import rmtree
 
-        rmtree(self.scratch, ignore_errors=True)
+        for name in os.listdir(self.scratch):
+            rmtree(os.path.join(self.scratch, name), ignore_errors=True)
 
 
-def placeholders(model: Table) -> list[tuple[str, str, str]]:
-    """The name, catalogue column and format of each."""
-    texts = (*model["command"][1:], model["stdin"], *model["templates"].values())
-    return list(dict.fromkeys(found for text in texts for found in re.findall(PLACEHOLDER, text)))
+def _copy(source: str, target: str) -> None:
+    """Not a link, through which a program could spoil the original."""
+    from shutil import copy
+
+    if source.endswith(os.sep):
+        os.makedirs(target, exist_ok=True)
+    else:
+        copy(source, _made_room(target))
 
 
-def fill(template: str, inputs: Table) -> str:
-    def text(found: re.Match[str]) -> str:
-        name, column, form = found.groups()
-        value = inputs[name]
-        if isinstance(value, dict):  # a row stands for its name, which comes first
-            value = value[column or next(iter(value))]
-        return format(value, form or "")
-
-    return re.sub(PLACEHOLDER, text, template)
+def _made_room(path: str) -> str:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    return path
 
 
-def _run(command: list[str], stdin: Any, folder: str) -> str:
+def _run(command: list[str], stdin: Any, folder: str, exit_codes: list[int]) -> bytes:
     from subprocess import PIPE, Popen
 
-    process: Any = Popen(command, stdin=stdin, stdout=PIPE, stderr=PIPE, cwd=folder)
+    name = os.path.basename(command[0])
+    try:
+        process: Any = Popen(command, stdin=stdin, stdout=PIPE, stderr=PIPE, cwd=folder)
+    except OSError as error:
+        raise FailedCall(f"{name} cannot start: {_obstacle(command[0], error)}") from None
     with process:
         stdout, stderr = bytearray(), bytearray()
         streams = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}
@@ -88,11 +99,39 @@ def _run(command: list[str], stdin: Any, folder: str) -> str:
                     del streams[stream]
             if ended:
                 break
-    if process.returncode:
+    if process.returncode not in exit_codes:
         last_words = (stderr or stdout)[-2000:].decode(errors="replace").strip().splitlines()[-1:]
-        name = os.path.basename(command[0])
-        raise FailedCall(": ".join([f"{name} {ending(process.returncode)}", *last_words]))
-    return stdout.decode("utf-8-sig", "replace")
+        how = ending(process.returncode)
+        if process.returncode in (126, 127) and _first_line(command[0]).endswith(b"\r\n"):
+            last_words = [_CRLF]  # `#!/usr/bin/env sh` starts, and finds no such program
+        raise FailedCall(": ".join([f"{name} {how}", *last_words]))
+    return bytes(stdout)
+
+
+def _obstacle(program: str, error: OSError) -> str:
+    """The system blames a script itself for all that is wrong with its first line."""
+    line = _first_line(program)
+    if error.errno == errno.ENOEXEC:
+        if line.startswith(BOM_UTF8 + b"#!"):
+            return "a byte order mark stands before its #!. Save it as UTF-8 without one."
+        return "it is no program for this machine, and has no first line such as #!/bin/sh."
+    if line.startswith(b"#!") and error.errno in (errno.ENOENT, errno.EACCES):
+        if line.endswith(b"\r\n"):
+            return _CRLF
+        interpreter = os.fsdecode(b"".join(line[2:].split()[:1]))
+        if not os.access(interpreter, os.X_OK):
+            return f"its #! line names the interpreter {interpreter!r}, which is not there to run."
+    if line and error.errno == errno.ENOENT:
+        return "the loader that it needs is missing. It may have been built for another system."
+    return f"{error.strerror}."
+
+
+def _first_line(program: str) -> bytes:
+    try:
+        with open(program, "rb") as file:
+            return file.readline(512)
+    except OSError:
+        return b""
 
 
 def _printed_object(stdout: str) -> Any:
@@ -110,18 +149,33 @@ def _printed_object(stdout: str) -> Any:
     return found
 
 
-def _match(name: str, pattern: Table, folder: str, text: str) -> float:
-    if pattern["file"]:
-        try:
-            with open(os.path.join(folder, pattern["file"]), "rb") as file:
-                text = file.read().decode("utf-8-sig", "replace")
-        except FileNotFoundError:
-            near = suggest(pattern["file"], os.listdir(folder))
-            raise FailedCall(f"it did not write {pattern['file']!r}.{near}") from None
-    matches = re.findall(pattern["regex"], text.replace("\r\n", "\n"), re.MULTILINE)
-    if not matches:
-        raise FailedCall(f"the pattern of {name!r} is not in {pattern['file'] or 'its output'}")
+def _matches(patterns: Table, folder: str, stdout: bytes) -> Table:
+    files = dict.fromkeys(pattern["file"] for pattern in patterns.values())
+    texts = {file: _text(_written(folder, file) if file else stdout) for file in files}
+    results = {}
+    for name, pattern in patterns.items():
+        found = re.findall(pattern["regex"], texts[pattern["file"]], re.MULTILINE)
+        if not found:
+            raise FailedCall(f"the pattern of {name!r} is not in {pattern['file'] or 'its output'}")
+        results[name] = Matches(map(_number, found))
+    return results
+
+
+def _written(folder: str, name: str) -> bytes:
+    try:
+        with open(os.path.join(folder, name), "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        raise FailedCall(f"it did not write {name!r}.{suggest(name, os.listdir(folder))}") from None
+
+
+def _text(data: bytes) -> str:
+    # Colour codes and binary records are not text, but a result may stand among them.
+    return data.decode(encoding_of(data) or "utf-8", "replace").replace("\r\n", "\n")
+
+
+def _number(text: str) -> float | str:
     try:  # Fortran writes 1.5D+03, and 1.5-103 where the exponent needs the room.
-        return float(re.sub(r"(?<=[\d.])(?:[dD]|(?=[-+]\d{3}$))", "e", matches[-1].strip()))
+        return float(re.sub(r"(?<=[\d.])(?:[dD]|(?=[-+]\d{3}$))", "e", text.strip()))
     except ValueError:
-        raise FailedCall(f"the pattern of {name!r} found {matches[-1]!r}, not a number") from None
+        return text  # which fails the call only if this match counts

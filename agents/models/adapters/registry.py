@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# By the tags in `spec.py`.
+# By the tags in `specs.py`.
 ADAPTERS: dict[str, type[Adapter]] = {"function": FunctionAdapter, "program": ProgramAdapter}
 
 

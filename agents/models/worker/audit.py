@@ -26,8 +26,11 @@ SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/run", "/etc", "/usr/lib", "/usr/sha
 class FileAudit:
     """Reports a path and its use at first, and again whenever the file has changed."""
 
-    def __init__(self, folder: str, scratch: str, report: Callable[[str, str], None]) -> None:
-        self._folder, self._scratch, self._report = os.path.join(folder, ""), scratch, report
+    def __init__(
+        self, folder: str, ours: tuple[str, ...], report: Callable[[str, str], None]
+    ) -> None:
+        """`ours` are the folders that only the worker uses."""
+        self._folder, self._ours, self._report = os.path.join(folder, ""), ours, report
         library = os.path.dirname(os.__file__)
         outside = (*SYSTEM_FOLDERS, library, os.path.expanduser("~/.cache"))
         self._outside = tuple(os.path.join(one, "") for one in outside)
@@ -120,7 +123,7 @@ class FileAudit:
     def _followed(self, file: Any) -> str:
         """The whole path, or nothing if the model cannot be said to depend on that file."""
         path = os.path.abspath(os.fsdecode(file))
-        if path in self._written or path.startswith(self._scratch):
+        if path in self._written or path.startswith(self._ours):
             return ""
         # The team itself may lie in one of the folders that are passed over.
         rest = path[len(self._folder) - 1 :] if path.startswith(self._folder) else path

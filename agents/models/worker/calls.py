@@ -6,6 +6,7 @@ import contextlib
 from math import isfinite
 
 from ..adapters.failures import FailedCall, suggest
+from .lists import Matches, element, elements, flatten, gather, nest
 from .rows import Row
 
 TYPE_CHECKING = False
@@ -23,40 +24,55 @@ MOST_OTHERS = 100  # of a call's results that nothing names, for the log
 
 def evaluator(setup: Table, adapter: Adapter) -> Callable[[Sequence[Any]], Measured]:
     """A function from a point to its cost, outputs and readings, and to its other results."""
-    inputs, catalogs = setup["inputs"], list(setup["catalogs"].items())
-    withheld, integers = setup["withheld"], setup["integers"]
+    inputs, integers = setup["inputs"], setup["integers"]
+    tables = (
+        (name, setup["catalogs"].get(name) or setup["catalogs"].get(element(name)[0]))
+        for name in inputs
+    )
+    catalogs = [(name, rows) for name, rows in tables if rows]
+    arguments = nest(name for name in inputs if name not in setup["withheld"])
     to_model = list(setup["to_model"].items())
     names = ["cost", *setup["outputs"], *setup["readings"]]
     to_team = [(names.index(name), *change) for name, change in setup["to_team"].items()]
-    echoed = [name for name in setup["readings"] if name in inputs and name not in setup["outputs"]]
+    echoed = {name for name in setup["readings"] if name in inputs and name not in setup["outputs"]}
+    wanted = nest(dict.fromkeys(name for name in names if name not in echoed))
+    lists = [(name, flatten(nested)) for name, nested in wanted.items() if nested != name]
     defaults = {} if setup["cost"] is None else {"cost": setup["cost"]}
-    named = set(names)
+    named = {*names, *wanted}
 
     def call(point: Sequence[Any]) -> Measured:
         given = dict(zip(inputs, point))
         for name, rows in catalogs:
-            given[name] = Row(rows[given[name]])
+            cells = rows[given[name]]
+            given[name] = Row(cells, name, given[name]) if cells else None
         for name in integers:
             if given[name] % 1 == 0:
                 given[name] = int(given[name])
         for name, (factor, offset) in to_model:
             given[name] = given[name] * factor + offset
+        try:
+            returned = adapter.call({name: gather(one, given) for name, one in arguments.items()})
+        except KeyError as error:  # a copy of a row does not know its gaps
+            for name, _ in catalogs:
+                if given[name] and error.args:
+                    given[name].get(error.args[0])
+            raise
+        if not hasattr(returned, "keys"):
+            raise FailedCall(f"it returned {returned!r:.100}, not a dict of results")
         results = defaults.copy()
         for name in echoed:
             results[name] = given[name]
-        for name in withheld:
-            del given[name]
-        returned = adapter.call(given)
-        if not hasattr(returned, "keys"):
-            raise FailedCall(f"it returned {returned!r:.100}, not a dict of results")
         results.update(returned)
+        for name, members in lists:
+            if name in results:
+                results.update(zip(members, elements(name, results[name], len(members))))
         try:
             numbers = [
                 value if type(value := results[name]) is float else _number(name, value)
                 for name in names
             ]
-        except KeyError:
-            raise _missing(next(name for name in names if name not in results), results) from None
+        except KeyError as error:
+            raise _missing(element(error.args[0])[0], returned) from None
         for index, factor, offset in to_team:
             numbers[index] = numbers[index] * factor + offset
         if not isfinite(sum(numbers)):
@@ -70,9 +86,10 @@ def evaluator(setup: Table, adapter: Adapter) -> Callable[[Sequence[Any]], Measu
 
 def _others(results: Table, named: set[str]) -> list[tuple[str, float]]:
     """The plain, finite numbers. Nothing rests on them, so none can fail a call."""
+    lasts = ((name, one[-1] if isinstance(one, Matches) else one) for name, one in results.items())
     return [
         (name, float(value))
-        for name, value in results.items()
+        for name, value in lasts
         if name not in named
         and isinstance(name, str)
         and name.isprintable()
@@ -84,15 +101,11 @@ def _others(results: Table, named: set[str]) -> list[tuple[str, float]]:
 def _number(name: str, value: Any) -> float:
     if type(value) is int:
         return float(value)
-    inner = value.tolist() if hasattr(value, "tolist") else value
-    while isinstance(inner, (list, tuple)):
-        if len(inner) != 1:
-            raise FailedCall(f"result {name!r} has {len(inner)} elements, not one")
-        inner = inner[0]
+    (inner,) = elements(name, value, 1)
     if not isinstance(inner, (str, bytes)):
         with contextlib.suppress(TypeError, ValueError):
             return float(inner)
-    raise FailedCall(f"result {name!r} is {value!r:.100}, not a number")
+    raise FailedCall(f"result {name!r} is {inner!r:.100}, not a number")
 
 
 def _missing(name: str, results: Table) -> FailedCall:

@@ -10,7 +10,11 @@ import sys
 import time
 from importlib import import_module
 
+from .folders import keep_calls, kept_in
+
 OUTPUT_CAP = 1 << 20  # bytes in an agent's output file
+GRACE = 3.0  # seconds from SIGTERM to SIGKILL
+LAST_MOMENT = 0.5  # more of them, for a worker whose programs have used them up
 
 
 def split(requests: int, output: str, scratch: str) -> int:
@@ -20,8 +24,10 @@ def split(requests: int, output: str, scratch: str) -> int:
     signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGCHLD])  # until the guard listens
     if worker := os.fork():
         os.close(requests)
-        status = _guard(worker, printed, output)
+        status, failed = _guard(worker, printed, output)
         if os.path.exists(scratch):
+            if failed:
+                keep_calls(scratch, kept_in(output))
             import_module("shutil").rmtree(scratch, ignore_errors=True)
         _tell(status)
         os._exit(0)
@@ -34,11 +40,12 @@ def _tell(number: int) -> None:
         os.write(0, b"%d " % number)
 
 
-def _guard(worker: int, printed: int, output: str) -> int:
+def _guard(worker: int, printed: int, output: str) -> tuple[int, bool]:
     """Keep what the worker prints until it ends, or the pool does. Then end all that is left.
 
     This is a process of its own because a model can hold the GIL for ever. The pool holds the
-    other end of our standard input, which closes however the pool's process dies.
+    other end of our standard input, which closes however the pool's process dies. The pool
+    first sends a byte if the call in hand has failed. That is returned, with the worker's status.
     """
     woken, wake = os.pipe()
     os.set_blocking(wake, False)
@@ -51,29 +58,50 @@ def _guard(worker: int, printed: int, output: str) -> int:
         with contextlib.suppress(ImportError):
             adopts = not import_module("ctypes").CDLL(None).prctl(36, 1, 0, 0, 0)
     statuses: dict[int, int] = {}
+    failed = True
     while worker not in statuses:
         ready = select.select([0, woken, printed], [], [])[0]
         if 0 in ready or (woken in ready and set(os.read(woken, 4096)) != {signal.SIGCHLD}):
+            failed = 0 in ready and _told_of_failure()
             break
         if printed in ready:
             _keep(os.read(printed, 1 << 16), output)
         _reap(statuses)
-    if worker not in statuses:
-        os.kill(worker, signal.SIGKILL)
-        select.select([woken], [], [], 1)
+
+    def left() -> bool:
+        # One that adopts orphans need not search for descendants: it has children while any live.
+        return _reap(statuses) or (not adopts and bool(_descendants()))
+
+    if left():
+        _signal_all(signal.SIGTERM)  # only once, to spare what a wrapper runs to cancel its job
+    deadline = time.monotonic() + GRACE + LAST_MOMENT
+    while left() and time.monotonic() < deadline:
+        for pipe in select.select([woken, printed], [], [], 0.05)[0]:
+            chunk = os.read(pipe, 1 << 16)
+            if pipe == printed:
+                _keep(chunk, output)
     deadline = time.monotonic() + 2
-    # One that adopts orphans, and has no children, need not search for descendants.
-    while _reap(statuses) or not adopts:
-        if not (doomed := _descendants()) or time.monotonic() > deadline:
-            break
-        for pid in doomed:
-            with contextlib.suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
+    while left() and time.monotonic() < deadline:
+        _signal_all(signal.SIGKILL)
         time.sleep(0.002)
     if select.select([printed], [], [], 0)[0]:
         _keep(os.read(printed, 1 << 16), output)
     status = statuses.get(worker, signal.SIGKILL)
-    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status), failed
+
+
+def _told_of_failure() -> bool:
+    try:
+        return bool(os.read(0, 1))
+    except OSError:  # the pool has died
+        return False
+
+
+def _signal_all(number: int) -> None:
+    """Parents first, so that none takes the end of its child for the end of the work."""
+    for pid in _descendants():
+        with contextlib.suppress(OSError):
+            os.kill(pid, number)
 
 
 def _reap(statuses: dict[int, int]) -> bool:
@@ -96,8 +124,8 @@ def _keep(chunk: bytes, output: str) -> None:
         file.write(chunk)
 
 
-def _descendants() -> set[int]:
-    """Those below this process or in its session, whatever groups they have moved to."""
+def _descendants() -> list[int]:
+    """Those below this process or in its session, whatever their groups. Parents come first."""
     me, parents = os.getpid(), {}
     if sys.platform == "linux":
         for name in filter(str.isdigit, os.listdir("/proc")):
@@ -110,7 +138,9 @@ def _descendants() -> set[int]:
     for pid in parents:
         with contextlib.suppress(OSError):
             sessions[pid] = os.getsid(pid)
-    found = {me}
-    while more := {p for p in sessions if sessions[p] == me or parents[p] in found} - found:
-        found |= more
-    return found - {me}
+    found = {me: None}
+    while more := [p for p in sessions if parents[p] in found and p not in found] or [
+        p for p in sessions if sessions[p] == me and p not in found
+    ]:
+        found.update(dict.fromkeys(more))
+    return list(found)[1:]

@@ -11,14 +11,19 @@ from __future__ import annotations
 import faulthandler
 import json
 import os
+import signal
 import sys
 import time
 from _thread import RLock
+from contextlib import suppress
 
 from ..adapters.failures import FailedCall, explain, own_steps
 from ..adapters.registry import open_adapter
 from .audit import FileAudit
 from .calls import evaluator
+from .folders import keep_calls
+from .guard import GRACE
+from .rows import Gap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +49,13 @@ def run(requests: int, replies: int, bell: int, prints: int) -> None:
     sys.stdout = os.fdopen(1, "w", 1, "utf-8", "backslashreplace", closefd=False)
     faulthandler.enable()
     with open(requests, "rb") as lines:
-        Worker(replies, bell).serve(lines)
+        worker = Worker(replies, bell)
+        signal.signal(signal.SIGTERM, worker.terminate)
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+        try:
+            worker.serve(lines)
+        finally:
+            worker.close()
 
 
 class Worker:
@@ -61,10 +72,12 @@ class Worker:
         self.pid = os.getpid()
         self.lock = RLock()  # any of the model's threads may cause a notice
         self.adapters: list[Adapter] = []
+        self.terminated = False
 
     def serve(self, requests: Iterator[bytes]) -> None:
         setup = json.loads(next(requests))
-        self.audit = FileAudit(os.getcwd(), setup["scratch"], self.notice)
+        self.scratch, self.kept = setup["scratch"], setup["kept"]
+        self.audit = FileAudit(os.getcwd(), (self.scratch, self.kept), self.notice)
         self.reply(self.attempt(self.set_up, setup), last=True)
         for threshold, items in map(json.loads, requests):
             work = self.play if isinstance(items[0], dict) else self.evaluate
@@ -74,7 +87,21 @@ class Worker:
                     self.reply(f"{line}\n{GAVE_UP}", last=True)
                     return
                 self.reply(line, last=item is items[-1])
-        for adapter in self.adapters:
+
+    def terminate(self, number: int, _: object) -> None:
+        """Unwind the model, so that it can return what it holds.
+
+        Its programs have had the same signal, and go first: `subprocess.run` would kill them.
+        """
+        self.terminated, deadline = True, time.monotonic() + GRACE
+        with suppress(ChildProcessError):
+            while time.monotonic() < deadline:
+                if not os.waitpid(-1, os.WNOHANG)[0]:
+                    time.sleep(0.005)
+        sys.exit(128 + number)
+
+    def close(self) -> None:
+        for adapter in self.adapters if os.getpid() == self.pid else ():
             adapter.close()
 
     def set_up(self, setup: Table) -> str:
@@ -105,11 +132,16 @@ class Worker:
             reply = work(item)
             if os.getpid() != self.pid:  # a child that the model forked must not answer too
                 sys.exit()
+            if self.terminated:  # and the model caught that
+                sys.exit(128 + signal.SIGTERM)
             self.streak = 0
             return reply
         except BaseException as error:
-            if os.getpid() != self.pid:
+            if os.getpid() != self.pid or self.terminated:
                 raise
+            if isinstance(error, Gap):  # no fault of the model's
+                return json.dumps(explain(error))
+            keep_calls(self.scratch, self.kept)
             self.failures += 1
             self.streak += 1
             if self.failures <= TRACEBACKS and not isinstance(error, FailedCall):
@@ -118,6 +150,8 @@ class Worker:
             return json.dumps(explain(error))
         finally:
             self.audit.end()
+            for adapter in () if self.terminated else self.adapters:
+                adapter.tidy()
 
     def notice(self, path: str, use: str) -> None:
         if os.getpid() == self.pid:
