@@ -218,6 +218,10 @@ class LocalAgent:
         plain = replace(self.table, replicas=1, remote=False, expense=None, history="")
         table = _used(plain, "plays")
         table["limits"] = {name: _used(limit, "scale") for name, limit in plain.limits.items()}
+        table["patterns"] = {
+            name: one if isinstance(one, str) else _used(one, "file")
+            for name, one in plain.patterns.items()
+        }
         own = spec.declaration
         if own.plays:  # old workspaces know it by a declaration that had no other argument
             own = replace(own, inputs=tuple(name for name in own.inputs if name == "history"))

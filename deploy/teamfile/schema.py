@@ -37,6 +37,7 @@ class ParameterTable(DomainTable):
     supply: Annotated[Supply, Meta(description="How a producer meets an assumption")] = "equal"
     key: Annotated[Names, Meta(description="The catalogue's columns that name a row")] = ()
     tolerance: Annotated[Positive | None, Meta(description="How closely a loop must close")] = None
+    count: Annotated[int | None, Meta(ge=1, description="It is a list of so many")] = None
 
 
 class LimitTable(Struct, forbid_unknown_fields=True):
@@ -58,6 +59,7 @@ class PatternTable(Struct, forbid_unknown_fields=True):
 
     regex: str
     file: str = ""
+    all: Annotated[bool, Meta(description="The result is a list of all the matches")] = False
 
 
 class AgentTable(Struct, forbid_unknown_fields=True):

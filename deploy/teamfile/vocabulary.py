@@ -27,6 +27,7 @@ class Vocabulary:
             for name in listed(table.outputs):
                 self.producers.setdefault(name, []).append(agent)
         self.names = {*file.requirements, *file.parameters, *self.producers}
+        self.counts = {name: one.count for name, one in file.parameters.items() if one.count}
         self.units = self._units()
         self.requirements = {
             name: read_domain(f"requirements.{name}", self._with_unit(name), mistakes)

@@ -31,6 +31,7 @@ class Call(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     seconds: float = 0.0  # that its tries took, roughly. No decision of a search may rest on it
     rows: int = 0  # a digest of the catalogue rows that it was given, if any
     others: tuple[tuple[str, float], ...] = ()  # the results that nothing names, by their names
+    lengths: tuple[tuple[str, int], ...] = ()  # of the results that are lists, but not so declared
 
     @property
     def ok(self) -> bool:
