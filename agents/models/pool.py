@@ -91,7 +91,6 @@ class ModelPool:
 
     def run(self, points: Sequence[Point]) -> Generator[tuple[int, Call] | None, None, None]:
         """One try at each point, yielded with its index as it finishes."""
-        split = 1 + len(self.spec.declaration.outputs)
         for replies in self._exchange(points):
             if not replies:
                 yield None
@@ -101,9 +100,7 @@ class ModelPool:
                 if isinstance(reply, str):
                     yield index, Call(point, failures=1, error=reply, seconds=seconds)
                 else:
-                    numbers, others = reply[0], tuple(map(tuple, reply[1]))
-                    results = numbers[0], tuple(numbers[1:split]), tuple(numbers[split:])
-                    yield index, Call(point, *results, seconds=seconds, others=others)
+                    yield index, measured(point, reply, seconds)
 
     def play(
         self, role: str, arguments: Mapping[str, Any], context: Mapping[str, Any]
@@ -303,6 +300,14 @@ class ModelPool:
         replica.process.unsent = b""
         self._watch_unsent(replica)
         return replica.process.end()
+
+
+def measured(point: Point, reply: Sequence[Any], seconds: float = 0.0) -> Call:
+    """The call for a worker's reply."""
+    cost, outputs, readings, others, lengths = reply
+    others, lengths = tuple(map(tuple, others)), tuple(map(tuple, lengths))
+    numbers = cost, tuple(outputs), tuple(readings)
+    return Call(point, *numbers, seconds=seconds, others=others, lengths=lengths)
 
 
 def _rounded(seconds: float) -> float:

@@ -14,7 +14,6 @@ import msgspec
 from lteam.agents.models.adapters.failures import ending
 from lteam.agents.models.fork_server import ForkServer, socket_pair
 from lteam.agents.models.worker.folders import kept_in
-from lteam.agents.models.worker.lists import element
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 
@@ -31,9 +30,7 @@ def setup(
         "inputs": own.inputs,
         "outputs": own.outputs,
         "readings": own.readings,
-        "withheld": [
-            name for name in own.inputs if spec.model and not spec.model.takes(element(name)[0])
-        ],
+        "withheld": [name for name in own.inputs if spec.model and not spec.model.takes(name)],
         "describe": describe,
         "scratch": scratch,
         "kept": kept,

@@ -23,10 +23,11 @@ class Function(Struct, frozen=True, tag="function"):
 
 
 class Pattern(Struct, frozen=True):
-    """Where a program's result is: the group of the last match, or of the last few for a list."""
+    """Where a program's result is: the group of the last match, or of `all`."""
 
     regex: str
     file: str = ""  # in the call's folder; empty for standard output
+    all: bool = False
 
 
 class Template(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,7 +10,6 @@ from msgspec.structs import replace
 from lteam.agents.models.adapters.failures import FailedCall
 from lteam.agents.models.adapters.templates import Deck, fill, placeholders
 from lteam.agents.models.specs import Function, Model, Program
-from lteam.agents.models.worker.lists import element, gather, nest
 from lteam.agents.models.worker.rows import Gap, Row
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.shape import listed
@@ -46,7 +46,7 @@ class ModelReader:
                     if self._support.setdefault(inner, source) != source:
                         raise LteamError(f"two are named {inner!r} in a call's folder.")
 
-    def read(self) -> tuple[Model | None, tuple[str, ...]]:
+    def read(self, results: Sequence[str] = ()) -> tuple[Model | None, tuple[str, ...]]:
         """The model, and the names that it reads."""
         table = self.table
         model: Model | None = None
@@ -56,7 +56,7 @@ class ModelReader:
                 model = self._function()
                 inputs = model.arguments
         elif table.command:
-            model = self.sources.program(table, self._support, self.mistakes)
+            model = self.sources.program(table, self._support, self.words.counts, self.mistakes)
             inputs = self._program_inputs(model)
         keys = ("model", "inputs", "template", "stdin", "command")
         self.understood = bool(model) and not self.mistakes.under(
@@ -138,8 +138,8 @@ class ModelReader:
 
     def _check_program(self, spec: AgentSpec, model: Program) -> None:
         own = spec.declaration
-        samples = {name: self._sample(spec, name) for name in own.inputs}
-        inputs = {name: gather(one, samples) for name, one in nest(own.inputs).items()}
+        inputs = {name: self._sample(spec, name) for name in own.inputs}
+        inputs |= {n: [inputs[n]] * count for n, count in self.words.counts.items() if n in inputs}
         for found in self._placeholders(model):
             try:
                 if not self.mistakes.under(f"parameters.{found[1]}"):
@@ -149,15 +149,15 @@ class ModelReader:
             except (KeyError, ValueError, FailedCall) as error:
                 self.mistakes.add(self.place, f"{found[0]} cannot be filled in: {error.args[0]}")
         if model.patterns and not self.mistakes.under(f"{self.place}.patterns"):
-            results = nest([*own.outputs, *(n for n in own.readings if n not in own.inputs)])
-            for name in ["cost"] * (spec.cost is None) + [*results]:
+            results = [*own.outputs, *(name for name in own.readings if name not in own.inputs)]
+            for name in ["cost"] * (spec.cost is None) + results:
                 if name not in model.patterns:
-                    near = suggest(name, model.patterns.keys() - results)
+                    near = suggest(name, model.patterns.keys() - set(results))
                     self.mistakes.add(f"{self.place}.patterns", f"none gives {name!r}.{near}")
 
     def _sample(self, spec: AgentSpec, name: str) -> object:
         """A value of the type that the model will get."""
-        if rows := spec.catalogs.get(name) or spec.catalogs.get(element(name)[0]):
+        if rows := spec.catalogs.get(name):
             return next((Row(cells, name, row) for row, cells in rows.items() if cells), None)
         domain = spec.declaration.domains.get(name) or self.words.requirements.get(name) or Domain()
         return domain.nearest(0) if domain.numeric else domain.choices[0]

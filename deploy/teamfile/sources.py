@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import warnings
+from collections.abc import Container
 from pathlib import Path
 
 from lteam.agents.models.adapters.encodings import encoding_of
@@ -14,7 +15,7 @@ from lteam.agents.models.specs import Function, Pattern, Program, Template
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.paths import is_file, locate, no_file
-from lteam.deploy.teamfile.schema import AgentTable
+from lteam.deploy.teamfile.schema import AgentTable, PatternTable
 from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.signatures import (
     Signature,
@@ -96,25 +97,26 @@ class Sources:
                 raise LteamError(f"{written!r} holds more than {MAX_SUPPORT_FILES:,} files.")
         return found
 
-    def program(self, table: AgentTable, files: dict[str, str], mistakes: Mistakes) -> Program:
+    def program(
+        self, table: AgentTable, files: dict[str, str], lists: Container[str], mistakes: Mistakes
+    ) -> Program:
         place = f"agents.{self.agent}"
         templates, stdin, patterns, command = dict[str, Template](), None, {}, tuple[str, ...]()
         names = {os.path.normpath(source): name for name, source in files.items()}
         for written in listed(table.template):
             with mistakes.at(f"{place}.template"):
-                one = self._template(written)
+                deck = self._template(written)
                 # One that is among the `files` takes the place of its copy.
-                name = names.get(os.path.normpath(one.file)) or Path(one.file).name
-                if templates.setdefault(name, one) != one:
+                name = names.get(os.path.normpath(deck.file)) or Path(deck.file).name
+                if templates.setdefault(name, deck) != deck:
                     raise LteamError(f"two are named {name!r}. List their folders in `files`.")
         if table.stdin:
             with mistakes.at(f"{place}.stdin"):
                 stdin = self._template(table.stdin)
         for name, given in table.patterns.items():
             with mistakes.at(f"{place}.patterns.{name}"):
-                patterns[name] = _pattern(
-                    *((given,) if isinstance(given, str) else (given.regex, given.file))
-                )
+                one = PatternTable(given) if isinstance(given, str) else given
+                patterns[name] = _pattern(one.regex, one.file, one.all or name in lists)
         # An old result among the files must not pass for a new one.
         results = {pattern.file for pattern in patterns.values()} - set(listed(table.files))
         written_there = results | templates.keys()
@@ -196,7 +198,7 @@ def _name_in_call(written: str) -> str:
     return path.name if path.is_absolute() or ".." in path.parts else str(path)
 
 
-def _pattern(regex: str, file: str = "") -> Pattern:
+def _pattern(regex: str, file: str, every: bool) -> Pattern:
     try:
         groups = re.compile(regex).groups
     except (re.error, RecursionError, OverflowError) as error:
@@ -205,7 +207,7 @@ def _pattern(regex: str, file: str = "") -> Pattern:
         raise LteamError(r"needs exactly one group, around the number, as in 'MASS = (\S+)'.")
     if Path(file).is_absolute() or ".." in Path(file).parts:
         raise LteamError("its file must be in the call's own folder, or old output could be read.")
-    return Pattern(regex, file and os.path.normpath(file))
+    return Pattern(regex, file and os.path.normpath(file), every)
 
 
 def _module_files(folder: Path, name: str) -> list[Path]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from lteam.agents.models.adapters.failures import explain
 from lteam.agents.models.adapters.functions import FreshLoader
 from lteam.agents.models.adapters.registry import open_adapter
+from lteam.agents.models.pool import measured
 from lteam.agents.models.process import setup
 from lteam.agents.models.worker.calls import evaluator
 from lteam.agents.spec import AgentSpec
@@ -25,14 +26,11 @@ def inline_model(spec: AgentSpec) -> Callable[[Point], Call]:
         for name in sys.modules.keys() - known:
             if isinstance(getattr(sys.modules[name], "__loader__", None), FreshLoader):
                 del sys.modules[name]
-    split = 1 + len(spec.declaration.outputs)
 
     def call(point: Point) -> Call:
         try:
-            numbers, others = measure(point)
+            return measured(point, measure(point))
         except (Exception, SystemExit) as error:
             return Call(point, failures=1, error=explain(error))
-        results = numbers[0], tuple(numbers[1:split]), tuple(numbers[split:])
-        return Call(point, *results, others=tuple(others))
 
     return call

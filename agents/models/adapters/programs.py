@@ -10,7 +10,6 @@ import select
 from codecs import BOM_UTF8
 
 from ..worker.folders import CALL
-from ..worker.lists import Matches
 from .base import Adapter
 from .encodings import encoding_of
 from .failures import FailedCall, ending, suggest
@@ -157,7 +156,7 @@ def _matches(patterns: Table, folder: str, stdout: bytes) -> Table:
         found = re.findall(pattern["regex"], texts[pattern["file"]], re.MULTILINE)
         if not found:
             raise FailedCall(f"the pattern of {name!r} is not in {pattern['file'] or 'its output'}")
-        results[name] = Matches(map(_number, found))
+        results[name] = list(map(_number, found)) if pattern["all"] else _number(found[-1])
     return results
 
 
@@ -178,4 +177,4 @@ def _number(text: str) -> float | str:
     try:  # Fortran writes 1.5D+03, and 1.5-103 where the exponent needs the room.
         return float(re.sub(r"(?<=[\d.])(?:[dD]|(?=[-+]\d{3}$))", "e", text.strip()))
     except ValueError:
-        return text  # which fails the call only if this match counts
+        return text  # which fails the call if anything names this result

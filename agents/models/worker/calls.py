@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+from functools import partial
 from math import isfinite
 
 from ..adapters.failures import FailedCall, suggest
-from .lists import Matches, element, elements, flatten, gather, nest
+from .lists import each, flatten
 from .rows import Row
 
 TYPE_CHECKING = False
@@ -17,79 +18,85 @@ if TYPE_CHECKING:
     from ..adapters.base import Adapter
 
     Table = dict[str, Any]
-    Measured = tuple[list[float], list[tuple[str, float]]]
+    # The cost, outputs, readings, other results and lengths of a `Call`.
+    Measured = tuple[float, list[float], list[float], list[Any], list[Any]]
 
 MOST_OTHERS = 100  # of a call's results that nothing names, for the log
+MOST_ELEMENTS = 10_000  # of one result
 
 
 def evaluator(setup: Table, adapter: Adapter) -> Callable[[Sequence[Any]], Measured]:
-    """A function from a point to its cost, outputs and readings, and to its other results."""
-    inputs, integers = setup["inputs"], setup["integers"]
-    tables = (
-        (name, setup["catalogs"].get(name) or setup["catalogs"].get(element(name)[0]))
-        for name in inputs
-    )
-    catalogs = [(name, rows) for name, rows in tables if rows]
-    arguments = nest(name for name in inputs if name not in setup["withheld"])
-    to_model = list(setup["to_model"].items())
-    names = ["cost", *setup["outputs"], *setup["readings"]]
-    to_team = [(names.index(name), *change) for name, change in setup["to_team"].items()]
-    echoed = {name for name in setup["readings"] if name in inputs and name not in setup["outputs"]}
-    wanted = nest(dict.fromkeys(name for name in names if name not in echoed))
-    lists = [(name, flatten(nested)) for name, nested in wanted.items() if nested != name]
+    """A function from a point to its results."""
+    inputs, outputs, readings = setup["inputs"], setup["outputs"], setup["readings"]
+    changes: list[tuple[str, Callable[[Any], Any]]] = []
+    changes += [(name, partial(_row, name, rows)) for name, rows in setup["catalogs"].items()]
+    changes += [(name, _whole) for name in setup["integers"]]
+    changes += [(name, partial(_converted, *by)) for name, by in setup["to_model"].items()]
+    to_team, withheld = setup["to_team"], setup["withheld"]
+    named = dict.fromkeys(["cost", *outputs, *readings])
+    echoed = [name for name in readings if name in inputs and name not in outputs]
     defaults = {} if setup["cost"] is None else {"cost": setup["cost"]}
-    named = {*names, *wanted}
 
     def call(point: Sequence[Any]) -> Measured:
         given = dict(zip(inputs, point))
-        for name, rows in catalogs:
-            cells = rows[given[name]]
-            given[name] = Row(cells, name, given[name]) if cells else None
-        for name in integers:
-            if given[name] % 1 == 0:
-                given[name] = int(given[name])
-        for name, (factor, offset) in to_model:
-            given[name] = given[name] * factor + offset
-        try:
-            returned = adapter.call({name: gather(one, given) for name, one in arguments.items()})
-        except KeyError as error:  # a copy of a row does not know its gaps
-            for name, _ in catalogs:
-                if given[name] and error.args:
-                    given[name].get(error.args[0])
-            raise
-        if not hasattr(returned, "keys"):
-            raise FailedCall(f"it returned {returned!r:.100}, not a dict of results")
+        for name, change in changes:
+            given[name] = each(change, given[name])
         results = defaults.copy()
         for name in echoed:
             results[name] = given[name]
-        results.update(returned)
-        for name, members in lists:
-            if name in results:
-                results.update(zip(members, elements(name, results[name], len(members))))
+        for name in withheld:
+            del given[name]
+        results.update(_returned(adapter, given))
         try:
-            numbers = [
-                value if type(value := results[name]) is float else _number(name, value)
-                for name in names
-            ]
+            found = {name: _numbers(name, results[name]) for name in named}
         except KeyError as error:
-            raise _missing(element(error.args[0])[0], returned) from None
-        for index, factor, offset in to_team:
-            numbers[index] = numbers[index] * factor + offset
-        if not isfinite(sum(numbers)):
-            for name, number in zip(names, numbers):
-                if not isfinite(number):
-                    raise FailedCall(f"result {name!r} is {number}")
-        return numbers, _others(results, named) if len(results) > len(named) else []
+            raise _missing(error.args[0], results) from None
+        if len(found["cost"]) > 1:
+            raise FailedCall(f"result 'cost' has {len(found['cost'])} elements, not one")
+        passed_on = {**found}
+        for name, (factor, offset) in to_team.items():
+            passed_on[name] = _numbers(name, [one * factor + offset for one in found[name]])
+        return (
+            found["cost"][0],
+            [number for name in outputs for number in passed_on[name]],
+            [number for name in readings for number in found[name]],
+            _others(results, named) if len(results) > len(named) else [],
+            [(name, len(numbers)) for name, numbers in found.items() if len(numbers) > 1],
+        )
 
     return call
 
 
-def _others(results: Table, named: set[str]) -> list[tuple[str, float]]:
+def _row(parameter: str, rows: Table, name: str) -> Row | None:
+    return Row(rows[name], parameter, name) if rows[name] else None
+
+
+def _whole(number: float) -> float:
+    return int(number) if number % 1 == 0 else number
+
+
+def _converted(factor: float, offset: float, number: float) -> float:
+    return number * factor + offset
+
+
+def _returned(adapter: Adapter, given: Table) -> Any:
+    try:
+        returned = adapter.call(given)
+    except KeyError as error:  # a plain copy of a row does not know its gaps, so ask the row
+        for row in flatten(list(given.values())):
+            if isinstance(row, Row) and error.args:
+                row.get(error.args[0])
+        raise
+    if not hasattr(returned, "keys"):
+        raise FailedCall(f"it returned {returned!r:.100}, not a dict of results")
+    return returned
+
+
+def _others(results: Table, named: Table) -> list[tuple[str, float]]:
     """The plain, finite numbers. Nothing rests on them, so none can fail a call."""
-    lasts = ((name, one[-1] if isinstance(one, Matches) else one) for name, one in results.items())
     return [
         (name, float(value))
-        for name, value in lasts
+        for name, value in results.items()
         if name not in named
         and isinstance(name, str)
         and name.isprintable()
@@ -98,14 +105,22 @@ def _others(results: Table, named: set[str]) -> list[tuple[str, float]]:
     ][:MOST_OTHERS]
 
 
+def _numbers(name: str, value: Any) -> list[float]:
+    if type(value) is float and isfinite(value):
+        return [value]
+    found = flatten(value)
+    if not 0 < len(found) <= MOST_ELEMENTS:
+        raise FailedCall(f"result {name!r} has {len(found):,} elements, not 1 to {MOST_ELEMENTS:,}")
+    return [_number(f"{name}[{n}]" if found[1:2] else name, one) for n, one in enumerate(found)]
+
+
 def _number(name: str, value: Any) -> float:
-    if type(value) is int:
-        return float(value)
-    (inner,) = elements(name, value, 1)
-    if not isinstance(inner, (str, bytes)):
+    if not isinstance(value, (str, bytes)):
         with contextlib.suppress(TypeError, ValueError):
-            return float(inner)
-    raise FailedCall(f"result {name!r} is {inner!r:.100}, not a number")
+            if isfinite(number := float(value)):
+                return number
+            raise FailedCall(f"result {name!r} is {number}")
+    raise FailedCall(f"result {name!r} is {value!r:.100}, not a number")
 
 
 def _missing(name: str, results: Table) -> FailedCall:

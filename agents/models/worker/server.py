@@ -118,9 +118,9 @@ class Worker:
         return self.adapters[-1]
 
     def evaluate(self, point: list[Any]) -> str:
-        numbers, others = self.call(point)
-        # For finite floats, `repr` gives JSON.
-        return f"[{numbers!r},{json.dumps(others) if others else '[]'}]"
+        cost, outputs, readings, others, lengths = self.call(point)
+        rest = json.dumps([others, lengths])[1:] if others or lengths else "[],[]]"
+        return f"[{cost!r},{outputs!r},{readings!r},{rest}"  # for finite floats, `repr` gives JSON
 
     def play(self, request: Table) -> str:
         returned = self.plays[request["role"]].call(request["arguments"])

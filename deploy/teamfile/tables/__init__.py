@@ -1,0 +1,1 @@
+"""From a CSV file or a workbook to titled, typed columns."""
