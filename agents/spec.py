@@ -7,6 +7,7 @@ from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.parameters import Values
 
 DEFAULT_TIMEOUT = 600.0  # seconds for one call: simulators can be slow, but a hang must end
+MAX_OUTAGE = 300.0  # seconds to wait for a model that is out of service
 
 Conversion = tuple[float, float]  # the factor and the offset of an affine change of unit
 
@@ -28,3 +29,5 @@ class AgentSpec(Struct, frozen=True):
     to_team: dict[str, Conversion] = {}  # outputs, the other way
     integers: tuple[str, ...] = ()  # inputs that others produce, and that are whole numbers
     history: str = ""  # the absolute path of a table of its model's earlier calls
+    unread: tuple[str, ...] = ()  # inputs that only its limits name, so no result depends on them
+    max_outage: float = MAX_OUTAGE

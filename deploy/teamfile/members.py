@@ -1,8 +1,6 @@
 """From one agent's table to its `AgentSpec`."""
 
-import ast
 import hashlib
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -29,10 +27,10 @@ _SECONDS = Domain(unit="s")
 class LocalAgent:
     """One local agent. `understood` is false where a mistake hides what it reads."""
 
-    def __init__(self, name: str, words: Vocabulary, trees: dict[Path, ast.Module | str]) -> None:
+    def __init__(self, name: str, words: Vocabulary, reader: ModelReader) -> None:
         self.name, self.words, self.mistakes = name, words, words.mistakes
         self.table, self.place = words.file.agents[name], f"agents.{name}"
-        self.reader = ModelReader(name, words, trees)
+        self.reader = reader
         self.sources, self.python = self.reader.sources, self.reader.python
         self.signatures: dict[str, Signature] = {}  # of its function for each role
         spec = replace(
@@ -42,6 +40,7 @@ class LocalAgent:
             python=self.python,
             timeout=self.table.timeout,
             history=self._history(),
+            max_outage=self.table.max_outage,
         )
         own = replace(
             spec.declaration,
@@ -95,13 +94,13 @@ class LocalAgent:
 
     def _part(self) -> AgentSpec:
         table, words = self.table, self.words
-        model, inputs = self.reader.read()
+        model, taken = self.reader.read()
         outputs = listed(table.outputs)
         limits = read_limits(f"{self.place}.limits", table.limits, self.mistakes)
         readings = Declaration(self.name, limits=tuple(limits)).readings
         # A limit may name a requirement or a choice that the model has no use for.
         given = [name for name in readings if name in words.requirements or words.is_chosen(name)]
-        inputs = tuple(dict.fromkeys([*inputs, *given]))
+        inputs = tuple(dict.fromkeys([*taken, *given]))
         if table.part or any(other.part == self.name for other in words.file.agents.values()):
             # Alternatives take the same points, however each one's file orders its names.
             inputs, outputs = tuple(sorted(inputs)), tuple(sorted(outputs))
@@ -129,6 +128,7 @@ class LocalAgent:
             cost=0.0 if table.cost is None and objective else table.cost,
             to_model=self._conversions(inputs, to_team=False),
             to_team=self._conversions(outputs, to_team=True),
+            unread=tuple(name for name in inputs if name not in taken),
             integers=tuple(
                 name
                 for name in inputs
@@ -216,7 +216,7 @@ class LocalAgent:
     def _fingerprint(self, spec: AgentSpec) -> str:
         """The same wherever the team's folder is, and however many replicas run."""
         plain = replace(self.table, replicas=1, remote=False, expense=None, history="")
-        table = _used(plain, "plays")
+        table = _used(replace(plain, max_outage=0), "plays")
         table["limits"] = {name: _used(limit, "scale") for name, limit in plain.limits.items()}
         table["patterns"] = {
             name: one if isinstance(one, str) else _used(one, "file")

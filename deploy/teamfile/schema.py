@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from lteam.agents.spec import DEFAULT_TIMEOUT
+from lteam.agents.spec import DEFAULT_TIMEOUT, MAX_OUTAGE
 from lteam.deploy.teamfile.goals import GoalRoleTable, GoalTable, Score
 from lteam.deploy.teamfile.policies import PolicyTable
 from lteam.deploy.teamfile.shape import Names
@@ -92,6 +92,9 @@ class AgentTable(Struct, forbid_unknown_fields=True):
         Positive | str | None, Meta(description='How long a call takes: seconds, or as "20 min"')
     ] = None
     history: Annotated[str, Meta(description="A table of its model's earlier calls")] = ""
+    max_outage: Annotated[
+        float, Meta(ge=0, description="Seconds to wait for a model that is out of service")
+    ] = MAX_OUTAGE
 
 
 class TeamFile(Struct, forbid_unknown_fields=True):

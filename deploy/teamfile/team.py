@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.agreement import design_mistakes, goal_mistakes, name_mistakes
+from lteam.deploy.teamfile.catalogs import Catalog
 from lteam.deploy.teamfile.domains import narrow, read_domain
 from lteam.deploy.teamfile.goals import read_goals
 from lteam.deploy.teamfile.members import LocalAgent
 from lteam.deploy.teamfile.mistakes import Mistakes
+from lteam.deploy.teamfile.models import ModelReader
 from lteam.deploy.teamfile.paths import is_file, no_file, read_text
 from lteam.deploy.teamfile.policies import Known, read_policies
 from lteam.deploy.teamfile.schema import DomainTable, TeamFile
@@ -34,6 +36,7 @@ class Team(Struct, frozen=True):
     agents: dict[str, AgentSpec]  # the local ones, in the file's order
     path: Path
     files: dict[Path, str]  # all that it was read from, each with its digest at the time
+    catalogs: dict[str, Catalog] = {}  # those that were read, whole, by parameter
 
     @property
     def digests(self) -> dict[str, str]:
@@ -82,7 +85,8 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
 
     words = Vocabulary(file, path.parent, mistakes)
     trees: dict[Path, ast.Module | str] = {}
-    members = [LocalAgent(name, words, trees) for name in local]
+    readers = {name: ModelReader(name, words, trees) for name in local}
+    members = [LocalAgent(name, words, reader) for name, reader in readers.items()]
     team_spec = _team_spec(file, words, path)
     mistakes.extend(name_mistakes(team_spec))
     if file.goals or file.roles or any(member.table.plays for member in members):
@@ -98,7 +102,8 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
 
     code = [source for member in members for source in member.sources.files]
     files = {one.resolve(): digest(one) for one in (path, *code, *words.catalog_files)}
-    return Team(team_spec, {member.name: member.spec for member in members}, path, files)
+    agents = {member.name: member.spec for member in members}
+    return Team(team_spec, agents, path, files, words.catalogs)
 
 
 def _team_spec(file: TeamFile, words: Vocabulary, path: Path) -> TeamSpec:

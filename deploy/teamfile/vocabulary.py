@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lteam.deploy.teamfile.catalogs import read_catalog
+from lteam.deploy.teamfile.catalogs import Catalog, read_catalog
 from lteam.deploy.teamfile.domains import read_domain, with_default
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.paths import locate
@@ -21,6 +21,7 @@ class Vocabulary:
     def __init__(self, file: TeamFile, folder: Path, mistakes: Mistakes) -> None:
         self.file, self.folder, self.mistakes = file, folder, mistakes
         self.catalog_files: list[Path] = []
+        self.catalogs: dict[str, Catalog] = {}
         self._rows: dict[str, dict[str, Values]] = {}
         self.producers: dict[str, list[str]] = {}
         for agent, table in file.agents.items():
@@ -61,7 +62,9 @@ class Vocabulary:
             table, self._rows[name] = self.file.parameters[name], {}
             self.catalog_files.append(locate(self.folder, table.catalog))
             with self.mistakes.at(f"parameters.{name}.catalog"):
-                self._rows[name] = read_catalog(self.catalog_files[-1], table.sheet, table.text)
+                path, key = self.catalog_files[-1], listed(table.key)
+                self.catalogs[name] = read_catalog(path, table.sheet, table.text, key)
+                self._rows[name] = dict(self.catalogs[name])
         return self._rows[name]
 
     def _with_unit(self, name: str) -> ParameterTable:

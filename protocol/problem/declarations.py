@@ -32,6 +32,8 @@ class Call(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     rows: int = 0  # a digest of the catalogue rows that it was given, if any
     others: tuple[tuple[str, float], ...] = ()  # the results that nothing names, by their names
     lengths: tuple[tuple[str, int], ...] = ()  # of the results that are lists, but not so declared
+    reused: bool = False  # it was made outside this problem, so it costs nothing and only proposes
+    runs: int | None = None  # of the model, that succeeded for it, if it stands for several cases
 
     @property
     def ok(self) -> bool:
@@ -39,7 +41,8 @@ class Call(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
 
     @property
     def tries(self) -> int:
-        return self.failures + self.ok
+        """How often the model was run for it."""
+        return 0 if self.reused else self.failures + (self.ok if self.runs is None else self.runs)
 
     def was_given(self, rows: int) -> bool:
         """Whether it saw the rows with this digest. One from an old log is taken to have."""
@@ -65,6 +68,7 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     key: str = ""  # changes whenever its model does, but not with its limits, ranges or catalogues
     expense: float = 0.0  # about how many seconds a call takes; 0 if not given
     replicas: int = 1  # how many calls it can make at once
+    runs: int = 1  # of its model for one call: one for each case
 
     @cached_property
     def readings(self) -> tuple[str, ...]:
