@@ -4,6 +4,7 @@ import csv
 import errno
 import io
 import os
+import re
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,7 +15,8 @@ from typing import Self
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import replacing
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# A spreadsheet may split on another separator than ours, and then any of them starts a cell.
+_FORMULA_START = re.compile(r'^(?=[\t\r\n])|(?:^|(?<=[;,\t\r\n]))(?=[ "]*[-=+@])')
 
 
 def check_writable(path: Path) -> None:
@@ -96,8 +98,7 @@ class _Text:
 
     def add(self, cells: Sequence[object]) -> None:
         self._writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
-            for cell in cells
+            _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell for cell in cells
         )
         self._file.flush()
 

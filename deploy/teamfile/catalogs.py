@@ -1,42 +1,41 @@
-"""Catalogues: tables whose first column names each row."""
+"""Catalogues: tables of parts, each row with a name."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from lteam.agents.models.worker.rows import GAP, column_key, find_title, is_gap
-from lteam.deploy.teamfile.sheets import NO_VALUE, Sheet, as_text, read_sheet
-from lteam.deploy.teamfile.units import tidy
+from lteam.agents.models.worker.rows import GAP, find_title, is_gap
+from lteam.deploy.teamfile.tables.cells import as_text, is_empty
+from lteam.deploy.teamfile.tables.columns import Column, name_column, text_column, typed_column
+from lteam.deploy.teamfile.tables.sheets import HIDDEN, Sheet, read_sheet
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Value, Values
-
-_SERIAL = re.compile(r"0\d+|\d{16,}")  # digits that a number would lose
-_GRADE = re.compile(r"\d+|(?=.*\d)[A-Z][\w./-]*|\d{3,}-?[A-Z]\w*")  # 1018, A36, 316L
-_MEASURE = re.compile(r"[^\d\s-]\S{0,7}")
-_KEEP = "If the column is not numbers, list it in the parameter's `text = [...]`."
 
 
 class Catalog(dict[str, Values]):
     """Its rows by name. Every row has every title, though its cell may be a gap."""
 
+    def __init__(self, table: Sheet, key: list[str], columns: dict[str, Column]) -> None:
+        self.path, self.key = table.path, key
+        self.types = {title: (column.kind, column.unit) for title, column in columns.items()}
+        self.passed_over = table.passed_over  # what each such row is, by its number
+        self.untitled = [
+            n + 1 for n, t in enumerate(table.header) if not t and any(table.columns[n])
+        ]
+        self.namesakes = 0  # rows that only their number tells apart
+
     def title(self, name: str) -> str:
         """Of the column that `name` means."""
-        titles = tuple(next(iter(self.values())))
-        try:
-            title = find_title(name, titles)
-        except KeyError as error:
-            raise LteamError(error.args[0]) from None
-        if title is None:
-            raise LteamError(f"the catalogue has no column {name!r}.{suggest(name, titles)}")
-        return title
+        return _title(name, list(self.types))
 
     def column(self, name: str) -> Values:
         """The values in a column by row, without the rows that have a gap there."""
         title = self.title(name)
         values = {row: cells[title] for row, cells in self.items() if not is_gap(cells[title])}
         if not values:
-            raise LteamError(f"no row has a value: {next(iter(self.gaps(name).values()))}")
+            raise LteamError(f"no row has a value: {next(iter(self.gaps(name).values()))}.")
         return values
 
     def gaps(self, name: str) -> dict[str, str]:
@@ -52,89 +51,108 @@ class Catalog(dict[str, Values]):
 def read_catalog(
     path: Path, sheet: str = "", text: Collection[str] = (), key: Sequence[str] = ()
 ) -> Catalog:
-    """Its rows by name. Each column is all numbers, all true or false, or all text."""
+    """`text` are the columns to keep as they are written, and `key` those that name a row."""
     table = read_sheet(path, sheet=sheet)
-    mistakes = table.mistakes
-    keys = [column_key(name) for name in table.header]
-    for name in text:
-        if column_key(name) not in keys:
-            mistakes.add("", f"it has no column {name!r}.{suggest(name, table.header)}")
-    kept = {column_key(name) for name in text}
-    columns: dict[str, list[Value]] = {}
-    for index, name in enumerate(table.header):
-        texts: list[Value] = [as_text(cells[index]) for _, cells in table.rows]
-        if name in columns:
-            mistakes.add(f"row {table.header_row}", f"two columns are called {name!r}.")
-        elif index == 0:  # names such as "3.4" serve as numbers too
-            columns[name or "name"] = _names(table) if keys[0] not in kept else texts
-        elif name and any(texts):
-            columns[name] = texts if keys[index] in kept else _column(table, index)
-    rows: dict[str, int] = {}
-    naming = [
-        table.header.index(Catalog({"": dict.fromkeys(table.header, "")}).title(k)) for k in key
+    table.header = _distinct(table)
+    kept, naming = _indexes(table, text), _indexes(table, key)
+    if any(type(cell) is float and cell % 1 for n in naming or [0] for cell in table.columns[n]):
+        formatted = read_sheet(path, sheet=sheet, all_formats=True)  # 1.10 is not named 1.1
+        for index in naming or [0]:
+            table.columns[index] = formatted.columns[index]
+    table.remark([HIDDEN])
+    naming = naming or [_default_key(table, kept)]
+    columns = {
+        title: (text_column if n in kept else name_column if [n] == naming else typed_column)(
+            table, n
+        )
+        for n, title in enumerate(table.header)
+        if title and (n in naming or table.columns[n].count("") < len(table.rows))
+    }
+    _check_totals(table, naming, columns)
+    table.mistakes.raise_any()
+    catalog = Catalog(table, [table.header[n] for n in naming], columns)
+    _name_rows(catalog, table, naming, columns)
+    return catalog
+
+
+def _title(name: str, titles: list[str]) -> str:
+    try:
+        title = find_title(name, tuple(filter(None, titles)))
+    except KeyError as error:
+        raise LteamError(error.args[0]) from None
+    if title is None:
+        raise LteamError(f"the catalogue has no column {name!r}.{suggest(name, titles)}")
+    return title
+
+
+def _indexes(table: Sheet, names: Collection[str]) -> list[int]:
+    indexes = []
+    for name in names:
+        with table.mistakes.at(""):
+            indexes.append(table.header.index(_title(name, table.header)))
+    table.mistakes.raise_any()
+    return indexes
+
+
+def _distinct(table: Sheet) -> list[str]:
+    """Titles that repeat are told apart by their units or, failing that, by a count: W, W_2."""
+    titles = [table.header[0] or "name", *table.header[1:]]
+    counts, pairs = Counter(titles), Counter(zip(titles, table.units, strict=True))
+    titles = [
+        f"{title} ({unit})" if title and unit and counts[title] > pairs[title, unit] else title
+        for title, unit in zip(titles, table.units, strict=True)
     ]
-    for row, cells in table.rows:
-        if not (name := " ".join(as_text(cells[n]) for n in naming or [0])):
-            mistakes.add(table.place(row, 0), "is empty, but the first column names the row.")
-        elif rows.setdefault(name, row) != row:
-            mistakes.add(table.place(row, 0), f"{name!r} already names row {rows[name]}.")
-    mistakes.raise_any()
-    values = zip(rows, zip(*columns.values(), strict=True), strict=True)
-    return Catalog((name, dict(zip(columns, cells, strict=True))) for name, cells in values)
+    taken, seen = set(titles), Counter[str]()
+    for index, title in enumerate(titles):
+        seen[title] += 1
+        while title and seen[title] > 1 and titles[index] in taken:
+            titles[index] = re.sub(
+                r"(?= *(?:[\[(][^\[(]*[\])])?$)", f"_{seen[title]}", title, count=1
+            )
+            seen[title] += titles[index] in taken
+        taken.add(titles[index])
+    return titles
 
 
-def _names(table: Sheet) -> list[Value]:
-    texts = [as_text(cells[0]) for _, cells in table.rows]
-    if all(re.fullmatch(r"[\d.,]+", text) and not _SERIAL.fullmatch(text) for text in texts):
-        with suppress(LteamError):
-            numbers = [one.value(table.marks(0)) for one in table.numerals[0] if one]
-            if len(set(numbers)) == len(texts):
-                return _whole_if_all(numbers)
-    return [*texts]
+def _default_key(table: Sheet, kept: list[int]) -> int:
+    """The first column or, if that repeats, the first column of text whose cells all differ."""
+    if len(set(table.columns[0])) == len(table.rows):
+        return 0
+    count = len(set(zip(*table.columns, strict=True)))  # identical rows count once
+    for index, cells in enumerate(map(set, table.columns)):
+        differ = table.header[index] and len(cells) == count and not any(map(is_empty, cells))
+        if differ and (index in (0, *kept) or typed_column(table, index).kind == "text"):
+            return index
+    return 0
 
 
-def _column(table: Sheet, index: int) -> list[Value]:
-    texts = [as_text(cells[index]) for _, cells in table.rows]
-    if {text.casefold() for text in texts} <= {"true", "false"}:
-        return [text.casefold() == "true" for text in texts]
-    if not _meant_as_numbers(table, index, texts):
-        return [*texts]
-    numbers, marks = [], table.marks(index)
-    for (row, _), text, found in zip(table.rows, texts, table.numerals[index], strict=True):
-        try:
-            if not found:
-                raise LteamError(
-                    f"{text!r} is not a number. {_KEEP}" if text else f"is empty. {_KEEP}"
+def _check_totals(table: Sheet, naming: list[int], columns: dict[str, Column]) -> None:
+    """A last row with no name may hold sums, and must not pass for a part."""
+    if len(table.rows) > 2 and all(table.columns[index][-1] == "" for index in naming):
+        for column in columns.values():
+            *above, last = (0 if isinstance(one, str) else one for one in column.values)
+            if last and column.kind != "bool" and math.isclose(sum(above), last):
+                table.mistakes.add(
+                    f"row {table.rows[-1]}", "looks like a row of totals. Remove it."
                 )
-            if found.unit not in ("", "%"):
-                raise LteamError(
-                    f"{text!r} is not a bare number: a unit goes in the header. {_KEEP}"
-                )
-            numbers.append(tidy(found.value(marks) / 100) if found.unit else found.value(marks))
-        except LteamError as error:
-            table.mistakes.add(table.place(row, index), str(error))
-    return _whole_if_all(numbers)
 
 
-def _meant_as_numbers(table: Sheet, index: int, texts: list[str]) -> bool:
-    """If so, a cell that is no number is a mistake, and does not turn the column into text."""
-    given = [
-        (text, found)
-        for text, found in zip(texts, table.numerals[index], strict=True)
-        if not NO_VALUE.fullmatch(text)
-    ]
-    bare = sum(bool(found and found.unit in ("", "%")) for _, found in given)
-    if all(_GRADE.fullmatch(text) for text, _ in given) and (
-        bare < len(given) or any(_SERIAL.fullmatch(text) for text, _ in given)
-    ):
-        return False
-    measured = sum(
-        bool(found and " " in text and _MEASURE.fullmatch(found.unit)) for text, found in given
-    )
-    return bool(given) and (2 * bare >= len(given) or bare + measured == len(given))
-
-
-def _whole_if_all(numbers: list[float]) -> list[Value]:
-    """A workbook cannot tell 12 from 12.0, so neither does a CSV file."""
-    whole = all(number.is_integer() and abs(number) < 2**53 for number in numbers)
-    return [int(number) if whole else number for number in numbers]
+def _name_rows(
+    catalog: Catalog, table: Sheet, naming: list[int], columns: dict[str, Column]
+) -> None:
+    """Identical rows count once. Other rows with one name are told apart by their numbers."""
+    keys = zip(*(map(as_text, table.columns[index]) for index in naming), strict=True)
+    names = [" ".join(filter(None, key)) for key in keys]
+    values = zip(*(column.values for column in columns.values()), strict=True)
+    rows: dict[tuple[str, tuple[Value, ...]], int] = {}
+    for number, row in zip(table.rows, zip(names, values, strict=True), strict=True):
+        if rows.setdefault(row, number) != number:
+            catalog.passed_over[number] = "the same as an earlier row"
+    counts = Counter(name for name, _ in rows)
+    for (name, cells), number in rows.items():
+        if not name or counts[name] > 1:
+            catalog.namesakes += 1
+            name = f"{name} (row {number})" if name else f"row {number}"
+        while name in catalog:
+            name += "'"
+        catalog[name] = dict(zip(columns, cells, strict=True))

@@ -1,19 +1,23 @@
 """The tables that give a name its values, and single values read against them."""
 
+import logging
 import math
 import unicodedata
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.numerals import numeral
+from lteam.deploy.teamfile.numerals import CURRENCY, numeral
 from lteam.deploy.teamfile.schema import DomainTable, ParameterTable
 from lteam.deploy.teamfile.units import SAME, conversion, tidy
 from lteam.protocol.errors import LteamError
 from lteam.protocol.goals.classes import misfit
-from lteam.protocol.problem.parameters import Domain, Value
+from lteam.protocol.problem.parameters import Domain, Value, Values
 
 MOST_STEPS = 10**12
+
+log = logging.getLogger("lteam")
 
 
 def read_domain(place: str, table: DomainTable, mistakes: Mistakes) -> Domain:
@@ -117,7 +121,8 @@ def read_value(given: object, domain: Domain, unit: str = "", marks: str = "") -
     if not found:
         raise LteamError("is empty." if given == "" else f"must be a number, not {given!r:.80}.")
     number = found.value(marks)
-    if unit := found.unit or unit:
+    unit = found.marking_under(unit or domain.unit) or unit
+    if unit and (domain.unit or not CURRENCY.fullmatch(unit)):
         if not domain.unit and unit != "%":
             raise LteamError(f"is given in {unit!r:.80}, but the team file gives it no `unit`.")
         factor, offset = change = conversion(unit, domain.unit)
@@ -132,6 +137,31 @@ def read_value(given: object, domain: Domain, unit: str = "", marks: str = "") -
     if domain.step == 1 and is_whole(domain):
         raise LteamError(f"must be a whole number, not {number:g}.")
     return number
+
+
+def remark_on_ranges(
+    domains: Mapping[str, Domain], given: Sequence[tuple[str, Values]], kind: str
+) -> None:
+    """A number outside its range is allowed, but is often in another unit than the team's.
+
+    `given` holds the label and the values of each problem, or whatever else `kind` names.
+    """
+    for name, domain in domains.items():
+        if domain.choices or domain.low == domain.high:
+            continue
+        outside = [
+            (label, values[name])
+            for label, values in given
+            if name in values and not domain.low <= float(values[name]) <= domain.high
+        ]
+        if outside:
+            (label, value), unit = outside[0], f" {domain.unit}".rstrip()
+            where = f" in {kind} {label!r}" * (len(given) > 1)
+            others = f", as in {len(outside) - 1:,} more" * (len(outside) > 1)
+            log.warning(
+                f"{name} is {value:.12g}{unit}{where}: outside its range, "
+                f"{domain.low:g} to {domain.high:g}{unit}{others}."
+            )
 
 
 def _choice(given: object, domain: Domain) -> Value:

@@ -1,6 +1,8 @@
 """Finding and opening the files that a user names."""
 
+import io
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from lteam.protocol.errors import LteamError, suggest
@@ -21,22 +23,30 @@ def no_file(path: Path) -> str:
     return f"there is no file {path}.{suggest(path.name, beside)}"
 
 
-def read_text(path: Path, limit: int) -> str:
-    """A user's text file, with its line ends made uniform."""
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(limit + 1)
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
     except (FileNotFoundError, IsADirectoryError):
         raise LteamError(no_file(path)) from None
     except OSError as error:
         raise LteamError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
+    if len(data) > limit:
+        raise LteamError(f"{path} is larger than the limit of {limit >> 20} MB.")
+    return data
+
+
+def read_text(
+    path: Path, limit: int, encoding_of: Callable[[bytes], str | None] = lambda _: None
+) -> str:
+    """A user's text file, with its line ends made uniform. It is UTF-8, unless told otherwise."""
+    data = read_bytes(path, limit)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding_of(data) or "utf-8-sig").read()
+    except UnicodeError:
         raise LteamError(
             f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8, or xlsx)."
         ) from None
-    if len(text) > limit:
-        raise LteamError(f"{path} is larger than the limit of {limit >> 20} MB.")
-    return text
 
 
 def locate(folder: Path, written: str) -> Path:

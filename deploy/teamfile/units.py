@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from lteam.agents.spec import Conversion
+from lteam.deploy.teamfile.numerals import CURRENCY, same_money
 from lteam.protocol.errors import LteamError
 
 SAME: Conversion = (1.0, 0.0)
@@ -18,13 +19,43 @@ _TRADE_UNITS = (
     "cfm = foot ** 3 / minute = CFM",
     "@alias revolutions_per_minute = RPM",
     "Nm = newton * meter",  # to pint, a yarn count
+    "MMBtu = 1e6 * Btu = MMBTU",
+    "MBH = 1e3 * Btu / hour",
+    "PS = metric_horsepower",  # to pint, petasiemens
 )
+# What pint reads one way, and a trade another.
+_AMBIGUOUS = {
+    r"(?i:[km]{0,2}(?:bbl|barrel)s?)": "oil_barrel (42 gallons) or beer_barrel (31)",
+    r"[mM](?i:btu)": "kBtu (a thousand) or MMBtu (a million)",
+    r"(?i:tons?)|mt|MT": "tonne, short_ton, long_ton or refrigeration_ton",
+    r"[mM](?:lbs?|gal)": "klb or kgal for thousands, or the number in full",
+    r"(?i:mils?)": "thou, mm or mrad",
+    r"(?i:cwt)": "US_cwt (100 lb) or UK_cwt (112 lb)",
+}
+# Data sheets print these in any case. None has a twin, as mW has in MW.
+_ANY_CASE = {
+    unit.casefold(): unit
+    for unit in (
+        *("kW", "kWh", "kVA", "kV", "kN", "kNm", "kPa", "kJ", "kg", "km", "kHz", "Hz", "mm", "cm"),
+        *("bar", "psi", "hp", "lb", "lbs", "lbf", "oz", "ft", "in", "rpm", "Btu", "kBtu", "GPa"),
+    )
+} | {"mpa": "MPa"}
+_AS_WRITTEN = ("mPa", "kn", "kG", "Cm", "Mm", "mM")  # other units than their look-alikes above
+_SIGNS = {'"': "in", "''": "in", "\u2033": "in", "\u201d": "in", "'": "ft", "°": "deg"}
+_WORD = re.compile(r"[A-Za-z_]+")
 
 
 @cache
 def conversion(source: str, target: str) -> Conversion:
-    if source == target:
+    if _spelt(source) == _spelt(target) or same_money(source, target):
         return SAME
+    if CURRENCY.match(source) or CURRENCY.match(target):
+        raise LteamError(f"{source!r} cannot be converted to {target!r}.")
+    # From bbl/d to bbl/h, it does not matter which barrel is meant.
+    for word in sorted(set(_WORD.findall(source)) ^ set(_WORD.findall(target))):
+        for pattern, choices in _AMBIGUOUS.items():
+            if re.fullmatch(pattern, word):
+                raise LteamError(f"{word!r} differs from trade to trade. Write {choices}.")
     registry, units = _registry(), (parse_unit(source), parse_unit(target))
 
     def convert(number: float) -> float:
@@ -48,6 +79,13 @@ def conversion(source: str, target: str) -> Conversion:
     return tidy(factor), float(f"{offset:.13g}")
 
 
+def conversion_if_any(source: str, target: str) -> Conversion | None:
+    try:
+        return conversion(source, target) if source and target else None
+    except LteamError:
+        return None
+
+
 def tidy(number: float) -> float:
     """Without the binary noise of a conversion: an inch is 25.4 mm."""
     return float(f"{number:.15g}")
@@ -57,10 +95,29 @@ def parse_unit(unit: str) -> Any:
     # pint computes powers of any size, so it gets only small ones.
     if len(unit) <= 60 and not re.search(r"\^|\*\*", _POWER.sub("", unit)):
         try:
-            return _registry().parse_units(_BARE_POWER.sub(r"\1**\2", unit))
+            return _registry().parse_units(_BARE_POWER.sub(r"\1**\2", _spelt(unit)))
         except Exception:  # its parser raises errors of many kinds
             pass
     raise LteamError(f"{unit[:60]!r} is not a known unit.")
+
+
+def is_unit(text: str) -> bool:
+    if _spelt(text) in _ANY_CASE.values():  # the commonest need no pint
+        return True
+    try:
+        parse_unit(text)
+    except LteamError:
+        return False
+    return True
+
+
+def _spelt(unit: str) -> str:
+    """As pint spells it: `KW` is kW, and `in.` and `"` are in."""
+    unit = _SIGNS.get(unit, unit.removesuffix("."))
+    return _WORD.sub(
+        lambda word: word[0] if word[0] in _AS_WRITTEN else _ANY_CASE.get(word[0].lower(), word[0]),
+        unit,
+    )
 
 
 @cache

@@ -9,7 +9,7 @@ from ..adapters.failures import FailedCall, suggest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Mapping
     from typing import Any
 
 # A cell that holds no value travels as this mark and the reason. No cell of a file starts with it.
@@ -31,16 +31,10 @@ def leaving_out(parameter: str, row: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def spellings(title: str) -> frozenset[str]:
-    """A title with and without its brackets: "Max Speed (rpm)" is also Max_Speed."""
+def spellings(title: str) -> tuple[str, ...]:
+    """A title in full, without its last bracket, and without any, each with `_` for spaces."""
     forms = (title, re.sub(r"[\[(][^\[(]*[\])]$", "", title), re.sub(r"[\[(].*[\])]$", "", title))
-    return frozenset(map(_joined, forms))
-
-
-def titles_like(name: str, titles: Iterable[str], any_case: bool) -> list[str]:
-    fold = str.casefold if any_case else str
-    wanted = fold(_joined(name))
-    return [title for title in titles if wanted in map(fold, spellings(title))]
+    return tuple(re.sub(r"[\s_-]+", "_", form.strip()) for form in forms)
 
 
 @lru_cache(maxsize=4096)
@@ -48,14 +42,14 @@ def find_title(name: str, titles: tuple[str, ...]) -> str | None:
     """The title that `name` means. Letter case is ignored only if no title has the name's."""
     if name in titles:
         return name
-    alike = titles_like(name, titles, False) or titles_like(name, titles, True)
-    if len(alike) > 1:
-        raise KeyError(f"{name!r} may mean the column {' or '.join(map(repr, alike))}. Write one.")
-    return alike[0] if alike else None
-
-
-def _joined(text: str) -> str:
-    return re.sub(r"[\s_-]+", "_", text.strip())
+    for fold in (str, str.casefold):
+        wanted = fold(spellings(name)[0])
+        alike = [title for title in titles if wanted in map(fold, spellings(title))]
+        if len(alike) > 1:
+            raise KeyError(f"{name!r} may mean the column {' or '.join(map(repr, alike))}.")
+        if alike:
+            return alike[0]
+    return None
 
 
 class Row(dict):  # type: ignore[type-arg]
@@ -63,7 +57,8 @@ class Row(dict):  # type: ignore[type-arg]
 
     def __init__(self, cells: Mapping[str, Any], parameter: str = "", name: str = "") -> None:
         super().__init__((title, cell) for title, cell in cells.items() if not is_gap(cell))
-        self._cells, self._parameter, self._name = cells, parameter, name
+        self._cells, self._parameter, self.name = cells, parameter, name
+        self._name = name
 
     def __missing__(self, name: Any) -> Any:
         title = self._title(name)
@@ -74,7 +69,7 @@ class Row(dict):  # type: ignore[type-arg]
                 f"the catalogue has no column {name!r}.{suggest(str(name), self._cells)}"
             )
         why = self._cells[title][len(GAP) :]
-        raise Gap(f"{leaving_out(self._parameter, self._name)} whose {title!r} {why}")
+        raise Gap(f"{leaving_out(self._parameter, self.name)} whose {title!r} {why}")
 
     def __contains__(self, name: object) -> bool:
         title = self._title(name)
@@ -85,12 +80,7 @@ class Row(dict):  # type: ignore[type-arg]
 
     def copy(self) -> Row:
         gaps = {title: cell for title, cell in self._cells.items() if is_gap(cell)}
-        return Row({**gaps, **self}, self._parameter, self._name)
+        return Row({**gaps, **self}, self._parameter, self.name)
 
     def _title(self, name: object) -> str | None:
         return find_title(str(name), tuple(self._cells))
-
-
-def column_key(title: str) -> str:
-    """What is left of a column's title however it is typed: "Max Speed (rpm)" is max_speed."""
-    return min(spellings(title), key=len).casefold()

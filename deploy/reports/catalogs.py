@@ -1,0 +1,44 @@
+"""What was read of a catalogue, for `lteam check`."""
+
+from collections.abc import Iterator
+
+from lteam.agents.models.worker.rows import is_gap
+from lteam.deploy.reports.text import plain
+from lteam.deploy.teamfile.catalogs import Catalog
+from lteam.deploy.teamfile.tables.sheets import row_list
+
+WIDEST_TITLE = 40
+
+
+def describe_catalog(name: str, catalog: Catalog) -> Iterator[str]:
+    """Its rows and key, each column's type, unit and gaps, and what was passed over."""
+    yield from map(plain, _lines(name, catalog))
+
+
+def _lines(name: str, catalog: Catalog) -> Iterator[str]:
+    rows = f"{len(catalog):,} row{'s' * (len(catalog) != 1)}"
+    yield f"{name}: {rows} in {catalog.path.name}, named by {' and '.join(map(repr, catalog.key))}"
+    if catalog.namesakes:
+        yield f"  {catalog.namesakes:,} are told apart by row number. Would another `key` serve?"
+    width = min(max(map(len, catalog.types)), WIDEST_TITLE)
+    for title, (kind, unit) in catalog.types.items():
+        yield f"  {title:<{width}}  {kind}{f' ({unit})' * bool(unit)}{_gaps(catalog, title)}"
+    by_reason: dict[str, list[int]] = {}
+    for row, reason in sorted(catalog.passed_over.items()):
+        by_reason.setdefault(reason, []).append(row)
+    for reason, numbers in by_reason.items():
+        yield f"  passed over {row_list(numbers)} ({reason})"
+    for column in catalog.untitled:
+        yield f"  passed over column {column} (no title)"
+
+
+def _gaps(catalog: Catalog, title: str) -> str:
+    gaps = [(row, str(cells[title])[1:]) for row, cells in catalog.items() if is_gap(cells[title])]
+    if not gaps:
+        return ""
+    row, why = gaps[0]
+    if len(gaps) == len(catalog):
+        return f": it {why}"
+    return (
+        f"; {len(gaps):,} gap{'s' * (len(gaps) > 1)}, as in {row[:WIDEST_TITLE]!r}, where it {why}"
+    )

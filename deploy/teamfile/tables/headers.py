@@ -1,0 +1,142 @@
+"""Where a table's header is, and the titles and units that its rows give."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import accumulate, dropwhile
+
+from lteam.agents.models.worker.rows import spellings
+from lteam.deploy.teamfile.tables.cells import (
+    Cell,
+    Line,
+    as_text,
+    filled,
+    is_bare_number,
+    is_empty,
+    quantity,
+)
+
+TOP = 50  # rows in which the header is looked for, and by which a column is judged
+_UNITS_LABEL = re.compile(r"[\[(]?(?:units?|uom|einheit(?:en)?|unités?)[\])]?:?", re.IGNORECASE)
+_BRACKETED = re.compile(r"[\[(]([^\[(]*)[\])]$")
+
+
+def loosely(title: str) -> str:
+    """What is left of a title however it is typed: "Max Speed (rpm)" is max_speed."""
+    return spellings(title)[-1].casefold()
+
+
+def unit_in(title: str) -> str:
+    found = _BRACKETED.search(title)
+    return found[1].strip(" -") if found else ""
+
+
+def is_units_label(text: str) -> bool:
+    return bool(_UNITS_LABEL.fullmatch(text))
+
+
+def matches(cells: list[Cell], known: Collection[str]) -> int:
+    # A row such as "capacity, 500" above the table is a note, not its header.
+    count = sum(loosely(as_text(cell)) in known for cell in cells)
+    return count and 2 * count - any(map(is_bare_number, cells))
+
+
+def header_index(lines: list[Line], known: Collection[str]) -> int:
+    """Titles and export details above a table are narrower than its rows."""
+    rows = [cells for _, cells in lines[:TOP]]
+    if any(scores := [matches(cells, known) for cells in rows]):
+        return scores.index(max(scores))
+    widths = Counter(map(filled, rows))
+    usual = max(widths, key=lambda width: (width > 1, width * widths[width], width))
+    index = next(n for n, cells in enumerate(rows) if filled(cells) >= usual)
+    if any(map(is_bare_number, rows[index])) or _mostly_quantities(rows[index]):
+        # Data already, so the header lacks a title, or has numbers among them.
+        worded = [n for n in range(index) if not any(map(is_bare_number, rows[n]))]
+        return max(worded, key=lambda n: filled(rows[n]), default=index)
+    return index
+
+
+def _mostly_quantities(cells: list[Cell]) -> bool:
+    return 2 * sum(quantity(cell) is not None for cell in cells) > filled(cells)
+
+
+def numeric_columns(body: list[Line], among: Sequence[int]) -> list[int]:
+    """Those that hold mostly numbers, from their first number on."""
+    rows = [cells for _, cells in body[:TOP] if filled(cells) > 1 or len(cells) == 1]
+
+    def holds_numbers(column: int) -> bool:
+        kinds = (
+            quantity(cells[column]) is not None for cells in rows if not is_empty(cells[column])
+        )
+        rest = list(dropwhile(False.__eq__, kinds))
+        return bool(rest) and 2 * sum(rest) >= len(rest)
+
+    return [column for column in among if holds_numbers(column)]
+
+
+def words_over_numbers(cells: list[Cell], numeric: list[int]) -> int:
+    """How many columns of numbers have a word in this row. 0 if it holds data."""
+    given = [cells[column] for column in numeric if not is_empty(cells[column])]
+    if any(map(is_bare_number, given)) or (given and _mostly_quantities(given)):
+        return 0
+    return len(given)
+
+
+def continues_header(titles: list[str], cells: list[Cell], numeric: list[int], named: bool) -> bool:
+    """Whether a row holds units, sub-titles or the like. With `named`, it may begin like data."""
+    first = as_text(cells[0])
+    if is_units_label(first):
+        return True
+    words = words_over_numbers(cells, numeric)
+    unnamed = is_empty(first) or first == titles[0] or _BRACKETED.match(first) or 0 in numeric
+    if words:
+        return bool(unnamed) or (named and words > 1)
+    return len(cells) > 1 and all(re.fullmatch(r"[-\u2013\u2014:=_]*", str(one)) for one in cells)
+
+
+def join_tiers(upper: list[str], lower: list[str]) -> tuple[list[str], list[str]]:
+    """The titles, where one above spans several below, and what is left of the lower row."""
+    under_blank = [bool(low and not up) for up, low in zip(upper, lower, strict=True)]
+    spanned = [
+        bool(low) and any(under_blank[column : column + 2]) for column, low in enumerate(lower)
+    ]
+    groups = _spanning(upper)
+    titles, rest = [], []
+    for group, up, low, is_spanned in zip(groups, upper, lower, spanned, strict=True):
+        if is_spanned and _BRACKETED.match(low):  # "Mass" over "(kg)" and "(lb)"
+            titles.append(f"{group} {low}".strip())
+        else:
+            titles.append(low if is_spanned else up)
+        rest.append("" if is_spanned else low)
+    return qualified(titles, groups), rest
+
+
+def qualified(titles: list[str], above: list[str]) -> list[str]:
+    """Titles that repeat, each with the heading that spans it."""
+    counts = Counter(titles)
+    return [
+        f"{group} {title}".strip() if title and counts[title] > 1 and group != title else title
+        for title, group in zip(titles, _spanning(above), strict=True)
+    ]
+
+
+def _spanning(headings: list[str]) -> list[str]:
+    """A heading holds for the blank cells at its right."""
+    return list(accumulate(headings, lambda last, heading: str(heading or last), initial=""))[1:]
+
+
+def units_among(titles: list[str], rows: list[list[str]]) -> list[str]:
+    """Of the header's further rows, the one called so, or else the one with the shortest cells."""
+    rows = [
+        [
+            "" if one == title or is_empty(one) else one
+            for one, title in zip(row, titles, strict=True)
+        ]
+        for row in rows
+    ]
+    units = min(
+        filter(any, rows),
+        key=lambda row: (not is_units_label(row[0]), max(map(len, row))),
+        default=[""] * len(titles),
+    )
+    return ["" if is_units_label(u) else unit_in(u) if _BRACKETED.match(u) else u for u in units]

@@ -1,0 +1,118 @@
+"""The cells of a spreadsheet file, as its user sees them."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from lteam.deploy.teamfile.mistakes import Mistakes
+from lteam.deploy.teamfile.paths import read_bytes
+from lteam.deploy.teamfile.tables.formats import parse_format, shown
+from lteam.deploy.teamfile.tables.looks import Looks, read_looks
+from lteam.protocol.errors import LteamError
+
+Grid = list[list[Any]]
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+
+
+class Workbook:
+    def __init__(self, path: Path, largest: int, most_cells: int) -> None:
+        self.path, self._data = path, read_bytes(path, largest)
+        with self._reading():
+            self._check_size(largest, most_cells)
+            book = CalamineWorkbook.from_filelike(io.BytesIO(self._data))
+        self.sheets = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        ]
+        self._has_merged = path.suffix.casefold() != ".ods"
+        self._sheet = cache(
+            lambda name: book.get_sheet_by_name(name, load_merged_cells=self._has_merged)
+        )
+
+    def top(self, name: str, count: int) -> Grid:
+        """The first rows' bare values."""
+        with self._reading():
+            return self._sheet(name).to_python(nrows=count)
+
+    def read(self, name: str, all_formats: bool) -> tuple[Grid, set[int]]:
+        """A sheet's cells, and its hidden rows from 0.
+
+        A format that only rounds or groups is applied only with `all_formats`.
+        """
+        with self._reading():
+            sheet = self._sheet(name)
+            rows: Grid = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
+            looks = read_looks(self._data, name, all_formats)
+            merged = sheet.merged_cell_ranges if self._has_merged else looks.merged
+        self._check_formulas(rows, looks)
+        for cells in rows:
+            if CellError in map(type, cells):
+                cells[:] = [cell.value if type(cell) is CellError else cell for cell in cells]
+        for (row, column), code in looks.formats.items():
+            form, number = parse_format(code), _at(rows, row, column)
+            if form and type(number) in (int, float) and (all_formats or form.adds_meaning):
+                rows[row][column] = shown(float(number), form)
+        for (row, column), error in looks.errors.items():
+            if _at(rows, row, column) is not None:
+                rows[row][column] = error
+        # A cell that is merged over several rows speaks for each of them.
+        for (top, left), (bottom, _) in merged:
+            for cells in rows[top + 1 : bottom + 1]:
+                cells[left : left + 1] = rows[top][left : left + 1]
+        return rows, looks.hidden
+
+    def _check_formulas(self, rows: Grid, looks: Looks) -> None:
+        stand_ins = (None, 0, "") if looks.uncalculated else (None,)
+        unsaved = [place for place in looks.formulas if _at(rows, *place) in stand_ins]
+        if unsaved:
+            from xlsxwriter.utility import xl_rowcol_to_cell
+
+            mistakes = Mistakes(self.path)
+            more = f", nor have {len(unsaved) - 1:,} more" * (len(unsaved) > 1)
+            mistakes.add(
+                f"cell {xl_rowcol_to_cell(*unsaved[0])}",
+                f"its formula has no saved value{more}. "
+                "Open the file in a spreadsheet program, calculate it, and save it.",
+            )
+            mistakes.raise_any()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except LteamError:
+            raise
+        except Exception as error:  # a damaged file makes the readers raise errors of many kinds
+            raise LteamError(f"{self.path} cannot be read as a workbook: {error}.") from None
+
+    def _check_size(self, largest: int, most_cells: int) -> None:
+        """calamine holds the whole rectangle in memory, so one stray cell far away would end us."""
+        if not zipfile.is_zipfile(io.BytesIO(self._data)):
+            return
+        with zipfile.ZipFile(io.BytesIO(self._data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > 4 * largest:
+                raise LteamError(f"{self.path} is larger than the limit of {largest >> 20} MB.")
+            for name in archive.namelist():
+                if "worksheets/" in name and (cells := _FILLED_CELL.findall(archive.read(name))):
+                    columns, rows = map(set, zip(*cells, strict=True))
+                    letters = max(columns, key=lambda column: (len(column), column))
+                    width = sum((letter - 64) * 26**n for n, letter in enumerate(letters[::-1]))
+                    height = max(map(int, rows))
+                    if width * height > most_cells:
+                        raise LteamError(
+                            f"{self.path} has a sheet that reaches {letters.decode()}{height}, "
+                            f"which is more than the limit of {most_cells:,} cells."
+                        )
+
+
+def _at(rows: Grid, row: int, column: int) -> Any:
+    return rows[row][column] if row < len(rows) and column < len(rows[row]) else None
