@@ -37,7 +37,7 @@ class ParameterTable(DomainTable):
     supply: Annotated[Supply, Meta(description="How a producer meets an assumption")] = "equal"
     key: Annotated[Names, Meta(description="The catalogue's columns that name a row")] = ()
     tolerance: Annotated[Positive | None, Meta(description="How closely a loop must close")] = None
-    count: Annotated[int | None, Meta(ge=1, description="It is a list of so many")] = None
+    count: Annotated[int, Meta(ge=1, description="It is a list of so many")] | None = None
 
 
 class LimitTable(Struct, forbid_unknown_fields=True):
@@ -95,6 +95,10 @@ class AgentTable(Struct, forbid_unknown_fields=True):
     max_outage: Annotated[
         float, Meta(ge=0, description="Seconds to wait for a model that is out of service")
     ] = MAX_OUTAGE
+    names: Annotated[
+        dict[str, str],
+        Meta(description="What an FMU, component or workbook calls the team's names"),
+    ] = {}
 
 
 class TeamFile(Struct, forbid_unknown_fields=True):
