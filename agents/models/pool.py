@@ -16,6 +16,7 @@ from lteam.agents.models.dependencies import Dependencies
 from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.process import WorkerProcess
 from lteam.agents.models.replacement import Replacement
+from lteam.agents.models.specs import Variable
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 from lteam.protocol.goals.assignments import Played
@@ -56,7 +57,7 @@ class ModelPool:
     ) -> None:
         """Without a `fork_server` to share, it starts one."""
         self.spec, self._output, self._describe = spec, output, describe
-        self.signature: list[Any] = []  # of the function, where `describe` asked for it
+        self.variables: list[Variable] = []  # of the model, where `describe` asked for it
         self._selector = selectors.DefaultSelector()
         self._replicas: list[_Replica] = []
         self._waiting: deque[int] = deque()  # the jobs of the batch in hand that are not sent
@@ -214,7 +215,8 @@ class ModelPool:
                 self._fail(replica, reply, replies)
                 return
             self._dependencies.check_code()
-            replica.loaded, self.signature, self._false_starts = True, reply, 0
+            replica.loaded, self._false_starts = True, 0
+            self.variables = msgspec.convert(reply, list[Variable])
         elif lines:
             self._pace = max(now - replica.since, 1e-6) / len(lines)
             done = [replica.jobs.popleft() for _ in lines]
@@ -323,11 +325,11 @@ def _read(line: bytes) -> Returned:
     return reply
 
 
-def ask_signature(spec: AgentSpec) -> list[Any]:
-    """The name and kind of each argument of the model, and whether it has a default."""
+def describe(spec: AgentSpec) -> list[Variable]:
+    """Load a model, to see what it takes and gives."""
     with (
         tempfile.TemporaryDirectory() as folder,
         ModelPool(spec, Path(folder, "output"), describe=True) as pool,
     ):
         pool.ready()
-        return pool.signature
+        return pool.variables

@@ -21,7 +21,7 @@ from lteam.protocol.errors import LteamError
 def setup(
     spec: AgentSpec, describe: bool = False, scratch: str = "", kept: str = ""
 ) -> dict[str, Any]:
-    """What a worker is told. With `describe`, it only reports the model's arguments."""
+    """What a worker is told. With `describe`, it also reports the model's variables."""
     own = spec.declaration
     told: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(spec, catalogs={}))
     del told["declaration"]

@@ -53,4 +53,58 @@ class Program(Struct, frozen=True, tag="program"):
         return True
 
 
-Model = Function | Program  # each has an adapter, in `adapters`
+class Variable(Struct, frozen=True, array_like=True):
+    """Something that a model takes or gives, as its adapter describes it."""
+
+    name: str
+    kind: str  # as in `inspect` for an argument, or else as in `adapters/ports.py`
+    optional: bool
+    unit: str = ""
+    size: int = 1
+    default: str = ""
+
+
+class Port(Struct, frozen=True):
+    """Ties a name of the team's, or a column of a catalogue, to a model's own variable."""
+
+    name: str
+    variable: str
+    size: int = 1
+    column: str = ""
+    conversion: tuple[float, float] = (1.0, 0.0)  # to the variable's unit; for a result, from it
+
+
+class Ported(Struct, frozen=True):
+    """A model that has named variables of its own."""
+
+    file: str  # absolute
+    inputs: tuple[Port, ...] = ()
+    results: tuple[Port, ...] = ()
+
+    rereads: ClassVar[bool] = False
+    any_case: ClassVar[bool] = False  # whether its names ignore letter case
+
+    @property
+    def source(self) -> str:
+        return self.file
+
+    def takes(self, name: str) -> bool:
+        return any(port.name == name for port in self.inputs)
+
+
+class Fmu(Ported, frozen=True, tag="fmu"):
+    pass
+
+
+class Component(Ported, frozen=True, tag="component"):
+    """OpenMDAO's. Its `name` and `siblings` are as for a `Function`."""
+
+    name: str = ""
+    siblings: tuple[str, ...] = ()
+
+
+class Workbook(Ported, frozen=True, tag="workbook"):
+    any_case: ClassVar[bool] = True
+
+
+Model = Function | Program | Fmu | Component | Workbook  # each has an adapter, in `adapters`

@@ -1,18 +1,20 @@
 """Commands that try a team's models one call at a time: check and call."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 import click
 from msgspec.structs import replace
 
 from lteam.agents.models.fork_server import ForkServer, fork_servers
-from lteam.agents.models.pool import ModelPool
+from lteam.agents.models.specs import Ported
+from lteam.agents.models.worker.rows import LEFT_OUT, leaving_out
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.cli.common import read_settings, say
+from lteam.deploy.cli.trying import Trial, trying
+from lteam.deploy.reports.catalogs import describe_catalog
 from lteam.deploy.reports.text import plain
+from lteam.deploy.reports.variables import describe_variables
 from lteam.deploy.reports.wording import repeat_command
 from lteam.deploy.teamfile.domains import read_value
 from lteam.deploy.teamfile.mistakes import Mistakes
@@ -24,6 +26,7 @@ from lteam.protocol.problem.parameters import Domain, Value, Values
 from lteam.protocol.problem.wiring import Wiring
 
 SHOWN_LINES = 20  # of what a model printed, when `check` finds that it fails
+ROWS_TRIED = 200  # of a catalogue, for one that has all that the model reads
 
 
 @click.command()
@@ -33,9 +36,14 @@ def check(team: str, agent: str | None) -> None:
     """Validate TEAM, and call each of its models once."""
     loaded = load_team(team, only=agent)
     failures, width = [], max(map(len, loaded.team_spec.agents))
+    for name, catalog in loaded.catalogs.items():
+        say("\n".join(describe_catalog(name, catalog)))
     with fork_servers(loaded.agents.values()) as by_python:
-        for name, verdict, failure in _verdicts(team, loaded, by_python):
-            say(f"{name:<{width}}  {verdict}")
+        for spec, trial, verdict, failure in _verdicts(team, loaded, by_python):
+            say(f"{spec.declaration.name:<{width}}  {verdict}")
+            if isinstance(spec.model, Ported):
+                for line in describe_variables(spec.model, trial.variables, every=bool(agent)):
+                    say(line)
             failures += [failure] if failure else []
     for name in loaded.team_spec.remote:
         if name not in loaded.agents:
@@ -58,11 +66,13 @@ def call(team: str, agent: str, settings: tuple[str, ...]) -> None:
     own = spec.declaration
     if not spec.model:
         raise LteamError(f"agent {agent!r} plays roles in a goal team, and has no model to call.")
-    result, printed = _call_once(spec, _point(loaded, own, settings))
-    if printed:
-        say(printed.rstrip("\n"), err=True)
+    point = _point(loaded, own, settings)
+    with trying(spec) as trial:
+        result = trial.call(point)
+    if trial.printed:
+        say(trial.printed.rstrip("\n"), err=True)
     if not result.ok:
-        say(f"agent {agent!r} failed: {result.error}", err=True)
+        say("\n".join([f"agent {agent!r} failed: {result.error}", *_folder(trial)]), err=True)
         raise SystemExit(1)
     say("\n".join(_results(own, result)))
     for limit, (value, bound) in zip(own.limits, own.gauges(result), strict=True):
@@ -72,46 +82,49 @@ def call(team: str, agent: str, settings: tuple[str, ...]) -> None:
 
 def _verdicts(
     team: str, loaded: Team, by_python: dict[str, ForkServer]
-) -> Iterator[tuple[str, str, str]]:
-    """Each agent's name, how its one call went and, if it failed, the whole story."""
+) -> Iterator[tuple[AgentSpec, Trial, str, str]]:
+    """How each agent's one call went and, if it failed, the whole story."""
     values = {name: _typical(domain) for name, domain in loaded.team_spec.requirements.items()}
     for spec in _in_order(loaded):
         own = spec.declaration
         values = {name: _typical(domain) for name, domain in own.domains.items()} | values
         lacking = [name for name in own.inputs if name not in values] if spec.model else []
-        point = own.point(values) if spec.model and not lacking else None
-        result, printed = _call_once(spec, point, by_python[spec.python])
-        if result.error:
-            told = [f"agent {own.name!r} failed: {result.error}"]
-            told += [f"  | {line}" for line in printed.splitlines()[-SHOWN_LINES:]]
-            if point is not None:
-                inputs = dict(zip(own.inputs, point, strict=True))
+        with trying(spec, by_python[spec.python]) as trial:
+            result = _past_gaps(trial, own, values) if spec.model and not lacking else None
+        if error := result.error if result else trial.error:
+            told = [f"agent {own.name!r} failed: {error}"]
+            told += [f"  | {line}" for line in trial.printed.splitlines()[-SHOWN_LINES:]]
+            if result:
+                inputs = dict(zip(own.inputs, result.point, strict=True))
                 told.append(f"  Repeat it: {repeat_command(team, own.name, inputs)}")
-            yield own.name, "FAILED", "\n".join(told)
-        elif point is not None:
+            yield spec, trial, "FAILED", "\n".join([*told, *_folder(trial)])
+        elif result:
             values |= zip(own.outputs, result.outputs, strict=True)
-            yield own.name, f"ok: {', '.join(_results(own, result))}", ""
+            yield spec, trial, f"ok: {', '.join(_results(own, result))}", ""
         elif lacking:
-            yield own.name, f"loads; not called, for want of {', '.join(lacking)}", ""
+            yield spec, trial, f"loads; not called, for want of {', '.join(lacking)}", ""
         else:
-            yield own.name, f"loads; plays {', '.join(own.plays)}", ""
+            yield spec, trial, f"loads; plays {', '.join(own.plays)}", ""
 
 
-def _call_once(
-    spec: AgentSpec, point: Point | None, fork_server: ForkServer | None = None
-) -> tuple[Call, str]:
-    """The call, and what the model printed. With no point, the model is only loaded."""
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "output")
-        output.touch()
-        try:
-            with ModelPool(replace(spec, replicas=1), output, fork_server) as pool:
-                pool.ready()
-                finished = [one[1] for one in pool.run([] if point is None else [point]) if one]
-        except LteamError as error:
-            why = str(error).removeprefix(f"agent {spec.declaration.name!r} ")
-            finished = [Call((), error=f"it {why}")]
-        return finished[0] if finished else Call(()), output.read_text("utf-8", "replace")
+def _past_gaps(trial: Trial, own: Declaration, values: Values) -> Call:
+    """A call with these values, but with other rows in place of any that a gap leaves out."""
+    others = {
+        name: iter(domain.choices[:: domain.size // ROWS_TRIED + 1])
+        for name, domain in own.domains.items()
+        if domain.catalog and name in own.inputs
+    }
+    while (result := trial.call(own.point(values))).error.startswith(LEFT_OUT):
+        starts = {name: leaving_out(name.partition("[")[0], str(values[name])) for name in others}
+        left_out = (name for name in others if result.error.startswith(starts[name]))
+        if not (rows := {name: row for name in left_out if (row := next(others[name], None))}):
+            break
+        values |= rows
+    return result
+
+
+def _folder(trial: Trial) -> list[str]:
+    return [f"  Its folder is kept: {trial.kept}"] if trial.kept else []
 
 
 def _in_order(team: Team) -> list[AgentSpec]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from lteam.agents.models.specs import Function
+from lteam.agents.models.specs import Function, Variable
 from lteam.protocol.errors import LteamError, suggest
 
 
@@ -53,30 +53,30 @@ def plain_definition(tree: ast.Module, function: Function) -> ast.FunctionDef | 
     return None
 
 
-def arguments_of(given: ast.arguments) -> list[tuple[str, str, bool]]:
+def arguments_of(given: ast.arguments) -> list[Variable]:
     """In the form that a worker reports."""
     positional = [*given.posonlyargs, *given.args]
     first_default = len(positional) - len(given.defaults)
     return [
         *(
-            (one.arg, "POSITIONAL_ONLY" if one in given.posonlyargs else "", n >= first_default)
+            Variable(one.arg, "POSITIONAL_ONLY" * (one in given.posonlyargs), n >= first_default)
             for n, one in enumerate(positional)
         ),
         *(
-            (one.arg, "", default is not None)
+            Variable(one.arg, "", default is not None)
             for one, default in zip(given.kwonlyargs, given.kw_defaults, strict=True)
         ),
-        *([("", "VAR_KEYWORD", True)] if given.kwarg else []),
+        *([Variable("", "VAR_KEYWORD", True)] if given.kwarg else []),
     ]
 
 
-def signature_from(arguments: list[tuple[str, str, bool]]) -> Signature:
-    for name, kind, optional in arguments:
-        if kind == "POSITIONAL_ONLY" and not optional:
-            raise LteamError(f"its argument {name!r} cannot be given by name. Remove the `/`.")
-    named = [one for one in arguments if not one[1].startswith(("VAR_", "POSITIONAL_ONLY"))]
+def signature_from(arguments: list[Variable]) -> Signature:
+    for one in arguments:
+        if one.kind == "POSITIONAL_ONLY" and not one.optional:
+            raise LteamError(f"its argument {one.name!r} cannot be given by name. Remove the `/`.")
+    named = [one for one in arguments if not one.kind.startswith(("VAR_", "POSITIONAL_ONLY"))]
     return Signature(
-        tuple(name for name, _, optional in named if not optional),
-        tuple(name for name, _, optional in named if optional),
-        any(kind == "VAR_KEYWORD" for _, kind, _ in arguments),
+        tuple(one.name for one in named if not one.optional),
+        tuple(one.name for one in named if one.optional),
+        any(one.kind == "VAR_KEYWORD" for one in arguments),
     )

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from lteam.agents.models.adapters.failures import explain
-from lteam.agents.models.adapters.functions import FreshLoader
+from lteam.agents.models.adapters.modules import FreshLoader
 from lteam.agents.models.adapters.registry import open_adapter
 from lteam.agents.models.pool import measured
 from lteam.agents.models.process import setup

@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 from .base import Adapter
+from .components import ComponentAdapter
+from .fmus import FmuAdapter
 from .functions import FunctionAdapter
 from .programs import ProgramAdapter
+from .workbooks import WorkbookAdapter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 # By the tags in `specs.py`.
-ADAPTERS: dict[str, type[Adapter]] = {"function": FunctionAdapter, "program": ProgramAdapter}
+ADAPTERS: dict[str, type[Adapter]] = {
+    "function": FunctionAdapter,
+    "program": ProgramAdapter,
+    "fmu": FmuAdapter,
+    "component": ComponentAdapter,
+    "workbook": WorkbookAdapter,
+}
 
 
 def open_adapter(model: dict[str, Any], scratch: str) -> Adapter:

@@ -75,7 +75,7 @@ def _written(value: Any, column: str | None, form: str | None) -> str:
     if value is None:  # no row of an optional catalogue
         return ""
     if isinstance(value, dict):
-        value = value[column] if column else value._name  # type: ignore[attr-defined]
+        value = value[column] if column else value.name  # type: ignore[attr-defined]
     elif column:
         raise FailedCall("it is not a catalogue")
     return shortened(value) if isinstance(value, float) and not form else format(value, form or "")

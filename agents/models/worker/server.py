@@ -108,9 +108,9 @@ class Worker:
         self.plays = {role: self.open(one, setup) for role, one in setup["plays"].items()}
         if setup["model"]:
             adapter = self.open(setup["model"], setup)
+            self.call = evaluator(setup, adapter)
             if setup["describe"]:
                 return json.dumps(adapter.describe())
-            self.call = evaluator(setup, adapter)
         return "[]"
 
     def open(self, model: Table, setup: Table) -> Adapter:
