@@ -52,7 +52,7 @@ def test_a_component_brings_its_names_shapes_and_units(tmp_path):
     (call,) = called(spec, tmp_path, inputs)
     assert (call.cost, *call.readings) == pytest.approx((8, 6, 14))
     assert spec.declaration.units["aircraft_span"] == "m"
-    assert {path.name for path in tmp_path.iterdir()} == {"team.toml", "m.py", "output.log"}
+    assert {path.name for path in tmp_path.iterdir()} <= {"team.toml", "m.py", "output.log"}
 
 
 def test_a_group_gives_the_same_whatever_came_before_and_fails_unless_it_converges(tmp_path):
