@@ -8,6 +8,7 @@ from zlib import crc32
 from msgspec.structs import replace
 
 from lteam.agents.call_history import CallHistory, Work, after
+from lteam.agents.earlier_calls import EarlierCalls
 from lteam.agents.roles.dispatch import perform
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play, Played
@@ -22,6 +23,7 @@ from lteam.protocol.wire.messages import (
     Broke,
     Called,
     Done,
+    Down,
     FromBoard,
     Hello,
     Key,
@@ -58,6 +60,7 @@ class Case:
     history: CallHistory
     # The calls from before the search began again. It sees one only when it asks for it.
     free: dict[Point, Call] = field(default_factory=dict)
+    earlier: EarlierCalls | None = None  # until the board has sent them
     cycle: int = -1  # of the latest request
     replies: dict[Key, Response] = field(default_factory=dict)  # in case they were lost
 
@@ -122,12 +125,17 @@ class Agent(Member):
         if key in self.jobs:
             self._reply(key, played)
 
+    def gave_up(self, key: Key, error: str) -> None:
+        """Its model is out of service, and has not come back."""
+        if key in self.jobs:
+            self._reply(key, Down(error))
+
     def _take(self, assignment: Assignment) -> None:
         key, job = assignment.key, assignment.job
         case = self.cases.get(key.problem)
         if case is None or case.epoch != key.epoch:
             self._forget(key.problem)
-            case = self.cases[key.problem] = Case(key.epoch, self._new_history())
+            case = self.cases[key.problem] = Case(key.epoch, self._new_history(None))
         pending = self.jobs.get(key)
         if key in case.replies:
             self.outbox.append(Reply(key, case.replies[key]))
@@ -150,13 +158,19 @@ class Agent(Member):
         overtaken = [k for k in self.jobs if k.problem == key.problem and k.part]
         for stale in overtaken:
             del self.jobs[stale]
+        if job.earlier is not None and case.earlier is None:
+            batches = [*job.earlier] * job.reuses
+            case.earlier = EarlierCalls(self.spec, batches, self._digest_of_rows)
+            case.history.earlier = case.earlier
         if overtaken or case.known > job.history:
-            case.history = self._new_history()
+            case.history = self._new_history(case.earlier)
         if job.recall and job.start <= case.known:
             news, free = job.recall[case.known - job.start :], job.free - len(case.free)
             case.free.update((call.point, call) for call in news[:free])
             case.history.recall(news[free:])
-        if case.known < job.history:
+        if case.earlier is None:
+            self.outbox.append(Reply(key, Behind(0)))
+        elif case.known < job.history:
             self.outbox.append(Reply(key, Behind(case.known)))
         else:
             paid = {call.point: call for call in job.paid}
@@ -207,8 +221,8 @@ class Agent(Member):
             digest = crc32(rows.get(str(point[place]), 0).to_bytes(4), digest)
         return digest
 
-    def _new_history(self) -> CallHistory:
-        return CallHistory(self.spec.declaration, self.spec.catalogs)
+    def _new_history(self, earlier: EarlierCalls | None) -> CallHistory:
+        return CallHistory(self.spec.declaration, self.spec.catalogs, earlier)
 
 
 def _perform(history: CallHistory, job: Perform) -> Work[Response]:

@@ -6,8 +6,10 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from lteam.agents.earlier_calls import EarlierCalls
+from lteam.agents.models.worker.rows import LEFT_OUT, leaving_out
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
-from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.parameters import Value, Values
 
 T = TypeVar("T")
 # A role is a generator: it yields points, is sent a call for each, and returns what it found.
@@ -15,23 +17,31 @@ Work = Generator[list[Point], list[Call], T]
 
 
 class CallHistory:
-    """A role's findings may depend on the task, `calls` and `rng`, and on nothing else.
+    """A role's findings may depend on the task, `calls`, `earlier` and `rng`, and on nothing else.
 
     The board hands `calls` back to an agent that restarts, so it then decides the same.
     """
 
     def __init__(
-        self, declaration: Declaration, catalogs: Mapping[str, Mapping[str, Values]]
+        self,
+        declaration: Declaration,
+        catalogs: Mapping[str, Mapping[str, Values]],
+        earlier: EarlierCalls | None = None,
     ) -> None:
         self.declaration = declaration
         self.catalogs = catalogs  # the rows of each, by name
+        self.earlier = earlier
         self.calls: dict[Point, Call] = {}  # all of this problem's, oldest first
         self.fresh: list[Call] = []  # those of the task in hand
         self.rng = Random(0)
         self.budget: int | None = None
+        self._gaps: dict[tuple[int, Value], str] = {}  # why a row is left out, by place and name
 
     def recall(self, calls: Iterable[Call]) -> None:
-        self.calls.update((call.point, call) for call in calls)
+        for call in calls:
+            self.calls[call.point] = call
+            if call.error.startswith(LEFT_OUT):
+                self._leave_out(call)
 
     def begin(self, seed: str, budget: int | None) -> None:
         self.fresh = []
@@ -43,10 +53,12 @@ class CallHistory:
 
         A point that the budget does not reach comes back as failed.
         """
-        wanted = [point for point in dict.fromkeys(points) if point not in self.calls]
-        made: dict[Point, Call] = {}
+        new = [point for point in dict.fromkeys(points) if point not in self.calls]
+        made = {point: call for point in new if (call := self._free(point))}
+        wanted = [point for point in new if point not in made]
         for failures in range(TRIES):
-            wanted = wanted[: self.budget]
+            if self.budget is not None:
+                wanted = wanted[: self.budget // self.declaration.runs]
             if not wanted:
                 break
             tried = yield wanted
@@ -54,17 +66,32 @@ class CallHistory:
                 self.budget = max(0, self.budget - sum(call.tries for call in tried))
             for point, call in zip(wanted, tried, strict=True):
                 made[point] = after(made[point], call) if failures else call
-            wanted = [point for point in wanted if _worth_retrying(made[point])]
-        self.fresh += made.values()
-        self.calls.update(made)
+            wanted = [point for point in wanted if self._worth_retrying(made[point])]
+        fresh = [made[point] for point in new if point in made]
+        self.fresh += fresh
+        self.recall(fresh)
         return [self.calls.get(point) or Call(point) for point in points]
 
+    def _free(self, point: Point) -> Call | None:
+        for place_and_value in enumerate(point) if self._gaps else ():
+            if place_and_value in self._gaps:
+                return Call(point, error=self._gaps[place_and_value])
+        return self.earlier.get(point) if self.earlier else None
 
-def _worth_retrying(call: Call) -> bool:
-    return not call.ok and call.failures < TRIES and not call.error.startswith(TIMED_OUT)
+    def _worth_retrying(self, call: Call) -> bool:
+        """An earlier failure may have been the machine's, so it gets one try, but no more."""
+        final = call.ok or call.failures >= TRIES or call.error.startswith((TIMED_OUT, LEFT_OUT))
+        return not final and not (self.earlier and self.earlier.failed(call.point))
+
+    def _leave_out(self, call: Call) -> None:
+        for place, (name, row) in enumerate(zip(self.declaration.inputs, call.point, strict=True)):
+            if name in self.catalogs and call.error.startswith(leaving_out(name, str(row))):
+                self._gaps[place, row] = call.error
 
 
 def after(failed: Call, retry: Call) -> Call:
     """One call that stands for a point's failed tries and its next one."""
     failures, error = failed.failures + retry.failures, retry.error or failed.error
-    return replace(retry, failures=failures, error=error, seconds=failed.seconds + retry.seconds)
+    seconds = failed.seconds + retry.seconds
+    runs = None if retry.runs is None else retry.runs + (failed.runs or 0)
+    return replace(retry, failures=failures, error=error, seconds=seconds, runs=runs)

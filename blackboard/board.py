@@ -10,11 +10,12 @@ from lteam.blackboard.state import BoardState, Slot
 from lteam.blackboard.validation import mistakes
 from lteam.protocol.goals.assignments import Ranked
 from lteam.protocol.log import records as r
-from lteam.protocol.problem.problems import Ending
+from lteam.protocol.problem.problems import Ending, Usage, add_usage
 from lteam.protocol.search.versions import SEARCH
 from lteam.protocol.wire import messages as m
 
 _RESEND_AFTER = 0.5  # seconds: a ping may have crossed the assignment that it does not mention
+_LONGEST_NOTICE = 500  # characters
 
 
 class Board:
@@ -30,6 +31,7 @@ class Board:
         self.entries: list[r.Entry] = []
         self.outbox: list[tuple[Origin, m.FromBoard]] = []
         self.stopping = False
+        self._usage: dict[str, Usage] = {}  # in the problems that this board has finished
 
     def write(self, record: r.Record, cause: tuple[str, int] | None = None) -> None:
         entry = r.Entry(self.state.seq + 1, self.roster.now, record, cause)
@@ -47,6 +49,7 @@ class Board:
             case m.Write() if not origin.guest:
                 self._change(origin, message)
             case m.Ping() if name:
+                self.roster.holders[name].notice = message.notice[:_LONGEST_NOTICE]
                 self._resend(origin, set(message.holding))
                 self.outbox.append((origin, self._pulse()))
             case m.Advise() | Ranked() if name == m.MANAGER:
@@ -234,6 +237,7 @@ class Board:
 
     def _finish(self, finished: r.Finished, cause: tuple[str, int] | None = None) -> None:
         self.write(finished, cause)
+        add_usage(self._usage, finished.ending.usage)
         pulse = self._pulse()
         self.outbox += [(origin, pulse) for origin in self.roster.names]
 
@@ -269,6 +273,9 @@ class Board:
         state, roster = self.state, self.roster
         standings = [self._standing(slot, inquiry.detailed) for slot in state.slots.values()]
         finished = state.problems - len(state.slots)
+        usage = dict(self._usage)
+        for standing in standings:
+            add_usage(usage, standing.ending.usage if standing.ending else {})
         return m.Overview(
             inquiry.number,
             state.seq,
@@ -279,6 +286,7 @@ class Board:
             roster.presences(),
             standings,
             roster.files(),
+            usage,
         )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from lteam.blackboard.confirmation import confirms
 from lteam.blackboard.cycles import CATCH_UP_CALLS, Cycles
-from lteam.blackboard.ledger import Ledger, confirms, still_hold
+from lteam.blackboard.ledger import Ledger, still_hold
 from lteam.blackboard.open_designs import OpenDesigns
 from lteam.blackboard.problems import Decision, OpenProblem
 from lteam.blackboard.roster import Roster
@@ -28,6 +29,7 @@ from lteam.protocol.log.records import (
     Restarted,
     Wanted,
 )
+from lteam.protocol.problem.batches import CallBatch
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.problems import Ending, Problem, Status, stop_code
@@ -40,6 +42,7 @@ from lteam.protocol.wire.messages import (
     Cycle,
     Diverged,
     Done,
+    Down,
     Job,
     Key,
     Mediate,
@@ -62,6 +65,7 @@ class DesignProblem(OpenProblem):
         for own in began.declarations:
             self.parts.setdefault(own.part, []).append(own)
         self.routed = set(filter(self._is_routed, self.parts))
+        self.earlier: dict[str, list[CallBatch]] = {}  # the calls of other problems, by part
         # What outlasts a restart of the search:
         self.ledgers = {part: Ledger(team[0]) for part, team in self.parts.items()}
         self.best: Design | None = None
@@ -187,6 +191,8 @@ class DesignProblem(OpenProblem):
         assert self.planned is not None
         calls, router = self.calls[key.part], self.routers.get(key.part)
         start = len(calls) if have is None else max(0, have)
+        reuses = "experience" not in self.problem.options.without
+        reuses &= not self.ledgers[key.part].refuted
         return Perform(
             self._tasks[key.part],
             f"{self.problem.seed}/{key.step}/{key.part}",
@@ -198,6 +204,8 @@ class DesignProblem(OpenProblem):
             paid=list((router.settled if router else self.paid[key.part]).values()),
             routed=router is not None,
             stand_in_for=None if own else self.parts[key.part][0],
+            earlier=None if start else self.earlier.get(key.part, []) * reuses,
+            reuses=reuses,
         )
 
     def accept(self, key: Key, agent: str, response: Response) -> list[Decision]:
@@ -216,12 +224,19 @@ class DesignProblem(OpenProblem):
             case Called(call) if not part and not self._mediating:
                 own, call = self._router_of(key.step).own, failed_unless_finite(call)
                 asked = self._point_of(key.step)
-                if call.point == asked and call.tries == 1 and well_formed(own, [call]):
+                if (
+                    call.point == asked
+                    and call.failures + call.ok == 1
+                    and not call.reused
+                    and well_formed(own, [call])
+                ):
                     return [Paid(number, own.part, agent, call, key.step)]
             case Need(points) if part in self.routers:
                 new = [p for p in dict.fromkeys(points) if p not in self.routers[part].tries]
                 if self._well_formed(part, [Call(point) for point in new]):
                     return [Wanted(number, part, new)] if new else []
+            case Down(error):
+                return [self.ending(f"the model of {agent!r} was out of service {error:.500}")]
             case Broke(error):
                 reason = f"the search broke in {agent!r}: {error}"
                 # Bad advice would otherwise fail every later problem of the workspace.
@@ -237,9 +252,26 @@ class DesignProblem(OpenProblem):
         return self._ending(self.best, reason)
 
     def unconfirmed(self, design: Design | None) -> list[str]:
-        """The parts for which an acceptable design rests on a call from before a resume."""
-        calls = design.calls if design and design.acceptable else {}
-        return [part for part, call in calls.items() if call.point in self.ledgers[part].doubted]
+        """The parts for which a design rests on a doubted call.
+
+        One that is not acceptable is checked only if that call is reused: a model that has been
+        mended unseen must not be refused for good.
+        """
+        return [
+            part
+            for part, ledger in self.ledgers.items()
+            if design
+            and design.calls[part].point in ledger.doubted
+            and (design.acceptable or design.calls[part].reused)
+        ]
+
+    def paid_for(self) -> list[tuple[list[Declaration], list[Call]]]:
+        """Each part's agents and live calls, with that of the best design last."""
+        found = []
+        for part, ledger in self.ledgers.items():
+            best = self.best and self.best.calls[part]
+            found.append((self.parts[part], sorted(ledger.live, key=lambda call: call == best)))
+        return found
 
     # Plans.
 
@@ -310,12 +342,14 @@ class DesignProblem(OpenProblem):
         # What each part's agent is told: first the calls that are free, and then its history.
         # A routed part's free calls stay here, with its router.
         self.calls = {
-            part: [] if part in self.routed else list(ledger.calls.values())
+            part: [] if part in self.routed else ledger.live
             for part, ledger in self.ledgers.items()
         }
         self.free = {part: len(calls) for part, calls in self.calls.items()}
 
     def _restart(self, record: Restarted) -> None:
+        if self.best and any(self.best.calls[part].reused for part in record.void):
+            self._distrust(record.void, self.best)
         for part in record.void:
             self.ledgers[part].void()
             for live in self.routers[part].settled.values():
@@ -327,6 +361,18 @@ class DesignProblem(OpenProblem):
             self.opening = replace(self.opening, advice=advice)
             self.warning = f"{record.reason}. It began again without what had been learned"
         self._begin_search()
+
+    def _distrust(self, parts: Iterable[str], refuted: Design) -> None:
+        """What was learned rests on the same calls. Their design may still be a good start."""
+        assert self.opening is not None
+        options = self.problem.options
+        problem = replace(
+            self.problem, options=replace(options, start=(*options.start, refuted.values))
+        )
+        advice = PostedAdvice(self.opening.advice.policies)
+        self.opening = replace(self.opening, problem=problem, advice=advice)
+        named = ", ".join(map(repr, parts))
+        self.warning = f"live calls of {named} disagreed with earlier ones, which were set aside"
 
     def _drop_cycle(self) -> None:
         for router in self.routers.values():
@@ -370,11 +416,13 @@ class DesignProblem(OpenProblem):
             reason += " before live calls had confirmed its design"
         elif best and best.acceptable:
             status = "solved"
-        elif best is None and faults:
+        elif best is None and faults and stopped != "outage":
             status, reason = "failed", "no design got through every model without a failed call"
         calls = sum(ledger.tries for ledger in ledgers)
         ending = Ending(status, reason, best, (), calls, faults, len(self.cycles), stopped=stopped)
-        return replace(ending, warning=self.warning)
+        reused = sum(call.reused for ledger in ledgers for call in ledger.calls.values())
+        usage = {agent: one for ledger in ledgers for agent, one in ledger.usage.items()}
+        return replace(ending, warning=self.warning, reused=reused, usage=usage)
 
     # Calls that are assigned one by one.
 

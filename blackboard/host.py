@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from lteam.blackboard import archive_file
 from lteam.blackboard.board import Board
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.roster import Origin
@@ -49,7 +50,8 @@ class Host:
         """`send` returns False if the peer's connection is gone. For `launch`, see `Started`."""
         self.journal = journal
         self.send = send
-        state = BoardState()
+        self.archive = archive_file.load(journal.folder)
+        state = BoardState(self.archive)
         for entry in journal.recover():
             state.apply(entry)
         self.board = Board(state, now)
@@ -108,6 +110,8 @@ class Host:
         entry = Entry(state.seq + 1, state.time or self.board.roster.now, state.checkpoint())
         state.apply(entry)
         self.journal.begin_file(entry)
+        if entry.seq > 1:
+            archive_file.save(self.archive, self.journal.folder, entry)
 
     def _follow(self, origin: Origin, follow: Follow, now: float) -> None:
         known, impatient = self.subscriptions.get(origin), False

@@ -1,16 +1,10 @@
 """The calls that one part has been paid for in one problem, however often its search began."""
 
-import math
-
 from msgspec.structs import replace
 
 from lteam.protocol.log.records import Paid
 from lteam.protocol.problem.declarations import Call, Declaration, Point
-from lteam.protocol.problem.designs import Design, checks
-from lteam.protocol.problem.problems import Fault, add_faults
-from lteam.protocol.problem.wiring import Wiring
-
-AGREEMENT = 1e-6  # how far a live result may be from the logged one, relative to its size
+from lteam.protocol.problem.problems import Fault, Usage, add_faults, add_usage
 
 
 class Ledger:
@@ -22,10 +16,14 @@ class Ledger:
     def __init__(self, own: Declaration) -> None:
         self.own = own
         self.calls: dict[Point, Call] = {}  # those that still hold, each with all its tries
-        self.doubted: set[Point] = set()  # of those, the ones from before a resume
+        self.doubted: set[Point] = (
+            set()
+        )  # of those, the ones that are reused or from before a resume
         self.tries = 0
         self.charged = 0  # the tries that count toward the limit on calls
         self.seconds = 0.0
+        self.usage: dict[str, Usage] = {}
+        self.refuted = False  # a live call disagreed with a doubted one
         self.faults: dict[str, Fault] = {}
         self._routed: dict[Point, list[Paid]] = {}  # the tries that were assigned one by one
         self._blamed: dict[Point, int] = {}  # the failures that are in `faults`
@@ -38,7 +36,7 @@ class Ledger:
     def pay(self, call: Call) -> None:
         """Enter a call that stands for all the tries at its point so far."""
         if (tries := self.unpaid(call)) > 0:
-            self._charge(call, tries)
+            self._charge(self.own.name, call, tries)
             if tries == call.tries:  # any earlier failures here were on other rows
                 self._blamed.pop(call.point, None)
         self.keep(call)
@@ -46,18 +44,25 @@ class Ledger:
     def pay_routed(self, paid: Paid) -> None:
         """Enter a single try."""
         call = paid.call
-        if call.tries:
+        if call.ok or call.tries:
             self._routed[call.point] = [*self.tried(call.point), paid]
-            self._charge(call, call.tries)
+            self._charge(paid.agent, call, call.tries)
             self._fault(paid.agent, call, call.failures)
 
     def pay_confirming(self, paid: Paid) -> None:
-        self.tries += paid.call.tries
+        self._count(paid.agent, paid.call, paid.call.tries)
         self._fault(paid.agent, paid.call, paid.call.failures)
 
     def keep(self, call: Call) -> None:
-        if call.tries:
+        if call.reused and self.calls.get(call.point) != call:
+            self.doubted.add(call.point)
+        if call.ok or call.tries:
             self.calls[call.point] = call
+
+    @property
+    def live(self) -> list[Call]:
+        """The calls that this problem has made itself."""
+        return [call for call in self.calls.values() if not call.reused]
 
     def blame(self, agent: str, call: Call) -> None:
         """Count the failures of a call that stands for all the tries at its point."""
@@ -86,15 +91,23 @@ class Ledger:
         self.doubted = {*self.calls, *self._routed}
 
     def void(self) -> None:
-        """The model is no longer the one that made these calls."""
-        self.calls, self._routed, self._blamed = {}, {}, {}
-        self.doubted, self.charged = set(), 0
+        """The model is not the one that made the doubted calls."""
+        resumed = any(call.point in self.doubted for call in self.live)
+        self.calls = {} if resumed else {call.point: call for call in self.live}
+        if resumed:
+            self._routed, self._blamed, self.charged = {}, {}, 0
+        self.doubted, self.refuted = set(), True
 
-    def _charge(self, call: Call, tries: int) -> None:
-        self.tries += tries
+    def _charge(self, agent: str, call: Call, tries: int) -> None:
+        self._count(agent, call, tries)
         self.charged += tries
-        self.seconds += call.seconds
         self.doubted.discard(call.point)
+
+    def _count(self, agent: str, call: Call, tries: int) -> None:
+        self.tries += tries
+        self.seconds += call.seconds
+        if tries:
+            add_usage(self.usage, {agent: Usage(tries, call.seconds)})
 
     def _fault(self, agent: str, call: Call, failures: int) -> None:
         if failures > 0:
@@ -110,22 +123,6 @@ def _reread(call: Call, before: Declaration, now: Declaration) -> Call | None:
     named = {"cost", *now.inputs, *now.outputs}
     others = tuple(result for result in results.items() if result[0] not in named)
     return replace(call, readings=readings, others=others)
-
-
-def confirms(live: Call, part: str, design: Design, wiring: Wiring, relax: bool) -> bool:
-    """Whether a live call gives the results that a design rests on, and misses no more limits."""
-    logged = design.calls[part]
-    if not live.ok or not all(
-        math.isclose(now, then, rel_tol=AGREEMENT)
-        for now, then in zip(_results(live), _results(logged), strict=True)
-    ):
-        return False
-    found = list(checks(wiring, design.values, design.calls | {part: live}, relax, design.sizes))
-    return all(check.met for check in found) and sum(c.steps for c in found) <= design.steps
-
-
-def _results(call: Call) -> tuple[float, ...]:
-    return call.cost or 0.0, *call.outputs, *call.readings
 
 
 def still_hold(before: Declaration, now: Declaration, checks_rows: bool) -> bool:

@@ -34,7 +34,7 @@ class Router:
         heeded = "policies" not in opening.problem.options.without
         every = (*opening.team_spec.policies, *opening.advice.policies)
         self.policies = [policy for policy in every if heeded or policy.kind == "law"]
-        self.budget = budget
+        self.budget = budget and max(budget // self.own.runs, 1)  # in points
         self.preferred = preferred  # the agent that gets the first try, if it can
         self.tries: dict[Point, list[Paid]] = {}
         self.waiting: dict[Point, None] = {}  # wanted, and neither settled nor in hand
@@ -51,7 +51,7 @@ class Router:
         """Each point comes with the tries that are in the log from before a restart."""
         for point, tries in points.items():
             self.tries[point] = list(tries)
-            self.spent += sum(paid.call.tries for paid in tries)
+            self.spent += sum(not paid.call.reused for paid in tries)
         for point in points:
             self._review(point)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from lteam.blackboard.archive import Archive
 from lteam.blackboard.designs import DesignProblem
 from lteam.blackboard.goals.problem import GoalProblem
 from lteam.blackboard.problems import OpenProblem
@@ -32,7 +33,9 @@ class Slot:
 
 
 class BoardState:
-    def __init__(self) -> None:
+    def __init__(self, archive: Archive | None = None) -> None:
+        """Only a board that is to lease out work needs an `archive`. No fact depends on it."""
+        self.archive = archive
         self.seq = 0
         self.time = 0.0
         self.problems = 0
@@ -93,13 +96,20 @@ class BoardState:
             return
         if isinstance(record, r.Finished):
             del self.slots[record.problem]
-            if record.cancelled and not slot.has_goals and slot.seq > self.last_run:
+            if self.archive and isinstance(problem := slot.problem, DesignProblem):
+                refuted = (problem.parts[p] for p, one in problem.ledgers.items() if one.refuted)
+                calls = problem.paid_for()
+                self.archive.add(entry.seq, slot.submitted, record.cancelled, calls, refuted)
+            cut_short = record.cancelled or record.ending.stopped == "outage"
+            if cut_short and not slot.has_goals and slot.seq > self.last_run:
                 self.shelved[slot.submitted.run, slot.submitted.spec.index] = slot
         elif isinstance(record, r.Began):
             slot.began, slot.clock = record, entry.time
             kind = GoalProblem if slot.has_goals else DesignProblem
             earlier, slot.earlier = slot.problem or slot.earlier, None
             slot.problem = kind(record, _epoch(entry), slot.submitted.spec, self.advice)
+            if self.archive and isinstance(problem := slot.problem, DesignProblem):
+                problem.earlier = self.archive.select(entry.seq, slot.submitted, problem.parts)
             if earlier and record.resumes:
                 slot.problem.take_over(earlier)
         elif slot.problem:

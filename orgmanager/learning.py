@@ -189,7 +189,7 @@ class Learning:
         if study.began and study.began.team_spec.goals:
             del state.studies[number]
             self.guidance.end(number)
-        elif study.began and not finished.cancelled:
+        elif study.began and not finished.cancelled and finished.ending.stopped != "outage":
             study.finished = finished
         else:
             del state.studies[number]

@@ -136,6 +136,6 @@ class Search:
         if self.options.max_calls is None:
             return {}
         left = self.options.max_calls - self._tries
-        if left < len(tasks):
+        if left < len(tasks) * max(self.wiring.parts[part].runs for part in tasks):
             raise Stop("it reached the limit on calls")
         return dict.fromkeys(tasks, left // len(tasks))

@@ -35,6 +35,7 @@ class Client(Solver):
         self._link: Link | None = None
         self._looked = self._alive = self._quiet_since = time.monotonic()
         self._named: list[str] = []
+        self._notices: dict[str, str] = {}  # the last that each member gave
 
     def __enter__(self) -> Self:
         return self
@@ -145,6 +146,10 @@ class Client(Solver):
     def _report(self) -> None:
         if self._protocol.overview and self._protocol.informed:
             self._name_the_absent()
+            for member in self._protocol.overview.members:
+                if member.notice not in ("", self._notices.get(member.name)):
+                    log.warning("%s: %s", member.name, member.notice)
+                self._notices[member.name] = member.notice
             if self.on_progress:
                 self.on_progress(self._protocol.overview)
             self._protocol.inquire()

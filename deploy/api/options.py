@@ -13,7 +13,7 @@ from lteam.protocol.problem.problems import Feature, Options, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import MAX_PROBLEMS_IN_A_RUN, MAX_PROBLEMS_IN_FLIGHT
 
-OPTIONS = Options.__struct_fields__
+OPTIONS = Options.__struct_fields__[:8]
 LEARNERS = ("default", "paper")
 EFFORTS = ("quick", "normal", "thorough")
 

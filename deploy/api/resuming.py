@@ -39,7 +39,7 @@ def keep_valid(
     now, reads_data = Began(0, team_spec, team), bool(files_read(workspace, team))
     for index, result in list(batch.results.items()):
         began = result.team
-        holds = began and not result.cancelled and began.same_team(now)
+        holds = began and result.stopped not in ("interrupted", "outage") and began.same_team(now)
         # Old logs have no keys, so they cannot tell whether a model's data has been edited.
         if not holds or (reads_data and began and began.declarations != team):
             del batch.results[index]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from lteam.protocol.problem.designs import Design
-from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.parameters import Value, Values
 
 # `situations` and `potential` serve the paper's study of roles.
 Feature = Literal[
@@ -29,7 +29,7 @@ _REASONS: dict[Stopped, tuple[str, ...]] = {
     "target": ("it reached the target",),
     "max_calls": ("it reached the limit on calls", "It reached the limit of"),
     "max_time": ("it reached the limit on time",),
-    "outage": ("the search broke", "the board could not follow"),
+    "outage": ("the search broke", "the board could not follow", "the model of"),
     "interrupted": ("it was interrupted", "it is unfinished", "the log goes no further"),
 }
 
@@ -47,6 +47,10 @@ class Options(Struct, frozen=True, omit_defaults=True):
     without: tuple[Feature, ...] = ()
     learner: str = "default"  # which learner of guidance policies advises
     effort: str = "normal"  # how long the search goes on without a gain
+    fix: Values = {}  # choices that are pinned
+    exclude: dict[str, tuple[Value, ...]] = {}  # values that are ruled out
+    start: tuple[Values, ...] = ()  # designs to try first
+    evaluate: bool = False  # it only judges its first start, and searches for no other
 
     @property
     def relax(self) -> bool:
@@ -80,6 +84,19 @@ def add_faults(total: dict[str, Fault], more: Mapping[str, Fault]) -> None:
         total[agent] = Fault(before + fault.count, fault.error, fault.inputs)
 
 
+class Usage(Struct, frozen=True, array_like=True):
+    """The calls that one agent has made, and the time that they took."""
+
+    calls: int = 0
+    seconds: float = 0.0
+
+
+def add_usage(total: dict[str, Usage], more: Mapping[str, Usage]) -> None:
+    for agent, usage in more.items():
+        before = total.get(agent, Usage())
+        total[agent] = Usage(before.calls + usage.calls, before.seconds + usage.seconds)
+
+
 class Achievement(Struct, frozen=True):
     goal: str
     role: str
@@ -99,7 +116,9 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     cycles: int = 0
     seconds: float = 0.0
     stopped: Stopped = "converged"  # unless it is given, it follows from `reason`
-    warning: str = ""  # a fault of ours that the search got over
+    warning: str = ""  # a fault that the search got over
+    reused: int = 0  # the calls from outside it that stood in for live ones
+    usage: dict[str, Usage] = {}  # by agent
 
     def __post_init__(self) -> None:
         if self.stopped == "converged":

@@ -25,7 +25,8 @@ class Brief(Struct, frozen=True):
         """A number that changes whenever a model, a catalogue or the team's design problem does."""
         team_spec = self.team_spec
         # Old logs have no model keys, and their experience still counts.
-        parts = sorted((replace(own, key="") for own in self.declarations), key=lambda p: p.name)
+        plain = (replace(own, key="", expense=0.0, replicas=1) for own in self.declarations)
+        parts = sorted(plain, key=lambda own: own.name)
         return crc32(
             msgpack.encode([parts, team_spec.parameters, team_spec.maximize, team_spec.minimize])
         )

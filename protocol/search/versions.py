@@ -2,8 +2,8 @@
 
 # Raise it when a task or a finding changes, or when the search would plan otherwise.
 # An unfinished problem then begins again, and its logged calls are free.
-SEARCH = 2
+SEARCH = 3
 
 # Raise it when the manager's state or advice changes, or when it would learn otherwise.
 # It then learns again from the log, and `replay --check` passes over the older advice.
-LEARNER = 2
+LEARNER = 3

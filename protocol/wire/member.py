@@ -41,6 +41,7 @@ class Member(Peer):
         self.hello = hello
         self.joined = False
         self.dismissed = False  # the board has shut down
+        self.notice = ""  # for the user
 
     def holding(self) -> list[Key]:
         """The assignments that it is working on."""
@@ -59,7 +60,7 @@ class Member(Peer):
 
     def tick(self, now: float) -> None:
         if now >= self.due:
-            self.outbox.append(Ping(self.holding()) if self.joined else self.hello)
+            self.outbox.append(Ping(self.holding(), self.notice) if self.joined else self.hello)
             self.due = now + (PING_INTERVAL if self.joined else _HELLO_INTERVAL)
 
 

@@ -7,9 +7,10 @@ from msgspec import Struct, field
 from lteam.protocol.goals.assignments import Dropped, Play, Played, Ranked
 from lteam.protocol.log.notes import Bound, Constraint, Note
 from lteam.protocol.log.records import Level, PostedAdvice, Run
+from lteam.protocol.problem.batches import CallBatch
 from lteam.protocol.problem.declarations import Call, Declaration, DesignRole, Point
 from lteam.protocol.problem.parameters import Values
-from lteam.protocol.problem.problems import Ending, Problem
+from lteam.protocol.problem.problems import Ending, Problem, Usage
 from lteam.protocol.problem.team_spec import TeamSpec
 
 VERSION = 1
@@ -18,7 +19,7 @@ MANAGER = "manager"
 
 MAX_MESSAGE_BYTES = 32 * 2**20
 MAX_AGENTS = 1_000
-MAX_NAMES = 1_000  # inputs, outputs and limits of one agent
+MAX_NAMES = 20_000  # inputs, outputs and limits of one agent
 MAX_PROBLEMS_IN_FLIGHT = 1_000
 MAX_PROBLEMS_IN_A_RUN = 100_000
 
@@ -81,6 +82,8 @@ class Perform(Struct, frozen=True, tag="perform", omit_defaults=True):
     paid: list[Call] = []  # calls already made for this very request
     routed: bool = False  # the agent must ask for calls, not make them
     stand_in_for: Declaration | None = None  # a bare agent, whose roles the mediator plays
+    earlier: list[CallBatch] | None = None  # of other problems; sent when `start` is 0
+    reuses: bool = False  # whether those, and the agent's own `history`, may serve
 
 
 class Try(Struct, frozen=True, tag="try"):
@@ -128,8 +131,14 @@ class Broke(Struct, frozen=True, tag="broke"):
     error: str
 
 
+class Down(Struct, frozen=True, tag="down"):
+    """The model is out of service, and the agent has waited as long as it may."""
+
+    error: str
+
+
 Job = Mediate | Perform | Try | Play
-Response = Plan | Diverged | Done | Called | Need | Behind | Broke | Played
+Response = Plan | Diverged | Done | Called | Need | Behind | Broke | Down | Played
 
 
 # To the board, from members: agents, the mediator and the manager.
@@ -146,6 +155,7 @@ class Hello(Struct, frozen=True, tag="hello"):
 
 class Ping(Struct, frozen=True, tag="ping"):
     holding: list[Key] = []  # the board sends any other open assignment again
+    notice: str = ""  # what the user should know of it, such as that it waits for a licence
 
 
 class Reply(Struct, frozen=True, tag="reply"):
@@ -249,6 +259,7 @@ class Presence(Struct, frozen=True):
     name: str
     present: bool
     pid: int = 0  # 0 if it is on another host or has never joined
+    notice: str = ""
 
 
 class OpenDesign(Struct, frozen=True):
@@ -283,6 +294,7 @@ class Overview(Struct, frozen=True, tag="overview"):
     members: list[Presence]
     problems: list[Standing]
     files: dict[str, str]  # the digest of each, or an empty one if members read it differently
+    usage: dict[str, Usage] = {}  # of each agent, since this board started
 
 
 class Goodbye(Struct, frozen=True, tag="goodbye"):
