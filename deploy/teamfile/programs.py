@@ -43,9 +43,14 @@ class ProgramReader:
         inputs = {name: self._sample(spec, name) for name in own.inputs}
         inputs |= {n: [inputs[n]] * count for n, count in self.words.counts.items() if n in inputs}
         for found in self._placeholders:
+            name = found[1]
+            unknown = name in self.words.producers and name not in self.words.counts
+            if self.mistakes.under(f"parameters.{name}") or (
+                found[2] and (unknown or self.table.all_cases)
+            ):
+                continue  # only a call shows whether it is a list
             try:
-                if not self.mistakes.under(f"parameters.{found[1]}"):
-                    fill(found[0], inputs)
+                fill(found[0], inputs)
             except Gap:
                 pass  # that leaves out one row
             except (KeyError, ValueError, FailedCall) as error:

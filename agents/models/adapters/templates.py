@@ -73,8 +73,8 @@ def _written(value: Any, column: str | None, form: str | None) -> str:
         between = "\n" if isinstance(value[0], list) else " "
         return between.join(_written(one, column, form) for one in value)
     if value is None:  # no row of an optional catalogue
-        return ""
-    if isinstance(value, dict):
+        value = 0 if column else "none"
+    elif isinstance(value, dict):
         value = value[column] if column else value.name  # type: ignore[attr-defined]
     elif column:
         raise FailedCall("it is not a catalogue")
