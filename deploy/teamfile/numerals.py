@@ -31,7 +31,9 @@ _QUANTITY = re.compile(
     r"(?:(?<=[.,])--?)? *(?P<unit>.*)",  # 950,- is 950
     re.ASCII,
 )
-_UNIT = re.compile(r"""|(?:[^\W\d_]|[%°"'\u2033\u201d]|1?/[^\W\d_])\S{0,14}(?: [^\W\d_]{1,3})?""")
+_UNIT = re.compile(
+    r"""|["'\u2033\u201d]|''|(?![kMG]$)(?:[^\W\d_]|[%°]|1?/[^\W\d_])\S{0,14}(?: [^\W\d_]{1,3})?"""
+)
 _SIMPLE = re.compile(r"-?\d{1,20}(?:\.(?:\d{1,2}|\d{4,20}))?", re.ASCII)
 _FORMS = {
     mark: re.compile(
@@ -60,7 +62,7 @@ class Numeral(Struct, frozen=True):
 
     @property
     def is_quantity(self) -> bool:
-        """Whether what follows it could be a unit, as in `5 kg` but not in `5-10`."""
+        """Whether what follows it could be a unit, as in `5 kg` but not in `5-10` or `5k`."""
         return bool(_UNIT.fullmatch(self.unit))
 
     @property

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from lteam.agents.models.worker.rows import spellings
 from lteam.deploy.teamfile.domains import read_value
+from lteam.deploy.teamfile.numerals import CURRENCY, same_money
 from lteam.deploy.teamfile.tables.cells import as_text, is_bare_number, is_empty
 from lteam.deploy.teamfile.tables.headers import loosely
 from lteam.deploy.teamfile.tables.notes import HEADING, NOTE
@@ -87,9 +88,12 @@ def _values(
     stated = stated_unit(table, column, name)
     units = repeat(stated) if unit_column is None else table.columns[unit_column]
     marks = table.marks(column) if domain.numeric else ""
-    money = sorted({one.currency for one in table.quantities(column).values() if one} - {""})
-    if len(money) > 1 and domain.numeric and not domain.unit:
-        table.mistakes.add(f"column {table.header[column]!r}", f"mixes {' and '.join(money)}.")
+    if domain.numeric and not domain.unit:  # then any currency serves, but only one
+        signs = {one.currency for one in table.quantities(column).values() if one}
+        signs |= {stated, *map(as_text, () if unit_column is None else units)}
+        money = sorted(filter(CURRENCY.fullmatch, signs))
+        if not all(same_money(money[0], other) for other in money):
+            table.mistakes.add(f"column {table.header[column]!r}", f"mixes {' and '.join(money)}.")
     for index, (cell, unit) in enumerate(zip(table.columns[column], units, strict=False)):
         unit = stated if is_empty(unit) else as_text(unit)
         try:

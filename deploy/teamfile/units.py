@@ -18,15 +18,16 @@ _TRADE_UNITS = (
     "gpm = gallon / minute = GPM",
     "cfm = foot ** 3 / minute = CFM",
     "@alias revolutions_per_minute = RPM",
+    "@alias volt = VAC = VDC",
     "Nm = newton * meter",  # to pint, a yarn count
-    "MMBtu = 1e6 * Btu = MMBTU",
+    "MMBtu = 1e6 * Btu = MMBTU = mmBtu",
     "MBH = 1e3 * Btu / hour",
     "PS = metric_horsepower",  # to pint, petasiemens
 )
 # What pint reads one way, and a trade another.
 _AMBIGUOUS = {
     r"(?i:[km]{0,2}(?:bbl|barrel)s?)": "oil_barrel (42 gallons) or beer_barrel (31)",
-    r"[mM](?i:btu)": "kBtu (a thousand) or MMBtu (a million)",
+    r"(?i:mbtu)": "kBtu (a thousand) or MMBtu (a million)",
     r"(?i:tons?)|mt|MT": "tonne, short_ton, long_ton or refrigeration_ton",
     r"[mM](?:lbs?|gal)": "klb or kgal for thousands, or the number in full",
     r"(?i:mils?)": "thou, mm or mrad",
@@ -40,7 +41,7 @@ _ANY_CASE = {
         *("bar", "psi", "hp", "lb", "lbs", "lbf", "oz", "ft", "in", "rpm", "Btu", "kBtu", "GPa"),
     )
 } | {"mpa": "MPa"}
-_AS_WRITTEN = ("mPa", "kn", "kG", "Cm", "Mm", "mM")  # other units than their look-alikes above
+_AS_WRITTEN = ("mPa", "kn", "kG", "Mm", "mM")  # other units than their look-alikes above
 _SIGNS = {'"': "in", "''": "in", "\u2033": "in", "\u201d": "in", "'": "ft", "°": "deg"}
 _WORD = re.compile(r"[A-Za-z_]+")
 
@@ -52,7 +53,7 @@ def conversion(source: str, target: str) -> Conversion:
     if CURRENCY.match(source) or CURRENCY.match(target):
         raise LteamError(f"{source!r} cannot be converted to {target!r}.")
     # From bbl/d to bbl/h, it does not matter which barrel is meant.
-    for word in sorted(set(_WORD.findall(source)) ^ set(_WORD.findall(target))):
+    for word in sorted(set(_WORD.findall(_spelt(source))) ^ set(_WORD.findall(_spelt(target)))):
         for pattern, choices in _AMBIGUOUS.items():
             if re.fullmatch(pattern, word):
                 raise LteamError(f"{word!r} differs from trade to trade. Write {choices}.")
@@ -114,6 +115,7 @@ def is_unit(text: str) -> bool:
 def _spelt(unit: str) -> str:
     """As pint spells it: `KW` is kW, and `in.` and `"` are in."""
     unit = _SIGNS.get(unit, unit.removesuffix("."))
+    unit = re.sub(r"(?<=metric) |(?<=short) |(?<=long) ", "_", re.sub(r"^/", "1/", unit))
     return _WORD.sub(
         lambda word: word[0] if word[0] in _AS_WRITTEN else _ANY_CASE.get(word[0].lower(), word[0]),
         unit,

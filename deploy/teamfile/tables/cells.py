@@ -10,9 +10,15 @@ Line = tuple[int, list[Cell]]  # a row, with its number as a spreadsheet shows i
 
 ERROR = re.compile(r"#(?:N/[ADV]|NV|[^\W\d][\w/]*[!?]|[¡¿].+|#+)|Err:\d{3}")
 NO_VALUE = re.compile(
-    rf'|[^\w%°$€£¥"]+|{ERROR.pattern}|n[/.]? ?[ad]\.?|nan|null|none|[-+]?inf(inity)?|unknown'
-    r"|t\.?b\.?[acd]\.?|p\.?o\.?[ar]\.?|rfq|call|ask|(price )?(up)?on (request|application)"
-    r"|not (available|applicable)|[ak]\. ?a\.|auf anfrage|sur demande",
+    rf"[-\u2010-\u2015\u2212?.…/ ]*|{ERROR.pattern}|n[/.]? ?a\.?|nan|null|t\.?b\.?[acd]\.?"
+    r"|p\.?o\.?[ar]\.?|rfq|(price )?(up)?on (request|application)|not (available|applicable)"
+    r"|[ak]\. ?a\.|auf anfrage|sur demande",
+    re.IGNORECASE,
+)
+# Among numbers, these too say that there is none. By themselves, they may be a column of text.
+_NO_NUMBER = re.compile(
+    rf'{NO_VALUE.pattern}|[^\w%°$€£¥"]+|none|[-+]?inf(inity)?|n[/.]?d\.?|unknown|no (data|price)'
+    r"|(call|ask|contact|consult|[ei]nquire)( \D*)?|discontinued|obsolete|sold out|out of stock",
     re.IGNORECASE,
 )
 _ESCAPE = re.compile(r"""(^|[;,\t\r\n])'(?=[ "]*[-=+@])""")  # as `reports.out` keeps text text
@@ -34,7 +40,7 @@ def as_text(cell: Cell) -> str:
 
 def is_empty(cell: Cell) -> bool:
     """Whether it is blank, or says that there is no value."""
-    return isinstance(cell, str) and bool(NO_VALUE.fullmatch(cell))
+    return isinstance(cell, str) and bool(_NO_NUMBER.fullmatch(cell))
 
 
 def quantity(cell: Cell) -> Numeral | None:
@@ -46,6 +52,11 @@ def quantity(cell: Cell) -> Numeral | None:
 def is_bare_number(cell: Cell) -> bool:
     found = numeral(cell)
     return found is not None and not found.unit
+
+
+def is_ruling(cells: list[Cell]) -> bool:
+    """Whether a row only draws a line."""
+    return all(re.fullmatch(r"[-\u2013\u2014:=_`*]*", str(cell)) for cell in cells)
 
 
 def filled(cells: list[Cell]) -> int:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from lteam.agents.models.worker.rows import GAP
 from lteam.agents.spec import Conversion
 from lteam.deploy.teamfile.numerals import CURRENCY, Numeral
-from lteam.deploy.teamfile.tables.cells import ERROR, Cell, as_text, is_empty
+from lteam.deploy.teamfile.tables.cells import ERROR, NO_VALUE, Cell, as_text, is_empty
 from lteam.deploy.teamfile.tables.sheets import Sheet
 from lteam.deploy.teamfile.units import SAME, conversion_if_any, is_unit, tidy
 from lteam.protocol.errors import LteamError
@@ -24,7 +24,7 @@ _MOST_MARKINGS = 8  # a column with more different endings than this holds codes
 _SERIAL = re.compile(r"0\d+|\d{16,}")  # digits that a number would lose
 _GRADE = re.compile(r"\d+|(?=.*\d)[A-Z][\w./-]*|\d{3,}-?[A-Z]\w*")  # 1018, A36, 316L
 _RATIO = re.compile(r"\d+/\d+")
-_TICK = re.compile(r"none|[^\w\s?.…/#\u2010-\u2015\u2212-]+", re.IGNORECASE)
+_STAINLESS = re.compile(r"(?:30[49]|31[067]|904)L")  # not litres
 _LABELS = re.compile(
     r"(?:.*[\W_])?(?:alloy|class|code|designation|grade|id|material|model|name|part|ref|series|sku"
     r"|steel|type|part[\W_]*(?:no|number))\W*",
@@ -95,7 +95,7 @@ class _Typing:
         }
         if truths and 2 * self._count(truths) >= self._count([*self.odd, *self.numerals]):
             return self._filled("bool", truths)
-        if not (self.numerals or self.odd or any(_TICK.fullmatch(str(c)) for c in self.counts)):
+        if not self.numerals and all(NO_VALUE.fullmatch(str(cell)) for cell in self.counts):
             return self._filled("no values", {})
         markings = self._markings()
         if self._holds_numbers(markings):
@@ -134,7 +134,7 @@ class _Typing:
         return list(marked)
 
     def _holds_numbers(self, markings: list[str]) -> bool:
-        if not self.numerals:
+        if all(_STAINLESS.fullmatch(str(cell)) for cell in self.numerals):  # or there are none
             return False
         bare = [as_text(cell) for cell, one in self.numerals.items() if not one.marking]
         if any(map(_SERIAL.fullmatch, bare)) and all(map(str.isdigit, bare)):
@@ -142,7 +142,7 @@ class _Typing:
         coded = [cell for cell in self.odd if re.search(r"\d", cell)]
         if coded and _LABELS.fullmatch(self.title):
             return False
-        if (self.odd or (markings and bare)) and all(
+        if (self.odd or (markings and bare and not self.stated)) and all(
             _GRADE.fullmatch(as_text(cell)) for cell in (*self.odd, *self.numerals)
         ):
             return False

@@ -13,12 +13,17 @@ from lteam.deploy.teamfile.tables.cells import (
     filled,
     is_bare_number,
     is_empty,
+    is_ruling,
     quantity,
 )
 
 TOP = 50  # rows in which the header is looked for, and by which a column is judged
 _UNITS_LABEL = re.compile(r"[\[(]?(?:units?|uom|einheit(?:en)?|unités?)[\])]?:?", re.IGNORECASE)
 _BRACKETED = re.compile(r"[\[(]([^\[(]*)[\])]$")
+
+
+def as_title(cell: Cell) -> str:
+    return " ".join(as_text(cell).translate({0xFF08: "(", 0xFF09: ")"}).split())
 
 
 def loosely(title: str) -> str:
@@ -37,23 +42,52 @@ def is_units_label(text: str) -> bool:
 
 def matches(cells: list[Cell], known: Collection[str]) -> int:
     # A row such as "capacity, 500" above the table is a note, not its header.
-    count = sum(loosely(as_text(cell)) in known for cell in cells)
+    count = sum(loosely(as_title(cell)) in known for cell in cells)
     return count and 2 * count - any(map(is_bare_number, cells))
 
 
 def header_index(lines: list[Line], known: Collection[str]) -> int:
-    """Titles and export details above a table are narrower than its rows."""
-    rows = [cells for _, cells in lines[:TOP]]
-    if any(scores := [matches(cells, known) for cells in rows]):
-        return scores.index(max(scores))
+    """Of the header's first row."""
+    top = lines[:TOP]
+    scores = [matches(cells, known) for _, cells in top]
+    index = start = scores.index(max(scores)) if any(scores) else _by_shape(top)
+    # Where it has several tiers, a higher one holds the titles that this one lacks.
+    while index and top[index - 1][0] == top[index][0] - 1:
+        index -= 1
+        cells = top[index][1]
+        if filled(cells) < 2 or _has_numbers(cells):
+            break
+        if any(up != "" and low == "" for up, low in zip(cells, top[start][1], strict=True)):
+            start = index
+    return start
+
+
+def _by_shape(top: list[Line]) -> int:
+    """Titles and export details above a table are narrower than its rows, or are set apart."""
+    rows = [cells for _, cells in top]
     widths = Counter(map(filled, rows))
     usual = max(widths, key=lambda width: (width > 1, width * widths[width], width))
-    index = next(n for n, cells in enumerate(rows) if filled(cells) >= usual)
-    if any(map(is_bare_number, rows[index])) or _mostly_quantities(rows[index]):
-        # Data already, so the header lacks a title, or has numbers among them.
-        worded = [n for n in range(index) if not any(map(is_bare_number, rows[n]))]
-        return max(worded, key=lambda n: filled(rows[n]), default=index)
-    return index
+    wide = [n for n, cells in enumerate(rows) if filled(cells) >= usual]
+    for count, index in enumerate(wide[1:-1], 1):
+        above, titles = [rows[n] for n in wide[:count]], [one for one in rows[index] if one != ""]
+        if sum(map(_has_numbers, above)) > 1:
+            break
+        if (
+            top[index][0] > top[index - 1][0] + 1
+            and not any(is_empty(one) or quantity(one) for one in titles)
+            and not any(title in cells for cells in above for title in titles)
+            and rows[index][0] != ""
+            and all(_has_numbers(rows[n]) for n in wide[count + 1 : count + 3])
+        ):
+            return index
+    if _has_numbers(rows[wide[0]]):  # data already: the header lacks a title
+        worded = [n for n in range(wide[0]) if not _has_numbers(rows[n])]
+        return max(worded, key=lambda n: filled(rows[n]), default=wide[0])
+    return wide[0]
+
+
+def _has_numbers(cells: list[Cell]) -> bool:
+    return any(map(is_bare_number, cells)) or _mostly_quantities(cells)
 
 
 def _mostly_quantities(cells: list[Cell]) -> bool:
@@ -74,12 +108,15 @@ def numeric_columns(body: list[Line], among: Sequence[int]) -> list[int]:
     return [column for column in among if holds_numbers(column)]
 
 
-def words_over_numbers(cells: list[Cell], numeric: list[int]) -> int:
-    """How many columns of numbers have a word in this row. 0 if it holds data."""
+def words_over_numbers(cells: list[Cell], numeric: list[int]) -> list[str]:
+    """What a row has in the columns of numbers, unless it holds data."""
     given = [cells[column] for column in numeric if not is_empty(cells[column])]
-    if any(map(is_bare_number, given)) or (given and _mostly_quantities(given)):
-        return 0
-    return len(given)
+    return [] if _has_numbers(given) else list(map(as_text, given))
+
+
+def could_be_titles(words: list[str]) -> bool:
+    """One word may be an odd cell, and A36 may be a code among 1018 and 4140."""
+    return len(words) > 1 and not all(re.search(r"\d", word) for word in words)
 
 
 def continues_header(titles: list[str], cells: list[Cell], numeric: list[int], named: bool) -> bool:
@@ -88,10 +125,11 @@ def continues_header(titles: list[str], cells: list[Cell], numeric: list[int], n
     if is_units_label(first):
         return True
     words = words_over_numbers(cells, numeric)
-    unnamed = is_empty(first) or first == titles[0] or _BRACKETED.match(first) or 0 in numeric
+    unnamed = is_empty(first) or first == titles[0] or _BRACKETED.match(first)
+    unnamed = unnamed or (0 in numeric and " " not in first)
     if words:
-        return bool(unnamed) or (named and words > 1)
-    return len(cells) > 1 and all(re.fullmatch(r"[-\u2013\u2014:=_]*", str(one)) for one in cells)
+        return bool(unnamed) or (named and could_be_titles(words))
+    return len(cells) > 1 and is_ruling(cells)
 
 
 def join_tiers(upper: list[str], lower: list[str]) -> tuple[list[str], list[str]]:

@@ -135,10 +135,10 @@ def _repeated(
 
 def _format_of(text: str) -> str:
     """A format that shows a number as this text."""
-    if not (found := re.fullmatch(r"(\D*)(\d(?:[\d.,'\s]*\d)?)(\D*)", text)):
+    if not (found := re.fullmatch(r"(\D*)(\d(?:[-\d.,'\s]*\d)?)(\D*)", text)):
         return "General"
     before, digits, after = found.groups()
     if re.fullmatch(r"-.*|\W*-|.*\(", before):  # the number has its own sign
         before, after = before.strip("-("), after.rstrip(")")
-    zeros = "0" * len(digits) if re.fullmatch(r"0\d+", digits) else "0"
+    zeros = re.sub(r"\d", "0", digits) if re.match(r"0\d|\d+-", digits) else "0"
     return re.sub(r"([^%0])", r"\\\1", before + zeros + after)

@@ -20,7 +20,7 @@ from lteam.deploy.teamfile.tables.cells import (
 )
 from lteam.deploy.teamfile.tables.delimited import read_delimited
 from lteam.deploy.teamfile.tables.headers import TOP
-from lteam.deploy.teamfile.tables.notes import find_notes
+from lteam.deploy.teamfile.tables.notes import Notes
 from lteam.protocol.errors import LteamError, suggest
 
 MAX_TABLE_BYTES = 64 << 20  # bytes
@@ -45,23 +45,24 @@ class Sheet:
         self.path, self.separator, self.mistakes = path, separator, Mistakes(path)
         if not lines:
             raise LteamError(f"{path} is empty.")
-        start = headers.header_index(lines, known)
-        fields, width = len(lines[start][1]), max(len(cells) for _, cells in lines)
+        fields = [len(cells) for _, cells in lines]
+        width = max(fields)
         if width * len(lines) > MOST_CELLS:
             raise _too_many_cells(path)
         for _, cells in lines:
             cells += [""] * (width - len(cells))
+        start = headers.header_index(lines, known)
         self.passed_over: dict[int, str] = {}  # what each such row is, by its number
         heading, body, numeric = self._read_header(lines, start, known)
         if body:
-            self.passed_over |= find_notes(heading, body, numeric, bool(known), self.mistakes)
+            self.passed_over |= Notes(heading, numeric, bool(known)).find(body, self.mistakes)
         self.passed_over |= {n: HIDDEN for n, _ in body if n in hidden}
         body = [line for line in body if line[0] not in self.passed_over]
         if not body:
             raise LteamError(
                 f"{path} has no rows under its header{', but hidden ones' * bool(hidden)}."
             )
-        self._check_outline(body, fields)
+        self._check_outline(body, max(fields[start : start + len(heading)]))
         self.rows = [number for number, _ in body]
         self.columns: list[tuple[Cell, ...]] = list(zip(*(cells for _, cells in body), strict=True))
         self._quantities: dict[int, dict[Cell, Numeral | None]] = {}
@@ -109,11 +110,12 @@ class Sheet:
         self, lines: list[Line], start: int, known: Collection[str]
     ) -> tuple[list[list[Cell]], list[Line], list[int]]:
         """Set the titles and units. Returns the header, the body, and its columns of numbers."""
-        texts = [[" ".join(as_text(c).split()) for c in cells] for _, cells in lines[: 2 * TOP]]
+        texts = [list(map(headers.as_title, cells)) for _, cells in lines[: 2 * TOP]]
         self.header_row, titles = lines[start][0], texts[start]
         above = texts[start - 1] if start and lines[start - 1][0] == self.header_row - 1 else []
         wanted = [n for n, title in enumerate(titles) if headers.loosely(title) in known]
-        numeric = headers.numeric_columns(lines[start + 1 :], wanted or range(len(titles)))
+        among = [n for n, title in enumerate(titles) if n in wanted or not (title and wanted)]
+        numeric = headers.numeric_columns(lines[start + 1 :], among)
         further = list(
             takewhile(
                 lambda n: headers.continues_header(titles, lines[n][1], numeric, not known),
@@ -121,11 +123,6 @@ class Sheet:
             )
         )
         rows = [texts[n] for n in further]
-        if sum(map(bool, above)) > 1 and any(
-            up and not low for up, low in zip(above, titles, strict=True)
-        ):
-            titles, rows = above, [titles, *rows]  # the titles begin a row higher
-            above = []
         if rows:
             titles, rows[0] = headers.join_tiers(titles, rows[0])
         self.header = headers.qualified(titles, above) if above else titles

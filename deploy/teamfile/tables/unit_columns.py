@@ -67,6 +67,6 @@ def _called(word: str, names: Mapping[str, Domain]) -> list[str]:
 
 def _meant(units: set[str], domain: Domain) -> bool:
     """Whether these are meant as units. "Unit 3" is a place, and a count may be in "pcs"."""
-    if not units or any(re.search(r"(?:^|[ -])\d+$", unit) for unit in units):
+    if not units or any(re.search(r"(?:^|[ -])\d+$|^pcs?\.?$", unit) for unit in units):
         return False
     return bool(domain.unit) or all(is_unit(unit) or CURRENCY.match(unit) for unit in units)
