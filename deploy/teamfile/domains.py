@@ -39,14 +39,19 @@ def with_default(place: str, table: DomainTable, domain: Domain, mistakes: Mista
     if table.default is None or mistakes.under(place):
         return domain
     try:
-        value = read_value(table.default, domain)
-        # A requirement's range only serves for sampling, but a design must lie in its parameters'.
-        if isinstance(table, ParameterTable) and not domain.choices:
-            value = _within(float(value), domain)
+        # A requirement's range only serves for sampling.
+        read = chosen_value if isinstance(table, ParameterTable) else read_value
+        value = read(table.default, domain)
     except LteamError as error:
         mistakes.add(f"{place}.default", str(error))
         return domain
     return replace(domain, default=value)
+
+
+def chosen_value(given: object, domain: Domain) -> Value:
+    """Like `read_value`, but a design must lie in its parameters' ranges, and on their steps."""
+    value = read_value(given, domain)
+    return value if domain.choices else _within(float(value), domain)
 
 
 def _within(number: float, domain: Domain) -> Value:
@@ -169,7 +174,8 @@ def _choice(given: object, domain: Domain) -> Value:
     for fold in (str, _composed, _folded):
         if len(same := [one for one in domain.choices if fold(str(one)) == fold(text)]) == 1:
             return same[0]
-    raise LteamError(misfit(text, domain) if text else "is empty.")
+    named = replace(domain, choices=tuple(one for one in domain.choices if one != ""))
+    raise LteamError(misfit(text, named) if text else "is empty.")
 
 
 def _composed(text: str) -> str:

@@ -1,6 +1,7 @@
 """Tables whose columns are named values: orders, load cases, starts and histories."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from itertools import repeat
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from lteam.deploy.teamfile.tables.cells import as_text, is_bare_number, is_empty
 from lteam.deploy.teamfile.tables.headers import loosely
 from lteam.deploy.teamfile.tables.notes import HEADING, NOTE
 from lteam.deploy.teamfile.tables.sheets import HIDDEN, Sheet, read_sheet
-from lteam.deploy.teamfile.tables.unit_columns import stated_unit, unit_columns
+from lteam.deploy.teamfile.tables.unit_columns import called, stated_unit, unit_columns
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Domain, Value, Values
+
+_ELEMENT = re.compile(r"(.*?[^\s\]])((?:\[\d+\])+)")
 
 
 class Record(Struct, frozen=True):
@@ -32,35 +35,62 @@ def read_records(
     kind: str,
     labels: Sequence[str] = (),
     sparse: Collection[str] = (),
+    lenient: Collection[str] = (),
+    lists: Collection[str] = (),
     others: Collection[str] = (),
 ) -> list[Record]:
     """Each row's values, in the units and types of `domains`. A number may lie outside its range.
 
     The `needed` names must have a column. A gap is refused, but under a `sparse` name the value is
-    just absent. The first of `labels` that has a column labels the rows; else they count from 1.
+    just absent. So is any cell that cannot be read under a `lenient` name, unless none can.
+    A name among `lists` may have a column for each element, and then gives `pressure[3]` and so on.
+    The first of `labels` that has a column labels the rows; else they count from 1.
     Other columns are passed over, unless one is not among `others` and resembles a name that has
     no column. `kind` is what messages call a name, such as "requirement".
     """
     table = read_sheet(Path(path), [*labels, *domains])
-    columns = _columns(table, [*domains, *labels])
-    numeric = {n: one for n, one in domains.items() if n in columns and one.numeric}
-    units = unit_columns(table, columns, numeric)
-    missing = [name for name in domains if name not in columns]
+    origins = {name: name for name in domains} | _elements(table, lists)
+    listed = {name for element, name in origins.items() if element != name}
+    origins = {element: name for element, name in origins.items() if element not in listed}
+    columns = _columns(table, [*origins, *labels])
+    found = {name: domains[origin] for name, origin in origins.items() if name in columns}
+    units = unit_columns(table, columns, {name: one for name, one in found.items() if one.numeric})
+    missing = [name for name in origins if name not in columns]
     _check_missing(table, {*columns.values(), *units.values()}, missing, needed, kind, others)
-    if missing and len(missing) == len(domains) and not table.mistakes.found:
+    if missing and not found and not table.mistakes.found:
         what = f"no column names a {kind}: {', '.join(missing[:20])}."
         table.mistakes.add(f"row {table.header_row}", what)
     table.mistakes.raise_any()
     rows: list[Values] = [{} for _ in table.rows]
-    for name, domain in domains.items():
-        if name in columns:
-            read = _values(table, columns[name], name, domain, units.get(name), name in sparse)
-            for index, value in read:
-                rows[index][name] = value
+    for name, domain in found.items():
+        column = columns[name]
+        values, errors = _values(table, column, name, domain, units.get(name))
+        for index, value in values.items():
+            rows[index][name] = value
+        if origins[name] in sparse or origins[name] in lenient:
+            errors = {n: e for n, e in errors.items() if not is_empty(table.columns[column][n])}
+        for index, error in () if values and origins[name] in lenient else errors.items():
+            table.mistakes.add(table.place(table.rows[index], column), error)
     names = _labels(table, next((columns[name] for name in labels if name in columns), None))
     table.mistakes.raise_any()
     table.remark([HIDDEN, HEADING, NOTE])
     return list(map(Record, table.rows, names, rows))
+
+
+def read_titles(path: Path | str, known: Collection[str]) -> list[str]:
+    """Without their units, for a table that may have other names than the `known` ones."""
+    titles = read_sheet(Path(path), known).header
+    return [spellings(title)[not _ELEMENT.fullmatch(title)] for title in titles if title]
+
+
+def _elements(table: Sheet, lists: Collection[str]) -> dict[str, str]:
+    """Those that have a column, each with the name of its list."""
+    elements = (_ELEMENT.match(title) for title in table.header)
+    return {
+        name + element[2]: name
+        for element in filter(None, elements)
+        for name in called(spellings(element[1])[0], lists)
+    }
 
 
 def _columns(table: Sheet, names: list[str]) -> dict[str, int]:
@@ -82,9 +112,10 @@ def _columns(table: Sheet, names: list[str]) -> dict[str, int]:
 
 
 def _values(
-    table: Sheet, column: int, name: str, domain: Domain, unit_column: int | None, sparse: bool
-) -> Iterator[tuple[int, Value]]:
-    """By the row's index."""
+    table: Sheet, column: int, name: str, domain: Domain, unit_column: int | None
+) -> tuple[dict[int, Value], dict[int, str]]:
+    """Those that can be read, and what is wrong with the rest, by the row's index."""
+    values, errors = dict[int, Value](), dict[int, str]()
     stated = stated_unit(table, column, name)
     units = repeat(stated) if unit_column is None else table.columns[unit_column]
     marks = table.marks(column) if domain.numeric else ""
@@ -99,10 +130,10 @@ def _values(
         try:
             if not unit and unit_column is not None and domain.unit and is_bare_number(cell):
                 raise LteamError(f"has no unit in the column {table.header[unit_column]!r}.")
-            yield index, read_value(cell, domain, unit, marks)
+            values[index] = read_value(cell, domain, unit, marks)
         except LteamError as error:
-            if not (sparse and is_empty(cell)):
-                table.mistakes.add(table.place(table.rows[index], column), str(error))
+            errors[index] = str(error)
+    return values, errors
 
 
 def _check_missing(

@@ -58,7 +58,6 @@ class Row(dict):  # type: ignore[type-arg]
     def __init__(self, cells: Mapping[str, Any], parameter: str = "", name: str = "") -> None:
         super().__init__((title, cell) for title, cell in cells.items() if not is_gap(cell))
         self._cells, self._parameter, self.name = cells, parameter, name
-        self._name = name
 
     def __missing__(self, name: Any) -> Any:
         title = self._title(name)

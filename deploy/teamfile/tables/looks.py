@@ -13,6 +13,7 @@ from zipfile import ZipFile, is_zipfile
 
 from msgspec import Struct
 
+from lteam.deploy.teamfile.tables.cells import ERROR
 from lteam.deploy.teamfile.tables.formats import parse_format
 
 Place = tuple[int, int]  # a row and a column, from 0
@@ -32,7 +33,7 @@ class Looks(Struct):
     uncalculated: bool = False  # the file asks to be calculated, so a formula's 0 is a stand-in
     hidden: set[int] = set()
     merged: list[tuple[Place, Place]] = []  # those that calamine does not give
-    errors: dict[Place, str] = {}  # likewise
+    words: dict[Place, str] = {}  # likewise: errors, and TRUE that is stored as 1
 
 
 def read_looks(data: bytes, sheet: str, all_formats: bool) -> Looks:
@@ -111,8 +112,8 @@ def _ods(archive: ZipFile, name: str) -> Looks:
                 word for part in cell if part.tag[-2:] == "}p" for word in part.itertext()
             )
             for place in ((row, column) for row in rows for column in columns):
-                if cell.get(f"{_TABLE}formula") and text.startswith(("#", "Err:")):
-                    looks.errors[place] = text
+                if cell.get(f"{_TABLE}formula") and (text.isalpha() or ERROR.fullmatch(text)):
+                    looks.words[place] = text
                 elif cell.get(f"{_OFFICE}value"):
                     looks.formats[place] = _format_of(text)
                 elif cell.get(f"{_TABLE}formula") and not len(cell):

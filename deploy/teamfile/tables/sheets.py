@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path
 
@@ -65,7 +65,7 @@ class Sheet:
         self._check_outline(body, max(fields[start : start + len(heading)]))
         self.rows = [number for number, _ in body]
         self.columns: list[tuple[Cell, ...]] = list(zip(*(cells for _, cells in body), strict=True))
-        self._quantities: dict[int, dict[Cell, Numeral | None]] = {}
+        self.quantities, self.marks = cache(self._quantities), cache(self._marks)
 
     def place(self, row: int, column: int) -> str:
         return f"row {row}, column {self.header[column] or column + 1!r}"
@@ -74,23 +74,19 @@ class Sheet:
         """The one in its title's brackets, or else in a row of units."""
         return headers.unit_in(self.header[column]) or self.units[column]
 
-    def quantities(self, column: int) -> dict[Cell, Numeral | None]:
-        """For each different cell in a column."""
-        if column not in self._quantities:
-            self._quantities[column] = {
-                one: quantity(one) for one in dict.fromkeys(self.columns[column])
-            }
-        return self._quantities[column]
-
-    def marks(self, column: int) -> str:
-        """The decimal marks that a number such as 1.234 or 1,234 may have in this column."""
-        return "".join(self._marks_in(column)) or self._file_marks
-
     def remark(self, kinds: Collection[str]) -> None:
         """Tell the user of rows that were passed over as one of these."""
         for kind in kinds:
             if rows := [row for row, what in self.passed_over.items() if what == kind]:
                 log.warning(f"{self.path}: passed over {row_list(rows)} ({kind}).")
+
+    def _quantities(self, column: int) -> dict[Cell, Numeral | None]:
+        """For each different cell in a column."""
+        return {cell: quantity(cell) for cell in dict.fromkeys(self.columns[column])}
+
+    def _marks(self, column: int) -> str:
+        """The decimal marks that a number such as 1.234 or 1,234 may have in this column."""
+        return "".join(self._marks_in(column)) or self._file_marks
 
     def _marks_in(self, column: int) -> set[str]:
         return {one.mark for one in self.quantities(column).values() if one and one.mark}

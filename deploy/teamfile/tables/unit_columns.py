@@ -1,7 +1,7 @@
 """Columns that give the unit of another, row by row."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from lteam.agents.models.worker.rows import spellings
 from lteam.deploy.teamfile.numerals import CURRENCY
@@ -12,7 +12,9 @@ from lteam.protocol.problem.parameters import Domain
 
 _WORD = r"(?:units?(?:_of_measure(?:ment)?)?|uom|einheit|unité|currency)"
 _BARE = re.compile(rf"|{_WORD}(?:[._]?\d+)?")  # untitled, or as a program numbers repeated titles
-_NAMED = re.compile(rf"(.+?)[_.(\[]+{_WORD}[)\]]?|{_WORD}[_.(\[]+(?:of_|for_)?(.+?)[)\]]?")
+_NAMED = re.compile(
+    rf"(.+?)[_.(\[]+{_WORD}[)\]]?|{_WORD}[_.(\[]+(?:of_|for_)?(.+?)[)\]]?", re.IGNORECASE
+)
 
 
 def stated_unit(table: Sheet, column: int, name: str) -> str:
@@ -31,8 +33,8 @@ def unit_columns(
         title = spellings(table.header[column])[0]
         if _BARE.fullmatch(title.casefold()):
             bare.append(column)
-        elif named := re.fullmatch(_NAMED.pattern, title, re.IGNORECASE):
-            for name in _called(named[1] or named[2], domains):
+        elif named := _NAMED.fullmatch(title):
+            for name in called(named[1] or named[2], domains):
                 found[name] = column
     # Columns with no name in their title go by their place, or else by what their units measure.
     beside = {columns[name] + 1: name for name in domains if name not in found}
@@ -59,8 +61,8 @@ def unit_columns(
     return found
 
 
-def _called(word: str, names: Mapping[str, Domain]) -> list[str]:
-    """The name, or all of its elements."""
+def called(word: str, names: Collection[str]) -> list[str]:
+    """The name that a word means, or all of its elements."""
     exact = [name for name in names if word in spellings(name)]
     return exact or [n for n in names if word.casefold() in map(str.casefold, spellings(n))]
 

@@ -61,9 +61,9 @@ class Workbook:
             form, number = parse_format(code), _at(rows, row, column)
             if form and type(number) in (int, float) and (all_formats or form.adds_meaning):
                 rows[row][column] = shown(float(number), form)
-        for (row, column), error in looks.errors.items():
+        for (row, column), word in looks.words.items():
             if _at(rows, row, column) is not None:
-                rows[row][column] = error
+                rows[row][column] = word
         # A cell that is merged over several rows speaks for each of them.
         for (top, left), (bottom, _) in merged:
             for cells in rows[top + 1 : bottom + 1]:
