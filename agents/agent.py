@@ -159,7 +159,7 @@ class Agent(Member):
         for stale in overtaken:
             del self.jobs[stale]
         if job.earlier is not None and case.earlier is None:
-            batches = [*job.earlier] * job.reuses
+            batches = [*job.earlier, *filter(None, [self.spec.history])] * job.reuses
             case.earlier = EarlierCalls(self.spec, batches, self._digest_of_rows)
             case.history.earlier = case.earlier
         if overtaken or case.known > job.history:

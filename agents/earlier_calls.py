@@ -2,19 +2,25 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
+from lteam.agents import settings
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.problem.batches import CallBatch
 from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.problem.parameters import Values
 
 Results = tuple[float, tuple[float, ...], tuple[float, ...], int]  # cost, outputs, readings, rows
 
 
-class EarlierCalls:
-    """They are known by the inputs that the model reads. One that only a limit names may differ.
+def decisive_inputs(spec: AgentSpec) -> tuple[str, ...]:
+    """Those by which a call is known: all but the requirements that only a limit names."""
+    own = spec.declaration
+    return tuple(name for name in own.inputs if name not in spec.unread or name in own.domains)
 
-    The first of the `batches` to have a point speaks for it.
-    """
+
+class EarlierCalls:
+    """The first of the `batches` to have a point speaks for it."""
 
     def __init__(
         self, spec: AgentSpec, batches: Sequence[CallBatch], rows: Callable[[Point], int]
@@ -22,12 +28,13 @@ class EarlierCalls:
         """`rows` gives the digest of the catalogue rows that a point names today."""
         self._spec, self._batches, self._rows = spec, batches, rows
         self._own = own = spec.declaration
-        self._read = [n for n, name in enumerate(own.inputs) if name not in spec.unread]
+        self._unread = set(own.inputs) - set(decisive_inputs(spec))
+        self._read = [n for n, name in enumerate(own.inputs) if name not in self._unread]
         # The readings that echo an unread input: their places among the readings and the inputs.
         self._echoes = [
             (n, own.inputs.index(name))
             for n, name in enumerate(own.readings)
-            if name in spec.unread and name not in own.outputs
+            if name in self._unread
         ]
 
     def __bool__(self) -> bool:
@@ -41,18 +48,30 @@ class EarlierCalls:
     def failed(self, point: Point) -> bool:
         return self._results.get(self._key(point), ()) is None
 
-    def like(self, point: Point) -> Iterator[Call]:
-        """The successful calls, the most telling first, with this point's unread inputs."""
-        values = list(point)
+    def like(self, given: Values) -> list[Call]:
+        """The successful calls, the most telling first. Of the given inputs, only numbers that the
+        model reads may differ.
+        """
+        labels = {name: value for name, value in given.items() if isinstance(value, str | bool)}
+        return list(islice(self._matching(given, labels), settings.MOST_SAMPLES))
+
+    def under(self, given: Values) -> list[Call]:
+        """Those of them in which none differs."""
+        return list(islice(self._matching(given, given), settings.MOST_RECALLED))
+
+    def _matching(self, given: Values, required: Values) -> Iterator[Call]:
+        values = [given.get(name, 0.0) for name in self._own.inputs]
+        names = [self._own.inputs[place] for place in self._read]
+        wanted = [(n, required[name]) for n, name in enumerate(names) if name in required]
         for key, results in self._results.items():
-            if results:
+            if results and all(key[n] == value for n, value in wanted):
                 for place, value in zip(self._read, key, strict=True):
                     values[place] = value
                 if call := self._call(tuple(values), results):
                     yield call
 
     def _key(self, point: Point) -> Point:
-        return tuple([point[n] for n in self._read]) if self._spec.unread else point
+        return tuple([point[n] for n in self._read]) if self._unread else point
 
     def _call(self, point: Point, results: Results) -> Call | None:
         cost, outputs, readings, rows = results
@@ -89,7 +108,7 @@ class EarlierCalls:
         """Today's outputs and readings, if the call gave them all."""
         own, to_team = self._own, self._spec.to_team
         outputs = dict(zip(batch.outputs, call.outputs, strict=True))
-        readings = dict.fromkeys(self._spec.unread, 0.0) | {"cost": call.cost or 0.0}
+        readings = dict.fromkeys(self._unread, 0.0) | {"cost": call.cost or 0.0}
         for name, value in zip(batch.inputs, call.point, strict=True):
             if name in own.readings and not isinstance(value, str):
                 readings[name] = self._in_model_units(name, float(value))

@@ -71,6 +71,9 @@ SWEEPS = 5  # of substitution, to close a loop
 SWEEP_GROWTH = 1.5  # they end once the gap has grown by this factor
 SWEEP_GAP = 30.0  # they begin within this many times the noise
 
+ANDERSON_DEPTH = 10  # earlier sweeps that speed up the next, in closing the loops of a given design
+ROUNDED_GAP = 1e-3  # of its range: a gap that may be rounding alone
+
 # The failure boundary
 BOUNDARY_CALLS = 4  # on each side, for each coefficient of the plane
 NEAR_PRICE, FAR_PRICE = 100.0, 2.0  # of a call on the wrong side
@@ -150,6 +153,12 @@ TRUSTED_CHECKS = 3  # descents that check a trusted start
 UNSEEN_SHARE = 0.05  # of starts, that may lead to optima that were never found
 START_PATIENCE = 33  # descents that may gain nothing, where nearly each ends somewhere else
 KEPT_SHARE = 0.6  # of the best design's values, in a start near it
+
+# Earlier calls
+MOST_SAMPLES, MOST_RECALLED = 3000, 1500  # that a part's surrogate draws on, and that it passes on
+JOIN_FAN, JOIN_ROWS = 30, 3000  # the cheapest are kept: of a part's matching calls, and of designs
+SAMPLE_TURNS = 2  # that show how many calls a turn takes
+KNOWN_DESIGNS = 3  # of those that are given or pieced together, so many are followed up
 
 # Soft limits
 MOST_RELAXATIONS = (

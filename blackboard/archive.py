@@ -46,7 +46,7 @@ class Archive(Struct):
         calls: Iterable[tuple[Team, Sequence[Call]]],
         refuted: Iterable[Team] = (),
     ) -> None:
-        """Take in each part's calls, the most valuable last. Adding an entry twice does nothing."""
+        """Take in each part's calls, oldest first. Adding an entry twice does nothing."""
         if self.deposits and seq <= self.deposits[-1].seq:
             return
         spec, batches = submitted.spec, {}

@@ -265,14 +265,6 @@ class DesignProblem(OpenProblem):
             and (design.acceptable or design.calls[part].reused)
         ]
 
-    def paid_for(self) -> list[tuple[list[Declaration], list[Call]]]:
-        """Each part's agents and live calls, with that of the best design last."""
-        found = []
-        for part, ledger in self.ledgers.items():
-            best = self.best and self.best.calls[part]
-            found.append((self.parts[part], sorted(ledger.live, key=lambda call: call == best)))
-        return found
-
     # Plans.
 
     @property

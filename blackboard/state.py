@@ -98,7 +98,7 @@ class BoardState:
             del self.slots[record.problem]
             if self.archive and isinstance(problem := slot.problem, DesignProblem):
                 refuted = (problem.parts[p] for p, one in problem.ledgers.items() if one.refuted)
-                calls = problem.paid_for()
+                calls = ((problem.parts[p], one.live) for p, one in problem.ledgers.items())
                 self.archive.add(entry.seq, slot.submitted, record.cancelled, calls, refuted)
             cut_short = record.cancelled or record.ending.stopped == "outage"
             if cut_short and not slot.has_goals and slot.seq > self.last_run:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from lteam.deploy.api.calls import read_calls
     from lteam.deploy.api.client import Client
     from lteam.deploy.api.cluster import Cluster
     from lteam.deploy.api.results import Result, Results, read_results
@@ -22,6 +23,7 @@ __all__ = [
     "Spread",
     "Team",
     "load_team",
+    "read_calls",
     "read_results",
 ]
 
@@ -36,6 +38,7 @@ _HOMES = {
     "Spread": "deploy.dask.spread",
     "Team": "deploy.teamfile.team",
     "load_team": "deploy.teamfile.team",
+    "read_calls": "deploy.api.calls",
     "read_results": "deploy.api.results",
 }
 

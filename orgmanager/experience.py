@@ -4,19 +4,22 @@ import math
 from heapq import nsmallest
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lteam.protocol.problem.parameters import Domain, Value, Values
-from lteam.protocol.problem.problems import Problem
+from lteam.protocol.problem.problems import EFFORTS, Options, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
-from lteam.protocol.search.advice import CONVERGED, Hints
-from lteam.protocol.search.episodes import Episode
+from lteam.protocol.search.advice import CONVERGED, Candidate, Hints
+from lteam.protocol.search.episodes import Brief, Episode
 
 CAPACITY = 600  # solved problems; the oldest is forgotten first
 STARTS = 6
+RIVALS = 8  # designs of harder orders, and as many of near ones, that a result must not lose to
 WITNESSES = 3  # how many solved problems must lie near a new one for the starts to be trusted
 FAR = 0.4  # the share of the requirements' ranges beyond which they are not trusted
 STALE = 0.05  # the distance that is added for a hasty or outdated solution
+VOTERS = 8  # earlier problems that each is compared with, to learn which orders are harder
 SAMPLE = 150  # of the latest problems, from which it is judged what depends on what
 
 
@@ -24,6 +27,10 @@ class Precedent(Struct, frozen=True, array_like=True):
     requirements: Values
     design: Values
     edition: int  # of the team; 0 if the search was cut short or had to relax a limit
+    score: float = math.inf
+    terms: int = 0  # see `Brief.terms`
+    depth: int = 0  # the rank of its effort, from 1; 0 if it was cut short
+    seed: int = 0
 
 
 class Experience(Struct):
@@ -32,29 +39,79 @@ class Experience(Struct):
     # For each parameter, how much its best value depends on each requirement, from 0 to 1.
     relevance: dict[str, dict[str, float]] = {}
     solved: int = 0
+    unsolved: list[Precedent] = []  # each with its nearest design
 
     def learn(self, episode: Episode) -> None:
-        brief, design = episode.brief, episode.ending.design
-        requirements = brief.problem.requirements
-        if design is None or not design.acceptable:
+        brief, ending, design = episode.brief, episode.ending, episode.ending.design
+        requirements, options = brief.problem.requirements, brief.problem.options
+        if design is None:
             return
         wiring = Wiring(brief.team_spec, brief.declarations)
-        self.edition = brief.edition
-        hasty = brief.problem.options.effort == "quick" or episode.ending.reason != CONVERGED
-        thorough = not (hasty or design.steps)
+        depth = _depth(options) * (ending.reason == CONVERGED)
+        # Where calls failed and nothing was found, the machine may have been at fault.
+        depth *= design.acceptable or not ending.faults
         chosen = {name: design.values[name] for name in wiring.variables}
-        precedent = Precedent(requirements, chosen, self.edition if thorough else 0)
-        # A problem that is solved again keeps one place, unless haste would replace care.
+        new = Precedent(requirements, chosen, 0, design.score, brief.terms, depth, options.seed)
+        if (old := _same(self.precedents, brief)) and old.design == chosen:
+            new = replace(new, depth=max(depth, old.depth))
+        if not design.acceptable:
+            if not options.evaluate:
+                self.unsolved = [
+                    *(
+                        it
+                        for it in self.unsolved[1 - CAPACITY :]
+                        if it.requirements != requirements
+                    ),
+                    new,
+                ]
+            return
+        self.edition = brief.edition
+        thorough = new.depth > 1 and not (design.steps or options.fix or options.exclude)
+        # A problem that is solved again keeps one place, unless the old one has its uses.
         self.precedents = [
-            old
-            for old in self.precedents[1 - CAPACITY :]
-            if old.requirements != requirements or (old.edition and not thorough)
-        ] + [precedent]
+            it
+            for it in self.precedents[1 - CAPACITY :]
+            if it.requirements != requirements
+            or (it.edition and not thorough)
+            or (it is old and it.score < new.score)
+        ] + [replace(new, edition=self.edition * thorough)]
         self.solved += 1
         if self.solved % 10 == 0:
             self.relevance = _relevance(self.precedents[-SAMPLE:], brief.team_spec)
 
-    def hints(self, team_spec: TeamSpec, problem: Problem) -> Hints:
+    def hints(self, brief: Brief) -> Hints:
+        problem, hints = brief.problem, self._starts(brief.team_spec, brief.problem)
+        hints = replace(hints, rivals=self._rivals(brief))
+        solved, unsolved = _same(self.precedents, brief), _same(self.unsolved, brief)
+        if not (same := solved or unsolved):
+            return hints
+        # Another seed may yet find a design where there was none.
+        if same.depth >= _depth(problem.options) and (solved or same.seed == problem.options.seed):
+            return replace(hints, settled=Candidate(same.design, same.score))
+        starts = [same.design, *(start for start in hints.starts if start != same.design)]
+        return replace(hints, starts=tuple(starts), doubt=1.0)
+
+    def _rivals(self, brief: Brief) -> tuple[Candidate, ...]:
+        """The cheapest designs of the orders that are harder in every way, and of the nearest."""
+        wanted, domains = brief.problem.requirements, brief.team_spec.requirements
+        known = [old for old in self.precedents if old.requirements.keys() == wanted.keys()]
+        trends = _trends(known[-SAMPLE:], brief.team_spec)
+
+        def harder(old: Precedent) -> bool:
+            return all(
+                new == (then := old.requirements[name])
+                or (name in trends and trends[name] * (float(then) - float(new)) > 0)
+                for name, new in wanted.items()
+            )
+
+        def distance(old: Precedent) -> float:
+            return sum(_gap(domains[n], new, old.requirements[n]) ** 2 for n, new in wanted.items())
+
+        rivals = nsmallest(RIVALS, filter(harder, known), key=lambda old: old.score)
+        rivals += [old for old in nsmallest(RIVALS, known, key=distance) if old not in rivals]
+        return tuple(Candidate(old.design, old.score) for old in rivals)
+
+    def _starts(self, team_spec: TeamSpec, problem: Problem) -> Hints:
         """Each parameter starts as in the problems that are nearest in what matters to it."""
         newest_first = self.precedents[::-1]
         gaps = [
@@ -99,6 +156,38 @@ class Experience(Struct):
             ]
             weighted.append((names, [weight / sum(weights) for weight in weights]))
         return weighted
+
+
+def _depth(options: Options) -> int:
+    return EFFORTS.index(options.effort) + 1
+
+
+def _same(precedents: list[Precedent], brief: Brief) -> Precedent | None:
+    """The best result of this very problem."""
+    terms, wanted = brief.terms, brief.problem.requirements
+    same = [old for old in precedents if old.requirements == wanted and old.terms == terms != 0]
+    return min(reversed(same), key=lambda old: old.score, default=None)
+
+
+def _trends(precedents: list[Precedent], team_spec: TeamSpec) -> dict[str, float]:
+    """For each numeric requirement, the way in which it raises the score.
+
+    Each pair of orders has a vote, which weighs more as they are more alike in all else.
+    """
+    domains = team_spec.requirements
+    trends = {name: 0.0 for name, domain in domains.items() if domain.numeric}
+    for n, this in enumerate(precedents):
+        for that in precedents[max(n - VOTERS, 0) : n]:
+            gaps = {
+                k: _gap(it, this.requirements[k], that.requirements[k]) for k, it in domains.items()
+            }
+            dearer = (this.score > that.score) - (this.score < that.score)
+            for name in trends:
+                then, now = that.requirements[name], this.requirements[name]
+                if gaps[name] and not isinstance(then, str) and not isinstance(now, str):
+                    share = gaps[name] / sum(gaps.values())
+                    trends[name] += dearer * math.copysign(share**4, now - then)
+    return trends
 
 
 def _gap(domain: Domain, new: Value, old: Value | None) -> float:

@@ -23,7 +23,6 @@ from lteam.protocol.goals.assignments import (
 from lteam.protocol.log import records as r
 from lteam.protocol.log.notes import Note
 from lteam.protocol.problem.declarations import Declaration
-from lteam.protocol.problem.problems import Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.search.advice import Advice, Hints, unsealed
 from lteam.protocol.search.episodes import Brief, Episode
@@ -157,16 +156,19 @@ class Learning:
         self._meet(began.team_spec, began.declarations)
         if began.team_spec.goals:
             self.guidance.begin(began.problem, submitted.spec)
-        posted = self._advice(began.team_spec, submitted.spec).posted()
+        posted = self._advice(
+            Brief(submitted.spec, began.team_spec, began.declarations, Advice())
+        ).posted()
         # The board would refuse a manager whose message it cannot read.
         state.owed[began.problem] = decode(encode(posted), r.PostedAdvice)
 
-    def _advice(self, team_spec: TeamSpec, problem: Problem) -> Advice:
+    def _advice(self, brief: Brief) -> Advice:
+        team_spec, problem = brief.team_spec, brief.problem
         policies = self.guidance.policies(problem.options)
         if team_spec.goals:
             return Advice(policies=policies)
         revises = "revision" not in problem.options.without
-        hints = self.experience.hints(team_spec, problem) if revises else Hints()
+        hints = self.experience.hints(brief) if revises else Hints()
         return Advice(self.roles.ratings(), hints, policies)
 
     def _observe(self, record: GoalRecord) -> None:

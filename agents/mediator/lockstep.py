@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -51,12 +52,19 @@ class Lockstep:
 
     def __init__(self, search: Search) -> None:
         self.search, self.lineage = search, Lineage(search)
-        self.tables = {
-            part: CallTable(own, _scoring(search.wiring, part), search.calls[part])
-            for part, own in search.wiring.parts.items()
-        }
         # The models that each part has posted, and how many calls it had made by then.
         self._posted: dict[str, tuple[int, dict[Fit, LocalModel | None]]] = {}
+
+    @cached_property
+    def tables(self) -> dict[str, CallTable]:
+        """They are made at their first use, by when the earlier calls have been fetched."""
+        search = self.search
+        return {
+            part: CallTable(
+                own, _scoring(search.wiring, part), search.calls[part], search.earlier.get(part, ())
+            )
+            for part, own in search.wiring.parts.items()
+        }
 
     def run(self, paths: Sequence[Path[R]]) -> Cycles[list[R | None]]:
         """Follow the paths to their ends, and return what each found.
@@ -109,7 +117,8 @@ class Lockstep:
             models[part] = self._posted[part][1]
             fits = dict.fromkeys(want.fits[part] for want in wants.values() if part in want.fits)
             if new := [fit for fit in fits if fit not in models[part]]:
-                tasks[part] = FitModels(table.scoring, new)
+                given = self.search.given(part) if part in self.search.earlier else None
+                tasks[part] = FitModels(table.scoring, new, given)
         for part, answer in (yield from self.search.ask(tasks)).items():
             assert isinstance(answer.finding, FittedModels)
             models[part].update(zip(tasks[part].fits, answer.finding.models, strict=True))

@@ -1,12 +1,15 @@
 """The whole search for one problem: what runs, and in what order."""
 
 from lteam.agents import settings
+from lteam.agents.mediator.candidates import offer, still_best, try_rivals, try_starts
 from lteam.agents.mediator.continuous.multistart import Multistart
 from lteam.agents.mediator.continuous.space import Space
 from lteam.agents.mediator.discrete.iterated import IteratedSearch
 from lteam.agents.mediator.discrete.pool import Pool
+from lteam.agents.mediator.given_designs import applicable
 from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.openings import open_designs
+from lteam.agents.mediator.recollection import best_known, recollect
 from lteam.agents.mediator.search import Cycles, Search, Stop
 from lteam.agents.mediator.soft_limits import (
     Attempt,
@@ -17,28 +20,36 @@ from lteam.agents.mediator.soft_limits import (
 )
 from lteam.agents.mediator.turns import Turns
 from lteam.agents.negotiation.mediation import negotiate
-from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.wiring import Wiring
-from lteam.protocol.search.advice import CONVERGED
+from lteam.protocol.search.advice import CONVERGED, Hints
 from lteam.protocol.search.moves import Draw
 
 
 def solve(search: Search) -> Cycles[str]:
     """Search until there is nothing to gain or to spend, and return why it ended."""
-    parts = search.wiring.parts.values()
+    parts, lockstep = search.wiring.parts.values(), Lockstep(search)
     negotiates = "revision" in search.options.without or all("revise" not in p.roles for p in parts)
     try:
-        yield from negotiate(search) if negotiates else _optimize(search)
-        reason = "the negotiation ended" if negotiates else CONVERGED
+        if search.options.evaluate:
+            yield from offer(lockstep, search.options.start[:1])
+            reason = "it was only to judge the given design"
+        elif negotiates:
+            yield from try_starts(lockstep)
+            yield from negotiate(search)
+            return "the negotiation ended"
+        else:
+            yield from _optimize(lockstep)
+            reason = CONVERGED
     except Stop as stop:
         reason = str(stop)
-    if not negotiates:
+    if search.options.evaluate or not negotiates:
         post_concessions(search)
     return reason
 
 
-def _optimize(search: Search) -> Cycles[None]:
-    wiring, hints, lockstep = search.wiring, search.advice.hints, Lockstep(search)
+def _optimize(lockstep: Lockstep) -> Cycles[None]:
+    search, wiring = lockstep.search, lockstep.search.wiring
+    hints = Hints() if "experience" in search.options.without else search.advice.hints
     memos: dict[str, bytes] = {}
     by_tables = _by_tables(wiring)
 
@@ -47,8 +58,18 @@ def _optimize(search: Search) -> Cycles[None]:
             return IteratedSearch(Pool(lockstep, relaxations, memos))
         return Multistart(Space(lockstep, {}), relaxations)
 
-    starts = _starts(search)
+    given = yield from try_starts(lockstep)
+    if hints.settled and (yield from still_best(lockstep, hints.settled)):
+        return
+    if "experience" not in search.options.without:
+        yield from recollect(search, partly=not by_tables)
+    starts = [start for one in hints.starts if (start := applicable(wiring, one))]
     trusted = bool(starts) and hints.edition == search.edition and hints.doubt < settings.FAMILIAR
+    if known := best_known(search):
+        designs = yield from offer(lockstep, [applicable(wiring, one.values) for one in known])
+        given += [applicable(wiring, design.values) for design in designs[:1]]
+        if designs and designs[0] is search.best:
+            search.fruitless = known[0].since
     domains = {name: wiring.domains[name] for name in wiring.variables}
     if defaults := {name: it.default for name, it in domains.items() if it.default is not None}:
         # They are tried first. A start from experience is still the first to be improved.
@@ -58,7 +79,9 @@ def _optimize(search: Search) -> Cycles[None]:
             lockstep.lineage.offer(design, None, contributions)
         starts.insert(1, choices)
     strict = attempt({})
-    yield from strict.run(starts, trusted)
+    yield from strict.run([*given, *(start for start in starts if start not in given)], trusted)
+    if rival := (yield from try_rivals(lockstep, hints.rivals)):
+        yield from strict.follow(rival)
     if not strict.found:
         yield from concede(search, attempt)
     sizes = any(not domain.continuous and domain.size > 1 for domain in domains.values())
@@ -73,21 +96,3 @@ def _by_tables(wiring: Wiring) -> bool:
     discrete = sum(not domain.continuous for domain in domains)
     named = any(domain.catalog or not domain.numeric for domain in domains)
     return named or discrete > settings.MANY_SIZES * (len(domains) - discrete)
-
-
-def _starts(search: Search) -> list[Values]:
-    """What still applies of the designs that experience proposes."""
-    if "experience" in search.options.without:
-        return []
-    wiring, starts = search.wiring, []
-    for proposed in search.advice.hints.starts:
-        start: Values = {}
-        for name in wiring.variables:
-            domain, value = wiring.domains[name], proposed.get(name)
-            if domain.numeric and isinstance(value, int | float):
-                start[name] = domain.nearest(value)
-            elif value in domain.choices:
-                start[name] = domain.choices[domain.choices.index(value)]
-        if start:
-            starts.append(start)
-    return starts

@@ -5,6 +5,7 @@ from itertools import count
 from random import Random
 from typing import TypeVar
 
+from lteam.agents import settings
 from lteam.protocol.log.notes import Best, Note, Objection
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.designs import Design, checks, judge, small_sizes
@@ -38,6 +39,8 @@ class Search:
         self.wiring = Wiring(brief.team_spec, brief.declarations)
         self.rng = Random(brief.problem.seed)
         self.calls: dict[str, dict[Point, Call]] = {part: {} for part in self.wiring.parts}
+        self.earlier: dict[str, list[Call]] = {}  # of other problems, that hold in this one
+        self.fruitless = 0  # how many of those were made after the best design, without a gain
         self.best: Design | None = None  # the nearest, until one is acceptable
         self.notes: list[Note | Memo] = []  # not yet posted
         self.numbers = count(1)  # for designs
@@ -47,6 +50,11 @@ class Search:
     def spent(self) -> int:
         """Points called so far. Retries are left out, so that a flaky model steers nothing."""
         return sum(map(len, self.calls.values()))
+
+    def given(self, part: str) -> Values:
+        """The inputs of a part that the problem sets."""
+        inputs = self.wiring.parts[part].inputs
+        return {name: self.requirements[name] for name in inputs if name in self.requirements}
 
     def ask(self, tasks: Mapping[str, Task]) -> Cycles[dict[str, Answer]]:
         """Run one cycle, in which the named parts work at once."""
@@ -125,6 +133,8 @@ class Search:
         """Keep and post the design if it is the best so far."""
         if not self.improves(design):
             return
+        if self.best and design.score < self.best.score - settings.TURN_GAIN * abs(design.score):
+            self.fruitless = 0
         self.best = design
         self.notes.append(Best(number, design, self._tries))
         target = self.options.target_cost

@@ -29,7 +29,7 @@ class Turns:
         self._shares: dict[Turn, float] = {}
         self._idle: dict[Turn, float] = {}
         self._patience = 0.0
-        self._taken = self._last_gain = 0
+        self._taken = self._last_gain = self._calls = 0
         self._ruggedness = 1.0
         parts = search.wiring.parts.items()
         able = [part for part, own in parts if "initiate" in own.roles]
@@ -73,7 +73,14 @@ class Turns:
     def next(self, found: bool) -> Turn | None:
         """None once the patience is used up. It grows where gains have come late."""
         patience = self.patience(found) * self._ruggedness + settings.LATE_GAIN * self._last_gain
-        return self.due() if sum(self._idle.values()) < patience else None
+        return self.due() if sum(self._idle.values()) + self.spared < patience else None
+
+    @property
+    def spared(self) -> float:
+        """How many turns the fruitless calls of earlier problems stand for."""
+        if self._taken < settings.SAMPLE_TURNS:
+            return 0.0
+        return self.search.fruitless * self._taken / max(self._calls, 1)
 
     def due(self, role: str = "") -> Turn:
         """The most overdue turn, in this role if there is one.
@@ -93,7 +100,7 @@ class Turns:
         gain = gain if gain > settings.TURN_GAIN else 0.0
         if turn.part != MEDIATOR:
             self.search.notes.append(Tally(turn.part, self.situation, turn.role, calls, gain))
-        self._taken += 1
+        self._taken, self._calls = self._taken + 1, self._calls + calls
         self._idle[turn] += weight
         if gain:
             self.renew()

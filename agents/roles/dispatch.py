@@ -9,14 +9,16 @@ from lteam.agents.roles.critique import critique
 from lteam.agents.roles.exchange import exchange, post_table
 from lteam.agents.roles.extend import extend
 from lteam.agents.roles.initiate import initiate
+from lteam.agents.roles.recall import recall
 from lteam.agents.roles.revise import revise
 from lteam.protocol.search.effects import Tabulate
 from lteam.protocol.search.moves import Extend, Initiate, Revise
 from lteam.protocol.search.negotiation import Turn
 from lteam.protocol.search.quadratic import FitModels
-from lteam.protocol.search.tasks import Answer, Evaluate, Finding, Request
+from lteam.protocol.search.tasks import Answer, Evaluate, Finding, Recall, Request
 
 HANDLERS: dict[type, Callable[[CallHistory, Any], Work[Finding]]] = {
+    Recall: recall,
     Initiate: initiate,
     Extend: extend,
     Evaluate: critique,

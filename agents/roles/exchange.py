@@ -1,13 +1,12 @@
 """The role `exchange`: an agent posts local models that it has fitted to its own calls."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.roles.knowledge import samples
+from lteam.agents.roles.knowledge import call_table, samples
 from lteam.agents.surrogates.call_table import CallTable
 from lteam.agents.surrogates.effects import tabulate
 from lteam.agents.surrogates.features import Listed
@@ -18,13 +17,9 @@ from lteam.protocol.search.effects import Effects, Tabulate
 from lteam.protocol.search.quadratic import Fit, FitModels, FittedModels, LocalModel
 from lteam.protocol.search.tasks import Evaluated
 
-_TABLES: WeakKeyDictionary[CallHistory, CallTable] = WeakKeyDictionary()  # only a cache
-
 
 def exchange(history: CallHistory, task: FitModels) -> Work[FittedModels]:
-    table = _TABLES.get(history)
-    if table is None or table.scoring != task.scoring:
-        table = _TABLES[history] = CallTable(history.declaration, task.scoring, history.calls)
+    table = call_table(history, task.scoring, task.given)
     # The mediator names centres that were called, so this only pays if the history has lost one.
     yield from history.call([fit.centre for fit in task.fits])
     table.update()
@@ -46,14 +41,18 @@ def post_table(history: CallHistory, task: Tabulate) -> Work[Effects | Evaluated
     yield from history.call([task.point, *(_probes(history, task) if task.probe else ())])
     try:
         with np.errstate(all="ignore"):
-            return tabulate(Surrogate(samples(history, task.scope), task.point, task.memo))
+            return tabulate(
+                Surrogate(samples(history, task.scope, task.point), task.point, task.memo)
+            )
     except np.linalg.LinAlgError:
         return Evaluated()
 
 
 def _probes(history: CallHistory, task: Tabulate) -> Iterator[Point]:
     """The point with each chosen input changed, by a step that is neither lost nor wild."""
-    known = samples(history, task.scope)
+    known = samples(history, task.scope, task.point)
+    if known.earlier >= settings.LEAST_CALLS:
+        return
     inputs, centre = known.inputs(task.point), np.array(known.encode(task.point))
     grids = known.grids(inputs, centre)
     for n, one in enumerate(inputs[: len(task.scope.chosen)]):

@@ -3,11 +3,16 @@
 from weakref import WeakKeyDictionary
 
 from lteam.agents.call_history import CallHistory
+from lteam.agents.surrogates.call_table import CallTable
 from lteam.agents.surrogates.features import Listed
 from lteam.agents.surrogates.samples import Samples
+from lteam.protocol.problem.declarations import Point
+from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.effects import Scope
+from lteam.protocol.search.quadratic import Scoring
 
 _LISTED: WeakKeyDictionary[CallHistory, dict[str, Listed]] = WeakKeyDictionary()
+_TABLES: WeakKeyDictionary[CallHistory, CallTable] = WeakKeyDictionary()
 _SAMPLES: WeakKeyDictionary[CallHistory, Samples] = WeakKeyDictionary()
 
 
@@ -21,10 +26,22 @@ def listed(history: CallHistory) -> dict[str, Listed]:
     return _LISTED[history]
 
 
-def samples(history: CallHistory, scope: Scope) -> Samples:
-    """All the calls made so far."""
+def samples(history: CallHistory, scope: Scope, point: Point) -> Samples:
+    """All the calls made so far, and those of earlier problems. `point` is any of this one's."""
     found = _SAMPLES.get(history)
     if found is None or found.scope != scope:
-        found = _SAMPLES[history] = Samples(history.declaration, scope, listed(history))
+        own, earlier = history.declaration, history.earlier
+        varied = {*scope.chosen, *scope.received}
+        given = {n: it for n, it in zip(own.inputs, point, strict=True) if n not in varied}
+        calls = earlier.like(given) if earlier else []
+        found = _SAMPLES[history] = Samples(own, scope, listed(history), point, calls)
     found.update(history.calls)
     return found
+
+
+def call_table(history: CallHistory, scoring: Scoring, given: Values | None) -> CallTable:
+    table = _TABLES.get(history)
+    if table is None or table.scoring != scoring:
+        earlier = history.earlier.under(given) if history.earlier and given is not None else []
+        table = _TABLES[history] = CallTable(history.declaration, scoring, history.calls, earlier)
+    return table

@@ -27,7 +27,7 @@ class OwnSearch:
     ) -> None:
         """`free` gives the price of each option of those inputs, if they have prices."""
         self.history, self.terms, self.best, self.memo = history, terms, point, terms.memo
-        self.samples = samples(history, terms.scope)
+        self.samples = samples(history, terms.scope, point)
         self.rng = np.random.default_rng(history.rng.getrandbits(64))
         self.inputs, self.start = self.samples.inputs(point), np.array(self.samples.encode(point))
         self.grids = self.samples.grids(self.inputs, self.start)

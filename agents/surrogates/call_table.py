@@ -22,7 +22,13 @@ class CallTable:
     It follows `calls` as they grow, and holds the same however often it was updated on the way.
     """
 
-    def __init__(self, own: Declaration, scoring: Scoring, calls: Mapping[Point, Call]) -> None:
+    def __init__(
+        self,
+        own: Declaration,
+        scoring: Scoring,
+        calls: Mapping[Point, Call],
+        earlier: Sequence[Call] = (),
+    ) -> None:
         self.own, self.scoring, self.outputs = own, scoring, scoring.outputs
         self.first_limit = 1 + len(self.outputs)
         self.width = self.first_limit + len(own.limits) + 1
@@ -38,6 +44,7 @@ class CallTable:
         self.singular: Array = np.zeros(size, dtype=bool)
         self.signs = np.array([-1.0 if limit.sense == "max" else 1.0 for limit in own.limits])
         self._calls, self._read = calls, 0
+        self._earlier, self._unread = {call.point for call in earlier}, list(reversed(earlier))
         self._codes: dict[object, float] = {}
         self._results = [own.outputs.index(name) for name in self.outputs]
         # The score and the outputs, then each limit's value and bound.
@@ -49,10 +56,11 @@ class CallTable:
 
     def update(self) -> None:
         """Take in the calls that were made since the last update."""
-        if self._read == len(self._calls):
+        if self._read == len(self._calls) and not self._unread:
             return
-        fresh = list(islice(self._calls.values(), self._read, None))
-        self._read = len(self._calls)
+        made = islice(self._calls.values(), self._read, None)
+        fresh = self._unread + [call for call in made if call.point not in self._earlier]
+        self._read, self._unread = len(self._calls), []
         if failed := [self.place(call.point) for call in fresh if not call.ok]:
             self.failed = np.vstack([self.failed, failed])
         if good := [call for call in fresh if call.ok]:

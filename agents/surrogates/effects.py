@@ -18,7 +18,8 @@ def tabulate(surrogate: Surrogate) -> Effects:
     singles = np.tile(centre, (len(codes), 1))
     singles[np.arange(len(codes)), np.repeat(np.arange(len(grids)), [*map(len, grids)])] = codes
     mixed = _mixed(surrogate, grids)
-    several = np.where(mixed >= 0, codes[mixed], centre)
+    several = np.tile(centre, (len(mixed), 1))
+    several[:, : len(grids)] = np.where(mixed >= 0, codes[mixed], centre[: len(grids)])
     means, deviations = surrogate.predict(np.vstack([singles, several]))
     means, together, deviations = means[: len(codes)], means[len(codes) :], deviations[: len(codes)]
 
@@ -31,7 +32,10 @@ def tabulate(surrogate: Surrogate) -> Effects:
     sizes = np.maximum(np.abs(means), deviations).max(axis=0, initial=1e-200)
     steps = -_OCTAVE * np.log2(deviations / sizes + 1e-300)
     return Effects(
-        [[] if isinstance(it, Listed) else g.tolist() for it, g in zip(inputs, grids, strict=True)],
+        [
+            [] if isinstance(it, Listed) else g.tolist()
+            for it, g in zip(inputs, grids, strict=False)
+        ],
         surrogate.levels.tolist(),
         surrogate.varying,
         surrogate.warps.tolist(),
@@ -56,7 +60,7 @@ def _mixed(surrogate: Surrogate, grids: list[Array]) -> Array:
     """A few points that change three inputs a little: their options, or -1 where there is none."""
     rng, count = np.random.default_rng(0), settings.MIXED_POINTS * (len(grids) > 1)
     picks, start = np.zeros((count, len(grids)), np.intp), 0
-    for n, (one, grid) in enumerate(zip(surrogate.inputs, grids, strict=True)):
+    for n, (one, grid) in enumerate(zip(surrogate.inputs, grids, strict=False)):
         code = surrogate.centre[n]
         if isinstance(one, Listed):
             near = np.r_[int(code), one.nearest_first(int(code))[:5]]

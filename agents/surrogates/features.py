@@ -8,6 +8,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
+from lteam.agents.models.worker.rows import is_gap
 from lteam.protocol.problem.parameters import Domain, Value
 
 Catalog = Mapping[str, Mapping[str, Value]]  # its rows, by name
@@ -101,8 +102,9 @@ def classes(cells: Sequence[Value]) -> Array:
 
 
 def _numeric(cells: Sequence[Value]) -> bool:
-    """Whether a column holds numbers, but for a few cells such as blanks."""
-    return sum(isinstance(cell, str) for cell in cells) < len(cells) / 4
+    """Whether a column holds numbers, but for its gaps and a few other cells."""
+    given = [cell for cell in cells if not is_gap(cell)]
+    return sum(isinstance(cell, str) for cell in given) < len(given) / 4
 
 
 def _numbers(cells: Sequence[Value]) -> Array:

@@ -1,6 +1,6 @@
 """One part's calls as codes and responses, for its Gaussian process."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -35,11 +35,27 @@ def responses(own: Declaration, scope: Scope, call: Call) -> list[float]:
 
 
 class Samples:
-    """A call's codes are those of the inputs in the scope. The other inputs never vary."""
+    """A call's codes are those of the inputs in the scope, and then of its *context*: the given
+    inputs that had other values in the `earlier` calls. The rest never vary.
+    """
 
-    def __init__(self, own: Declaration, scope: Scope, listed: Mapping[str, Listed]) -> None:
+    def __init__(
+        self,
+        own: Declaration,
+        scope: Scope,
+        listed: Mapping[str, Listed],
+        point: Point,
+        earlier: Sequence[Call] = (),
+    ) -> None:
         self.own, self.scope = own, scope
-        self.names = scope.chosen + scope.received
+        self.size = len(scope.chosen + scope.received)
+        context = tuple(
+            name
+            for n, name in enumerate(own.inputs)
+            if name not in scope.chosen + scope.received
+            and any(call.point[n] != point[n] for call in earlier)
+        )
+        self.names = scope.chosen + scope.received + context
         self.places = [own.inputs.index(name) for name in self.names]
         self.listed = {name: listed[name] for name in scope.chosen if own.domains[name].choices}
         self.first_limit = 1 + len(scope.scoring.outputs)
@@ -50,14 +66,25 @@ class Samples:
         self.flags = np.arange(width) >= self.first_limit  # the responses that only pass or fail
         self.equal = np.zeros(width, bool)
         self.equal[self.first_limit : -1] = [limit.sense == "equal" for limit in own.limits]
+        known = [(own.inputs.index(name), one.index) for name, one in self.listed.items()]
+        self._add([it for it in earlier[::-1] if all(it.point[n] in rows for n, rows in known)])
+        self.earlier, self._read = len(self.codes), 0
 
     def update(self, calls: Mapping[Point, Call]) -> None:
-        if fresh := list(islice(calls.values(), len(self.codes), None)):
+        self._add(
+            [it for it in islice(calls.values(), self._read, None) if it.point not in self.rows]
+        )
+        self._read = len(calls)
+
+    def _add(self, fresh: list[Call]) -> None:
+        if fresh:
             self.rows |= {call.point: n for n, call in enumerate(fresh, len(self.codes))}
             self.codes = np.vstack([self.codes, [self.encode(call.point) for call in fresh]])
             found = np.array([responses(self.own, self.scope, call) for call in fresh])
             self.values = np.vstack([self.values, found.clip(-LARGEST, LARGEST)])
-            for call in (call for call in fresh if call.ok):
+            for call in (
+                call for call in fresh if call.ok and self.flags[self.first_limit : -1].any()
+            ):
                 binary = [value in (0, 1) for value, _ in self.own.gauges(call)]
                 self.flags[self.first_limit : -1] &= np.array(binary, bool)
 
@@ -81,9 +108,9 @@ class Samples:
         return [*chosen, *map(Ranged, self.codes.T[len(chosen) :])]
 
     def grids(self, inputs: list[Input], centre: Array) -> list[Array]:
-        """The codes of each input's options."""
+        """The codes of the options of each input in the scope."""
         grids = []
-        for name, one, code in zip(self.names, inputs, centre.tolist(), strict=True):
+        for name, one, code in zip(self.names[: self.size], inputs, centre.tolist(), strict=False):
             if isinstance(one, Listed):
                 grids.append(np.arange(len(one.values)))
             elif name in self.scope.chosen:

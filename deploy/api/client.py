@@ -14,6 +14,7 @@ from lteam.deploy.api.results import Result
 from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log.records import Run
+from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.link import Link
@@ -122,6 +123,9 @@ class Client(Solver):
         self._wait(lambda: follower.after >= overview.seq)
         self._fold(batch)
         return batch.so_far(overview)
+
+    def _declarations(self) -> Sequence[Declaration]:
+        return self._once(lambda overview: overview.declarations)
 
     def _cancel_leftovers(self) -> None:
         """A shared board's other problems are not this client's to touch."""

@@ -8,13 +8,14 @@ from typing import Any, Self
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.client import Client
 from lteam.deploy.api.results import Result
-from lteam.deploy.api.resuming import keep_valid, resumable
-from lteam.deploy.api.solver import check_unedited
+from lteam.deploy.api.resuming import keep_valid, resumable, with_new_budgets
+from lteam.deploy.api.solver import Solver, check_unedited
 from lteam.deploy.launching.launch import listen_address
 from lteam.deploy.launching.launcher import Launcher
 from lteam.deploy.teamfile.team import Team
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log.records import Run
+from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import MANAGER, MEDIATOR, Cancel, Overview
@@ -88,13 +89,19 @@ class Cluster(Client):
     def resume(self, problems: Sequence[Problem] = ()) -> Generator[Result, None, None]:
         """All results of the workspace's last run, solving only what it had not finished.
 
-        `problems`, if given, must be that run's.
+        `problems`, if given, must be that run's, but for their limits on calls and time.
         """
         check_unedited(self.team.digests)
-        resumable(self.workspace, problems)
+        if extended := with_new_budgets(resumable(self.workspace, problems), problems):
+            yield from self.stream(extended)
+            return
         batch = self._last_batch()
         keep_valid(batch, self.workspace, self.team_spec, self._once(lambda now: now.declarations))
         yield from self._complete(batch)
+
+    def _declarations(self) -> Sequence[Declaration]:
+        """Mistakes are found before any process starts, unless a remote agent must say its part."""
+        return super()._declarations() if self.team_spec.remote else Solver._declarations(self)
 
     def _last_batch(self) -> Batch:
         protocol, last = self._protocol, self.overview().last_run

@@ -6,16 +6,17 @@ from operator import index
 from random import Random
 from typing import Any, get_args
 
+from lteam.deploy.teamfile.domains import remark_on_ranges
 from lteam.deploy.teamfile.problems import requirements_from
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Values
-from lteam.protocol.problem.problems import Feature, Options, Problem
+from lteam.protocol.problem.problems import EFFORTS, Feature, Options, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import MAX_PROBLEMS_IN_A_RUN, MAX_PROBLEMS_IN_FLIGHT
 
-OPTIONS = Options.__struct_fields__[:8]
+OPTIONS = tuple(name for name in Options.__struct_fields__ if name != "evaluate")
+OF_THE_DESIGN = ("fix", "exclude", "start")  # the options that only the whole team can check
 LEARNERS = ("default", "paper")
-EFFORTS = ("quick", "normal", "thorough")
 
 # A problem's requirements, with or without an `id` among them; or an id and the requirements.
 Order = Mapping[str, object] | tuple[str, Mapping[str, object]]
@@ -26,6 +27,7 @@ def options_from(given: Mapping[str, Any]) -> Options:
     read = {name: value for name, value in given.items() if value is not None}
     for name in read.keys() - set(OPTIONS):
         raise LteamError(f"There is no option {name!r}.{suggest(name, OPTIONS)}")
+    read = {name: value for name, value in read.items() if name not in OF_THE_DESIGN}
     without = read.get("without", ())
     read["without"] = tuple(sorted({without} if isinstance(without, str) else set(without)))
     words = {"without": get_args(Feature), "learner": LEARNERS, "effort": EFFORTS}
@@ -66,6 +68,7 @@ def problems_from(team_spec: TeamSpec, orders: Iterable[Order], options: Options
         else:
             raise LteamError(f"A problem is a dict of requirements, not {order!r:.80}.")
         problems.append(Problem(name, requirements_from(team_spec, given), options, place))
+    remark_on_ranges(team_spec.requirements, [(p.id, p.requirements) for p in problems], "problem")
     return problems
 
 

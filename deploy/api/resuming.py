@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from lteam.agents.models.dependencies import files_read
 from lteam.deploy.api.batch import Batch
 from lteam.protocol.errors import LteamError
@@ -30,6 +32,20 @@ def resumable(workspace: Workspace, problems: Sequence[Problem] = ()) -> Run:
             "Repeat its own, give none, or leave out --resume to start afresh."
         )
     return run
+
+
+def with_new_budgets(run: Run, given: Sequence[Problem]) -> list[Problem]:
+    """The run's problems, if the given ones have other limits on calls or time; else none.
+
+    They make a new run, which goes on from the calls and the designs of the last.
+    """
+    old, new = run.problems[0].options, given[0].options if given else Options()
+    budgets = {
+        "max_calls": new.max_calls or old.max_calls,
+        "max_time": new.max_time or old.max_time,
+    }
+    options = replace(old, **budgets)
+    return [replace(one, options=options) for one in run.problems] if options != old else []
 
 
 def keep_valid(
@@ -63,4 +79,5 @@ def _same_run(recorded: Sequence[Problem], given: Sequence[Problem]) -> bool:
     """Options that are left out are taken to be the recorded ones."""
     if [(p.id, p.requirements) for p in recorded] != [(p.id, p.requirements) for p in given]:
         return False
-    return given[0].options in (Options(), recorded[0].options)
+    options = replace(given[0].options, max_calls=None, max_time=None)
+    return options in (Options(), replace(recorded[0].options, max_calls=None, max_time=None))

@@ -5,16 +5,24 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from lteam.deploy.api.options import OPTIONS, Order, options_from, problems_from
 from lteam.deploy.api.results import Result, Results
+from lteam.deploy.api.starts import MAX_START_VALUES, Start, read_starts, whole_design
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import digest
-from lteam.protocol.problem.problems import Problem
+from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.problems import Options, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
+from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.wire.messages import Overview
 from lteam.protocol.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lteam.deploy.teamfile.team import Team
 
 
 class Interrupted(KeyboardInterrupt):
@@ -38,6 +46,8 @@ def check_unedited(digests: Mapping[str, str]) -> None:
 class Solver(ABC):
     """Keyword `options` are the defaults of every problem: those of `lteam run`."""
 
+    team: "Team"  # of those that have read its file
+
     def __init__(self, dir: str | os.PathLike[str], **options: Any) -> None:
         options_from(options)
         self.workspace = Workspace(dir)
@@ -54,19 +64,61 @@ class Solver(ABC):
 
     def solve(self, requirements: Mapping[str, object] | None = None, /, **given: Any) -> Result:
         """Solve one problem. A keyword that names no requirement is taken for an option."""
-        names = set(OPTIONS) - self.team_spec.requirements.keys()
-        options = {name: given.pop(name) for name in names & given.keys()}
-        return self.solve_many([{**(requirements or {}), **given}], **options)[0]
+        order, options = self._split(given)
+        return self.solve_many([{**(requirements or {}), **order}], **options)[0]
+
+    def evaluate(self, design: Start | None = None, /, **given: Any) -> Result:
+        """Judge one design, with no search. The keywords are those of `solve`."""
+        order, options = self._split(given)
+        options |= {} if design is None else {"start": design}
+        return self._gather(self.evaluations([order], **options))[0]
 
     def solve_many(self, orders: Iterable[Order], **options: Any) -> Results:
+        return self._gather(self.problems(orders, **options))
+
+    def problems(self, orders: Iterable[Order], **options: Any) -> list[Problem]:
+        read = self._options(options)
+        problems = problems_from(self.team_spec, orders, read)
+        if len(problems) * sum(map(len, read.start)) > MAX_START_VALUES:
+            raise LteamError(
+                f"The starts' values, times the problems, may be at most {MAX_START_VALUES:,}."
+            )
+        return problems
+
+    def evaluations(self, orders: Iterable[Order], **options: Any) -> list[Problem]:
+        """Problems that only judge the design given by `fix`, `start` and the defaults."""
+        read = self._options(options)
+        design = whole_design(read.start, read.fix, self._wiring("evaluate"))
+        judging = replace(read, start=(design,), fix={}, exclude={}, evaluate=True)
+        return problems_from(self.team_spec, orders, judging)
+
+    def _declarations(self) -> Sequence[Declaration]:
+        return [spec.declaration for spec in self.team.agents.values()]
+
+    def _wiring(self, wanted_by: str) -> Wiring:
+        if self.team_spec.goals:
+            raise LteamError(f"{wanted_by} is for a design team, but this one has goals.")
+        return Wiring(self.team_spec, self._declarations())
+
+    def _options(self, given: Mapping[str, Any]) -> Options:
+        given = self.options | dict(given)
+        options = options_from(given)
+        if given.get("start") is not None:
+            options = replace(options, start=read_starts(given["start"], self._wiring("start")))
+        return options
+
+    def _split(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Keywords, as requirements and options."""
+        names = set(OPTIONS) - self.team_spec.requirements.keys()
+        options = {name: value for name, value in given.items() if name in names}
+        return {name: value for name, value in given.items() if name not in names}, options
+
+    def _gather(self, problems: Sequence[Problem]) -> Results:
         results = Results()
         try:
-            with closing(self.stream(self.problems(orders, **options))) as stream:
+            with closing(self.stream(problems)) as stream:
                 results.extend(stream)
         except Interrupted as interrupted:
             interrupted.results[:0] = results
             raise
         return results
-
-    def problems(self, orders: Iterable[Order], **options: Any) -> list[Problem]:
-        return problems_from(self.team_spec, orders, options_from(self.options | options))

@@ -12,6 +12,7 @@ from lteam.deploy.launching.loading import long_lived
 # Where each command lives, and its line of help: listing them must load none of them.
 COMMANDS = {
     "run": ("cli.solving", "Start a team's cluster, solve, print the designs, and stop."),
+    "evaluate": ("cli.solving", "Judge one given design."),
     "up": ("cli.standing", "Start a cluster that stays up."),
     "submit": ("cli.solving", "Solve problems on a cluster that is up."),
     "status": ("cli.standing", "Show who is present and what is in flight."),
@@ -23,6 +24,7 @@ COMMANDS = {
     "replay": ("cli.replaying", "Rebuild results from the log, with no models."),
     "explain": ("cli.explaining", "Say why a design is as it is, or why none was found."),
     "report": ("cli.explaining", "Write a workspace's results as one HTML page."),
+    "calls": ("cli.calls", "Write a model's logged calls as a table."),
     "roles": ("cli.replaying", "Show who has learned to play which role."),
     "policies": ("cli.policies", "List, drop or export the learned policies."),
     "init": ("cli.authoring", "Write a starter team, or a copy of a built-in one."),

@@ -9,14 +9,17 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from lteam.agents.models.worker.folders import kept_in
 from lteam.deploy.api.results import Result
 from lteam.deploy.reports import explanation, limits
+from lteam.deploy.reports.expense import expense_hint, usage_of
 from lteam.deploy.reports.out import DesignTable
 from lteam.deploy.reports.terminal import columns, print_blocks
 from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.wording import scored
 from lteam.protocol.problem.problems import Fault, Status, add_faults
 from lteam.protocol.wire.messages import Overview
+from lteam.protocol.workspace import Workspace
 
 _BAR = 20  # characters
 _WIDEST_ID = 24  # a longer one shifts only its own line
@@ -26,9 +29,16 @@ class Printer:
     """One problem is shown in full, and several by a line each."""
 
     def __init__(
-        self, as_json: bool, ids: Sequence[str], out: Path | None = None, team: str | None = None
+        self,
+        as_json: bool,
+        ids: Sequence[str],
+        out: Path | None = None,
+        team: str | None = None,
+        workspace: Workspace | None = None,
     ):
         self.as_json, self.total, self.out, self.team = as_json, len(ids), out, team
+        self.workspace = workspace
+        self.outage = False  # whether a fault cut some search short
         self.statuses: Counter[Status] = Counter()
         self._id_width = min(max(map(len, ids), default=0), _WIDEST_ID)
         self._score_width = 0
@@ -39,6 +49,7 @@ class Printer:
         self._open = ExitStack()
         self._table: DesignTable | None = None
         self._unwritten: list[Result] = []
+        self._hint = ""
         self._bar = ""  # as it stands on the terminal
 
     @property
@@ -50,6 +61,8 @@ class Printer:
         self.statuses[result.status] += 1
         self._calls += result.calls
         self._unfinished += result.unfinished
+        self.outage |= result.stopped == "outage"
+        self._hint = expense_hint(result) or self._hint
         self._has_goals |= result.has_goals
         self._team_files = result.team_files
         add_faults(self._faults, result.ending.faults)
@@ -67,8 +80,11 @@ class Printer:
         endings = [one.ending for one in overview.problems if one.ending]
         calls = self._calls + sum(ending.calls for ending in endings)
         said = explanation.effort(calls, bool(overview.team_spec and overview.team_spec.goals))
-        if endings and endings[0].status == "solved" and endings[0].design and overview.team_spec:
-            said += f", best {scored(overview.team_spec, endings[0].design.score)}"
+        best = endings[0].design if endings else None
+        if best and best.acceptable and overview.team_spec:
+            said += f", best {scored(overview.team_spec, best.score)}"
+        slowest_first = sorted(overview.usage.items(), key=lambda item: -item[1].seconds)
+        said += "".join(f"; {agent} {usage_of(usage)}" for agent, usage in slowest_first)
         if self.total > 1:
             done = self.statuses.total()
             bar = "#" * (_BAR * done // self.total)
@@ -85,11 +101,20 @@ class Printer:
         if self.statuses.total() > 1 and not self.as_json:
             hint = "" if self.all_solved else " `lteam explain` says why."
             tally = explanation.tally(self.statuses, self._unfinished, self._calls, self._has_goals)
-            print_blocks([tally + hint])
+            print_blocks([tally + hint, *filter(None, [self._hint])])
         if self._faults:
             files = dict.fromkeys(self._faults, self.team) if self.team else self._team_files
             told = explanation.failures(self._faults, files, self._has_goals)
-            print_blocks(told, sys.stderr)
+            print_blocks([*told, *self._kept_folders()], sys.stderr)
+
+    def _kept_folders(self) -> list[str]:
+        workspace = self.workspace
+        kept = {a: kept_in(str(workspace.output_of(a))) for a in self._faults} if workspace else {}
+        return [
+            f"The folders of the latest failed calls of {agent} are in {folder}"
+            for agent, folder in kept.items()
+            if Path(folder).is_dir()
+        ]
 
     def _line(self, result: Result) -> str:
         score = f"{result.failures:,} failed" if result.has_goals else explanation.score(result)

@@ -9,23 +9,31 @@ from typing import Any, get_args
 import click
 from msgspec.structs import replace
 
-from lteam.deploy.api.options import EFFORTS, LEARNERS, OPTIONS, Order, random_orders
+from lteam.deploy.api.options import LEARNERS, OPTIONS, Order, random_orders
 from lteam.deploy.cli.common import read_settings
 from lteam.deploy.reports.out import check_writable
 from lteam.deploy.teamfile.problems import read_problems
 from lteam.protocol.errors import LteamError
-from lteam.protocol.problem.problems import Feature
+from lteam.protocol.problem.problems import EFFORTS, Feature
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.workspace import Workspace
 
+Command = Callable[..., None]
+
 _FILE = click.Path(path_type=Path, dir_okay=False)
-_OPTIONS = [
+_OF_PROBLEMS = [
     click.option("--set", "sets", multiple=True, metavar="NAME=VALUE", help="Give a requirement."),
     click.option("--problems", "table", type=_FILE, help="A CSV or xlsx table of requirements."),
-    click.option("--random", type=click.IntRange(1), metavar="N", help="Solve N random problems."),
-    click.option("--range", "within", metavar="NAME", help="Draw them from this named range."),
     click.option("--out", type=_FILE, help="Write a table of designs, as each finishes."),
     click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each problem."),
+    click.option("--start", type=_FILE, help="A table of designs, such as --out writes."),
+    click.option(
+        "--without", multiple=True, type=click.Choice(get_args(Feature)), help="Turn off."
+    ),
+]
+_OF_SEARCHES = [
+    click.option("--random", type=click.IntRange(1), metavar="N", help="Solve N random problems."),
+    click.option("--range", "within", metavar="NAME", help="Draw them from this named range."),
     click.option("--seed", type=int, default=0, help="The same seed gives the same designs."),
     click.option("--concurrency", type=int, help="Problems, or goal assignments, in flight."),
     click.option(
@@ -36,9 +44,6 @@ _OPTIONS = [
     click.option("--max-calls", type=int, help="Stop a problem after this many model calls."),
     click.option("--max-time", type=float, metavar="SECONDS", help="Stop a problem after this."),
     click.option("--target-cost", type=float, help="Stop a problem at a design this cheap."),
-    click.option(
-        "--without", multiple=True, type=click.Choice(get_args(Feature)), help="Turn off."
-    ),
     click.option("--learner", type=click.Choice(LEARNERS), help="Who learns guidance policies."),
 ]
 
@@ -79,22 +84,30 @@ class RunArguments:
         if (out := self.out) is None:
             return
         check_writable(out)
-        inputs = [*map(Path, team_files), self.table]
+        inputs = [*map(Path, team_files), self.table, self.options["start"]]
         if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
             raise LteamError(f"--out {out} is one of the input files. Choose another name.")
         if out.resolve().is_relative_to(workspace.log):
             raise LteamError(f"--out {out} is inside the workspace's log. Choose another name.")
 
 
-def run_arguments(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options, as its one argument `arguments`."""
+def run_arguments(command: Command) -> Command:
+    """Give a command all these options, as its one argument `arguments`."""
+    return _gathering(command, [*_OF_PROBLEMS, *_OF_SEARCHES])
 
+
+def problem_arguments(command: Command) -> Command:
+    """The same, for a command that does not search."""
+    return _gathering(command, _OF_PROBLEMS)
+
+
+def _gathering(command: Command, options: list[Any]) -> Command:
     @wraps(command)
     def gathering(**given: Any) -> None:
-        given["options"] = {name: given.pop(name) for name in OPTIONS}
-        arguments = RunArguments(*(given.pop(one.name) for one in fields(RunArguments)))
+        given["options"] = {name: given.pop(name, None) for name in OPTIONS}
+        arguments = RunArguments(*(given.pop(one.name, None) for one in fields(RunArguments)))
         command(arguments=arguments, **given)
 
-    for option in reversed(_OPTIONS):
+    for option in reversed(options):
         option(gathering)
     return gathering

@@ -17,9 +17,10 @@ from lteam.deploy.api.resuming import resumable
 from lteam.deploy.api.solver import Interrupted, Solver
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option
 from lteam.deploy.cli.printing import Printer
-from lteam.deploy.cli.run_arguments import RunArguments, run_arguments
+from lteam.deploy.cli.run_arguments import RunArguments, problem_arguments, run_arguments
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.errors import LteamError
+from lteam.protocol.problem.problems import Problem
 
 if TYPE_CHECKING:
     from lteam.deploy.dask.spread import Spread
@@ -67,11 +68,25 @@ def run(
         resumable(cluster.workspace, problems)  # before the cluster makes or writes anything
     with cluster:
         results = cluster.resume(problems) if resume else cluster.stream(problems)
-        _print(
-            cluster,
-            results,
-            Printer(arguments.as_json, [p.id for p in problems], arguments.out, team),
-        )
+        _print(cluster, results, problems, arguments, team)
+
+
+@click.command()
+@click.argument("team")
+@dir_option
+@problem_arguments
+@listen_option
+def evaluate(team: str, dir: Path | None, arguments: RunArguments, listen: str) -> None:
+    """Judge one design of TEAM, from --start, --fix and the defaults, and close its loops.
+
+    It exits with 1 if a limit is missed.
+    """
+    loaded = load_team(team)
+    with closing(Cluster(loaded, dir, listen=listen, **arguments.options)) as cluster:
+        cluster.forks = True
+        arguments.protect(loaded.digests, cluster.workspace)
+        problems = cluster.evaluations(arguments.orders(loaded.team_spec))
+        _print(cluster, cluster.stream(problems), problems, arguments, team)
 
 
 @click.command()
@@ -85,11 +100,18 @@ def submit(team: str | None, dir: Path | None, arguments: RunArguments) -> None:
         files = client.overview().files
         arguments.protect(files, client.workspace)
         team_file = next((file for file in files if file.endswith(".toml")), None)
-        printer = Printer(arguments.as_json, [p.id for p in problems], arguments.out, team_file)
-        _print(client, client.stream(problems), printer)
+        _print(client, client.stream(problems), problems, arguments, team_file)
 
 
-def _print(client: Solver, results: Generator[Result, None, None], printer: Printer) -> None:
+def _print(
+    client: Solver,
+    results: Generator[Result, None, None],
+    problems: list[Problem],
+    arguments: RunArguments,
+    team: str | None,
+) -> None:
+    ids = [problem.id for problem in problems]
+    printer = Printer(arguments.as_json, ids, arguments.out, team, client.workspace)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     client.on_progress = printer.progress
     with closing(printer), closing(results):
@@ -100,4 +122,4 @@ def _print(client: Solver, results: Generator[Result, None, None], printer: Prin
             for result in interrupted.results:
                 printer.add(result)
             raise
-    sys.exit(0 if printer.all_solved else 1)
+    sys.exit(0 if printer.all_solved and not printer.outage else 1)

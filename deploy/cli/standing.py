@@ -11,9 +11,13 @@ from msgspec.structs import asdict
 from lteam.deploy.api.client import Client
 from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option, say
-from lteam.deploy.reports.wording import counted
+from lteam.deploy.reports.expense import usage_of
+from lteam.deploy.reports.wording import attained, counted, scored
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.log.notes import Bound, Constraint
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.problems import Usage
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import LEASE, Standing
 
 
@@ -42,18 +46,26 @@ def status(team: str | None, dir: Path | None, as_json: bool) -> None:
         sys.exit(1)
     with Client(workspace.path) as client:
         now = client.overview(detailed=True)
-    name, problems = now.team_spec and now.team_spec.name, list(map(_describe, now.problems))
+    name = now.team_spec and now.team_spec.name
+    problems = [_describe(standing, now.team_spec) for standing in now.problems]
+    agents = {own.name for own in now.declarations or ()} | now.usage.keys()
+    usage = {agent: now.usage.get(agent, Usage()) for agent in agents}
     if as_json:
-        state = {"up": True, "team": name, "members": to_builtins(now.members)}
+        counts = {agent: asdict(one) for agent, one in usage.items()}
+        members = [asdict(member) | counts.get(member.name, {}) for member in now.members]
+        state = {"up": True, "team": name, "members": members}
         click.echo(json.dumps(state | {"finished": now.finished, "problems": problems}))
         return
     lines = [f"{name or 'A blackboard'} is up: {now.finished} finished, {len(problems)} in flight."]
     width = max(len(member.name) for member in now.members)
     for member in now.members:
         where = f"pid {member.pid}" if member.pid else "remote"
-        lines.append(f"  {member.name:{width}}  {where if member.present else 'absent'}")
+        done = usage_of(usage[member.name]) if member.name in usage else ""
+        cells = f"{member.name:{width}}", f"{where if member.present else 'absent':11}", done
+        lines.append("  ".join(["", *cells, member.notice]).rstrip())
     for standing, one in zip(now.problems, problems, strict=True):
-        best = "" if one["cost"] is None else f", best cost {one['cost']:,.6g}"
+        design = _best(standing)
+        best = f", best {scored(now.team_spec, design.score)}" if design and now.team_spec else ""
         lines.append(f"  problem {one['id']}: {one['state']}, {one['calls']:,} calls{best}")
         if standing.designs or standing.constraints:
             designs = counted(len(standing.designs), "open design")
@@ -76,14 +88,19 @@ def down(team: str | None, dir: Path | None) -> None:
     click.echo("The cluster is down.")
 
 
-def _describe(standing: Standing) -> dict[str, object]:
-    ending = standing.ending
-    best = ending.design if ending and ending.status == "solved" else None
+def _best(standing: Standing) -> Design | None:
+    design = standing.ending.design if standing.ending else None
+    return design if design and design.acceptable else None
+
+
+def _describe(standing: Standing, team_spec: TeamSpec | None) -> dict[str, object]:
+    ending, best = standing.ending, _best(standing)
     return {
         "id": standing.id,
         "state": "running" if ending else "waiting",
         "calls": ending.calls if ending else 0,
         "cost": best.cost if best else None,
+        "objective": attained(team_spec, best.score) if best and team_spec else None,
         "designs": to_builtins(standing.designs),
         "constraints": list(map(_constraint, standing.constraints)),
     }

@@ -20,6 +20,7 @@ Feature = Literal[
     "situations",
     "potential",
 ]
+EFFORTS = ("quick", "normal", "thorough")
 Status = Literal["solved", "not_found", "failed"]
 # Why work on a problem stopped. `converged` is by its own rule; `outage`, by a fault.
 Stopped = Literal["converged", "target", "max_calls", "max_time", "outage", "interrupted"]

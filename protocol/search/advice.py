@@ -53,12 +53,21 @@ class Rating(Struct, frozen=True, array_like=True):
     visits: int
 
 
+class Candidate(Struct, frozen=True, array_like=True):
+    """An earlier problem's design, and the score that it had there."""
+
+    design: Values
+    score: float
+
+
 class Hints(Struct, frozen=True, omit_defaults=True):
     """What earlier problems suggest for this one. It only proposes: live models judge."""
 
     starts: tuple[Values, ...] = ()  # the most promising first; they may no longer fit the team
     doubt: float = 1.0  # near 0 if much the same problem has been solved, 1 if nothing like it
     edition: int = 0  # of the team that `doubt` holds for
+    settled: Candidate | None = None  # this very problem, if it was searched as long as is asked
+    rivals: tuple[Candidate, ...] = ()  # of other orders, and likely to meet this one too
 
 
 class Advice(Struct, frozen=True, omit_defaults=True):

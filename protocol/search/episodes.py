@@ -31,6 +31,16 @@ class Brief(Struct, frozen=True):
             msgpack.encode([parts, team_spec.parameters, team_spec.maximize, team_spec.minimize])
         )
 
+    @property
+    def terms(self) -> int:
+        """The same for two problems if only their requirements, seeds and budgets differ.
+
+        It is 0 if that cannot be known, since some model has no key.
+        """
+        options, keys = self.problem.options, sorted(own.key for own in self.declarations)
+        pins = sorted(options.fix.items()), sorted(options.exclude.items())
+        return all(keys) * crc32(msgpack.encode([self.edition, keys, options.relax, pins]))
+
 
 class Episode(Struct, frozen=True):
     brief: Brief

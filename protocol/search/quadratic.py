@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from lteam.protocol.problem.declarations import Point
+from lteam.protocol.problem.parameters import Values
 
 
 class Scoring(Struct, frozen=True, array_like=True):
@@ -28,6 +29,7 @@ class FitModels(Struct, frozen=True, tag="fit_models"):
 
     scoring: Scoring
     fits: list[Fit]
+    given: Values | None = None  # if the earlier calls under these are to count, as in `Recall`
 
 
 class Quadratics(Struct, frozen=True, array_like=True):

@@ -6,6 +6,7 @@ These are working state, which the board never decodes. To change them, raise `v
 from msgspec import Struct
 
 from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.effects import Effects, Tabulate
 from lteam.protocol.search.moves import Extend, Initiate, Initiated, Proposed, Revise
 from lteam.protocol.search.negotiation import Proposal, Turn
@@ -22,8 +23,20 @@ class Evaluated(Struct, frozen=True, tag="evaluated"):
     pass
 
 
-Task = Initiate | Extend | Evaluate | FitModels | Tabulate | Revise | Turn
-Finding = Initiated | Proposed | Evaluated | FittedModels | Effects | Proposal
+class Recall(Struct, frozen=True, tag="recall"):
+    """Tell of the earlier problems' calls that had these values of the given inputs."""
+
+    given: Values
+    count_only: bool
+
+
+class Recalled(Struct, frozen=True, tag="recalled"):
+    count: int
+    calls: list[Call]  # the latest first
+
+
+Task = Recall | Initiate | Extend | Evaluate | FitModels | Tabulate | Revise | Turn
+Finding = Recalled | Initiated | Proposed | Evaluated | FittedModels | Effects | Proposal
 
 
 class Request(Struct, frozen=True, array_like=True):

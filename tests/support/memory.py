@@ -1,13 +1,17 @@
 """Design teams solved in one process: the real search and learning, with no board between."""
 
 from inline import inline_model
+from msgspec.structs import replace
 
 from lteam.agents.call_history import CallHistory
+from lteam.agents.earlier_calls import EarlierCalls
 from lteam.agents.mediator.schedule import solve
 from lteam.agents.mediator.search import Search
 from lteam.agents.roles.dispatch import perform
+from lteam.blackboard.archive import Archive
 from lteam.orgmanager.experience import Experience
 from lteam.orgmanager.roles import RoleTable
+from lteam.protocol.log.records import Submitted
 from lteam.protocol.problem.problems import Ending, Options, Problem
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.search.episodes import Brief, Episode
@@ -28,15 +32,25 @@ class MemoryTeam:
         self.specs = {spec.declaration.part: spec for spec in team.agents.values()}
         self.models = {part: inline_model(spec) for part, spec in self.specs.items()}
         self.roles, self.experience = RoleTable(), Experience()
+        self.archive, self.solved = Archive(), 0
 
     def solve(self, requirements=None, index=0, **options):
         """The episode of one problem; `options` are those of `Options`."""
         team_spec = self.team.team_spec
         defaults = {name: domain.default for name, domain in team_spec.requirements.items()}
         problem = Problem("1", defaults | (requirements or {}), Options(**options), index)
-        advice = Advice(self.roles.ratings(), self.experience.hints(team_spec, problem))
-        brief = Brief(problem, team_spec, tuple(s.declaration for s in self.specs.values()), advice)
-        histories = {part: CallHistory(s.declaration, s.catalogs) for part, s in self.specs.items()}
+        parts = {part: [spec.declaration] for part, spec in self.specs.items()}
+        brief = Brief(problem, team_spec, tuple(own for [own] in parts.values()), Advice())
+        brief = replace(brief, advice=Advice(self.roles.ratings(), self.experience.hints(brief)))
+        self.solved += 1
+        submitted = Submitted(self.solved, f"run {self.solved}", problem, self.solved - 1)
+        reuses = "experience" not in problem.options.without
+        histories = self.histories = {}
+        for part, batches in self.archive.select(self.solved, submitted, parts).items():
+            spec = self.specs[part]
+            batches = [*batches, *filter(None, [spec.history])] * reuses
+            earlier = EarlierCalls(spec, batches, lambda point: 0)
+            histories[part] = CallHistory(spec.declaration, spec.catalogs, earlier)
         cycles = []
 
         def answer(part, request):
@@ -58,6 +72,10 @@ class MemoryTeam:
             ),
             cycles=len(cycles),
         )
+        live = [
+            (parts[p], [c for c in it.calls.values() if c.tries]) for p, it in histories.items()
+        ]
+        self.archive.add(self.solved, submitted, False, live)
         episode = Episode(brief, search.notes, ending)
         if "learning" not in problem.options.without:
             self.roles.learn(episode)

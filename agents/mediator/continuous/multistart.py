@@ -71,6 +71,8 @@ class Multistart:
                 gained = begun
             if trusted and self.leader and gained == 1 and begun >= self._least():
                 break
+            if self.leader and turns.spared and begun + turns.spared >= self._least():
+                break
         yield from self.lockstep.run([self.refine()])
 
     def follow(self, design: Design) -> Cycles[None]:

@@ -1,0 +1,97 @@
+"""The designs that a user gives: to start from, or to be judged."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from lteam.deploy.api.results import Result
+from lteam.deploy.reports.out import flatten
+from lteam.deploy.teamfile.domains import read_value
+from lteam.deploy.teamfile.mistakes import Mistakes
+from lteam.deploy.teamfile.records import read_records
+from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.problem.parameters import Domain, Value, Values
+from lteam.protocol.problem.wiring import Wiring
+
+MAX_STARTS = 1_000
+MAX_START_VALUES = 1_000_000  # over all the problems of a run, since each carries them
+
+Start = str | os.PathLike[str] | Mapping[str, object] | Result
+_OF_RESULTS = ("id", "status", "stopped", "cost", "relaxed", "calls", "failures", "seconds")
+
+
+def read_starts(given: Start | Iterable[Start], wiring: Wiring) -> tuple[Values, ...]:
+    """Tables, dicts or results. A design may leave values out, and an empty one is passed over."""
+    domains = {name: wiring.domains[name] for name in wiring.variables}
+    others = [*_OF_RESULTS, *wiring.team_spec.requirements, *wiring.producer]
+    starts = []
+    for one in given if isinstance(given, list | tuple) else [given]:
+        if isinstance(one, str | os.PathLike):
+            records = read_records(
+                Path(one), domains, kind="parameter", sparse=domains, others=others
+            )
+            mistakes, rows = Mistakes(Path(one)), [(f"row {it.row}, ", it.values) for it in records]
+        elif isinstance(one, Result | Mapping):
+            design = one.nearest if isinstance(one, Result) else one
+            cells = dict(cell for name, value in design.items() for cell in flatten(name, value))
+            mistakes, rows = Mistakes("the start"), [("", cells)]  # type: ignore[list-item]
+        else:
+            raise LteamError(f"A start is a table's path, a dict or a result, not {one!r:.80}.")
+        starts += [_design(place, row, wiring, domains, others, mistakes) for place, row in rows]
+        mistakes.raise_any()
+    distinct = {
+        tuple(start.items()): start for start in starts if any(map(_is_set, start.values()))
+    }
+    if not distinct:
+        raise LteamError("The start holds no design.")
+    if len(distinct) > MAX_STARTS:
+        raise LteamError(f"There may be at most {MAX_STARTS:,} starts, not {len(distinct):,}.")
+    return tuple(distinct.values())
+
+
+def whole_design(starts: tuple[Values, ...], fixed: Values, wiring: Wiring) -> Values:
+    """The one design to judge: what is fixed, else the start's value, else the default."""
+    if len(starts) > 1:
+        raise LteamError(f"One design can be judged at a time, but the start has {len(starts):,}.")
+    defaults = {n: value for n in wiring.chosen if (value := wiring.domains[n].default) is not None}
+    design = defaults | (starts[0] if starts else {}) | fixed
+    if missing := [name for name in wiring.chosen if name not in design]:
+        shown = ", ".join(missing[:20]) + ", ..." * (len(missing) > 20)
+        raise LteamError(
+            f"The design needs a value for {shown}. Give --start FILE, or --fix {missing[0]}=..."
+        )
+    return design
+
+
+def _design(
+    place: str,
+    row: Mapping[str, object],
+    wiring: Wiring,
+    domains: Mapping[str, Domain],
+    others: list[str],
+    mistakes: Mistakes,
+) -> Values:
+    design: Values = {}
+    for name, given in row.items():
+        with mistakes.at(f"{place}{name}"):
+            if name in domains and (given is not None or "" in domains[name].choices):
+                value = read_value("" if given is None else given, domains[name])
+                # What was assumed for a loop is only a first guess.
+                design[name] = value if name in wiring.feedback else _within(value, domains[name])
+            elif name not in domains and name not in others:
+                raise LteamError(f"there is no such parameter.{suggest(name, domains)}")
+    return design
+
+
+def _within(value: Value, domain: Domain) -> Value:
+    """Models get only values from their domains."""
+    if domain.choices or math.isclose(float(near := domain.nearest(float(value))), float(value)):
+        return value if domain.choices else near
+    if domain.low <= float(value) <= domain.high:
+        raise LteamError(f"{value:.12g} is not one of its steps. Did you mean {near:.12g}?")
+    raise LteamError(f"{value:.12g} is outside its range, {domain.low:g} to {domain.high:g}.")
+
+
+def _is_set(value: Value) -> bool:
+    return value != ""

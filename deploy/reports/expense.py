@@ -1,0 +1,43 @@
+"""The time that models take, and how to tell the search of those that are slow."""
+
+import re
+
+from lteam.deploy.api.results import Result
+from lteam.deploy.reports.wording import counted
+from lteam.protocol.problem.problems import Usage
+
+RATIO = 100  # of the times for one call
+LEAST_SECONDS = 0.01  # a model that is quicker than the search's own arithmetic needs no sparing
+
+
+def usage_of(usage: Usage) -> str:
+    return f"{counted(usage.calls, 'call')} in {_duration(usage.seconds)}"
+
+
+def expense_hint(result: Result) -> str:
+    """What to write for the slow agents, unless the team file gives some `expense`."""
+    if not result.team or any(own.expense for own in result.team.declarations):
+        return ""
+    times = {name: one.seconds / one.calls for name, one in result.ending.usage.items()}
+    least = max(RATIO * min(times.values(), default=0), LEAST_SECONDS)
+    lines = [
+        f'expense = "{_duration(seconds)}" under [agents.{_key(name)}]'
+        for name, seconds in times.items()
+        if seconds >= least
+    ]
+    if not lines or len(lines) == len(times):
+        return ""
+    return (
+        f"Some models take over {RATIO} times as long as others. "
+        f"So that the search spares them, write {' and '.join(lines)}."
+    )
+
+
+def _duration(seconds: float) -> str:
+    units = (("h", 3600), ("min", 60), ("s", 1), ("ms", 0.001))
+    unit, size = next((one for one in units if seconds >= one[1]), units[-1])
+    return f"{float(f'{seconds / size:.2g}'):g} {unit}"
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else f'"{name}"'
