@@ -52,7 +52,9 @@ class EarlierCalls:
         """The successful calls, the most telling first. Of the given inputs, only numbers that the
         model reads may differ.
         """
-        labels = {name: value for name, value in given.items() if isinstance(value, str | bool)}
+        labels: Values = {
+            name: value for name, value in given.items() if isinstance(value, str | bool)
+        }
         return list(islice(self._matching(given, labels), settings.MOST_SAMPLES))
 
     def under(self, given: Values) -> list[Call]:

@@ -80,7 +80,7 @@ class Experience(Struct):
             self.relevance = _relevance(self.precedents[-SAMPLE:], brief.team_spec)
 
     def hints(self, brief: Brief) -> Hints:
-        problem, hints = brief.problem, self._starts(brief.team_spec, brief.problem)
+        problem, hints = brief.problem, self.starts(brief.team_spec, brief.problem)
         hints = replace(hints, rivals=self._rivals(brief))
         solved, unsolved = _same(self.precedents, brief), _same(self.unsolved, brief)
         if not (same := solved or unsolved):
@@ -111,7 +111,7 @@ class Experience(Struct):
         rivals += [old for old in nsmallest(RIVALS, known, key=distance) if old not in rivals]
         return tuple(Candidate(old.design, old.score) for old in rivals)
 
-    def _starts(self, team_spec: TeamSpec, problem: Problem) -> Hints:
+    def starts(self, team_spec: TeamSpec, problem: Problem) -> Hints:
         """Each parameter starts as in the problems that are nearest in what matters to it."""
         newest_first = self.precedents[::-1]
         gaps = [

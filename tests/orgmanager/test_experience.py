@@ -30,7 +30,7 @@ def test_a_trained_team_does_as_well_in_fewer_calls(trained):
 
 def test_starts_are_doubted_more_the_further_the_requirements_are(trained):
     near, far = (
-        trained.experience.hints(trained.team.team_spec, Problem("1", {"allowance": allowance}))
+        trained.experience.starts(trained.team.team_spec, Problem("1", {"allowance": allowance}))
         for allowance in (110, 8000)
     )
     assert near.doubt < 0.1
@@ -90,7 +90,7 @@ def test_each_parameter_starts_from_the_problems_nearest_in_what_matters_to_it(t
         brief = replace(episode.brief, problem=Problem("1", {"load": load, "span": span}))
         ending = replace(episode.ending, design=replace(episode.ending.design, values=values))
         experience.learn(replace(episode, brief=brief, ending=ending))
-    hints = experience.hints(episode.brief.team_spec, Problem("1", {"load": 125.0, "span": 375.0}))
+    hints = experience.starts(episode.brief.team_spec, Problem("1", {"load": 125.0, "span": 375.0}))
     assert hints.starts[0] == {"board": "board 2.0", "bracket": "bracket 7.0"}
 
 

@@ -43,7 +43,7 @@ def test_extreme_requirements_give_sound_hints(domain):
     for old in EXTREMES:
         experience = Experience([Precedent({"load": old}, {"x": 1.0}, 0)] * 3)
         for new in EXTREMES:
-            hints = experience.hints(team_spec, Problem("1", {"load": new}))
+            hints = experience.starts(team_spec, Problem("1", {"load": new}))
             assert 0 <= hints.doubt <= 1
             assert hints.starts[0] == {"x": 1.0}
 
