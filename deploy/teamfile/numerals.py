@@ -32,15 +32,16 @@ _QUANTITY = re.compile(
     re.ASCII,
 )
 _UNIT = re.compile(
-    r"""|["'\u2033\u201d]|''|(?![kMG]$)(?:[^\W\d_]|[%°]|1?/[^\W\d_])\S{0,14}(?: [^\W\d_]{1,3})?"""
+    r"""["'\u2033\u201d]|''|(?![kMG]$)(?:[^\W\d_]|[%°]|1?/[^\W\d_])\S{0,14}(?: [^\W\d_]{1,3})?"""
 )
-_SIMPLE = re.compile(r"-?\d{1,20}(?:\.(?:\d{1,2}|\d{4,20}))?", re.ASCII)
+_SIMPLE = re.compile(r"(?!-?[1-9]\d{0,2}\.\d{3}$)-?\d{1,20}(?:\.\d{1,20})?", re.ASCII)
 _FORMS = {
     mark: re.compile(
         rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
     )
     for mark, group in (".,", ",.")
 }
+_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 _TYPOGRAPHY = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\u2019": "'", "\u2044": "/"}
 )
@@ -52,7 +53,7 @@ class Formatted(str):
     number: float  # what its digits stand for, whichever decimal mark the sheet's text has
 
 
-class Numeral(Struct, frozen=True):
+class Numeral(Struct, frozen=True, gc=False):
     """A number's text, which may mean one thing with a decimal point and another with a comma."""
 
     text: str
@@ -63,11 +64,11 @@ class Numeral(Struct, frozen=True):
     @property
     def is_quantity(self) -> bool:
         """Whether what follows it could be a unit, as in `5 kg` but not in `5-10` or `5k`."""
-        return bool(_UNIT.fullmatch(self.unit))
+        return not self.unit or bool(_UNIT.fullmatch(self.unit))
 
     @property
     def is_unclear(self) -> bool:
-        return len(set(self.readings.values())) > 1
+        return len(self.readings) > 1 and self.readings["."] != self.readings[","]
 
     @property
     def marking(self) -> str:
@@ -86,8 +87,9 @@ class Numeral(Struct, frozen=True):
 
     def value(self, marks: Collection[str] = ()) -> float:
         """`marks` are those that its writer is known to use. By default, a point is decimal."""
-        if len(meant := set(self.readings.values())) > 1:
-            meant = {self.readings[mark] for mark in marks or ("." if "." in self.text else ".,")}
+        if not self.is_unclear:
+            return next(iter(self.readings.values()))
+        meant = {self.readings[mark] for mark in marks or ("." if "." in self.text else ".,")}
         if len(meant) > 1:
             small, large = sorted(meant)
             raise LteamError(
@@ -130,14 +132,14 @@ def _code(currency: str) -> str:
 
 
 def _readings(digits: str) -> dict[str, float]:
-    if fraction := re.fullmatch(rf"([-+]?){_FRACTION}", digits):
+    if "/" in digits and (fraction := re.fullmatch(rf"([-+]?){_FRACTION}", digits)):
         whole, over, under = (int(part or 0) for part in fraction.groups()[1:])
         # Sizes and ratings, but not 50/60 Hz or a 5/2 valve.
         usual = over == 1 or under == 3 or (over % 2 == 1 and under.bit_count() == 1)
         number = math.copysign(whole + over / under, -1 if fraction[1] == "-" else 1)
         return dict.fromkeys(".,", number) if usual and over < under else {}
     return {
-        mark: float(re.sub(rf"[^-+\deE{mark}]", "", digits).replace(",", "."))
+        mark: float(digits.translate(_PLAIN[mark]))
         for mark, form in _FORMS.items()
         if form.fullmatch(digits)
     }

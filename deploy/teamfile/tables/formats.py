@@ -19,8 +19,8 @@ _TOKEN = re.compile(
 
 
 class Format(Struct, frozen=True):
-    digits: list[str]  # each run of placeholders
-    literals: list[str]  # before, between and after those
+    digits: tuple[str, ...]  # each run of placeholders
+    literals: tuple[str, ...]  # before, between and after those
     percent: bool
 
     @property
@@ -44,9 +44,10 @@ def parse_format(code: str) -> Format | None:
         elif token.lastgroup:
             literals[-1] += token[token.lastgroup]
             percent |= token[0] == "%"
-    return Format(digits, literals, percent) if digits else None
+    return Format(tuple(digits), tuple(literals), percent) if digits else None
 
 
+@lru_cache(maxsize=4096)
 def shown(number: float, form: Format) -> float | Formatted:
     """As the user sees it, but never rounded or grouped."""
     value = tidy(number * 100) if form.percent else number
@@ -72,7 +73,7 @@ def _digits(number: float, placeholders: str) -> str:
     return f"{whole.zfill(least_whole.count('0'))}.{decimals}".rstrip(".")
 
 
-def _spread(digits: str, placeholders: list[str]) -> list[str]:
+def _spread(digits: str, placeholders: tuple[str, ...]) -> list[str]:
     """Digits fill the runs from the right, and the first takes all that are left."""
     digits, runs = digits.zfill("".join(placeholders).count("0")), []
     for run in reversed(placeholders[1:]):
