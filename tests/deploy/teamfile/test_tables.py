@@ -1,16 +1,17 @@
 """Catalogues, problem tables and tables of designs, as people save and open them."""
 
 import csv
+import re
 
 import numpy as np
 import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from table_files import saved, workbook
 from team_files import refusal
 
-from lteam.agents.models.worker.rows import Row
-from lteam.deploy.reports.out import DesignTable
+from lteam.deploy.reports.out import DesignTable, write_table
 from lteam.deploy.teamfile.catalogs import read_catalog
 from lteam.deploy.teamfile.problems import read_problems, requirements_from
 from lteam.protocol.problem.parameters import Domain
@@ -31,21 +32,6 @@ SPEC = TeamSpec(
 )
 
 
-def saved(folder, text):
-    (folder / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return folder / "t.csv"
-
-
-def workbook(folder, **sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(folder / "t.xlsx")
-    return folder / "t.xlsx"
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -54,6 +40,16 @@ def workbook(folder, **sheets):
         'id, price, weight,\r007, "$1.50", "1,200",\r \rL20, "$1,850.25", 40.0,\r',
         "sep=|\nid|price|weight\n007|15e-1|1\xa0200\nL20|1'850.25|\uff14\uff10\n",
         "Exported\t2024-01-02\nid\tprice\tweight\n\tUSD\t[kg]\n007\t1.5\t1200\nL20\t1850.25\t40",
+        "Maker,Acme,pumps\nValid,until,revoked\n\nid,price,weight\n007,1.5,1200\nL20,1850.25,40",
+        "id,price,weight\nUnits,$,kg\n[0],p_price,p_weight\n007,1.5,1200\nL20,1850.25,40",
+        "id,Offer,\n,price,weight\n,USD,kg\n007,1.5,1200\nL20,1850.25,40",
+        "id,price,weight\nLight series,,\n007,1.5,1200\nHeavy,,\nL20,1850.25,40\n* ex works",
+        "id,price,weight\n007,1.5,1200\n\nid,price,weight\nL20,1850.25,40\nEdition:,4",
+        "id,price,weight\n007,1.5,1200\nL20,1850.25,40\nPrices exclude tax, packing, or post, alas",
+        "| id | price | weight |\n|---|---|---|\n| 007 | 1.5 | 1200 |\n| L20 | 1850.25 | 40 |",
+        "id,price,weight,\n007,1.5,1200,new\nL20,1850.25,40,\n007,1.50,1200,",
+        "id;price;weight\r\n007;1,50 €;1200 kg\r\nL20;1850,25 €;40 kg\r\n".encode("cp1252"),
+        "id\tprice\tweight\r\n007\t1.5\t1200\r\nL20\t1850.25\t40\r\n".encode("utf-16"),
         ",,Sizes,\n,id,price,weight\n,007,1.5,1200\n,L20,1850.25,40",
     ],
 )
@@ -76,6 +72,8 @@ def test_a_workbook_gives_what_its_csv_gives(tmp_path):
         ('id,price\nA,"1,234"', "row 2, column 'price': '1,234' may mean 1.234 or 1234"),
         ("id,price\nA,1,5\nB,2,5\nC,3,5", "row 2: '5' is under no column name"),
         ("id,price\nA,1\nTotal,1", "row 3: 'Total' looks like a row of totals"),
+        ("id,d,price\nA,1,3\nB,2,4\n,3,7", "row 4: looks like a row of totals"),
+        ("id,d,price\nA,1,3\n\nid,price,d\nB,2,4", "row 4: begins another table"),
         ("A,1\nB,2", "expected the names of the columns"),
         ('id,price\n"A,1\nB,2', "quote left open"),
         ("id,price\n", "no rows"),
@@ -96,15 +94,6 @@ def test_each_column_has_one_type(tmp_path):
         "share": 0.85,
         "note": "2",
     }
-
-
-def test_a_model_finds_a_column_however_its_title_is_typed():
-    row = Row({"Max Speed (rpm)": 3000, "mass (kg)": 1, "mass (lb)": 2.2})
-    assert row["max_speed"] == row.get("max speed") == 3000
-    assert "max_speed" in row
-    assert row.get("Max Speed (Hz)") is None
-    with pytest.raises(KeyError, match=r"'mass \(kg\)' or 'mass \(lb\)'"):
-        row.get("mass", 0)
 
 
 def test_a_cell_merged_over_rows_holds_for_each(tmp_path):
@@ -188,6 +177,20 @@ def test_each_design_is_on_disk_at_once_and_text_stays_text(tmp_path):
         table.write({"@part": "=1+1", "cost": -2.5})
         rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
         assert rows == [["'@part", "cost", "note"], ["'=1+1", "-2.5", ""]]
+
+
+@pytest.mark.parametrize("text", ["a;=1+1", "a; @x", 'a;"=1', "a\n-1", "a\t+1", "=1;=2"])
+def test_text_stays_text_where_semicolons_separate_and_is_read_back(tmp_path, text):
+    write_table(tmp_path / "out.csv", ["cost", "note"], [{"cost": 1, "note": text}])
+    pieces = re.split(r"[;,\t\n]", (tmp_path / "out.csv").read_text())
+    assert not [piece for piece in pieces if piece.lstrip(' "').startswith(tuple("=+-@"))]
+    assert read_catalog(tmp_path / "out.csv")["1"]["note"] == text
+
+
+def test_each_element_and_case_has_a_column(tmp_path):
+    row = {"pipe": ["a", None], "speed": {"winter": [50]}}
+    write_table(tmp_path / "out.csv", ["pipe[0]", "pipe[1]", "speed[winter][0]"], [row])
+    assert (tmp_path / "out.csv").read_text().splitlines()[1] == "a,,50"
 
 
 def test_a_workbook_of_designs_holds_no_formulas(tmp_path):
