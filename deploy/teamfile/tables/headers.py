@@ -42,7 +42,7 @@ def is_units_label(text: str) -> bool:
 
 def matches(cells: list[Cell], known: Collection[str]) -> int:
     # A row such as "capacity, 500" above the table is a note, not its header.
-    count = sum(loosely(as_title(cell)) in known for cell in cells)
+    count = sum(loosely(as_title(cell)) in known for cell in cells) if known else 0
     return count and 2 * count - any(map(is_bare_number, cells))
 
 
