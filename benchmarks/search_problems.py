@@ -45,6 +45,8 @@ class Problem:
     def write(self, folder):
         if self.folder:
             shutil.copytree(self.folder, folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+            if (folder / "spelt-out.toml").exists():  # the peers and the judge know no lists
+                (folder / "spelt-out.toml").replace(folder / "team.toml")
         else:
             folder.mkdir()
             write_team(self.name, folder)

@@ -9,9 +9,19 @@ from msgspec.structs import replace
 from lteam.blackboard.validation import flaw, objection_to_file, objection_to_guest
 from lteam.protocol.goals.assignments import Play
 from lteam.protocol.goals.classes import Candidate, candidates_by_goal
-from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.declarations import Declaration, Lengths, lengths_by_part
 from lteam.protocol.problem.team_spec import TeamSpec
-from lteam.protocol.wire.messages import LEASE, MANAGER, MAX_AGENTS, MEDIATOR, Hello, Job, Presence
+from lteam.protocol.wire.messages import (
+    LEASE,
+    MANAGER,
+    MAX_AGENTS,
+    MEDIATOR,
+    Hello,
+    Job,
+    Perform,
+    Presence,
+    Try,
+)
 
 # Messages that a dead holder of a name had queued arrive within this many seconds.
 _LAST_WORDS = 0.5
@@ -33,6 +43,7 @@ class Holder:
     present: bool = True  # its lease has not run out
     reachable: bool = True
     challenged: tuple[Origin, float] | None = None  # who else wants the name, and since when
+    notice: str = ""
 
 
 class Roster:
@@ -42,10 +53,14 @@ class Roster:
         self.settled = False  # until it is, `team_spec` is at most what the log last said
         self.holders: dict[str, Holder] = {}
         self.names: dict[Origin, str] = {}
+        self._found: dict[str, Lengths] = {}  # by part, as the last of its agents to tell had them
 
     @cached_property
     def team(self) -> tuple[Declaration, ...] | None:
-        """Every agent's declaration, once all that the team spec names have joined."""
+        """Every agent's declaration, once all that the team spec names have joined.
+
+        Each list that a call has shown is spread over its elements, for its readers too.
+        """
         if self.team_spec is None or any(
             name not in self.holders for name in self.team_spec.agents
         ):
@@ -53,7 +68,13 @@ class Roster:
         listed = dict.fromkeys(
             [*self.team_spec.agents, *(self.holders if self.team_spec.goals else ())]
         )
-        return tuple(own for name in listed if (own := self.holders[name].hello.declaration))
+        team = (own for name in listed if (own := self.holders[name].hello.declaration))
+        return tuple(own.spread(self._lengths[own.part]) for own in team)
+
+    @cached_property
+    def _lengths(self) -> dict[str, Lengths]:
+        team = (holder.hello.declaration for holder in self.holders.values())
+        return lengths_by_part(filter(None, team), self._found)
 
     @cached_property
     def candidates(self) -> dict[str, tuple[Candidate, ...]]:
@@ -78,8 +99,9 @@ class Roster:
     def presences(self) -> list[Presence]:
         expected = (MANAGER, MEDIATOR, *(self.team_spec.agents if self.team_spec else ()))
         local = {name: h.hello.pid for name, h in self.holders.items() if not h.origin.guest}
+        notices = {name: holder.notice for name, holder in self.holders.items()}
         return [
-            Presence(name, self.present(name), local.get(name, 0))
+            Presence(name, self.present(name), local.get(name, 0), notices.get(name, ""))
             for name in dict.fromkeys([*expected, *self.holders])
         ]
 
@@ -92,6 +114,11 @@ class Roster:
 
     def shown_to(self, origin: Origin, job: Job) -> Job:
         """A goal inherits every requirement, but a remote agent gets only what is listed for it."""
+        if isinstance(job, Perform | Try) and (
+            own := self.holders[self.names[origin]].hello.declaration
+        ):
+            lengths = self._lengths[own.part]
+            return replace(job, lengths=lengths) if lengths else job
         if not isinstance(job, Play) or self.team_spec is None:
             return job
         seat = self.team_spec.remote.get(self.names[origin])
@@ -142,6 +169,13 @@ class Roster:
                 del self.holders[name], self.names[holder.origin]
         self._changed()
 
+    def is_news(self, origin: Origin, hello: Hello) -> bool:
+        """Whether it is a newcomer's, or tells of lists that the team's declarations lack."""
+        own = hello.declaration
+        return origin not in self.names or bool(
+            own and own.lengths != self._found.get(own.part, {})
+        )
+
     def admit(self, origin: Origin, hello: Hello) -> None:
         if not self.settled and (offered := self._offered(origin, hello)):
             self.settle(offered)
@@ -149,6 +183,8 @@ class Roster:
             del self.names[previous.origin]
         self.holders[hello.name] = Holder(origin, hello, self.now)
         self.names[origin] = hello.name
+        if (own := hello.declaration) and (own.lengths or previous):
+            self._found[own.part] = own.lengths
         self._changed()
 
     def hear(self, name: str) -> bool:
@@ -189,5 +225,5 @@ class Roster:
         return self.team_spec if self.settled else self._offered(origin, hello) or self.team_spec
 
     def _changed(self) -> None:
-        for cached in ("team", "candidates"):
+        for cached in ("team", "_lengths", "candidates"):
             self.__dict__.pop(cached, None)

@@ -9,17 +9,26 @@ from msgspec import to_builtins
 from msgspec.structs import asdict, replace
 
 from lteam.protocol.errors import suggest
-from lteam.protocol.problem.declarations import Call, Declaration
+from lteam.protocol.problem.declarations import TRIES, Call, Declaration
+from lteam.protocol.problem.names import MAX_CASES, MAX_COUNT, MAX_NAMES, stem
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.team_spec import RemoteAgent, TeamSpec
 from lteam.protocol.problem.wiring import Wiring
-from lteam.protocol.wire.messages import MAX_AGENTS, MAX_NAMES
+from lteam.protocol.wire.messages import MAX_AGENTS
 
 
 def flaw(own: Declaration) -> str:
     """What is wrong with a declaration by itself, if anything."""
-    names = [*own.inputs, *own.outputs]
-    if max(len(names) + len(own.limits), len(own.domains), len(own.plays)) > MAX_NAMES:
+    results = {*own.outputs, *own.readings}
+    if any(name not in results or not 0 < n <= MAX_COUNT for name, n in own.lengths.items()):
+        return "it gives a length that is out of range, or of no result of its own."
+    if sum(own.lengths.values()) > 2 * MAX_NAMES or not 0 < own.runs <= MAX_CASES:
+        return "its lists or its cases are over the limit."
+    names = {*own.inputs, *own.outputs}
+    if (
+        max(len(own.inputs) + len(own.outputs) + len(own.limits), len(own.domains), len(own.plays))
+        > MAX_NAMES
+    ):
         return f"it is over the limit of {MAX_NAMES:,} inputs, outputs and limits."
     if any(len(set(group)) < len(group) for group in (own.inputs, own.outputs, own.plays)):
         return "it declares a name twice."
@@ -83,6 +92,7 @@ def mistakes(
         yield str(error)
         return
     known = wiring.domains.keys() | wiring.producer.keys() | team_spec.requirements.keys()
+    known |= team_spec.case_values.keys()
     for own in team:
         first = wiring.parts[own.part]
         if (own.inputs, own.outputs, own.limits) != (first.inputs, first.outputs, first.limits):
@@ -95,13 +105,26 @@ def mistakes(
                 yield f"{own.name!r} produces {name!r}, which is already given."
     objective = team_spec.objective
     if objective and objective not in wiring.producer:
-        yield f"no agent produces the objective {objective!r}."
+        if any(stem(name) == objective for name in wiring.producer):
+            yield f"the objective {objective!r} is a list. Have a model make one number of it."
+        else:
+            yield f"no agent produces the objective {objective!r}."
 
 
 def _trespasses(team_spec: TeamSpec, team: Sequence[Declaration]) -> Iterator[str]:
     """A guest's file must agree on each parameter that it shares."""
     produced = {name for own in team for name in own.outputs}
+    ours = {*team_spec.parameters, *team_spec.case_values, *team_spec.requirements}
+    ours.update(n for own in team if own.name not in team_spec.remote for n in own.inputs)
+    shapes = {stem(name): name for name in sorted(ours)}
     for guest in (own for own in team if own.name in team_spec.remote):
+        for name in (*guest.inputs, *guest.outputs):
+            if name not in ours and (like := shapes.get(stem(name))):
+                yield (
+                    f"{guest.name!r} has {name!r}, where the team has names such as {like!r}. "
+                    "Give both files the same `count`, `per_case` and cases."
+                )
+                break
         for name in (name for name in guest.inputs if name not in produced):
             if name in team_spec.parameters:
                 if name not in guest.domains:
@@ -120,7 +143,7 @@ def _unlisted(own: Declaration, seat: RemoteAgent) -> str:
         ("inputs", "read", own.inputs, seat.inputs),
         ("outputs", "produce", own.outputs, seat.outputs),
     ):
-        if extra := [name for name in names if name not in listed]:
+        if extra := [*dict.fromkeys(stem(n) for n in names if {n, stem(n)}.isdisjoint(listed))]:
             wishes.append(f"{verb} {', '.join(map(repr, extra))}")
             lines.append(f"{key} = {json.dumps([*listed, *extra], ensure_ascii=False)}")
     if not lines:
@@ -145,6 +168,8 @@ def well_formed(own: Declaration, calls: Iterable[Call]) -> bool:
         if any(type(value) is float and not math.isfinite(value) for value in call.point):
             return False
         if call.ok and (len(call.outputs), len(call.readings)) != shape:
+            return False
+        if call.lengths or not 0 <= (call.runs or 0) <= TRIES * own.runs:
             return False
         if failed_unless_finite(call) is not call:
             return False

@@ -76,11 +76,11 @@ def find_workspace(dir: Path | None, team: str | None = None) -> Workspace:
     return Workspace(found[0])
 
 
-def read_settings(settings: tuple[str, ...]) -> dict[str, str]:
+def read_settings(settings: tuple[str, ...], option: str = "--set") -> dict[str, str]:
     """The names and values of `--set NAME=VALUE`."""
     for setting in settings:
         if "=" not in setting:
-            raise LteamError(f"--set takes NAME=VALUE, not {setting!r}.")
+            raise LteamError(f"{option} takes NAME=VALUE, not {setting!r}.")
     typed = (one.encode(errors="surrogateescape").decode(errors="replace") for one in settings)
     pairs = (setting.split("=", 1) for setting in typed)
     return {name.strip(): value.strip() for name, value in pairs}

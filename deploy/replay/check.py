@@ -50,7 +50,7 @@ def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
             yield f"the result's {field} and the log differ"
     if isinstance(problem, DesignProblem) and (design := recorded.design):
         logged = {part: ledger.calls for part, ledger in problem.ledgers.items()}
-        if any(logged[part].get(call.point) != call for part, call in design.calls.items()):
+        if any(calls.get(design.calls[p].point) != design.calls[p] for p, calls in logged.items()):
             yield "the design rests on a call that is not in the log"
         if recorded.status == "solved" and problem.unconfirmed(design):
             yield "the design rests on a call from before a resume that no live call confirmed"

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from lteam.deploy.teamfile.loops import supply_mistakes
 from lteam.deploy.teamfile.members import LocalAgent
 from lteam.deploy.teamfile.mistakes import Mistake
-from lteam.deploy.teamfile.vocabulary import Vocabulary, names_only_a_unit
+from lteam.deploy.teamfile.models import kinds_of
+from lteam.deploy.teamfile.rules import named_by_rules
+from lteam.deploy.teamfile.vocabulary import Vocabulary, has_no_values
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals.classes import CONTEXT, goal_domains
 from lteam.protocol.problem.team_spec import TeamSpec
@@ -48,13 +51,19 @@ def design_mistakes(
     for key, name in (("maximize", team_spec.maximize), ("minimize", team_spec.minimize)):
         if name and outputs_known and name not in words.producers:
             yield key, f"{name!r} is in no agent's `outputs`.{suggest(name, words.producers)}"
+        elif name in words.varying:
+            yield key, f"{name!r} has a value in each case. Have an `all_cases` agent make it one."
+        elif name in words.counts:
+            yield key, f"{name!r} is a list. Have a model make one number of it."
     if outputs_known:
         yield from _reading_mistakes(members, words)
     if all(member.understood for member in members):
         try:
-            Wiring(team_spec, [member.spec.declaration for member in members])
+            wiring = Wiring(team_spec, [member.spec.declaration for member in members])
         except ValueError as error:
             yield "agents", str(error)
+        else:
+            yield from supply_mistakes(wiring)
 
 
 def _alternative_mistakes(members: Sequence[LocalAgent]) -> Iterator[Mistake]:
@@ -73,29 +82,35 @@ def _alternative_mistakes(members: Sequence[LocalAgent]) -> Iterator[Mistake]:
 
 def _reading_mistakes(members: Sequence[LocalAgent], words: Vocabulary) -> Iterator[Mistake]:
     read = {name for member in members for name in member.spec.declaration.inputs}
-    unread = {*words.file.requirements, *words.file.parameters, *words.producers} - read
+    unread = words.names - read
     choosers = [m.spec.declaration for m in members if "critique" not in m.spec.declaration.roles]
-    chosen = {name for own in choosers for name in own.inputs}
+    ruled = named_by_rules(words)
+    chosen = {name for own in choosers for name in own.inputs} | (ruled - read)
+    limited = {name for member in members for name in member.limited}
     hints = ""
     for member in members:
         for name in member.spec.declaration.inputs:
-            if name not in words.names:
+            if name not in words.names and not words.mistakes.under("cases"):
                 hints += (near := _near(name, words, unread) or _near(name, words, words.names))
                 fix = " Add it to [requirements], [parameters] or an agent's `outputs`."
                 yield member.place, f"reads {name!r}, which nothing provides.{near or fix}"
         for name in member.defaulted:  # its default must not stand in for a misspelt name
-            if near := _near(name, words, unread & words.file.requirements.keys()):
+            if near := _near(name, words, set(filter(words.is_given, unread))):
                 yield member.place, f"its model's argument {name!r} is never given.{near}"
     for name, table in words.file.parameters.items():
         place = f"parameters.{name}"
         if name in words.producers or repr(name) in hints:
             continue
-        if names_only_a_unit(table):
-            yield place, "no agent produces it, so it needs a `range`, `choices` or a `catalog`."
+        if has_no_values(table):
+            if name not in words.of_cases and name not in limited - read:
+                yield (
+                    place,
+                    "no agent produces it, so it needs a `range`, `choices` or a `catalog`.",
+                )
         elif table.supply != "equal":
             near = suggest(name, words.producers)
             yield place, f"has a `supply`, but is in no agent's `outputs`.{near}"
-        elif name not in read and all(member.understood for member in members):
+        elif name not in read | ruled and all(member.understood for member in members):
             near = suggest(name, [name for member in members for name in member.defaulted])
             yield place, f"no agent reads it.{near}"
         elif name in read - chosen:
@@ -113,7 +128,7 @@ def _near(name: str, words: Vocabulary, known: set[str]) -> str:
 def goal_mistakes(team_spec: TeamSpec, members: Sequence[LocalAgent]) -> Iterator[Mistake]:
     domains = goal_domains(team_spec.goals, team_spec.requirements)
     for member in members:
-        if member.table.model or member.table.command:
+        if set(kinds_of(member.table)) - {"plays"}:
             yield member.place, "this team has [goals], so its agents have `plays`, not models."
         for name, signature in member.signatures.items():
             place = f"{member.place}.plays.{name}"

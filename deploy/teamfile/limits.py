@@ -1,5 +1,6 @@
 """An agent's `limits` tables."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -36,7 +37,7 @@ def _limits(name: str, table: LimitTable) -> Iterator[Limit]:
     if isinstance(table.min, float) and isinstance(table.max, float) and table.min > table.max:
         raise LteamError(f"its `min` of {table.min:g} is above its `max` of {table.max:g}.")
     for sense, bound in bounds.items():
-        if isinstance(bound, str) and (numeral(bound) or not bound):
+        if isinstance(bound, str) and _is_quantity(bound):
             raise LteamError(
                 f"its `{sense}` is the text {bound!r}. Write a bare number, in the agent's units."
             )
@@ -47,3 +48,9 @@ def _limits(name: str, table: LimitTable) -> Iterator[Limit]:
         full_name = name if len(bounds) == 1 else f"{name}.{sense}"
         scale = float(table.scale)
         yield Limit(full_name, table.of or name, sense, bound, relax, scale, table.tolerance)
+
+
+def _is_quantity(bound: str) -> bool:
+    """Such as "25" or "25 kW", but not "1.1 * load"."""
+    found = numeral(bound)
+    return not re.match(r"[-+*/]", found.unit) if found else not bound

@@ -7,7 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec, Conversion
+from lteam.deploy.teamfile.bounds import check_expression, is_expression
 from lteam.deploy.teamfile.domains import is_whole, read_value
+from lteam.deploy.teamfile.history import read_history
 from lteam.deploy.teamfile.limits import read_limits
 from lteam.deploy.teamfile.models import ModelReader
 from lteam.deploy.teamfile.paths import is_file, locate, no_file
@@ -15,9 +17,12 @@ from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.signatures import Signature
 from lteam.deploy.teamfile.units import SAME, conversion
 from lteam.deploy.teamfile.vocabulary import Vocabulary
+from lteam.deploy.teamfile.widening import widen
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.files import digest
+from lteam.protocol.problem.batches import CallBatch
 from lteam.protocol.problem.declarations import Declaration, DesignRole
+from lteam.protocol.problem.expressions import names_in
 from lteam.protocol.problem.limits import Limit
 from lteam.protocol.problem.parameters import Domain
 
@@ -33,15 +38,31 @@ class LocalAgent:
         self.reader = reader
         self.sources, self.python = self.reader.sources, self.reader.python
         self.signatures: dict[str, Signature] = {}  # of its function for each role
+        self._expressions: dict[str, str] = {}  # in its limits, each with the limit's name
+        self.limited: list[str] = []  # the inputs and results that its limits name
+        self._reported: tuple[Limit, ...] = ()
         spec = replace(
             self._player() if self.table.plays else self._part(),
             replicas=self.table.replicas,
             folder=str(words.folder),
             python=self.python,
             timeout=self.table.timeout,
-            history=self._history(),
             max_outage=self.table.max_outage,
         )
+        code = {str(path): digest(path) for path in self.sources.files}
+        self.spec = replace(spec, code=code)  # by the names of the team file
+
+    def finished(self) -> AgentSpec:
+        """On plain names. It must be known by now which outputs have a value in each case."""
+        spec, words = self.spec, self.words
+        inputs, all_cases = spec.declaration.inputs, self.table.all_cases
+        for text, limit in self._expressions.items():
+            with self.mistakes.at(f"{self.place}.limits.{limit}"):
+                code = self.sources.files if self.table.model else []
+                check_expression(text, inputs, words, code, all_cases)
+        if self.understood:
+            with self.mistakes.at(self.place):
+                spec = widen(spec, self._as_model(spec.declaration), words)
         own = replace(
             spec.declaration,
             fingerprint=self._fingerprint(spec),
@@ -49,8 +70,7 @@ class LocalAgent:
             expense=self._expense(),
             replicas=self.table.replicas,
         )
-        code = {str(path): digest(path) for path in self.sources.files}
-        self.spec = replace(spec, declaration=own, code=code)
+        return replace(spec, declaration=own, history=self._history(spec))
 
     @property
     def understood(self) -> bool:
@@ -68,12 +88,16 @@ class LocalAgent:
                 return seconds
         return 0.0
 
-    def _history(self) -> str:
-        if not self.table.history:
-            return ""
-        if not is_file(path := locate(self.words.folder, self.table.history)):
-            self.mistakes.add(f"{self.place}.history", no_file(path))
-        return str(path)
+    def _history(self, spec: AgentSpec) -> CallBatch | None:
+        if self.table.history:
+            words, path = self.words, locate(self.words.folder, self.table.history)
+            words.table_files.append(path)
+            with self.mistakes.at(f"{self.place}.history"):
+                if not is_file(path):
+                    raise LteamError(no_file(path))
+                if not self.mistakes.found:
+                    return read_history(path, spec, words.requirements | words.case_domains())
+        return None
 
     def _player(self) -> AgentSpec:
         plays = {}
@@ -97,9 +121,9 @@ class LocalAgent:
         model, taken = self.reader.read()
         outputs = listed(table.outputs)
         limits = read_limits(f"{self.place}.limits", table.limits, self.mistakes)
-        readings = Declaration(self.name, limits=tuple(limits)).readings
         # A limit may name a requirement or a choice that the model has no use for.
-        given = [name for name in readings if name in words.requirements or words.is_chosen(name)]
+        named = self.limited = self._named_by(limits)
+        given = [name for name in named if words.is_given(name) or words.is_chosen(name)]
         inputs = tuple(dict.fromkeys([*taken, *given]))
         if table.part or any(other.part == self.name for other in words.file.agents.values()):
             # Alternatives take the same points, however each one's file orders its names.
@@ -120,12 +144,16 @@ class LocalAgent:
             table.capabilities,
             units={name: words.units[name] for name in names if name in words.units},
         )
-        objective = words.file.maximize or words.file.minimize
+        if self._expressions:
+            numbers = (n for n in named if not words.is_catalog(n) and not words.is_text(n))
+            self._reported = tuple(Limit(name, name, "min", 0.0) for name in numbers)
+        priced = any(parameter.cost for parameter in words.file.parameters.values())
+        costless = words.file.maximize or words.file.minimize or priced
         spec = AgentSpec(
             own,
             {name: words.rows(name) for name in inputs if words.is_catalog(name)},
             model=model,
-            cost=0.0 if table.cost is None and objective else table.cost,
+            cost=0.0 if table.cost is None and costless else table.cost,
             to_model=self._conversions(inputs, to_team=False),
             to_team=self._conversions(outputs, to_team=True),
             unread=tuple(name for name in inputs if name not in taken),
@@ -139,12 +167,30 @@ class LocalAgent:
             self._check_names(spec)
         return spec
 
+    def _named_by(self, limits: list[Limit]) -> list[str]:
+        """The inputs and results on their sides, or in the expressions there."""
+        known, named = {*self.words.names, *self.table.patterns, *self.table.names}, list[str]()
+        for limit in limits[:]:
+            try:
+                for side in limit.names:
+                    expression = is_expression(side, known)
+                    named += names_in(side) if expression else [side]
+                    self._expressions |= {side: limit.name} if expression else {}
+            except LteamError as error:
+                self.mistakes.add(f"{self.place}.limits.{limit.name}", str(error))
+                limits.remove(limit)
+        return list(dict.fromkeys(named))
+
+    def _as_model(self, own: Declaration) -> Declaration:
+        """A model reports the names in an expression, and its agent works out the rest."""
+        return replace(own, limits=self._reported) if self._expressions else own
+
     def _roles(
         self, inputs: tuple[str, ...], outputs: tuple[str, ...]
     ) -> tuple[tuple[DesignRole, ...], tuple[DesignRole, ...]]:
         words = self.words
         chooses = any(map(words.is_chosen, inputs))
-        awaited = [n for n in inputs if n not in words.requirements and not words.domain(n)]
+        awaited = [n for n in inputs if not words.is_given(n) and not words.domain(n)]
         written = self.table.roles
         # One with no outputs may be told to leave the choices that it reads to others.
         declines = written is not None and not {"initiate", "extend"} & set(written)
@@ -189,7 +235,7 @@ class LocalAgent:
 
     def _check_names(self, spec: AgentSpec) -> None:
         own = spec.declaration
-        names = (*own.inputs, *own.outputs, *own.readings)
+        names = (*own.inputs, *own.outputs, *self._as_model(own).readings)
         if not self.mistakes.under(f"{self.place}.limits", f"{self.place}.outputs"):
             for name in self.table.units:
                 if name not in names:
@@ -198,13 +244,12 @@ class LocalAgent:
         for limit in own.limits:
             with self.mistakes.at(f"{self.place}.limits.{limit.name}"):
                 self._check_limit(limit, own)
-        self.reader.check(spec)
+        self.reader.check(replace(spec, declaration=self._as_model(own)))
 
     def _check_limit(self, limit: Limit, own: Declaration) -> None:
-        names = [name for name in (limit.of, limit.bound) if isinstance(name, str)]
-        domains = self.words.requirements | own.domains
+        names = limit.names
         for name in names:
-            if any(isinstance(one, str) for one in domains.get(name, Domain()).choices):
+            if self.words.is_catalog(name) or (name in own.inputs and self.words.is_text(name)):
                 raise LteamError(f"{name!r} is not a number. Have the model return one to limit.")
         units = [self.reader.units.get(name) or own.units.get(name) for name in names]
         if len(units) == 2 and units[0] and units[1] and conversion(units[0], units[1]) != SAME:
@@ -225,12 +270,13 @@ class LocalAgent:
         own = spec.declaration
         if own.plays:  # old workspaces know it by a declaration that had no other argument
             own = replace(own, inputs=tuple(name for name in own.inputs if name == "history"))
-        facts = (table, own, spec.catalogs, spec.to_model, spec.to_team)
+        facts = (table, own, self.spec.catalogs, spec.to_model, spec.to_team)
         return self._digest(facts)
 
     def _key(self, spec: AgentSpec) -> str:
         """What decides a call's results, as far as the team file tells. See `Dependencies`."""
-        return self._digest((self.reader.settings, spec.cost, spec.to_model, spec.to_team))
+        order = [list(self.words.cases)] * self.table.all_cases
+        return self._digest((self.reader.settings, spec.cost, spec.to_model, spec.to_team, *order))
 
     def _digest(self, facts: object) -> str:
         whole = hashlib.sha256(repr(msgspec.to_builtins(facts)).encode())

@@ -11,10 +11,12 @@ from lteam.deploy.teamfile.policies import PolicyTable
 from lteam.deploy.teamfile.shape import Names
 from lteam.protocol.goals.classes import ATTEMPTS
 from lteam.protocol.problem.declarations import DesignRole
+from lteam.protocol.problem.names import MAX_COUNT
 from lteam.protocol.problem.parameters import Supply, Value
 
 Positive = Annotated[float, Meta(gt=0)]
 Choices = Annotated[tuple[Value, ...], Meta(min_length=1)]
+CaseValue = Value | Choices
 
 
 class DomainTable(Struct, forbid_unknown_fields=True):
@@ -37,11 +39,17 @@ class ParameterTable(DomainTable):
     supply: Annotated[Supply, Meta(description="How a producer meets an assumption")] = "equal"
     key: Annotated[Names, Meta(description="The catalogue's columns that name a row")] = ()
     tolerance: Annotated[Positive | None, Meta(description="How closely a loop must close")] = None
-    count: Annotated[int, Meta(ge=1, description="It is a list of so many")] | None = None
+    count: (
+        Annotated[int, Meta(ge=1, le=MAX_COUNT, description="It is a list of so many")] | None
+    ) = None
+    per_case: Annotated[bool, Meta(description="It is chosen anew for each case")] = False
+    cost: Annotated[str, Meta(description="The catalogue's column that adds to the cost")] = ""
+    optional: Annotated[bool, Meta(description="No row of the catalogue is a choice too")] = False
+    default: Value | Choices | dict[str, Value | Choices] | None = None  # type: ignore[assignment]
 
 
 class LimitTable(Struct, forbid_unknown_fields=True):
-    """A bound is a number, or the name of an input or result."""
+    """A bound is a number, the name of an input or result, or an expression over those."""
 
     of: Annotated[str, Meta(description="An input or result; by default the limit's name")] = ""
     min: float | str | None = None
@@ -52,6 +60,7 @@ class LimitTable(Struct, forbid_unknown_fields=True):
         Positive, Meta(description="The size of a typical value, for a bound of 0")
     ] = 1
     tolerance: Annotated[Positive | None, Meta(description="How closely `equal` must hold")] = None
+    cases: Annotated[Names, Meta(description="Those that it holds in; by default all")] = ()
 
 
 class PatternTable(Struct, forbid_unknown_fields=True):
@@ -99,6 +108,7 @@ class AgentTable(Struct, forbid_unknown_fields=True):
         dict[str, str],
         Meta(description="What an FMU, component or workbook calls the team's names"),
     ] = {}
+    all_cases: Annotated[bool, Meta(description="It runs once, on lists over the cases")] = False
 
 
 class TeamFile(Struct, forbid_unknown_fields=True):
@@ -115,6 +125,11 @@ class TeamFile(Struct, forbid_unknown_fields=True):
     roles: dict[str, GoalRoleTable] = {}
     attempts: Annotated[int, Meta(ge=1)] = ATTEMPTS
     policies: tuple[PolicyTable, ...] = ()
+    cases: Annotated[
+        dict[str, dict[str, CaseValue]] | str,
+        Meta(description="The values in each load case, or a table with a row for each"),
+    ] = {}
+    rules: Annotated[Names, Meta(description="Conditions that every design must meet")] = ()
 
 
 def json_schema() -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import ast
 import unicodedata
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,16 @@ from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.agreement import design_mistakes, goal_mistakes, name_mistakes
+from lteam.deploy.teamfile.cases import varying
 from lteam.deploy.teamfile.catalogs import Catalog
 from lteam.deploy.teamfile.domains import narrow, read_domain
 from lteam.deploy.teamfile.goals import read_goals
 from lteam.deploy.teamfile.members import LocalAgent
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.models import ModelReader
+from lteam.deploy.teamfile.models import ModelReader, kinds_of
 from lteam.deploy.teamfile.paths import is_file, no_file, read_text
 from lteam.deploy.teamfile.policies import Known, read_policies
+from lteam.deploy.teamfile.rules import check_rules, with_rules
 from lteam.deploy.teamfile.schema import DomainTable, TeamFile
 from lteam.deploy.teamfile.shape import conform, listed, parse
 from lteam.deploy.teamfile.vocabulary import Vocabulary
@@ -76,11 +79,7 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
         mistakes.add("", f"there is no agent {only!r}.{hint}")
         mistakes.raise_any()
     local = [only] if only else [name for name, table in file.agents.items() if not table.remote]
-    if (
-        only
-        and (table := file.agents[only]).remote
-        and not (table.model or table.command or table.plays)
-    ):
+    if only and (table := file.agents[only]).remote and not kinds_of(table):
         mistakes.add(f"agents.{only}", "is remote. Start it from the file that has its model.")
 
     words = Vocabulary(file, path.parent, mistakes)
@@ -93,16 +92,20 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
         team_spec = _with_goals(team_spec, members, words, alone=only is not None)
     else:
         complete = only is None and len(members) == len(file.agents)
+        words.varying = varying(words.varying, _one_case_at_a_time(members, words))
         mistakes.extend(design_mistakes(team_spec, members, words, complete))
+        team_spec = with_rules(_on_plain_names(team_spec, words), words)
+    agents = {member.name: member.finished() for member in members}
     if file.policies and not mistakes.under("policies", "goals", "roles"):
-        policies, found = read_policies(file.policies, team_spec, _parts(file, members, words))
+        policies, found = read_policies(file.policies, team_spec, _parts(file, members, agents))
         mistakes.extend(found)
         team_spec = replace(team_spec, policies=policies)
+    if team_spec.rules and not only and not mistakes.under("parameters", "cases"):
+        check_rules(team_spec, words)
     mistakes.raise_any()
 
     code = [source for member in members for source in member.sources.files]
-    files = {one.resolve(): digest(one) for one in (path, *code, *words.catalog_files)}
-    agents = {member.name: member.spec for member in members}
+    files = {one.resolve(): digest(one) for one in (path, *code, *words.table_files)}
     return Team(team_spec, agents, path, files, words.catalogs)
 
 
@@ -135,6 +138,33 @@ def _team_spec(file: TeamFile, words: Vocabulary, path: Path) -> TeamSpec:
     )
 
 
+def _one_case_at_a_time(
+    members: list[LocalAgent], words: Vocabulary
+) -> dict[str, tuple[Collection[str], Collection[str]]]:
+    """The inputs and outputs of each such agent, of those that are not being loaded too."""
+    inputs = {member.name: member.spec.declaration.inputs for member in members}
+    tables = {name: table for name, table in words.file.agents.items() if not table.all_cases}
+    absent = [name for name, table in tables.items() if name not in inputs and table.outputs]
+    if words.cases and absent:
+        aside = Vocabulary(words.file, words.folder, Mistakes(""))  # their mistakes are their own
+        for name in absent:
+            inputs[name] = listed(tables[name].inputs or ())
+            if not tables[name].remote:
+                other = LocalAgent(name, aside, ModelReader(name, aside, {}))
+                inputs[name] = other.spec.declaration.inputs
+    return {name: (inputs.get(name, ()), listed(table.outputs)) for name, table in tables.items()}
+
+
+def _on_plain_names(team_spec: TeamSpec, words: Vocabulary) -> TeamSpec:
+    plain = (words.plain_domains(name).items() for name in team_spec.parameters)
+    return replace(
+        team_spec,
+        parameters={name: domain for domains in plain for name, domain in domains},
+        cases=tuple(words.cases),
+        case_values=words.case_values,
+    )
+
+
 def _with_goals(
     team_spec: TeamSpec, members: list[LocalAgent], words: Vocabulary, alone: bool
 ) -> TeamSpec:
@@ -143,7 +173,7 @@ def _with_goals(
     def domain(place: str, raw: Any) -> Domain:
         return read_domain(place, conform(raw, DomainTable, place, mistakes), mistakes)
 
-    for key in ("parameters", "maximize", "minimize"):
+    for key in ("parameters", "maximize", "minimize", "cases", "rules"):
         if getattr(file, key):
             mistakes.add(key, "belongs to a design team, but this one has goals.")
     if not file.goals:
@@ -160,7 +190,9 @@ def _with_goals(
     return team_spec
 
 
-def _parts(file: TeamFile, members: list[LocalAgent], words: Vocabulary) -> dict[str, Known | None]:
+def _parts(
+    file: TeamFile, members: list[LocalAgent], agents: dict[str, AgentSpec]
+) -> dict[str, Known | None]:
     """The inputs of each part, where they are known."""
     if file.goals:
         return {}
@@ -168,6 +200,6 @@ def _parts(file: TeamFile, members: list[LocalAgent], words: Vocabulary) -> dict
         table.part or name: None for name, table in file.agents.items()
     }
     for member in filter(lambda member: member.understood, members):
-        own = member.spec.declaration
+        own = agents[member.name].declaration
         parts[own.part] = {name: own.domains.get(name) for name in own.inputs}
     return parts

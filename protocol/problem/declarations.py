@@ -1,12 +1,14 @@
 """What an agent says of itself when it joins, and the record of one call of its model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lteam.protocol.problem.limits import Limit
+from lteam.protocol.problem.names import spread
 from lteam.protocol.problem.parameters import Domain, Value
 
 TRIES = 3  # for one point, if the model raises or crashes
@@ -14,6 +16,7 @@ TIMED_OUT = "timed out"  # how the error of such a call starts; it is not tried 
 
 DesignRole = Literal["initiate", "extend", "critique", "revise"]
 Point = tuple[Value, ...]  # a value for each of a model's inputs, in their declared order
+Lengths = dict[str, int]  # of lists, by name
 
 
 class Call(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -33,7 +36,7 @@ class Call(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     others: tuple[tuple[str, float], ...] = ()  # the results that nothing names, by their names
     lengths: tuple[tuple[str, int], ...] = ()  # of the results that are lists, but not so declared
     reused: bool = False  # it was made outside this problem, so it costs nothing and only proposes
-    runs: int | None = None  # of the model, that succeeded for it, if it stands for several cases
+    runs: int | None = None  # of the model, besides its `failures`, where that is not `ok`
 
     @property
     def ok(self) -> bool:
@@ -69,12 +72,25 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     expense: float = 0.0  # about how many seconds a call takes; 0 if not given
     replicas: int = 1  # how many calls it can make at once
     runs: int = 1  # of its model for one call: one for each case
+    lengths: Lengths = {}  # of its results that proved to be lists when it was called
 
     @cached_property
     def readings(self) -> tuple[str, ...]:
         """The inputs and results that its limits name, in order of first mention."""
-        mentions = (name for limit in self.limits for name in (limit.of, limit.bound))
-        return tuple(dict.fromkeys(name for name in mentions if isinstance(name, str)))
+        return tuple(dict.fromkeys(name for limit in self.limits for name in limit.names))
+
+    def spread(self, lengths: Mapping[str, int]) -> "Declaration":
+        """With the elements of these lists in place of their names."""
+        if not lengths and not self.lengths:
+            return self
+        return replace(
+            self,
+            inputs=spread(self.inputs, lengths),
+            outputs=spread(self.outputs, lengths),
+            limits=tuple(one for limit in self.limits for one in limit.spread(lengths)),
+            units={one: u for name, u in self.units.items() for one in spread([name], lengths)},
+            lengths={},
+        )
 
     def point(self, values: Mapping[str, Value]) -> Point:
         return tuple([values[name] for name in self.inputs])
@@ -86,3 +102,20 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
             (read[limit.of], read[limit.bound] if isinstance(limit.bound, str) else limit.bound)
             for limit in self.limits
         ]
+
+
+def lengths_by_part(
+    team: Iterable[Declaration], found: Mapping[str, Lengths]
+) -> dict[str, Lengths]:
+    """The lists that each part has `found` among its results, and those that it reads."""
+    team = list(team)
+    passed = {
+        name: length
+        for own in team
+        for name, length in found.get(own.part, {}).items()
+        if name in own.outputs
+    }
+    return {
+        own.part: found.get(own.part, {}) | {n: passed[n] for n in own.inputs if n in passed}
+        for own in team
+    }

@@ -1,10 +1,13 @@
 """Limits on a model's inputs and results."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from lteam.protocol.problem.names import indexed
 
 ROUNDING = 1e-9  # how far `min` and `max` may be missed, relative to the limit
 EQUALITY = 1e-6  # the same for `equal` and for feedback loops
@@ -24,6 +27,26 @@ class Limit(Struct, frozen=True, omit_defaults=True):
     relax: tuple[float, ...] = ()  # the bounds that a soft limit may give way to, in order
     scale: float = 1.0  # what a margin is relative to where the bound is zero
     tolerance: float | None = None  # by how much an `equal` may be missed, in its own unit
+    element: int | None = None  # of the list that it is on
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.of, self.bound) if isinstance(self.bound, str) else (self.of,)
+
+    def spread(self, lengths: Mapping[str, int]) -> list["Limit"]:
+        """One limit for each element, if either side is a list."""
+        counts = [lengths[side] for side in self.names if side in lengths]
+        if not counts:
+            return [self]
+
+        def at(n: int, name: str) -> "Limit":
+            of = indexed(self.of, n) if self.of in lengths else self.of
+            bound = indexed(str(self.bound), n) if self.bound in lengths else self.bound
+            return replace(self, name=name, of=of, bound=bound, element=n)
+
+        if self.element is not None:  # its other side was known to be a list already
+            return [at(self.element, self.name)]
+        return [at(n, indexed(self.name, n)) for n in range(min(counts))]
 
     def margin(self, value: float, bound: float) -> float:
         """The room to spare, relative to the bound. It is negative when the bound is missed."""

@@ -11,6 +11,7 @@ from msgspec import Struct
 Value = bool | int | float | str
 Values = dict[str, Value]
 Supply = Literal["equal", "at_least", "at_most"]
+NO_ROW = ""  # the choice of no row, in an optional catalogue
 
 
 class Domain(Struct, frozen=True, omit_defaults=True, dict=True):

@@ -4,7 +4,8 @@ from msgspec import Struct
 
 from lteam.protocol.goals.classes import GoalClass, Role
 from lteam.protocol.goals.policies import Policy
-from lteam.protocol.problem.parameters import Domain
+from lteam.protocol.problem.parameters import Domain, Values
+from lteam.protocol.problem.rules import Columns, DesignRule
 
 
 class RemoteAgent(Struct, frozen=True, omit_defaults=True):
@@ -21,12 +22,17 @@ class TeamSpec(Struct, frozen=True, omit_defaults=True):
     remote: dict[str, RemoteAgent] = {}  # those of them that bring their own file
     requirements: dict[str, Domain] = {}
     ranges: dict[str, dict[str, Domain]] = {}  # named, narrower ranges of the requirements
-    parameters: dict[str, Domain] = {}  # all but catalogues, which their agents declare
+    parameters: dict[str, Domain] = {}  # but for catalogues that only agents know
     maximize: str = ""  # an output that is the objective in place of the cost
     minimize: str = ""
     goals: dict[str, GoalClass] = {}  # empty in a design team
     roles: dict[str, Role] = {}
     policies: tuple[Policy, ...] = ()
+    cases: tuple[str, ...] = ()
+    case_values: Values = {}  # each under its name and case, as `load[winter]`
+    rules: tuple[DesignRule, ...] = ()
+    costs: dict[str, str] = {}  # for each choice of a row that has a price, its column
+    columns: Columns = {}
 
     @property
     def objective(self) -> str:

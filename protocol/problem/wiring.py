@@ -1,17 +1,23 @@
 """How the parts of a design team fit together."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+
+from msgspec.structs import replace
 
 from lteam.protocol.problem.declarations import Call, Declaration
 from lteam.protocol.problem.limits import Limit
 from lteam.protocol.problem.parameters import Domain
+from lteam.protocol.problem.rules import CATALOGUES, RULES, DesignRule
 from lteam.protocol.problem.team_spec import TeamSpec
 
 
 class Wiring:
     """Who reads and who produces each name, and an order in which the parts can be called."""
 
-    def __init__(self, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> None:
+    def __init__(
+        self, team_spec: TeamSpec, declarations: Iterable[Declaration], fixed: Collection[str] = ()
+    ) -> None:
+        """The `fixed` parameters are given, as requirements are."""
         self.team_spec = team_spec
         parts: dict[str, Declaration] = {}
         self.domains: dict[str, Domain] = dict(team_spec.parameters)
@@ -19,12 +25,15 @@ class Wiring:
             # Alternatives for one part declare the same names and limits, so the first speaks.
             parts.setdefault(declaration.part, declaration)
             self.domains = declaration.domains | self.domains
+        # The parts with no agent, which the mediator answers for.
+        self.unstaffed = {own.part: own for own in _unstaffed(team_spec)}
+        parts |= self.unstaffed
         self.producer = {name: part for part, own in parts.items() for name in own.outputs}
         self.readers: dict[str, list[str]] = {}
         for part, own in parts.items():
             for name in own.inputs:
                 self.readers.setdefault(name, []).append(part)
-        given = self.producer.keys() | team_spec.requirements.keys()
+        given = {*self.producer, *team_spec.requirements, *team_spec.case_values, *fixed}
         # The parameters whose values the team chooses: they make up a design.
         self.chosen = [name for name in self.readers if name not in given]
         # The outputs that are assumed in order to open each feedback loop.
@@ -35,10 +44,20 @@ class Wiring:
         # All that must be set before a design can pass through the parts.
         self.variables = self.chosen + self.feedback
 
+    def narrow(self, domains: dict[str, Domain]) -> None:
+        """Leave these parameters only some of their values."""
+        self.domains |= domains
+        for part, own in self.parts.items() if domains else ():
+            narrow = {name: domains.get(name, domain) for name, domain in own.domains.items()}
+            self.parts[part] = replace(own, domains=narrow)
+
     def private(self, part: str) -> list[str]:
-        """The chosen parameters that no other part reads."""
-        inputs = self.parts[part].inputs
-        return [name for name in inputs if name in self.chosen and len(self.readers[name]) == 1]
+        """The chosen parameters that no other agent reads."""
+        inputs, chosen = self.parts[part].inputs, set(self.chosen)
+        return [name for name in inputs if name in chosen and self.agents_reading(name) == [part]]
+
+    def agents_reading(self, name: str) -> list[str]:
+        return [part for part in self.readers[name] if part not in self.unstaffed]
 
     def loop(self, name: str) -> Limit:
         """The equality that closes the feedback loop through an assumed output."""
@@ -109,3 +128,24 @@ class Wiring:
             found |= fresh
             frontier += fresh
         return found
+
+
+def planned_rules(team_spec: TeamSpec) -> list[DesignRule]:
+    """Those that a search must plan for. Each is a limit of the part `RULES`, in this order."""
+    return [rule for rule in team_spec.rules if not rule.filters(team_spec.parameters)]
+
+
+def _unstaffed(team_spec: TeamSpec) -> Iterator[Declaration]:
+    def declared(part: str, names: Iterable[str], limits: Iterable[Limit] = ()) -> Declaration:
+        inputs, known = tuple(dict.fromkeys(names)), team_spec.parameters
+        domains = {name: known[name] for name in inputs if name in known}
+        return Declaration(part, part, inputs, (), domains, tuple(limits), ("critique",))
+
+    if team_spec.costs:
+        yield declared(CATALOGUES, team_spec.costs)
+    if rules := planned_rules(team_spec):
+        limits = (
+            Limit(f"{rule.text}[{n}]", f"rule[{n}]", "equal" if rule.equal else "min", 0.0)
+            for n, rule in enumerate(rules)
+        )
+        yield declared(RULES, (name for rule in rules for name in rule.names), limits)

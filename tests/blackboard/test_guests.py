@@ -19,6 +19,7 @@ from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Level
 from lteam.protocol.problem.declarations import Declaration
+from lteam.protocol.problem.names import MAX_NAMES
 from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.problems import Options, Problem
 from lteam.protocol.problem.team_spec import RemoteAgent
@@ -114,7 +115,7 @@ def test_a_guest_of_a_goal_team_is_not_sent_the_requirements_that_its_goal_inher
     [
         ({"part": "beam"}, "gives it the part 'post'"),
         ({"inputs": ("depth", "depth")}, "a name twice"),
-        ({"inputs": tuple(map(str, range(m.MAX_NAMES + 1)))}, "limit of 1,000"),
+        ({"inputs": tuple(map(str, range(MAX_NAMES + 1)))}, "limit of 20,000"),
         ({"domains": {"column": Domain(0, math.nan)}}, "not finite"),
         ({"domains": {"column": Domain(2, 1)}}, "is empty"),
         ({"domains": {"depth": Domain(1, 99, 1)}}, "another range"),

@@ -1,4 +1,4 @@
-"""A brine-to-water heat pump in three load cases, by CoolProp, ht and fluids.
+"""A brine-to-water heat pump in one load case, by CoolProp, ht and fluids.
 
 Temperatures are in degC, flows of brine in m3/h, heads in kPa, and the rest in SI units.
 """
@@ -12,12 +12,6 @@ import fluids
 import ht
 import numpy as np
 from scipy.optimize import brentq
-
-
-class Case(NamedTuple):
-    brine_in: float
-    water_out: float
-    share: float  # of the year's heat
 
 
 class Liquid(NamedTuple):
@@ -35,7 +29,6 @@ class Saturation(NamedTuple):
     vapour_enthalpy: float
 
 
-CASES = {"a": Case(0, 35, 0.5), "b": Case(-3, 55, 0.2), "c": Case(5, 45, 0.3)}
 BRINE, WATER = Liquid(1040, 5.5e-3, 0.46, 3750), Liquid(990, 6e-4, 0.635, 4180)
 KELVIN = 273.15
 SUPERHEAT, WATER_RISE = 6, 8
@@ -131,36 +124,26 @@ def brine(pump, evap, n_evap):
         drop = _liquid_side(evap, n_evap, flow / 3600 * BRINE.density, BRINE)[1]
         return np.interp(flow, *_curve(pump["curve"])) - 6 * flow**1.8 - drop
 
-    return {"cost": pump["price"], "flow": brentq(spare_head, 0.05, 6), "w_pump": pump["power"]}
+    return {"flow": brentq(spare_head, 0.05, 6), "w_pump": pump["power"]}
 
 
-def compressor(refrigerant, comp, sub, te_a, te_b, te_c, tc_a, tc_b, tc_c):
-    results = {
-        "cost": comp["price"] + sub["price"] + (180 if refrigerant == "R290" else 0),
-        "match": comp["refrigerant"] == refrigerant,
-    }
-    for name, te, tc in zip(CASES, (te_a, te_b, te_c), (tc_a, tc_b, tc_c), strict=True):
-        taken, given, work = _cycle(refrigerant, comp, sub, te, tc, CASES[name].water_out)
-        results |= {f"qe_{name}": taken, f"qc_{name}": given, f"w_{name}": work}
-    return results
+def compressor(refrigerant, comp, sub, te, tc, water_out):
+    taken, given, work = _cycle(refrigerant, comp, sub, te, tc, water_out)
+    return {"cost": 180 if refrigerant == "R290" else 0, "qe": taken, "qc": given, "w": work}
 
 
-def evaporator(refrigerant, evap, n_evap, flow, qe_a, qe_b, qe_c):
-    results = {"cost": evap["base"] + n_evap * evap["per_plate"]}
-    for (name, case), heat in zip(CASES.items(), (qe_a, qe_b, qe_c), strict=True):
-        results[f"te_{name}"] = _evaporating(refrigerant, evap, n_evap, flow, heat, case.brine_in)
-    return results
+def evaporator(refrigerant, evap, n_evap, flow, qe, brine_in):
+    te = _evaporating(refrigerant, evap, n_evap, flow, qe, brine_in)
+    return {"cost": evap["base"] + n_evap * evap["per_plate"], "te": te}
 
 
-def condenser(refrigerant, cond, n_cond, qc_a, qc_b, qc_c):
-    results = {"cost": cond["base"] + n_cond * cond["per_plate"]}
-    for (name, case), heat in zip(CASES.items(), (qc_a, qc_b, qc_c), strict=True):
-        results[f"tc_{name}"] = _condensing(refrigerant, cond, n_cond, heat, case.water_out)
-    bar = _saturation(refrigerant, results["tc_b"]).pressure / 1e5
-    return results | {"p_use": bar / cond["rating"]}
+def condenser(refrigerant, cond, n_cond, qc, water_out):
+    tc = _condensing(refrigerant, cond, n_cond, qc, water_out)
+    bar = _saturation(refrigerant, tc).pressure / 1e5
+    cost = cond["base"] + n_cond * cond["per_plate"]
+    return {"cost": cost, "tc": tc, "p_use": bar / cond["rating"]}
 
 
-def rating(w_pump, qc_a, qc_b, qc_c, w_a, w_b, w_c):
-    cases = zip(CASES.values(), (w_a, w_b, w_c), (qc_a, qc_b, qc_c), strict=True)
-    power = sum(case.share * (work + w_pump) / heat for case, work, heat in cases)
-    return {"cost": 0, "heat": qc_b, "scop": 1 / power}
+def rating(w_pump, qc, w, share):
+    """Over all cases."""
+    return {"scop": 1 / np.sum(np.multiply(share, np.add(w, w_pump)) / qc)}

@@ -1,0 +1,141 @@
+"""From an agent as its table has it to one on plain names, with every element and case."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from lteam.agents.spec import AgentSpec, Frame, Slot
+from lteam.deploy.teamfile.schema import AgentTable
+from lteam.deploy.teamfile.vocabulary import Vocabulary
+from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.problem.declarations import Declaration, Lengths
+from lteam.protocol.problem.expressions import names_in
+from lteam.protocol.problem.limits import Limit
+from lteam.protocol.problem.names import MAX_NAMES, indexed, spread
+
+T = TypeVar("T")
+
+
+def widen(spec: AgentSpec, model: Declaration, words: Vocabulary) -> AgentSpec:
+    """`model` limits just the names that its model must report."""
+    own = spec.declaration
+    table, place = words.file.agents[own.name], f"agents.{own.name}"
+    each = not table.all_cases and not words.varying.isdisjoint(own.inputs)
+    cases = list(words.cases) if each else [""]
+    _check_cases(table, place, own, each, words)
+    expressions = tuple(name for name in own.readings if name not in model.readings)
+    names = (*own.inputs, *own.outputs, *model.readings)
+    domains = {one: it for name in own.domains for one, it in words.plain_domains(name).items()}
+    if not (expressions or any(name in words.counts or name in words.varying for name in names)):
+        return replace(spec, declaration=replace(own, domains=domains))
+
+    def slot(name: str, case: str) -> Slot:
+        if table.all_cases and name in words.varying:
+            return tuple(words.in_case(name, one) for one in words.cases)
+        return words.in_case(name, case)
+
+    # Each of its names in a case, with the name that the team file has for it.
+    inputs = {one: name for name in own.inputs for one in words.in_cases(name)}
+    outputs = {indexed(name, case): name for name in own.outputs for case in cases}
+    alike = set(spec.unread) - words.varying  # an input that is only read back needs no case
+    limits = [
+        _in_case(limit, case, alike)
+        for limit in own.limits
+        for case in cases
+        if not each or case in _cases_of(limit, table, cases)
+    ]
+    limited = Declaration("", limits=tuple(limits)).readings
+    results = {indexed(name, case): name for name in own.readings for case in cases}
+    # With `all_cases`, an input that is read back has the elements of all cases.
+    results = {one: name for one, name in results.items() if each or name not in words.varying}
+    named = inputs | outputs | {one: results[one] for one in limited if one in results}
+    counts = {one: words.counts[name] for one, name in named.items() if name in words.counts}
+    pairs = tuple((it.of, it.bound) for it in limits if isinstance(it.bound, str))
+    _check_sizes([*inputs, *outputs], limits, pairs, counts)
+
+    wide = replace(
+        own,
+        inputs=tuple(inputs),
+        outputs=tuple(outputs),
+        limits=tuple(limits),
+        units={one: own.units[n] for one, n in (inputs | outputs).items() if n in own.units},
+        domains=domains,
+        runs=len(cases),
+    ).spread(counts)
+    frame = Frame(
+        model,
+        {case: tuple(slot(name, case) for name in own.inputs) for case in cases},
+        limited,
+        pairs,
+        counts,
+        expressions,
+        {name: next(iter(words.plain_domains(name))) for name in spec.catalogs},
+        spec.to_model,
+        spec.to_team,
+    )
+    # An earlier call serves for another value of such an input only if it is read back as it is.
+    bent = {name for text in expressions for name in names_in(text)}
+    bent |= {name for one, name in results.items() if one in limited and one not in inputs}
+    echoed = (one for one, name in inputs.items() if name in spec.unread and one in limited)
+    unread = spread((one for one in echoed if inputs[one] not in bent), counts)
+
+    def by_element(table: Mapping[str, T]) -> dict[str, T]:
+        plain = ((one, name) for one, name in (inputs | outputs).items() if name in table)
+        return {element: table[name] for one, name in plain for element in spread([one], counts)}
+
+    spec = replace(spec, to_model=by_element(spec.to_model), to_team=by_element(spec.to_team))
+    catalogs = by_element(spec.catalogs)
+    return replace(spec, declaration=wide, catalogs=catalogs, unread=unread, frame=frame)
+
+
+def _in_case(limit: Limit, case: str, alike: set[str]) -> Limit:
+    bound = limit.bound
+    if isinstance(bound, str) and bound not in alike:
+        bound = indexed(bound, case)
+    return replace(limit, name=indexed(limit.name, case), of=indexed(limit.of, case), bound=bound)
+
+
+def _cases_of(limit: Limit, table: AgentTable, cases: list[str]) -> tuple[str, ...]:
+    """A table with two sides makes two limits, `name.min` and `name.max`."""
+    wanted = (table.limits.get(limit.name) or table.limits[limit.name.rpartition(".")[0]]).cases
+    return (wanted,) if isinstance(wanted, str) else wanted or tuple(cases)
+
+
+def _check_cases(
+    table: AgentTable, place: str, own: Declaration, each: bool, words: Vocabulary
+) -> None:
+    mistakes = words.mistakes
+    if mistakes.under("cases"):
+        return
+    if table.all_cases and words.varying.isdisjoint(own.inputs):
+        mistakes.add(f"{place}.all_cases", "it reads nothing that differs from case to case.")
+    for name in own.outputs:
+        if name in words.varying and not each and words.cases:
+            why = "it has `all_cases`" if table.all_cases else "it reads nothing that has cases"
+            mistakes.add(f"{place}.outputs", f"{name!r} is `per_case`, but {why}, so it runs once.")
+    for name, limit in table.limits.items():
+        with mistakes.at(f"{place}.limits.{name}.cases"):
+            for case in [limit.cases] if isinstance(limit.cases, str) else limit.cases:
+                if case not in words.cases:
+                    hint = suggest(case, words.cases) or " Add it under [cases]."
+                    raise LteamError(f"there is no case {case!r}.{hint}")
+            if limit.cases and not each:
+                why = "has `all_cases`" if table.all_cases else "reads nothing that has cases"
+                raise LteamError(f"its agent {why}, so it runs once. Leave `cases` out.")
+
+
+def _check_sizes(
+    names: list[str], limits: list[Limit], pairs: tuple[tuple[str, str], ...], counts: Lengths
+) -> None:
+    for of, bound in pairs:
+        if of in counts and counts.get(bound, counts[of]) != counts[of]:
+            sizes = f"a list of {counts[of]:,} with a list of {counts[bound]:,}"
+            raise LteamError(f"its limit on {of!r} compares {sizes}.")
+    total = sum(counts.get(name, 1) for name in names)
+    total += sum(max(counts.get(name, 1) for name in limit.names) for limit in limits)
+    if total > MAX_NAMES:
+        raise LteamError(
+            f"with every element and case it has {total:,} inputs, outputs and limits, "
+            f"over the limit of {MAX_NAMES:,}."
+        )
