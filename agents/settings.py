@@ -156,7 +156,7 @@ KEPT_SHARE = 0.6  # of the best design's values, in a start near it
 
 # Earlier calls
 MOST_SAMPLES, MOST_RECALLED = 3000, 1500  # that a part's surrogate draws on, and that it passes on
-JOIN_FAN, JOIN_ROWS = 30, 3000  # the cheapest are kept: of a part's matching calls, and of designs
+JOIN_PAIRS, JOIN_ROWS = 50_000, 3000  # the cheapest partial designs that are tried, and kept
 SAMPLE_TURNS = 2  # that show how many calls a turn takes
 KNOWN_DESIGNS = 3  # of those that are given or pieced together, so many are followed up
 
@@ -178,6 +178,7 @@ MODEST_MOVE = 0.2
 # The Gaussian processes
 LEAST_CALLS, INPUT_CALLS, MOST_CALLS = 40, 5, 160  # in a fit: at least, for each input, at most
 NEWEST_CALLS, NEWEST_NEARER = 12, 0.3  # so many of the newest count as this much nearer
+OWN_SHARE, RICH, SPREAD_CORE, SPREAD_FOCUS, OTHER_PLACE, FIRST_UPDATES = 0.5, 2.0, 0.3, 1.0, 0.1, 10
 OTHER_ROW = 0.2  # the distance to any other row, however alike
 SLACK = 1.0  # a limit is not fitted while its least margin is this many times their spread
 MOST_LIMITS = 10  # of one part, that are fitted at once

@@ -47,7 +47,8 @@ def best_known(search: Search) -> list[Found]:
                     values[name + "'" * (name in wiring.feedback)] = value
                 one = Found(wiring.score(part, call), values, since)
                 index.setdefault(tuple(values[name] for name in shared), []).append(one)
-        index = {key: nsmallest(settings.JOIN_FAN, it, _score) for key, it in index.items()}
+        fan = settings.JOIN_PAIRS // len(rows)
+        index = {key: nsmallest(fan, it, _score) for key, it in index.items()}
         joined = (
             Found(row.score + one.score, values, row.since + one.since)
             for row in rows

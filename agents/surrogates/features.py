@@ -71,6 +71,15 @@ class Listed:
         return self._nearest[code]
 
     @cached_property
+    def places(self) -> Array:
+        """Coordinates for each value, in which any two differ, and alike ones differ less."""
+        rng, size = np.random.default_rng(0), len(self.values)
+        labels = [rng.normal(0, 0.5, (size, 2))[cells] for cells in self.labels.values()]
+        columns = np.hstack([self.logs / self.units, *labels])
+        columns /= np.sqrt(max(len(self.titles) + len(self.labels), 1))
+        return np.hstack([columns, rng.normal(0, settings.OTHER_PLACE, (size, 3))])
+
+    @cached_property
     def kinds(self) -> dict[int, Array]:
         """The columns that sort the rows into a few kinds, such as materials or speeds.
 

@@ -131,7 +131,40 @@ class Samples:
                 distances += np.sqrt(np.abs(one.offsets(codes, own)) / one.unit)
         distances[-settings.NEWEST_CALLS :] *= settings.NEWEST_NEARER
         distances[rows == centre] = -1
-        return rows[np.argsort(distances, kind="stable")[:most]]
+        order = rows[np.argsort(distances, kind="stable")]
+        if not self.earlier or len(order) <= most:
+            return order[:most]
+        ours = order[(order >= self.earlier) | (order == centre)][
+            : round(settings.OWN_SHARE * most)
+        ]
+        return self._spread(
+            inputs,
+            np.r_[ours, order[~np.isin(order, ours)]],
+            len(ours),
+            round(settings.RICH * most),
+        )
+
+    def _spread(self, inputs: list[Input], rows: Array, kept: int, most: int) -> Array:
+        """The first rows, and then each time the one that is farthest from all those taken, for its
+        distance from the centre. Earlier searches left dense clusters, which tell little.
+        """
+        blocks = []
+        for one, codes in zip(inputs, self.codes[rows].T, strict=True):
+            if isinstance(one, Listed):
+                blocks.append(one.places[codes.astype(np.intp)] - one.places[int(codes[0])])
+            else:
+                blocks.append(one.offsets(codes, codes[0])[:, None] / one.unit)
+        places = np.hstack(blocks).astype(np.float32)
+        squares = (places**2).sum(axis=1)
+        weights = (squares + settings.SPREAD_CORE) ** -settings.SPREAD_FOCUS
+        gaps, taken = np.r_[-np.inf, squares[1:]].astype(np.float32), [0]
+        for n in range(1, min(most, len(rows))):
+            taken.append(n if n < kept else int((gaps * weights).argmax()))
+            np.minimum(
+                gaps, squares + squares[taken[-1]] - 2 * places @ places[taken[-1]], out=gaps
+            )
+            gaps[taken[-1]] = -np.inf
+        return rows[taken]
 
     def explain(self, rows: Array, passed: Array) -> tuple[list[Rule], Array]:
         """Rules that fit these calls, and the failures that they account for."""

@@ -119,7 +119,13 @@ class Surrogate:
         odds += warps * warped.sum(axis=1)  # the Jacobian, as in Box and Cox
         warped -= warped[:, :1].copy()
         every, place = np.arange(len(fitted)), (columns[fitted], curved)
-        for _ in range(settings.EARLY_UPDATES if early else 1):
+        for _ in range(
+            settings.FIRST_UPDATES
+            if self.samples.earlier and not self._count
+            else settings.EARLY_UPDATES
+            if early
+            else 1
+        ):
             process = GaussianProcess(calls, prior, self._hyper[place])
             surprises = process.surprise(warped) + odds
             best = surprises.argmin(axis=1)

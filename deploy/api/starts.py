@@ -1,13 +1,12 @@
 """The designs that a user gives: to start from, or to be judged."""
 
-import math
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lteam.deploy.api.results import Result
 from lteam.deploy.reports.out import flatten
-from lteam.deploy.teamfile.domains import read_value
+from lteam.deploy.teamfile.domains import chosen_value, read_value
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.records import read_records
 from lteam.protocol.errors import LteamError, suggest
@@ -76,21 +75,12 @@ def _design(
     for name, given in row.items():
         with mistakes.at(f"{place}{name}"):
             if name in domains and (given is not None or "" in domains[name].choices):
-                value = read_value("" if given is None else given, domains[name])
                 # What was assumed for a loop is only a first guess.
-                design[name] = value if name in wiring.feedback else _within(value, domains[name])
+                read = read_value if name in wiring.feedback else chosen_value
+                design[name] = read("" if given is None else given, domains[name])
             elif name not in domains and name not in others:
                 raise LteamError(f"there is no such parameter.{suggest(name, domains)}")
     return design
-
-
-def _within(value: Value, domain: Domain) -> Value:
-    """Models get only values from their domains."""
-    if domain.choices or math.isclose(float(near := domain.nearest(float(value))), float(value)):
-        return value if domain.choices else near
-    if domain.low <= float(value) <= domain.high:
-        raise LteamError(f"{value:.12g} is not one of its steps. Did you mean {near:.12g}?")
-    raise LteamError(f"{value:.12g} is outside its range, {domain.low:g} to {domain.high:g}.")
 
 
 def _is_set(value: Value) -> bool:
