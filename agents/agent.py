@@ -12,7 +12,7 @@ from lteam.agents.earlier_calls import EarlierCalls
 from lteam.agents.roles.dispatch import perform
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play, Played
-from lteam.protocol.problem.declarations import Call, Point
+from lteam.protocol.problem.declarations import Call, Lengths, Point
 from lteam.protocol.search.tasks import Request, Task
 from lteam.protocol.search.versions import SEARCH
 from lteam.protocol.wire.codec import decode, encode
@@ -72,14 +72,10 @@ class Case:
 class Agent(Member):
     def __init__(self, spec: AgentSpec, hello: Hello) -> None:
         super().__init__(replace(hello, search=SEARCH))
-        self.spec = spec
-        self._row_digests = [
-            (place, {row: crc32(encode(sorted(cells.items()))) for row, cells in rows.items()})
-            for place, name in enumerate(spec.declaration.inputs)
-            if (rows := spec.catalogs.get(name))
-        ]
+        self._declared = spec
         self.cases: dict[int, Case] = {}
         self.jobs: dict[Key, PendingJob | Play] = {}  # oldest first
+        self._spread({})
 
     def holding(self) -> list[Key]:
         return [k for k, one in self.jobs.items() if isinstance(one, Play) or not one.blocked]
@@ -125,6 +121,14 @@ class Agent(Member):
         if key in self.jobs:
             self._reply(key, played)
 
+    def found_lists(self, lengths: Lengths) -> None:
+        """Declare itself anew. The board then begins its problems again, on the elements."""
+        assert self.hello.declaration is not None
+        own = replace(self.hello.declaration, lengths=lengths)
+        self.hello = replace(self.hello, declaration=own)
+        self.outbox.append(self.hello)
+        self._drop_work()
+
     def gave_up(self, key: Key, error: str) -> None:
         """Its model is out of service, and has not come back."""
         if key in self.jobs:
@@ -132,6 +136,8 @@ class Agent(Member):
 
     def _take(self, assignment: Assignment) -> None:
         key, job = assignment.key, assignment.job
+        if isinstance(job, Perform | Try) and job.lengths != self.lengths:
+            self._spread(job.lengths)
         case = self.cases.get(key.problem)
         if case is None or case.epoch != key.epoch:
             self._forget(key.problem)
@@ -210,6 +216,25 @@ class Agent(Member):
         del self.jobs[key]
         self.cases[key.problem].replies[key] = response
         self.outbox.append(Reply(key, response))
+
+    def _spread(self, lengths: Lengths) -> None:
+        self.lengths = lengths
+        spec = self.spec = self._declared.spread(lengths)
+        digests = {  # the elements of a list share their rows
+            key: {row: crc32(encode(sorted(cells.items()))) for row, cells in rows.items()}
+            for key, rows in {id(rows): rows for rows in spec.catalogs.values()}.items()
+        }
+        self._row_digests = [
+            (place, digests[id(rows)])
+            for place, name in enumerate(spec.declaration.inputs)
+            if (rows := spec.catalogs.get(name))
+        ]
+        self._drop_work()
+
+    def _drop_work(self) -> None:
+        self.jobs = {}
+        for case in self.cases.values():
+            case.epoch = -1
 
     def _forget(self, problem: int) -> None:
         self.cases.pop(problem, None)

@@ -8,8 +8,12 @@ from msgspec.structs import replace
 
 from lteam.agents.earlier_calls import EarlierCalls
 from lteam.agents.models.worker.rows import LEFT_OUT, leaving_out
+from lteam.agents.rules.book import RuleBook
+from lteam.agents.rules.restricting import restricted
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
+from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.parameters import Value, Values
+from lteam.protocol.search.restrictions import Restriction
 
 T = TypeVar("T")
 # A role is a generator: it yields points, is sent a call for each, and returns what it found.
@@ -31,6 +35,7 @@ class CallHistory:
         self.declaration = declaration
         self.catalogs = catalogs  # the rows of each, by name
         self.earlier = earlier
+        self.book: RuleBook | None = None  # the rules that its model must never see broken
         self.calls: dict[Point, Call] = {}  # all of this problem's, oldest first
         self.fresh: list[Call] = []  # those of the task in hand
         self.rng = Random(0)
@@ -43,6 +48,15 @@ class CallHistory:
             if call.error.startswith(LEFT_OUT):
                 self._leave_out(call)
 
+    def restrict(self, restriction: Restriction) -> None:
+        """It is the same in every task of a problem."""
+        if self.book is None:
+            self.declaration, self.book = restricted(self.declaration, self.catalogs, restriction)
+
+    def permits(self, point: Point) -> bool:
+        inputs = self.declaration.inputs
+        return not self.book or self.book.keeps(dict(zip(inputs, point, strict=True)))
+
     def begin(self, seed: str, budget: int | None) -> None:
         self.fresh = []
         self.rng = Random(seed)
@@ -51,9 +65,10 @@ class CallHistory:
     def call(self, points: Sequence[Point]) -> Work[list[Call]]:
         """A call for each point, paying only for new ones. Replicas share a batch.
 
-        A point that the budget does not reach comes back as failed.
+        A point that the budget does not reach, or that breaks a rule, comes back as failed.
         """
         new = [point for point in dict.fromkeys(points) if point not in self.calls]
+        new = list(filter(self.permits, new))
         made = {point: call for point in new if (call := self._free(point))}
         wanted = [point for point in new if point not in made]
         for failures in range(TRIES):
@@ -85,7 +100,7 @@ class CallHistory:
 
     def _leave_out(self, call: Call) -> None:
         for place, (name, row) in enumerate(zip(self.declaration.inputs, call.point, strict=True)):
-            if name in self.catalogs and call.error.startswith(leaving_out(name, str(row))):
+            if name in self.catalogs and call.error.startswith(leaving_out(stem(name), str(row))):
                 self._gaps[place, row] = call.error
 
 
@@ -93,5 +108,5 @@ def after(failed: Call, retry: Call) -> Call:
     """One call that stands for a point's failed tries and its next one."""
     failures, error = failed.failures + retry.failures, retry.error or failed.error
     seconds = failed.seconds + retry.seconds
-    runs = None if retry.runs is None else retry.runs + (failed.runs or 0)
+    runs = retry.tries - retry.failures + failed.runs if failed.runs else retry.runs
     return replace(retry, failures=failures, error=error, seconds=seconds, runs=runs)

@@ -100,7 +100,7 @@ class Board:
                 self.outbox.append((holder.origin, self._pulse()))  # fails if it has died
         else:
             self.outbox.append((origin, m.Welcome()))
-            if origin not in roster.names:
+            if roster.is_news(origin, hello):
                 roster.admit(origin, replace(hello, files={}) if origin.guest else hello)
                 self._announce(hello.name)
 

@@ -134,7 +134,9 @@ class Lockstep:
         }
 
     def _try(self, trials: dict[int, Trial]) -> Cycles[dict[int, Design | None]]:
-        designs = yield from self.search.complete([trial.choices for trial in trials.values()])
+        search, wanted = self.search, [trial.choices for trial in trials.values()]
+        lawful = [search.ruling.stepped(it, search.rng, sizes=True) or it for it in wanted]
+        designs = yield from search.complete(lawful)
         for trial, design in zip(trials.values(), designs, strict=True):
             if design is not None:
                 self.lineage.offer(design, trial.parent, trial.contributions)

@@ -19,6 +19,7 @@ class Found(NamedTuple):
 def recollect(search: Search, partly: bool) -> Cycles[None]:
     """Fetch the earlier calls into `search.earlier`: if every part has some, or else `partly`."""
     given = {part: search.given(part) for part in search.wiring.parts}
+    given = {part: one for part, one in given.items() if part not in search.wiring.unstaffed}
     counts = yield from _ask(search, {part: Recall(one, True) for part, one in given.items()})
     having = [part for part, recalled in counts.items() if recalled.count]
     if partly or len(having) == len(counts):
@@ -58,7 +59,10 @@ def best_known(search: Search) -> list[Found]:
         if not (rows := nsmallest(settings.JOIN_ROWS, joined, _score)):
             break
     whole = rows and all(name in rows[0].values for name in wiring.variables)
-    return rows[: settings.KNOWN_DESIGNS] if whole and search.earlier else []
+    ruling, rows = search.ruling, rows if whole and search.earlier else []
+    lawful = (row for row in rows if ruling.book.keeps(row.values))
+    priced = (row._replace(score=row.score + ruling.score(row.values)) for row in lawful)
+    return nsmallest(settings.KNOWN_DESIGNS, priced, _score)
 
 
 def _score(found: Found) -> float:

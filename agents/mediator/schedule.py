@@ -27,6 +27,8 @@ from lteam.protocol.search.moves import Draw
 
 def solve(search: Search) -> Cycles[str]:
     """Search until there is nothing to gain or to spend, and return why it ended."""
+    if search.ruling.impasse:
+        return search.ruling.impasse
     parts, lockstep = search.wiring.parts.values(), Lockstep(search)
     negotiates = "revision" in search.options.without or all("revise" not in p.roles for p in parts)
     try:

@@ -6,11 +6,11 @@ from random import Random
 from typing import TypeVar
 
 from lteam.agents import settings
+from lteam.agents.mediator.ruling import Ruling
 from lteam.protocol.log.notes import Best, Note, Objection
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.designs import Design, checks, judge, small_sizes
 from lteam.protocol.problem.parameters import Value, Values
-from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.advice import Memo
 from lteam.protocol.search.episodes import Brief
 from lteam.protocol.search.tasks import Answer, Evaluate, Request, Task
@@ -32,11 +32,12 @@ class Search:
     """
 
     def __init__(self, brief: Brief) -> None:
-        self.requirements = brief.problem.requirements
+        self.ruling = Ruling(brief)
+        self.requirements = self.ruling.given  # with the cases' values, and the fixed ones
         self.options = brief.problem.options
         self.advice = brief.advice
         self.edition = brief.edition
-        self.wiring = Wiring(brief.team_spec, brief.declarations)
+        self.wiring = self.ruling.wiring
         self.rng = Random(brief.problem.seed)
         self.calls: dict[str, dict[Point, Call]] = {part: {} for part in self.wiring.parts}
         self.earlier: dict[str, list[Call]] = {}  # of other problems, that hold in this one
@@ -49,7 +50,7 @@ class Search:
     @property
     def spent(self) -> int:
         """Points called so far. Retries are left out, so that a flaky model steers nothing."""
-        return sum(map(len, self.calls.values()))
+        return sum(len(self.calls[part]) for part in self.calls.keys() - self.ruling.unstaffed)
 
     def given(self, part: str) -> Values:
         """The inputs of a part that the problem sets."""
@@ -58,10 +59,13 @@ class Search:
 
     def ask(self, tasks: Mapping[str, Task]) -> Cycles[dict[str, Answer]]:
         """Run one cycle, in which the named parts work at once."""
-        if not tasks:
-            return {}
-        budgets = self._budgets(tasks)
-        answers = yield {part: Request(task, budgets.get(part)) for part, task in tasks.items()}
+        ruling, answers = self.ruling, dict[str, Answer]()
+        if sent := {
+            p: ruling.restricted(p, t) for p, t in tasks.items() if p not in ruling.unstaffed
+        }:
+            budgets = self._budgets(sent)
+            answers = yield {part: Request(task, budgets.get(part)) for part, task in sent.items()}
+        answers = answers | ruling.answers(tasks)
         for part, answer in answers.items():
             self.calls[part].update((call.point, call) for call in answer.calls)
             self._tries += sum(call.tries for call in answer.calls)
@@ -80,12 +84,14 @@ class Search:
         }
 
     def complete(self, choices: Sequence[Mapping[str, Value]]) -> Cycles[list[Design | None]]:
-        """Pass each set of choices through all parts in order; None where a call fails.
+        """Pass each set of choices through all parts in order; None where a call fails,
+        or where they break a rule.
 
         Each set holds a value for each of `wiring.variables`.
         """
         wiring = self.wiring
         alive = {n: {**chosen, **self.requirements} for n, chosen in enumerate(choices)}
+        alive = {n: values for n, values in alive.items() if self.ruling.book.keeps(values)}
         for stage in wiring.stages:
             calls = yield from self.evaluate(
                 {part: [wiring.parts[part].point(v) for v in alive.values()] for part in stage}
@@ -102,10 +108,16 @@ class Search:
         """All the values that follow from these choices, if every call for them has succeeded."""
         values = {name: choices[name] for name in self.wiring.variables} | self.requirements
         for part, own in self.wiring.parts.items():
-            call = self.calls[part].get(own.point(values))
-            if call is None or not call.ok:
-                return None
-            values |= self.produced(part, call)
+            if part not in self.ruling.unstaffed:
+                call = self.calls[part].get(own.point(values))
+                if call is None or not call.ok:
+                    return None
+                values |= self.produced(part, call)
+        if not self.ruling.book.keeps(values):
+            return None
+        for part, unstaffed in self.ruling.unstaffed.items():
+            answer = unstaffed.answer(Evaluate([self.wiring.parts[part].point(values)]))
+            self.calls[part].update((call.point, call) for call in answer.calls)
         return values
 
     def produced(self, part: str, call: Call) -> Values:

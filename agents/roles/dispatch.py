@@ -15,7 +15,7 @@ from lteam.protocol.search.effects import Tabulate
 from lteam.protocol.search.moves import Extend, Initiate, Revise
 from lteam.protocol.search.negotiation import Turn
 from lteam.protocol.search.quadratic import FitModels
-from lteam.protocol.search.tasks import Answer, Evaluate, Finding, Recall, Request
+from lteam.protocol.search.tasks import Answer, Evaluate, Finding, Recall, Request, Restricted
 
 HANDLERS: dict[type, Callable[[CallHistory, Any], Work[Finding]]] = {
     Recall: recall,
@@ -31,5 +31,8 @@ HANDLERS: dict[type, Callable[[CallHistory, Any], Work[Finding]]] = {
 
 def perform(history: CallHistory, request: Request, seed: str) -> Work[Answer]:
     history.begin(seed, request.budget)
-    finding = yield from HANDLERS[type(request.task)](history, request.task)
+    if isinstance(task := request.task, Restricted):
+        history.restrict(task.restriction)
+        task = task.task
+    finding = yield from HANDLERS[type(task)](history, task)
     return Answer(finding, history.fresh)

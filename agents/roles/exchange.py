@@ -56,10 +56,15 @@ def _probes(history: CallHistory, task: Tabulate) -> Iterator[Point]:
     inputs, centre = known.inputs(task.point), np.array(known.encode(task.point))
     grids = known.grids(inputs, centre)
     for n, one in enumerate(inputs[: len(task.scope.chosen)]):
-        if len(others := grids[n][grids[n] != centre[n]]):
+        others = one.nearest_first(int(centre[n])) if isinstance(one, Listed) else grids[n]
+        others = others[others != centre[n]]
+        if book := history.book:
+            values, name = dict(zip(known.own.inputs, task.point, strict=True)), known.names[n]
+            others = others[book.kept(book.on.get(name, ()), values, {name: others})]
+        if len(others):
             codes = centre.copy()
             if isinstance(one, Listed):
-                codes[n] = one.nearest_first(int(centre[n]))[len(others) // 8]
+                codes[n] = others[len(others) // 8]
             else:
                 moves = np.abs(one.offsets(others, centre[n])) / one.unit
                 codes[n] = others[np.abs(moves - settings.MODEST_MOVE / 2).argmin()]

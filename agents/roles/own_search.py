@@ -4,6 +4,7 @@ A posted table only adds up single changes. This also sees those that pay only t
 """
 
 from collections.abc import Mapping
+from itertools import islice
 
 import numpy as np
 
@@ -99,7 +100,8 @@ class OwnSearch:
             parents = pool[(len(pool) * rng.random(settings.CHILDREN) ** 2).astype(np.intp)]
         hopeful = pool[gains > max(settings.LEAST_GAIN, settings.RUNNER_UP * gains[0])]
         points = (self.samples.decode(self.best, codes) for codes in self._codes(hopeful))
-        return [point for point in points if point not in self.history.calls][: settings.OWN_BATCH]
+        new = (point for point in points if point not in self.history.calls)
+        return list(islice(filter(self.history.permits, new), settings.OWN_BATCH))
 
     def _mutated(self, parents: Array) -> Array:
         """Each parent with about two inputs changed, mostly to values like its own."""

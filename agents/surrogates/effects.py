@@ -1,17 +1,34 @@
 """A part's table of effects: its surrogate, read along each input from one point."""
 
+from typing import Protocol
+
 import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.features import Listed
-from lteam.agents.surrogates.surrogate import Surrogate
-from lteam.protocol.search.effects import Effects
+from lteam.agents.surrogates.features import Input, Listed
+from lteam.agents.surrogates.samples import Samples
+from lteam.protocol.search.effects import Effects, Rule
 
 _OCTAVE = 8  # the steps of a posted deviation for each factor of two
 
 
-def tabulate(surrogate: Surrogate) -> Effects:
+class Estimator(Protocol):
+    """What a table is read from: see `Surrogate`."""
+
+    samples: Samples
+    inputs: list[Input]
+    centre: Array
+    levels: Array
+    varying: list[int]
+    warps: Array
+    rules: list[Rule]
+    memo: bytes
+
+    def predict(self, codes: Array) -> tuple[Array, Array]: ...
+
+
+def tabulate(surrogate: Estimator) -> Effects:
     centre, inputs = surrogate.centre, surrogate.inputs
     grids = surrogate.samples.grids(inputs, centre)
     codes = np.concatenate([np.empty(0), *grids])
@@ -56,7 +73,7 @@ def unpack(effects: Effects) -> tuple[Array, Array]:
     return means, sizes * np.exp2(steps / -_OCTAVE)
 
 
-def _mixed(surrogate: Surrogate, grids: list[Array]) -> Array:
+def _mixed(surrogate: Estimator, grids: list[Array]) -> Array:
     """A few points that change three inputs a little: their options, or -1 where there is none."""
     rng, count = np.random.default_rng(0), settings.MIXED_POINTS * (len(grids) > 1)
     picks, start = np.zeros((count, len(grids)), np.intp), 0

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from lteam.deploy.api.options import OPTIONS, Order, options_from, problems_from
 from lteam.deploy.api.results import Result, Results
 from lteam.deploy.api.starts import MAX_START_VALUES, Start, read_starts, whole_design
+from lteam.deploy.teamfile.pins import read_pins
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import digest
 from lteam.protocol.problem.declarations import Declaration
@@ -105,6 +106,10 @@ class Solver(ABC):
         options = options_from(given)
         if given.get("start") is not None:
             options = replace(options, start=read_starts(given["start"], self._wiring("start")))
+        if given.get("fix") or given.get("exclude"):
+            pins = given.get("fix") or {}, given.get("exclude") or {}
+            fix, exclude = read_pins(self._wiring("fix or exclude"), *pins)
+            options = replace(options, fix=fix, exclude=exclude)
         return options
 
     def _split(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -20,6 +20,21 @@ from lteam.protocol.workspace import Workspace
 
 Command = Callable[..., None]
 
+
+def _fixed(_: click.Context, __: click.Parameter, settings: tuple[str, ...]) -> dict[str, str]:
+    return read_settings(settings, "--fix")
+
+
+def _excluded(
+    _: click.Context, __: click.Parameter, settings: tuple[str, ...]
+) -> dict[str, list[str]]:
+    excluded: dict[str, list[str]] = {}
+    for setting in settings:
+        for name, value in read_settings((setting,), "--exclude").items():
+            excluded.setdefault(name, []).append(value)
+    return excluded
+
+
 _FILE = click.Path(path_type=Path, dir_okay=False)
 _OF_PROBLEMS = [
     click.option("--set", "sets", multiple=True, metavar="NAME=VALUE", help="Give a requirement."),
@@ -28,12 +43,18 @@ _OF_PROBLEMS = [
     click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each problem."),
     click.option("--start", type=_FILE, help="A table of designs, such as --out writes."),
     click.option(
+        "--fix", multiple=True, metavar="NAME=VALUE", callback=_fixed, help="Pin a choice."
+    ),
+    click.option(
         "--without", multiple=True, type=click.Choice(get_args(Feature)), help="Turn off."
     ),
 ]
 _OF_SEARCHES = [
     click.option("--random", type=click.IntRange(1), metavar="N", help="Solve N random problems."),
     click.option("--range", "within", metavar="NAME", help="Draw them from this named range."),
+    click.option(
+        "--exclude", multiple=True, metavar="NAME=VALUE", callback=_excluded, help="Rule one out."
+    ),
     click.option("--seed", type=int, default=0, help="The same seed gives the same designs."),
     click.option("--concurrency", type=int, help="Problems, or goal assignments, in flight."),
     click.option(

@@ -27,9 +27,9 @@ class Brief(Struct, frozen=True):
         # Old logs have no model keys, and their experience still counts.
         plain = (replace(own, key="", expense=0.0, replicas=1) for own in self.declarations)
         parts = sorted(plain, key=lambda own: own.name)
-        return crc32(
-            msgpack.encode([parts, team_spec.parameters, team_spec.maximize, team_spec.minimize])
-        )
+        facts = [parts, team_spec.parameters, team_spec.maximize, team_spec.minimize]
+        later = team_spec.case_values, team_spec.rules, team_spec.costs, team_spec.columns
+        return crc32(msgpack.encode([*facts, *filter(None, later)]))
 
     @property
     def terms(self) -> int:

@@ -11,6 +11,7 @@ from lteam.protocol.search.effects import Effects, Tabulate
 from lteam.protocol.search.moves import Extend, Initiate, Initiated, Proposed, Revise
 from lteam.protocol.search.negotiation import Proposal, Turn
 from lteam.protocol.search.quadratic import FitModels, FittedModels
+from lteam.protocol.search.restrictions import Restriction
 
 
 class Evaluate(Struct, frozen=True, tag="evaluate"):
@@ -21,6 +22,13 @@ class Evaluate(Struct, frozen=True, tag="evaluate"):
 
 class Evaluated(Struct, frozen=True, tag="evaluated"):
     pass
+
+
+class Restricted(Struct, frozen=True, tag="restricted"):
+    """A task of a problem whose rules leave the part less than it has declared."""
+
+    task: "Task"
+    restriction: Restriction
 
 
 class Recall(Struct, frozen=True, tag="recall"):
@@ -35,7 +43,7 @@ class Recalled(Struct, frozen=True, tag="recalled"):
     calls: list[Call]  # the latest first
 
 
-Task = Recall | Initiate | Extend | Evaluate | FitModels | Tabulate | Revise | Turn
+Task = Recall | Initiate | Extend | Evaluate | FitModels | Tabulate | Revise | Turn | Restricted
 Finding = Recalled | Initiated | Proposed | Evaluated | FittedModels | Effects | Proposal
 
 

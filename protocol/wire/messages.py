@@ -8,7 +8,7 @@ from lteam.protocol.goals.assignments import Dropped, Play, Played, Ranked
 from lteam.protocol.log.notes import Bound, Constraint, Note
 from lteam.protocol.log.records import Level, PostedAdvice, Run
 from lteam.protocol.problem.batches import CallBatch
-from lteam.protocol.problem.declarations import Call, Declaration, DesignRole, Point
+from lteam.protocol.problem.declarations import Call, Declaration, DesignRole, Lengths, Point
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.problems import Ending, Problem, Usage
 from lteam.protocol.problem.team_spec import TeamSpec
@@ -19,7 +19,6 @@ MANAGER = "manager"
 
 MAX_MESSAGE_BYTES = 32 * 2**20
 MAX_AGENTS = 1_000
-MAX_NAMES = 20_000  # inputs, outputs and limits of one agent
 MAX_PROBLEMS_IN_FLIGHT = 1_000
 MAX_PROBLEMS_IN_A_RUN = 100_000
 
@@ -84,12 +83,14 @@ class Perform(Struct, frozen=True, tag="perform", omit_defaults=True):
     stand_in_for: Declaration | None = None  # a bare agent, whose roles the mediator plays
     earlier: list[CallBatch] | None = None  # of other problems; sent when `start` is 0
     reuses: bool = False  # whether those, and the agent's own `history`, may serve
+    lengths: Lengths = {}  # of the lists that the board has spread over their elements
 
 
-class Try(Struct, frozen=True, tag="try"):
+class Try(Struct, frozen=True, tag="try", omit_defaults=True):
     """Call the model once."""
 
     point: Point
+    lengths: Lengths = {}  # as in `Perform`
 
 
 # What comes back.

@@ -80,8 +80,9 @@ def probe(
     changes: dict[tuple[str, Value], None] = {}
     for part, name in inputs:
         origin, table = float(design.values[name]), space.tables[part]
-        for value in _neighbours(space, name, origin, axes[space.index[name]], distance):
-            point = table.own.point(design.values | {name: value})
+        values = _neighbours(space, name, origin, axes[space.index[name]], distance)
+        for moved in space.search.ruling.probes(part, design.values, name, values):
+            value, point = moved[name], table.own.point(moved)
             if value != design.values[name] and (point not in calls[part] or calls[part][point].ok):
                 if point not in calls[part]:
                     points.setdefault(part, []).append(point)
@@ -97,12 +98,8 @@ def probe(
 
 def _whole(search: Search, values: Values) -> Design | None:
     """The design that follows from these choices, if it needs no further call."""
-    for part, own in search.wiring.parts.items():
-        call = search.calls[part].get(own.point(values))
-        if call is None or not call.ok:
-            return None
-        values.update(search.produced(part, call))
-    return search.judge(values)
+    known = search.known(values)
+    return search.judge(known) if known else None
 
 
 def _neighbours(

@@ -81,10 +81,10 @@ class JointStep:
             pool = np.vstack([pool, Chains(tables, *known).walk()])
         allowed[tables.centre] = tables.permits(barred)[tables.centre]
         pool = pool[allowed[pool].all(axis=1)]
-        if not len(pool):
-            return []
         keys = np.sqrt(np.pi + pool).sum(axis=1)
         pool = pool[np.unique(keys, return_index=True)[1]]
+        if not len(pool := pool[tables.lawful(pool)]):
+            return []
         offsets, found, scores, deviations, spreads = self._forecast(pool)
         changes = pool != tables.centre
         for n in np.flatnonzero(~changes.any(axis=1)):  # its own rounding must not pass for a gain
@@ -114,7 +114,7 @@ class JointStep:
         """Every untried change of one variable that may plausibly be cheaper and hold."""
         tables = self.tables
         pool = self._swaps(np.setdiff1d(np.arange(len(tables.options)), tables.centre))[:-1]
-        if not len(pool):
+        if not len(pool := pool[tables.lawful(pool)]):
             return []
         offsets, found, scores, deviations, spreads = self._forecast(pool)
         doubt = spreads + settings.SWAP_DOUBT * np.abs(found.rows - self.base)

@@ -149,7 +149,9 @@ class Pool:
             self._units = {part: self._units_of(part) for part in self.scopes}
         effects_of = {part: self._posted[part][1] for part in self.scopes}
         with np.errstate(all="ignore"):
-            tables = TeamTables(self.wiring, design, self.scopes, effects_of, self._units)
+            tables = TeamTables(
+                self.wiring, design, self.scopes, effects_of, self._units, search.ruling.book
+            )
             step = JointStep(tables, self.scale, price, radius, self.rng)
         for part, answer in answers.items():
             for call in answer.calls:

@@ -78,6 +78,7 @@ def _task(pool: Pool, step: JointStep, part: str, barred: Barred, leave: Sequenc
     with np.errstate(all="ignore"):
         for name, prices in step.prices(part).items():
             free = allowed[tables.variable == tables.discrete.index(name)]
+            free &= tables.swappable(name, pool.search.ruling.shared(part, name))
             packed[name] = np.where(free, np.nan_to_num(prices), np.inf).astype("<f2").tobytes()
     point = tables.design.calls[part].point
     return Revise(point, packed, tuple(leave), pool.terms(part, step.price))

@@ -1,12 +1,14 @@
 """The parts' tables of effects around one design, joined into an estimate of the whole team."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
+from lteam.agents.rules.book import RuleBook
 from lteam.agents.surrogates.effects import unpack
 from lteam.agents.surrogates.features import local_ends, options, ranged
 from lteam.agents.surrogates.samples import responses
@@ -14,6 +16,7 @@ from lteam.agents.surrogates.scales import stretch
 from lteam.protocol.problem.declarations import Call
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
+from lteam.protocol.problem.rules import DesignRule
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.effects import Effects, Rule, Scope
 
@@ -56,7 +59,7 @@ class Estimate(NamedTuple):
 
 
 class Pairing(NamedTuple):
-    """A part's rule on two variables."""
+    """A rule on two variables: the team's own, or one that a part has inferred."""
 
     first: int
     second: int
@@ -76,8 +79,9 @@ class TeamTables:
         scopes: Mapping[str, Scope],
         posted: Mapping[str, Effects],
         units: Mapping[str, Array],
+        book: RuleBook,
     ) -> None:
-        self.wiring, self.design, self.scopes = wiring, design, scopes
+        self.wiring, self.design, self.scopes, self.book = wiring, design, scopes, book
         values, domains = design.values, wiring.domains
         self.discrete = [name for name in wiring.variables if not domains[name].continuous]
         self.continuous = [
@@ -107,6 +111,15 @@ class TeamTables:
             self._enter(part, effects)
         self._lay_out(posted, units)
         self.rules = [self._pairing(rule) for effects in posted.values() for rule in effects.rules]
+        # Each option as the team's own rules take it.
+        self._codes = np.concatenate(
+            [np.empty(0)]
+            + [
+                np.arange(len(listed)) if domains[name].choices else np.array(listed, float)
+                for name, listed in zip(self.discrete, lists, strict=True)
+            ]
+        )
+        self.rules += filter(None, map(self._declared, filter(book.is_pairing, book.rules)))
 
     def _lay_out(self, posted: Mapping[str, Effects], units: Mapping[str, Array]) -> None:
         """Find the column of each score, output and row. The rows of loops come last."""
@@ -139,10 +152,25 @@ class TeamTables:
         self.loop_scales = [max(pair) or 1.0 for pair in zip(spans, sizes, strict=True)]
 
     def _pairing(self, rule: Rule) -> Pairing:
-        first, second = map(self.discrete.index, rule.names)
+        return self._paired(rule.names, *rule.classes, np.array(rule.allowed))
+
+    def _declared(self, rule: DesignRule) -> Pairing | None:
+        names = self.book.chosen(rule)
+        table = self.book.pairs(rule) or self.book.tabulate(rule, *map(self._options_of, names))
+        return self._paired(names, *table) if table and not table[2].all() else None
+
+    def _paired(
+        self, names: Iterable[str], these: ArrayLike, those: ArrayLike, allowed: Array
+    ) -> Pairing:
+        first, second = map(self.discrete.index, names)
         classes = np.zeros(len(self.options), np.intp)
-        classes[self.variable == first], classes[self.variable == second] = rule.classes
-        return Pairing(first, second, classes, 1.0 * ~np.array(rule.allowed))
+        classes[self.variable == first], classes[self.variable == second] = these, those
+        return Pairing(first, second, classes, (~allowed).astype(np.float32))
+
+    def _options_of(self, name: str) -> Array:
+        n = self.discrete.index(name)
+        codes: Array = self._codes[self.starts[n] : self.starts[n + 1]]
+        return codes
 
     def _enter(self, part: str, effects: Effects) -> None:
         scope, width = self.scopes[part], len(effects.varying)
@@ -243,6 +271,18 @@ class TeamTables:
         for first, second, classes, broken in self.rules:
             count += broken[classes[picks[:, first]], classes[picks[:, second]]]
         return count
+
+    def lawful(self, picks: Array) -> Array:
+        """Which whole candidates keep the team's rules, of those on no continuous value."""
+        rules = list(filter(self.book.is_discrete, self.book.rules))
+        if not rules:
+            return np.ones(len(picks), bool)
+        codes = dict(zip(self.discrete, self._codes[picks].T, strict=True))
+        return self.book.kept(rules, self.design.values, codes)
+
+    def swappable(self, name: str, rules: Iterable[DesignRule]) -> Array:
+        """Which of a variable's options keep these rules, if nothing else changes."""
+        return self.book.kept(rules, self.design.values, {name: self._options_of(name)})
 
     def measure(self, design: Design) -> Array:
         """The rows of a design that the parts have judged."""

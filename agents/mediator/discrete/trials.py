@@ -38,11 +38,12 @@ def critique(
     The part that is likeliest to object is heard as early as it can be, which spares the others.
     """
     search, wiring = pool.search, pool.wiring
-    trials = [
-        _Trial(it, it.choices | search.requirements, dict(it.hopes or {})) for it in candidates
-    ]
-    for trial in trials:
-        pool.nodes.setdefault(pool.key(trial.values), None)
+    trials = []
+    for it in candidates:
+        pool.nodes.setdefault(pool.key(it.choices), None)
+        if (choices := search.ruling.stepped(it.choices, search.rng, sizes=False)) is not None:
+            pool.nodes.setdefault(pool.key(choices), None)
+            trials.append(_Trial(it, choices | search.requirements, dict(it.hopes or {})))
     nodes = []
     while trials:
         asked = [(trial, part) for trial in trials for part in _due(pool, trial)]
@@ -114,11 +115,16 @@ def extend(
     search, wiring, contributions = pool.search, pool.wiring, list(contributions)
     values = {name: choices[name] for name in wiring.variables} | search.requirements
     kept = contributions[0].values if step and contributions else {}
-    for stage in wiring.stages:
-        tasks = {}
+    values, contributions = search.ruling.opened(values, contributions, kept, search.rng)
+    for parts in wiring.stages:
+        stage, tasks = [part for part in parts if part not in wiring.unstaffed], {}
         for part in stage:
             own = wiring.parts[part]
-            private = tuple(n for n in wiring.private(part) if n not in kept)
+            private = tuple(
+                n
+                for n in wiring.private(part)
+                if n not in kept and not search.ruling.shared(part, n)
+            )
             point, free = own.point(values), private * ("extend" in own.roles)
             unchanged = step and step.tables.design.calls[part].point == point
             if not unchanged and (free or point not in search.calls[part]):
@@ -135,4 +141,5 @@ def extend(
                 pool.nodes.setdefault(pool.key(values), None)
                 return None
             values |= search.produced(part, call)
-    return pool.offer(values, step, contributions)
+    # Only now are the values final, for the parts that have no agent.
+    return pool.offer(values, step, contributions) if search.known(values) else None
