@@ -18,7 +18,6 @@ _TRADE_UNITS = (
     "gpm = gallon / minute = GPM",
     "cfm = foot ** 3 / minute = CFM",
     "@alias revolutions_per_minute = RPM",
-    "@alias volt = VAC = VDC",
     "Nm = newton * meter",  # to pint, a yarn count
     "MMBtu = 1e6 * Btu = MMBTU = mmBtu",
     "MBH = 1e3 * Btu / hour",
@@ -66,7 +65,7 @@ def conversion(source: str, target: str) -> Conversion:
     try:
         with warnings.catch_warnings(action="ignore"):  # decibels take the logarithm of 0
             offset, one = convert(0.0), convert(1.0)
-        factor = (convert(_FAR) - offset) / _FAR
+            factor = (convert(_FAR) - offset) / _FAR
     except (TypeError, ValueError, ArithmeticError):
         kinds = " and ".join(dict.fromkeys(str(unit.dimensionality) for unit in units))
         hint = " For temperatures, write degC and degF." if {source, target} & {"C", "F"} else ""

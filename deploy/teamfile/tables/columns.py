@@ -27,7 +27,7 @@ _RATIO = re.compile(r"\d+/\d+")
 _STAINLESS = re.compile(r"(?:30[49]|31[067]|904)L")  # not litres
 _LABELS = re.compile(
     r"(?:.*[\W_])?(?:alloy|class|code|designation|grade|id|material|model|name|part|ref|series|sku"
-    r"|steel|type|part[\W_]*(?:no|number))\W*",
+    r"|schedule|steel|type|part[\W_]*(?:no|number))\W*",
     re.IGNORECASE,
 )
 _PRICES = re.compile(r"price|cost|preis|prix", re.IGNORECASE)
@@ -81,6 +81,8 @@ class _Typing:
     def __init__(self, table: Sheet, index: int) -> None:
         self.table, self.index = table, index
         self.title, self.stated = table.header[index], table.unit(index)
+        self.measures = bool(self.stated or _PRICES.search(self.title))
+        self.labels = not self.measures and bool(_LABELS.fullmatch(self.title))
         self.counts = Counter(table.columns[index])
         found = table.quantities(index)
         self.numerals = {cell: one for cell, one in found.items() if one}
@@ -117,16 +119,17 @@ class _Typing:
         for cell, one in self.numerals.items():
             if one.unit or one.currency:
                 marked.setdefault(one.marking, []).append(cell)
-        codes = len(marked) > _MOST_MARKINGS or _LABELS.fullmatch(self.title)
+        many = len(marked) > _MOST_MARKINGS
         few = 2 * self._count(self.numerals) < self._count([*self.numerals, *self.odd])
         for marking, cells in list(marked.items()):
             spaced = all(f" {marking}" in str(cell) for cell in cells)
-            # 12 pcs, 5.5kW, but not 6204 ZZ, nor 316L under "Grade".
+            code = many or (self.labels and marking.isupper())
+            # 12 pcs and 5.5kW, but not 6204 ZZ, nor 12A under "Series".
             if not (
                 marking == "%"
                 or CURRENCY.match(marking)
-                or (spaced and not marking.isupper() and not codes)
-                or (not few and (spaced or not codes) and is_unit(marking))
+                or (spaced and not (marking.isupper() or many or self.labels))
+                or (not few and (spaced or not code) and is_unit(marking))
             ):
                 self.odd += map(str, marked.pop(marking))
                 for cell in cells:
@@ -139,8 +142,7 @@ class _Typing:
         bare = [as_text(cell) for cell, one in self.numerals.items() if not one.marking]
         if any(map(_SERIAL.fullmatch, bare)) and all(map(str.isdigit, bare)):
             return False
-        coded = [cell for cell in self.odd if re.search(r"\d", cell)]
-        if coded and _LABELS.fullmatch(self.title):
+        if self.odd and self.labels and not markings and all(map(str.isdigit, bare)):
             return False
         if (self.odd or (markings and bare and not self.stated)) and all(
             _GRADE.fullmatch(as_text(cell)) for cell in (*self.odd, *self.numerals)
@@ -154,7 +156,7 @@ class _Typing:
         if self._count(self.numerals) >= self._count(self.odd):
             return True
         # Among prices or measures, words stand for values that are missing.
-        return not coded and bool(markings or self.stated or _PRICES.search(self.title))
+        return bool(markings or self.measures) and not re.search(r"\d", "".join(self.odd))
 
     def _numbers(self, markings: list[str]) -> Column:
         unit, changes = self._changes(markings)

@@ -81,7 +81,10 @@ def _by_shape(top: list[Line]) -> int:
         ):
             return index
     if _has_numbers(rows[wide[0]]):  # data already: the header lacks a title
-        worded = [n for n in range(wide[0]) if not _has_numbers(rows[n])]
+        least = 1 if usual <= 2 else 2
+        worded = [
+            n for n in range(wide[0]) if filled(rows[n]) >= least and not _has_numbers(rows[n])
+        ]
         return max(worded, key=lambda n: filled(rows[n]), default=wide[0])
     return wide[0]
 
@@ -122,13 +125,14 @@ def could_be_titles(words: list[str]) -> bool:
 def continues_header(titles: list[str], cells: list[Cell], numeric: list[int], named: bool) -> bool:
     """Whether a row holds units, sub-titles or the like. With `named`, it may begin like data."""
     first = as_text(cells[0])
-    if is_units_label(first):
+    under_blanks = [cell for cell, title in zip(cells, titles, strict=True) if not title]
+    if is_units_label(first) or (named and titles[0] and not first and filled(under_blanks)):
         return True
     words = words_over_numbers(cells, numeric)
-    unnamed = is_empty(first) or first == titles[0] or _BRACKETED.match(first)
+    unnamed = is_empty(first) or first == titles[0] or bool(_BRACKETED.match(first))
     unnamed = unnamed or (0 in numeric and " " not in first)
     if words:
-        return bool(unnamed) or (named and could_be_titles(words))
+        return unnamed or (named and could_be_titles(words))
     return len(cells) > 1 and is_ruling(cells)
 
 
@@ -141,7 +145,7 @@ def join_tiers(upper: list[str], lower: list[str]) -> tuple[list[str], list[str]
     groups = _spanning(upper)
     titles, rest = [], []
     for group, up, low, is_spanned in zip(groups, upper, lower, spanned, strict=True):
-        if is_spanned and _BRACKETED.match(low):  # "Mass" over "(kg)" and "(lb)"
+        if is_spanned and (_BRACKETED.match(low) or quantity(low)):  # "Mass" over "(kg)"
             titles.append(f"{group} {low}".strip())
         else:
             titles.append(low if is_spanned else up)

@@ -59,9 +59,7 @@ class Sheet:
         self.passed_over |= {n: HIDDEN for n, _ in body if n in hidden}
         body = [line for line in body if line[0] not in self.passed_over]
         if not body:
-            raise LteamError(
-                f"{path} has no rows under its header{', but hidden ones' * bool(hidden)}."
-            )
+            raise LteamError(f"{path} has no {'visible ' * bool(hidden)}rows under its header.")
         self._check_outline(body, max(fields[start : start + len(heading)]))
         self.rows = [number for number, _ in body]
         self.columns: list[tuple[Cell, ...]] = list(zip(*(cells for _, cells in body), strict=True))
@@ -119,7 +117,7 @@ class Sheet:
             )
         )
         rows = [texts[n] for n in further]
-        if rows:
+        if rows and not headers.is_units_label(rows[0][0]):
             titles, rows[0] = headers.join_tiers(titles, rows[0])
         self.header = headers.qualified(titles, above) if above else titles
         self.units = headers.units_among(self.header, rows)
@@ -130,7 +128,10 @@ class Sheet:
 
     def _check_outline(self, body: list[Line], fields: int) -> None:
         titles = [title for title in self.header if title]
-        if all(map(is_bare_number, titles[1:] or titles)):
+        # "Size" over M8 and M10 is a title, even if the others are numbers.
+        coded = [any(map(str.isdigit, str(cells[0]))) for _, cells in body[:TOP]]
+        over_codes = all(coded) and not any(map(str.isdigit, self.header[0]))
+        if not titles or (all(map(is_bare_number, titles[1:] or titles)) and not over_codes):
             self.mistakes.add(f"row {self.header_row}", "expected the names of the columns.")
             self.mistakes.raise_any()
         for row, cells in body if self.separator and fields < len(self.header) else ():

@@ -11,7 +11,6 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.paths import read_bytes
 from lteam.deploy.teamfile.tables.formats import parse_format, shown
 from lteam.deploy.teamfile.tables.looks import Looks, read_looks
@@ -76,14 +75,11 @@ class Workbook:
         if unsaved:
             from xlsxwriter.utility import xl_rowcol_to_cell
 
-            mistakes = Mistakes(self.path)
             more = f", nor have {len(unsaved) - 1:,} more" * (len(unsaved) > 1)
-            mistakes.add(
-                f"cell {xl_rowcol_to_cell(*unsaved[0])}",
-                f"its formula has no saved value{more}. "
-                "Open the file in a spreadsheet program, calculate it, and save it.",
+            raise LteamError(
+                f"{self.path}: cell {xl_rowcol_to_cell(*unsaved[0])}: its formula has no saved "
+                f"value{more}. Open the file in a spreadsheet program, recalculate it, and save it."
             )
-            mistakes.raise_any()
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

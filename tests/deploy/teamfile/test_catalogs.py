@@ -58,6 +58,7 @@ def test_a_column_has_one_type_whatever_its_gaps(tmp_path, cells, values):
         "3/2|3/4",
         "10k|47k",
         "10nF|1uH",
+        "24VDC|230VAC",
         "#4|#10",
         "2024-01-02|2024-03-04",
         "✓||✓",
@@ -72,6 +73,8 @@ def test_the_title_and_the_team_file_tell_what_a_column_is(tmp_path):
     assert column(tmp_path, "1|750 W|2kW", "Power (kW)") == [1, 0.75, 2]
     assert column(tmp_path, "5|$7|€3", "Price (EUR)") == [5, GAP, 3]
     assert column(tmp_path, "623|624|618/4", "Designation") == ["623", "624", "618/4"]
+    assert column(tmp_path, "40|80|STD", "Schedule") == ["40", "80", "STD"]
+    assert column(tmp_path, "12mm|14.5mm|15*", "ID") == [12, 14.5, GAP]
     assert column(tmp_path, "12V|24V|-", text=["v"]) == ["12V", "24V", "-"]
 
 
@@ -88,6 +91,8 @@ def test_a_row_is_named_by_its_key_or_else_by_the_first_text_that_differs(tmp_pa
     [
         ("name,W,W,W (kg),W (kg)", ["W", "W_2", "W (kg)", "W_2 (kg)"]),
         ("name,m,m,d,D\n,kg,lb,mm,mm", ["m (kg)", "m (lb)", "d", "D"]),
+        ("Curves\nname,0,5,10,price", ["0", "5", "10", "price"]),
+        ("name,Head at,,,price\n,0,5,10,", ["Head at 0", "Head at 5", "Head at 10", "price"]),
         (",In,,Out,\nname,p,t,p,t", ["In p", "In t", "Out p", "Out t"]),
         ("name,Size,,,Price\n,d,D,B,\n,mm,mm,mm,EUR", ["d", "D", "B", "Price"]),
     ],
