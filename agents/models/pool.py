@@ -66,6 +66,7 @@ class ModelPool:
         self._dependencies = dependencies or Dependencies(spec)
         self._replacement = Replacement()
         self._gave_up = False  # a worker did, since work was last handed out
+        self._withdrawn = False  # the jobs of the batch in hand that are not sent
         self._pace = math.inf  # seconds that the last call took
         self._seconds: dict[int, float] = {}  # that each job took, until it is given out
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -118,6 +119,17 @@ class ModelPool:
             for _, reply in replies:
                 yield Played(reply) if isinstance(reply, str) else Played.of(reply[0])
 
+    def withdraw(self) -> None:
+        """End the batch in hand as soon as the jobs that workers have been given are done."""
+        self._withdrawn = True
+
+    def renew(self) -> None:
+        """Have the next calls made by new workers."""
+        self._gave_up = True
+        for replica in self._replicas:
+            if replica.loaded and not replica.ending:
+                self._terminate(replica)
+
     def close(self) -> None:
         """End the workers and all their descendants."""
         self._abandon()
@@ -139,10 +151,13 @@ class ModelPool:
     def _exchange(self, jobs: Sequence[object]) -> Iterator[list[tuple[int, Returned]]]:
         self._abandon(keep_loading=True)
         waiting = self._waiting = deque(range(len(jobs)))
-        self._load_error, left = "", len(jobs)
+        self._load_error, self._withdrawn, left = "", False, len(jobs)
         try:
             while left and waiting is self._waiting:
-                self._hand_out(jobs)
+                if not self._withdrawn:
+                    self._hand_out(jobs)
+                elif not any(replica.jobs for replica in self._replicas):
+                    return
                 replies = self._listen()
                 if self._load_error and not self._replicas:
                     replies += [(index, f"it {self._load_error}") for index in waiting]
