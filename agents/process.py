@@ -9,10 +9,10 @@ from lteam.agents.agent import Agent
 from lteam.agents.fair_share import FairShare
 from lteam.agents.models.dependencies import Dependencies
 from lteam.agents.models.fork_server import ForkServer
+from lteam.agents.models.outages import Calls, Outages, OutOfService
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play
-from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.link import Invitation, Link
 from lteam.protocol.wire.messages import PING_INTERVAL, QUIET_WAIT, Hello, Key
@@ -48,6 +48,7 @@ def run_agent(
     hello = Hello(own.name, own) if invited else Hello(own.name, own, team_spec, os.getpid(), files)
     agent, share = Agent(spec, hello), FairShare(spec.replicas)
     pool = ModelPool(spec, workspace.output_of(own.name), fork_server, dependencies=dependencies)
+    outages = Outages(pool)
     with pool, Link(to) as link:
         pool.ready()
         _join(agent, link, to if isinstance(to, str) else to.address)
@@ -61,7 +62,12 @@ def run_agent(
                 case key, list() as points:
                     turn = points[: share.calls_in_turn(key.problem, agent.cases, len(points))]
                     start = time.monotonic()
-                    _call(agent, link, pool, key, turn)
+                    try:
+                        # A call that the board assigned by itself can go to another agent.
+                        calls = (outages if key.part else pool).run(turn)
+                        _call(agent, link, key, calls, len(turn), outages)
+                    except OutOfService as error:
+                        agent.gave_up(key, str(error))
                     share.worked(key.problem, len(turn), start, time.monotonic())
 
 
@@ -73,13 +79,15 @@ def _join(agent: Agent, link: Link, address: str) -> None:
         log.warning("%r is waiting for the blackboard at %s.", agent.hello.name, address)
 
 
-def _call(agent: Agent, link: Link, pool: ModelPool, key: Key, points: list[Point]) -> None:
+def _call(agent: Agent, link: Link, key: Key, calls: Calls, count: int, outages: Outages) -> None:
     link.send(agent)
     start, done = time.monotonic(), 0
-    lanes = min(len(points), agent.spec.replicas)
-    with closing(pool.run(points)) as calls:
+    lanes = min(count, agent.spec.replicas)
+    with closing(calls):
         for finished in calls:
             now = time.monotonic()
+            if agent.notice != outages.notice:
+                agent.notice, agent.due = outages.notice, now
             if finished is not None:
                 done += 1
                 agent.called(key, finished[1], slow=(now - start) * lanes >= done * _SLOW_CALL)

@@ -28,6 +28,7 @@ class ForkServer:
     def __init__(self, spec: AgentSpec) -> None:
         """It serves any agent of the same team that has the same `python`."""
         self._folder = spec.folder or None
+        self._environment = {k: v for k, v in os.environ.items() if k not in spec.unset}
         self.python = spec.python or sys.executable
         self._process: subprocess.Popen[bytes] | None = None
         with suppress(LteamError):  # `fork` will say so, to an agent that needs this Python
@@ -58,6 +59,7 @@ class ForkServer:
                 stdin=its_end.fileno(),
                 stdout=subprocess.DEVNULL,
                 cwd=self._folder,
+                env=self._environment,
                 start_new_session=True,
             )
         except OSError as error:

@@ -1,6 +1,6 @@
 """Where a model hangs. A timeout is too dear to find that out point by point."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -124,7 +124,8 @@ class _Rules:
         mixed /= np.abs(mixed).sum(axis=0) + 1e-300
         self._directions = np.hstack([np.eye(count), -np.eye(count), mixed])
         self._priors = np.r_[
-            np.full(2 * count, 1 / (2 * count or 1)), np.full(MIXED_RULES, MIXED_PRIOR / MIXED_RULES)
+            np.full(2 * count, 1 / (2 * count or 1)),
+            np.full(MIXED_RULES, MIXED_PRIOR / MIXED_RULES),
         ]
         self._good = np.empty((0, count))
         self._furthest = np.full(len(self._priors), -np.inf)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lteam.agents.models.dependencies import Manifest, export_manifests, import_manifests
 from lteam.deploy.api.cluster import Cluster
@@ -33,9 +34,19 @@ class Payload(Struct, frozen=True):
         files = {str(p): (p.read_bytes(), stat.S_IMODE(p.stat().st_mode)) for p in team.files}
         return cls(str(team.path), files, learned, export_manifests(workspace))
 
-    def solve(self, problems: list[Problem], scratch: Path, watch: Callable[[], None]) -> Returned:
-        """Solve on a cluster of its own. `watch` is called now and then, and may raise."""
+    def solve(
+        self,
+        problems: list[Problem],
+        scratch: Path,
+        watch: Callable[[], None],
+        unset: tuple[str, ...] = (),
+    ) -> Returned:
+        """Solve on a cluster of its own. `watch` is called now and then, and may raise.
+
+        The models do not inherit the environment variables in `unset`.
+        """
         team, workspace = self._unpack(scratch / "team"), Workspace(scratch / "work").create()
+        team = replace(team, agents={n: replace(it, unset=unset) for n, it in team.agents.items()})
         import_manifests(workspace, self.manifests)
         with writing(workspace) as host:
             host.board.write(Seeded(self.learned))

@@ -25,6 +25,7 @@ from lteam.deploy.api.results import Result
 from lteam.deploy.api.resuming import keep_valid, resumable
 from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
 from lteam.deploy.dask.payload import Payload, Returned
+from lteam.deploy.dask.threads import forced_limits
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.replay.offline import absorb, writing
 from lteam.deploy.teamfile.team import Team
@@ -202,4 +203,5 @@ def _solve(payload: bytes, problems: bytes) -> Returned:
 
     with tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch:
         chunk = decode(problems, list[Problem])
-        return decode(payload, Payload).solve(chunk, Path(scratch), stop_if_unwanted)
+        unset = forced_limits() if worker.nanny else ()
+        return decode(payload, Payload).solve(chunk, Path(scratch), stop_if_unwanted, unset)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-_LIMITS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")
+THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def load_numpy() -> None:
     The environment is put back, since users' models inherit it and may want every core.
     """
     before = dict(os.environ)
-    os.environ.update(dict.fromkeys(_LIMITS, "1"))
+    os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
     try:
         import_module("numpy")
     finally:
