@@ -7,14 +7,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lteam.agents.models.worker.rows import spellings
+from lteam.agents.models.worker.rows import is_gap, spellings
 from lteam.deploy.teamfile.domains import read_value
 from lteam.deploy.teamfile.numerals import CURRENCY, same_money
 from lteam.deploy.teamfile.tables.cells import as_text, is_bare_number, is_empty
+from lteam.deploy.teamfile.tables.columns import text_column, typed_column
 from lteam.deploy.teamfile.tables.headers import loosely
 from lteam.deploy.teamfile.tables.notes import HEADING, NOTE
 from lteam.deploy.teamfile.tables.sheets import HIDDEN, Sheet, read_sheet
-from lteam.deploy.teamfile.tables.unit_columns import called, stated_unit, unit_columns
+from lteam.deploy.teamfile.tables.unit_columns import called, first_unit, stated_unit, unit_columns
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Domain, Value, Values
 
@@ -71,16 +72,68 @@ def read_records(
             errors = {n: e for n, e in errors.items() if not is_empty(table.columns[column][n])}
         for index, error in () if values and origins[name] in lenient else errors.items():
             table.mistakes.add(table.place(table.rows[index], column), error)
-    names = _labels(table, next((columns[name] for name in labels if name in columns), None))
+    return _records(table, next((columns[name] for name in labels if name in columns), None), rows)
+
+
+def read_open_records(
+    path: Path, known: Mapping[str, str], text: Collection[str]
+) -> tuple[list[Record], dict[str, str]]:
+    """A table in which the first column labels the rows, and every other gives a name.
+
+    `known` has the unit, if any, of each name that a title may spell loosely. Those in `text` stay
+    text, and the rest are typed by their cells. Also returns the unit of each name's numbers.
+    """
+    table = read_sheet(path, known)
+    columns = _columns(table, [*known, *_elements(table, known)])
+    for column, title in enumerate(table.header):
+        if title and column not in columns.values():
+            name = element[0] if (element := _ELEMENT.match(title)) else spellings(title)[-1]
+            if columns.setdefault(name, column) != column:
+                table.mistakes.add(f"row {table.header_row}", f"two columns give {name!r}.")
+    columns = {name: column for name, column in columns.items() if column}
+    stems = {name: name.partition("[")[0] for name in columns}
+    typed = {
+        name: (text_column if stems[name] in text else typed_column)(table, column)
+        for name, column in columns.items()
+    }
+    numeric = {
+        name: Domain(unit=known.get(stems[name], ""))
+        for name, column in typed.items()
+        if column.kind not in ("text", "bool")
+    }
+    beside = unit_columns(table, {name: columns[name] for name in numeric}, numeric)
+    rows: list[Values] = [{} for _ in table.rows]
+    units: dict[str, str] = {}
+    for name, column in columns.items():
+        if not any(cell != "" for cell in table.columns[column]) and name not in known:
+            continue
+        if name in numeric:
+            unit = numeric[name].unit or first_unit(table, column, name, beside.get(name))
+            domain = Domain(unit=units.setdefault(stems[name], unit))
+            values, errors = _values(table, column, name, domain, beside.get(name))
+            if all(float(value).is_integer() for value in values.values()):
+                values = {index: int(value) for index, value in values.items()}
+        elif column not in beside.values():
+            values = dict(enumerate(typed[name].values))
+            errors = {
+                n: f"{str(one)[1:] or 'is empty'}."
+                for n, one in values.items()
+                if is_gap(one) or one == ""
+            }
+        else:
+            continue
+        for index, value in values.items():
+            rows[index][name] = value
+        for index, error in errors.items():
+            table.mistakes.add(table.place(table.rows[index], column), error)
+    return _records(table, 0, rows), {name: unit for name, unit in units.items() if unit}
+
+
+def _records(table: Sheet, labelling: int | None, rows: list[Values]) -> list[Record]:
+    labels = _labels(table, labelling)
     table.mistakes.raise_any()
     table.remark([HIDDEN, HEADING, NOTE])
-    return list(map(Record, table.rows, names, rows))
-
-
-def read_titles(path: Path | str, known: Collection[str]) -> list[str]:
-    """Without their units, for a table that may have other names than the `known` ones."""
-    titles = read_sheet(Path(path), known).header
-    return [spellings(title)[not _ELEMENT.fullmatch(title)] for title in titles if title]
+    return list(map(Record, table.rows, labels, rows))
 
 
 def _elements(table: Sheet, lists: Collection[str]) -> dict[str, str]:

@@ -23,6 +23,14 @@ def stated_unit(table: Sheet, column: int, name: str) -> str:
     return table.units[column] if whole else table.unit(column)
 
 
+def first_unit(table: Sheet, column: int, name: str, beside: int | None) -> str:
+    """The header's, or else the first that a row gives. A percentage is a plain number."""
+    given = [one.unit for one in table.quantities(column).values() if one and not one.currency]
+    given += [] if beside is None else [as_text(cell) for cell in table.columns[beside]]
+    units = (unit for unit in given if not is_empty(unit) and unit != "%")
+    return stated_unit(table, column, name) or next(units, "")
+
+
 def unit_columns(
     table: Sheet, columns: Mapping[str, int], domains: Mapping[str, Domain]
 ) -> dict[str, int]:

@@ -5,7 +5,7 @@ from table_files import saved
 from team_files import refusal
 
 from lteam.deploy.teamfile.domains import read_value, remark_on_ranges
-from lteam.deploy.teamfile.records import read_records
+from lteam.deploy.teamfile.records import read_open_records, read_records
 from lteam.protocol.problem.parameters import Domain
 
 DOMAINS = {
@@ -59,6 +59,24 @@ def test_what_is_unclear_or_missing_is_refused(tmp_path, text, told):
 def test_titles_that_differ_only_in_case_are_different_columns(tmp_path):
     assert values(tmp_path, "D (in),d,LOAD\n1,2,60") == [{"D": 25.4, "d": 2, "load": 60}]
     assert values(tmp_path, "D\n1") == [{"D": 1}]
+
+
+def test_load_cases_get_units_for_names_that_nothing_declares(tmp_path):
+    header = "case,Load,Hot water,unit,flow[0],flow[1] (l/s),share,coil,wet\n"
+    rows = (
+        "winter,1.2 MW,55,degC,1 l/min,1,85%,12V,TRUE\nsummer,800 kW,300,K,2,2,5%,24V,FALSE\n* dry"
+    )
+    known = {"load": "kW", "coil": ""}
+    records, units = read_open_records(saved(tmp_path, header + rows), known, ["coil"])
+    assert units == {"load": "kW", "Hot_water": "degC", "flow": "l/min"}
+    assert records[1].label == "summer"
+    assert records[1].values == {
+        **{"load": 800, "Hot_water": pytest.approx(26.85), "flow[0]": 2, "flow[1]": 120},
+        **{"share": 0.05, "coil": "24V", "wet": False},
+    }
+    told = refusal(read_open_records, saved(tmp_path, "case,t,wet\na,1,\nb,-,TRUE"), {}, ())
+    assert "row 3, column 't'" in told
+    assert "row 2, column 'wet': is empty" in told
 
 
 def test_a_history_may_hold_lists_and_calls_that_failed(tmp_path):
