@@ -1,6 +1,6 @@
 """One call of a part is a run of its model for each case, with lists in place of their elements."""
 
-from collections.abc import Callable, Container, Generator, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lteam.agents.models.outages import Calls
 from lteam.agents.models.worker.lists import flatten
 from lteam.agents.models.worker.rows import Gap
 from lteam.agents.runs.bounds import Bounds, Result
@@ -17,7 +18,6 @@ from lteam.protocol.problem.declarations import Call, Lengths, Point
 from lteam.protocol.problem.expressions import names_in
 from lteam.protocol.problem.names import MAX_NAMES, elements, indexed
 
-Finished = Generator[tuple[int, Call] | None, None, None]  # as `ModelPool.run` yields them
 Arguments = tuple[Any, ...]  # of one run: a value or a tuple for each input of the model
 
 
@@ -66,8 +66,8 @@ class Runs:
         self._made = {problem: made for problem, made in self._made.items() if problem in problems}
 
     def run(
-        self, pool: Callable[[Sequence[Point]], Finished], points: Sequence[Point], problem: int = 0
-    ) -> Finished:
+        self, pool: Callable[[Sequence[Point]], Calls], points: Sequence[Point], problem: int = 0
+    ) -> Calls:
         """One try at each point. A run that has succeeded in this problem is not made again."""
         if self._plain and self._settled:
             with closing(pool(points)) as finished:
@@ -106,7 +106,7 @@ class Runs:
             for runs in wanted:
                 made.pop(runs[0], None)
 
-    def once(self, pool: Callable[[Sequence[Point]], Finished], point: Point) -> Call:
+    def once(self, pool: Callable[[Sequence[Point]], Calls], point: Point) -> Call:
         """One call, with no board to tell. `declaration` then names its numbers."""
         while not (finished := [one for one in self.run(pool, [point]) if one]):
             inputs = self.spec.declaration.inputs

@@ -10,9 +10,11 @@ from msgspec import to_builtins
 
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Began, Entry, Finished, Joined, Level, Submitted
-from lteam.protocol.problem.designs import Check, checks
-from lteam.protocol.problem.parameters import Values
-from lteam.protocol.problem.problems import Ending, Status, Stopped
+from lteam.protocol.problem.designs import Check, Design, checks
+from lteam.protocol.problem.names import nested
+from lteam.protocol.problem.parameters import NO_ROW, Values
+from lteam.protocol.problem.problems import Ending, Status, Stopped, Usage
+from lteam.protocol.problem.rules import RULES
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.workspace import Workspace
 
@@ -64,30 +66,49 @@ class Result:
         return self.stopped not in ("converged", "target")
 
     @property
+    def only_judged(self) -> bool:
+        """Whether it is the verdict on a given design, with no search."""
+        return self.submitted.spec.options.evaluate
+
+    @property
+    def reported(self) -> Design | None:
+        """The design, by plain names, if it is acceptable or was only to be judged."""
+        return self.ending.design if self.solved or self.only_judged else None
+
+    @property
     def objective(self) -> float | None:
         """The output that the team maximizes or minimizes, or else the cost."""
-        design = self.ending.design if self.solved else None
+        design = self.reported
         return self.wiring.team_spec.sign * design.score if design else None
 
     @property
     def cost(self) -> float | None:
-        return self.ending.design.cost if self.solved and self.ending.design else None
+        return self.reported.cost if self.reported else None
 
     @property
-    def design(self) -> Values:
-        """The chosen values. Unless it is solved there are none; see `nearest`."""
-        return self.nearest if self.solved else {}
+    def design(self) -> dict[str, Any]:
+        """The chosen values, with lists, dicts by case, and None for no row.
+
+        Unless it is solved, or was only to be judged, there are none; see `nearest`.
+        """
+        return self.nearest if self.reported else {}
 
     @property
-    def nearest(self) -> Values:
+    def nearest(self) -> dict[str, Any]:
         """The chosen values of the best design that was tried, acceptable or not."""
         found = self.ending.design
-        return {name: found.values[name] for name in self.wiring.chosen} if found else {}
+        return self._nested(found, self.wiring.chosen) if found else {}
 
     @property
-    def outputs(self) -> Values:
-        found = self.ending.design if self.solved else None
-        return {name: found.values[name] for name in self.wiring.producer} if found else {}
+    def outputs(self) -> dict[str, Any]:
+        return self._nested(self.reported, self.wiring.producer) if self.reported else {}
+
+    @property
+    def governing(self) -> dict[str, str]:
+        """By `part.limit`, the case that leaves a limit the least to spare."""
+        from lteam.deploy.reports.limits import governing
+
+        return governing(self)
 
     @property
     def relaxed(self) -> dict[str, float]:
@@ -101,6 +122,15 @@ class Result:
     @property
     def calls(self) -> int:
         return self.ending.calls
+
+    @property
+    def reused(self) -> int:
+        """The calls from outside this problem that stood in for live ones."""
+        return self.ending.reused
+
+    @property
+    def usage(self) -> dict[str, Usage]:
+        return self.ending.usage
 
     @property
     def failures(self) -> int:
@@ -129,14 +159,17 @@ class Result:
         found, relax = self.ending.design, self.submitted.spec.options.relax
         if found is None:
             return []
-        return list(checks(self.wiring, found.values, found.calls, relax, found.sizes))
+        every = checks(self.wiring, found.values, found.calls, relax, found.sizes)
+        return [check for check in every if check.part != RULES]
 
     def to_dict(self) -> dict[str, Any]:
         """The line that `--json` prints."""
         found = ["cost", "objective", "design", "outputs", "relaxed"]
         names = ["id", "requirements", "status", "stopped"]
         names += ["assignments"] if self.has_goals else found
-        names += ["calls", "failures", "cycles", "seconds"]
+        names += ["governing"] if self.team and self.team.team_spec.cases else []
+        names += ["calls"] if self.has_goals else ["calls", "reused"]
+        names += ["failures", "cycles", "seconds"]
         line = {name: getattr(self, name) for name in names}
         if self.warning:
             line["warning"] = self.warning
@@ -159,12 +192,20 @@ class Result:
             row["cost"] = self.cost
             row["relaxed"] = "; ".join(f"{name}={to:g}" for name, to in self.relaxed.items())
         if self.team and not self.has_goals:
-            names = dict.fromkeys([*self.wiring.chosen, *self.wiring.producer])
-            values |= names | self.design | self.outputs
+            names = [*self.wiring.chosen, *self.wiring.producer]
+            values |= self._plain(self.reported, names) if self.reported else dict.fromkeys(names)
         counts = {"calls": self.calls, "failures": self.failures, "seconds": self.seconds}
         # A parameter may well be called `cycles` or `status`.
         ours = row.keys() | counts.keys()
         return row | {f"{n} (value)" if n in ours else n: v for n, v in values.items()} | counts
+
+    def _plain(self, design: Design, names: Iterable[str]) -> dict[str, Any]:
+        rows = {name for name, domain in self.wiring.domains.items() if domain.catalog}
+        values = {name: design.values[name] for name in names}
+        return {n: None if n in rows and value == NO_ROW else value for n, value in values.items()}
+
+    def _nested(self, design: Design, names: Iterable[str]) -> dict[str, Any]:
+        return nested(self._plain(design, names), self.wiring.team_spec.cases)
 
     def __repr__(self) -> str:
         shown = f"cost={self.cost:.6g}, design={self.design}" if self.cost is not None else ""

@@ -9,6 +9,7 @@ from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Table
 from lteam.deploy.reports.narration import Narrator, StoryEvent
+from lteam.deploy.reports.parts import left_out, parts_table
 from lteam.deploy.reports.story import goal_events, setbacks, story_of
 from lteam.deploy.reports.wording import attained, counted, objective
 from lteam.protocol.log.notes import Bound, Concession, Move, Note
@@ -44,7 +45,7 @@ class Detail(Struct, omit_defaults=True):
 def detail(account: Account, runs: Mapping[str, int]) -> Detail:
     result, team = account.result, account.result.team
     said: list[Block] = [explanation.verdict(result), *explanation.warnings(result)]
-    said += limits.findings(result)
+    said += [*limits.findings(result), *left_out(result)]
     said += explanation.failures(result.ending.faults, result.team_files, result.has_goals)
     found = Detail(explanation.title(result, runs), result.status, said)
     if team is None:
@@ -65,14 +66,14 @@ def detail(account: Account, runs: Mapping[str, int]) -> Detail:
     if found.curve:
         found.curve.append((result.calls, *found.curve[-1][1:]))
     if result.ending.design:
-        found.table = explanation.parts_table(result)
+        found.table = parts_table(result)
         found.margins = [
             Margin(
-                limits.limit_row(result, check),
-                round(min(max(check.margin, -1.0), 1.0), 3),
-                limits.standing(check),
+                limits.limit_row(result, group),
+                round(min(max(group.worst.margin, -1.0), 1.0), 3),
+                limits.standing(group.worst),
             )
-            for check in limits.tightest_first(result)
+            for group in limits.tightest_first(result)
         ]
     return found
 
@@ -84,9 +85,9 @@ def _negotiation(account: Account) -> tuple[list[tuple[StoryEvent, bool]], str]:
     others = [n for n, note in enumerate(notes) if n not in told and _is_step(note)]
     beside = _spread(others, _MOST_BESIDE)
     events = [(n, event, True) for n, event in story[-_MOST_OF_STORY:]]
-    left_out = len(story) - len(events) + len(others) - len(beside)
+    omitted = len(story) - len(events) + len(others) - len(beside)
     events += [(n, event, False) for n in beside for event in narrator.events(n)]
-    return [one[1:] for one in sorted(events, key=lambda one: one[0])], _left_out(left_out)
+    return [one[1:] for one in sorted(events, key=lambda one: one[0])], _left_out(omitted)
 
 
 def _is_step(note: Note) -> bool:

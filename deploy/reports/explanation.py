@@ -6,14 +6,14 @@ from pathlib import Path
 
 from lteam.deploy.api.results import Result
 from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table
+from lteam.deploy.reports.expense import expense_hint
 from lteam.deploy.reports.limits import findings, limit_row, remark, tightest_first
+from lteam.deploy.reports.parts import left_out, parts_table
 from lteam.deploy.reports.wording import (
-    amount,
     counted,
     listing,
     number,
     objective,
-    quantity,
     repeat_command,
     scored,
     units_of,
@@ -32,6 +32,8 @@ def summary(result: Result) -> Iterator[Block]:
         yield parts_table(result)
     yield verdict(result)
     yield from findings(result)
+    yield from left_out(result)
+    yield from filter(None, [expense_hint(result)])
 
 
 def explanation(result: Result) -> Iterator[Block]:
@@ -39,12 +41,13 @@ def explanation(result: Result) -> Iterator[Block]:
     yield verdict(result)
     yield from warnings(result)
     yield from findings(result)
+    yield from left_out(result)
     if result.ending.assignments:
         yield assignments_table(result, by_parameters=True)
     elif result.ending.design:
-        yield Heading("The design" if result.solved else "The nearest design")
+        yield Heading("The design" if result.solved or result.only_judged else "The nearest design")
         yield parts_table(result)
-        if rows := [limit_row(result, check) for check in tightest_first(result)]:
+        if rows := [limit_row(result, group) for group in tightest_first(result)]:
             yield Heading("Its limits, the tightest first")
             yield Table(("part", "limit", "value", "bound", "margin"), rows, right=["value"])
     if result.ending.faults:
@@ -88,11 +91,24 @@ def verdict(result: Result) -> str:
     spent = effort(result.calls, result.has_goals)
     if result.failures:
         spent += f" ({result.failures:,} failed)"
+    spent += f", {result.reused:,} reused," if result.reused else ""
+    if result.only_judged and result.status != "failed":
+        return (
+            f"{_judgement(result)}, after {spent} and {result.seconds:.2f} s."
+            if result.ending.design
+            else f"The design was not judged: {result.reason.rstrip('.')}."
+        )
     said = f"{result.status}{', ' * bool(score(result))}{score(result)}"
     lead = ":" if result.status == "failed" else ". It stopped because"
     ended = f"{lead} {result.reason.rstrip('.')}" if result.reason else ""
     unfinished = " The search is unfinished." * (result.unfinished and not result.has_goals)
     return f"{said}, after {spent} and {result.seconds:.2f} s{ended}.{unfinished}"
+
+
+def _judgement(result: Result) -> str:
+    missed = sum(not group.worst.met for group in tightest_first(result))
+    met = f"misses {counted(missed, 'limit')}" if missed else "meets every limit"
+    return f"The design {met}: {score(result)}"
 
 
 def warnings(result: Result) -> list[str]:
@@ -104,32 +120,12 @@ def effort(calls: int, has_goals: bool) -> str:
 
 
 def score(result: Result) -> str:
-    """The objective of a solved design."""
-    design, team = result.ending.design, result.team
-    if not (result.solved and design and team):
+    """The objective of a design that is solved, or that was only to be judged."""
+    design, team = result.reported, result.team
+    if not (design and team):
         return ""
     unit = units_of(team).get(objective(team.team_spec), "")
     return f"{scored(team.team_spec, design.score)} {unit}".rstrip()
-
-
-def parts_table(result: Result) -> Table:
-    """What the parts share, and then what each chose, produced (->) and costs."""
-    design, wiring, units = result.ending.design, result.wiring, units_of(result.team)
-    assert design is not None
-    shared = [name for name in wiring.chosen if len(wiring.readers[name]) > 1]
-    groups = [("(shared)", shared, "")] if shared else []
-    for part, own in wiring.parts.items():
-        cost = amount(design.calls[part].cost or 0.0, among=design.cost)
-        groups.append((part, [*wiring.private(part), *own.outputs], cost))
-    rows = []
-    for part, names, cost in groups:
-        cells = [
-            (f"-> {n}" if n in wiring.producer else n, quantity(design.values[n], units.get(n, "")))
-            for n in names
-        ] or [("", "")]
-        rows += [(part, *cells[0], cost), *(("", *cell, "") for cell in cells[1:])]
-    rows.append(("total" if result.solved else "total (nearest)", "", "", amount(design.cost)))
-    return Table(("part", "parameter", "value", "cost"), rows, right=["cost"])
 
 
 def assignments_table(result: Result, by_parameters: bool) -> Table:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.wording import counted, listing, number, quantity, scored, units_of
 from lteam.protocol.log.notes import Bound, Concession, Constraint, Move, Note, Objection
+from lteam.protocol.problem.names import nested
 from lteam.protocol.problem.parameters import Values
 
 Kind = Literal[
@@ -22,6 +23,7 @@ TEAM = "(team)"  # who speaks for several parts at once
 _IN_FULL = 4  # the last so many designs of a story, and its first. The others are told in brief
 _FEW_VALUES = 6  # that are listed for a move in brief
 _FEW = 3  # objections in brief, and parts in a list
+_MANY = 12  # objections in full
 _MODELS = {
     "table": "a table of what each single change would do",
     "quadratic": "a quadratic model that holds near it",
@@ -130,7 +132,7 @@ class Narrator:
             said += f"; {met}, at {scored(self.team.team_spec, move.score)}"
         elif move.state == "rejected":
             said += "; rejected"
-        shown = move.objections[: _FEW if brief or self.terse else None]
+        shown = move.objections[: _FEW if brief or self.terse else _MANY]
         if len(shown) < len(move.objections):
             said += f", with {counted(len(move.objections), 'objection')}, among them"
         yield StoryEvent(move.design, who, move.state, said)
@@ -138,8 +140,9 @@ class Narrator:
             yield StoryEvent(move.design, objection.part, "objection", _objection(objection))
 
     def _listing(self, values: Values, brief: bool) -> str:
-        shown = dict(islice(values.items(), _FEW_VALUES if brief or self.terse else None))
-        more = len(values) - len(shown)
+        whole = nested(values, ())
+        shown = dict(islice(whole.items(), _FEW_VALUES if brief or self.terse else None))
+        more = len(whole) - len(shown)
         return listing(shown, self.units) + f" and {more} more" * bool(more)
 
     def _bound(self, bound: Bound) -> str:

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Heading, Table
+from lteam.deploy.reports.out import flatten
 from lteam.deploy.reports.roles import role_blocks
 from lteam.deploy.reports.selection import Selection
-from lteam.deploy.reports.wording import amount, attained, number, objective, units_of
+from lteam.deploy.reports.wording import amount, attained, folded, number, objective, units_of
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.goals.assignments import Outcome
 from lteam.protocol.goals.classes import candidates_by_goal
 from lteam.protocol.log.records import Began
+from lteam.protocol.problem.names import split
+from lteam.protocol.problem.parameters import NO_ROW
 from lteam.protocol.problem.problems import Fault, Options, Status, add_faults
 from lteam.protocol.problem.wiring import Wiring
 
@@ -120,7 +123,7 @@ class WorkspaceSummary:
             column = Column(_OBJECTIVE, name, units.get(name, ""))
             row[column] = shown(attained(team.team_spec, design.score))
         for group, values in ((_REQUIRED, result.requirements), (_CHOSEN, result.design)):
-            row |= {Column(group, n, units.get(n, "")): number(v) for n, v in values.items()}
+            row |= {Column(group, n, units.get(n, "")): _cell(v) for n, v in values.items()}
         row[Column(_EFFORT, "assignments" if result.has_goals else "calls")] = f"{result.calls:,}"
         row[Column(_EFFORT, "failed")] = f"{result.failures:,}" if result.failures else ""
         row[Column(_EFFORT, "remark")] = limits.remark(result)
@@ -161,18 +164,27 @@ class WorkspaceSummary:
         yield Table(("policy", "source"), rows) if rows else "None are written or learned."
 
 
+def _cell(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return folded([NO_ROW if one is None else one for _, one in flatten("", value)])  # type: ignore[misc]
+    return number(NO_ROW if value is None else value)
+
+
 def _sharing(wiring: Wiring) -> dict[str, dict[str, str]]:
     """For each value that is given, shared or passed on, what each part does with it."""
-    rows = {}
-    for name in [*wiring.team_spec.requirements, *wiring.chosen, *wiring.producer]:
+    rows: dict[str, dict[str, str]] = {}
+    given = wiring.team_spec.requirements | wiring.team_spec.case_values
+    for name in [*given, *wiring.chosen, *wiring.producer]:
         readers = wiring.readers.get(name, [])
         if name in wiring.producer:
-            rows[name] = {wiring.producer[name]: "produces"}
-            rows[name] |= {part: "reads" for part in readers if part not in rows[name]}
-        elif name in wiring.team_spec.requirements:
-            rows[name] = dict.fromkeys(readers, "is given")
+            row = dict.fromkeys(readers, "reads") | {wiring.producer[name]: "produces"}
+        elif name in given:
+            row = dict.fromkeys(readers, "is given")
         elif len(readers) > 1:
-            rows[name] = dict.fromkeys(readers, "chooses")
+            row = {part: "reads" if part in wiring.unstaffed else "chooses" for part in readers}
+        else:
+            continue
+        rows.setdefault(split(name, wiring.team_spec.cases)[0], {}).update(row)
     return rows
 
 

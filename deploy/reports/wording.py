@@ -1,12 +1,16 @@
 """Numbers, values and objectives, as people read them."""
 
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lteam.protocol.log.records import Began
+from lteam.protocol.problem.names import elements, nested, stem
 from lteam.protocol.problem.parameters import Value
 from lteam.protocol.problem.team_spec import TeamSpec
+
+_IN_FULL = 8  # elements of a list
 
 
 def number(value: Value) -> str:
@@ -14,7 +18,7 @@ def number(value: Value) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str):
-        return value
+        return value or "none"
     if 1e5 <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return f"{value + 0.0:,.6g}" if abs(value) >= 1e4 else f"{value + 0.0:.6g}"
@@ -39,8 +43,26 @@ def quantity(value: Value, unit: str = "") -> str:
 
 
 def listing(values: Mapping[str, Value], units: Mapping[str, str] | None = None) -> str:
-    units = units or {}
-    return ", ".join(f"{name} = {quantity(v, units.get(name, ''))}" for name, v in values.items())
+    """A whole list counts as one value."""
+    shown = (
+        (
+            name,
+            (folded if isinstance(value, list) else quantity)(value, (units or {}).get(name, "")),
+        )
+        for name, value in nested(values, ()).items()
+    )
+    return ", ".join(f"{name} = {text}" for name, text in shown)
+
+
+def folded(values: Sequence[Value], unit: str = "") -> str:
+    """A long list shows its ends, its length and its range."""
+    shown, long = [number(value).replace(",", "") for value in values], len(values) > _IN_FULL
+    said = quantity(f"[{', '.join([*shown[:3], '...', shown[-1]] if long else shown)}]", unit)
+    if not long:
+        return said
+    numbers = [value for value in values if not isinstance(value, str | bool)]
+    span = f", from {number(min(numbers))} to {number(max(numbers))}" if numbers else ""
+    return f"{said} ({counted(len(values), 'value')}{span})"
 
 
 def units_of(team: Began | None) -> dict[str, str]:
@@ -48,7 +70,15 @@ def units_of(team: Began | None) -> dict[str, str]:
     if team is None:
         return {}
     given = {name: domain.unit for name, domain in team.team_spec.requirements.items()}
-    return given | {name: unit for own in team.declarations for name, unit in own.units.items()}
+    return with_lists(
+        given | {n: unit for own in team.declarations for n, unit in own.units.items()}
+    )
+
+
+def with_lists(units: Mapping[str, str]) -> dict[str, str]:
+    """A list has its elements' unit, and so has a list in one case."""
+    owners = ((stem(name), name.rpartition("[")[0] or name, unit) for name, unit in units.items())
+    return {name: unit for *names, unit in owners for name in names} | dict(units)
 
 
 def objective(team_spec: TeamSpec) -> str:
@@ -68,5 +98,13 @@ def scored(team_spec: TeamSpec, score: float) -> str:
 
 def repeat_command(team_path: Path | str, agent: str, inputs: Mapping[str, Value]) -> str:
     """The command that repeats one call of a model."""
-    settings = (word for name, value in inputs.items() for word in ("--set", f"{name}={value}"))
+    written: dict[str, object] = {}
+    for name, value in nested(inputs, ()).items():
+        if not isinstance(value, list):
+            written[name] = value
+        elif any(re.search(r"""[,"'\s]""", str(one)) for one in value):
+            written |= dict(zip(elements(name, len(value)), value, strict=True))
+        else:
+            written[name] = f"[{','.join(map(str, value))}]"
+    settings = (word for name, value in written.items() for word in ("--set", f"{name}={value}"))
     return shlex.join(["lteam", "call", str(team_path), agent, *settings])
