@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from lteam.protocol.errors import suggest
 from lteam.protocol.problem.declarations import TRIES, Call, Declaration
 from lteam.protocol.problem.names import MAX_CASES, MAX_COUNT, MAX_NAMES, stem
-from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.parameters import Domain, Values
 from lteam.protocol.problem.team_spec import RemoteAgent, TeamSpec
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.wire.messages import MAX_AGENTS
@@ -35,6 +35,8 @@ def flaw(own: Declaration) -> str:
     if not _finite(to_builtins(own)):
         return "it declares a number that is not finite."
     for name, domain in own.domains.items():
+        if not _is_format(domain.written):
+            return f"it declares a format for {name!r} that is not a number's."
         if name not in names or domain.low > domain.high or domain.step < 0:
             return f"it declares a range for {name!r} that is empty or not its own."
     return ""
@@ -64,9 +66,14 @@ def objection_to_guest(team_spec: TeamSpec, own: Declaration) -> str:
         return unlisted
     for name, domain in own.domains.items():
         ours = team_spec.parameters.get(name)
-        if ours and replace(domain, supply=ours.supply, default=ours.default) != ours:
+        if ours and _values(domain) != _values(ours):
             return f"its file gives {name!r} another range, other choices or another unit."
     return ""
+
+
+def _values(domain: Domain) -> Domain:
+    """Without what only the host's file decides."""
+    return replace(domain, supply="equal", default=None, tolerance=None, written="")
 
 
 def mistakes(
@@ -152,6 +159,13 @@ def _unlisted(own: Declaration, seat: RemoteAgent) -> str:
     advice = "To allow that, restart the cluster with these lines in the host's team file:"
     head = f"it may not {' or '.join(wishes)}. {advice}"
     return "\n".join([head, f"[agents.{table}]", "remote = true", *lines])
+
+
+def _is_format(written: str) -> bool:
+    try:
+        return not re.search(r"\d{4}", written) and math.isfinite(float(format(1.5, written)))
+    except ValueError:
+        return False
 
 
 def _finite(value: object) -> bool:

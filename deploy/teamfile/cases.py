@@ -4,46 +4,27 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from lteam.agents.models.worker.rows import spellings
-from lteam.deploy.teamfile.catalogs import read_catalog
 from lteam.deploy.teamfile.domains import read_value
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.numerals import numeral
+from lteam.deploy.teamfile.records import read_open_records
 from lteam.deploy.teamfile.schema import CaseValue
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.names import MAX_CASES, MAX_COUNT, nested
 from lteam.protocol.problem.parameters import Domain, Value
 
 Cases = dict[str, dict[str, CaseValue]]
-_UNIT = re.compile(r"\s*[\[(]([^\[(]*)[\])]$")
-_ELEMENT = re.compile(r"\[\d+\]")
 
 
-def read_case_table(path: Path, known: Collection[str]) -> tuple[Cases, dict[str, str]]:
-    """A case for each row, which the first column names, and the units that the header gives.
-
-    A title that is one of the `known` names but for its letter case or spaces means that name.
-    """
-    table, mistakes = read_catalog(path), Mistakes(path)
-    by_key = {spellings(name)[0].casefold(): name for name in known}
-    names, units = {}, {}
-    for title, (_, unit) in table.types.items():
-        if title not in table.key:
-            found = _UNIT.search(title)
-            bare = title[: found.start()] if found and not _ELEMENT.fullmatch(found[0]) else title
-            name = _ELEMENT.sub("", bare)
-            meant = name if name in known else by_key.get(spellings(name)[0].casefold(), name)
-            names[title] = meant + bare[len(name) :]
-            if unit := found[1] if found and bare != title else unit:
-                units[meant] = unit
-            mistakes.extend((f"case {row!r}", f"{gap}.") for row, gap in table.gaps(title).items())
-    if table.namesakes:
-        mistakes.add("", "two cases have one name. The first column must tell them apart.")
-    mistakes.raise_any()
+def read_case_table(
+    path: Path, known: Mapping[str, str], text: Collection[str]
+) -> tuple[Cases, dict[str, str]]:
+    """A case for each row, which the first column names, and the unit of each name's numbers."""
+    records, units = read_open_records(path, known, text)
     cases: Cases = {}
-    for case, cells in table.items():
-        values = nested({name: cells[title] for title, name in names.items()}, ())
-        cases[case] = {n: tuple(it) if isinstance(it, list) else it for n, it in values.items()}
+    for record in records:
+        values = nested(record.values, ()).items()
+        cases[record.label] = {n: tuple(it) if isinstance(it, list) else it for n, it in values}
     return cases, units
 
 
@@ -75,15 +56,15 @@ def check_cases(cases: Cases, required: Collection[str], mistakes: Mistakes) -> 
                     mistakes.add(place, f"needs {name!r}, as {giving[0]!r} has it.")
 
 
-def case_value(given: Value, domain: Domain | None, unit: str, stated: str) -> Value:
-    """In the team's `unit`. A bare number is in the `stated` one, if its table has that."""
+def case_value(given: Value, domain: Domain | None, unit: str) -> Value:
+    """In the team's `unit`, and of its requirement's type if it has one."""
     if domain is not None:
-        return read_value(given, domain, stated)
+        return read_value(given, domain)
     if not unit:
         return given
     if not numeral(given):
         raise LteamError(f"is in {unit}, so it must be a number, not {given!r:.80}.")
-    number = read_value(given, Domain(unit=unit), stated)
+    number = read_value(given, Domain(unit=unit))
     return given if number == given else number
 
 

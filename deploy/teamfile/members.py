@@ -267,7 +267,8 @@ class LocalAgent:
             name: one if isinstance(one, str) else _used(one, "file")
             for name, one in plain.patterns.items()
         }
-        own = spec.declaration
+        domains = spec.declaration.domains.items()
+        own = replace(spec.declaration, domains={n: replace(d, written="") for n, d in domains})
         if own.plays:  # old workspaces know it by a declaration that had no other argument
             own = replace(own, inputs=tuple(name for name in own.inputs if name == "history"))
         facts = (table, own, self.spec.catalogs, spec.to_model, spec.to_team)

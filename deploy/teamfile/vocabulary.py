@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from lteam.deploy.teamfile.cases import Cases, case_value, check_cases, read_case_table
 from lteam.deploy.teamfile.catalogs import Catalog, read_catalog
-from lteam.deploy.teamfile.domains import read_domain
+from lteam.deploy.teamfile.domains import read_domain, remark_on_ranges
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.paths import locate
 from lteam.deploy.teamfile.pins import read_choice, share_out
@@ -132,9 +132,14 @@ class Vocabulary:
         cases, units = self.file.cases, dict[str, str]()
         if isinstance(cases, str):
             self.table_files.append(locate(self.folder, cases))
-            cases = {}
+            cases, tables = {}, {**self.file.parameters, **self.file.requirements}
+            known = {name: "" for table in self.file.agents.values() for name in table.units}
+            known |= {name: table.unit for name, table in tables.items()}
+            text = [
+                n for n, it in tables.items() if any(isinstance(c, str) for c in it.choices or ())
+            ]
             with self.mistakes.at("cases"):
-                cases, units = read_case_table(self.table_files[-1], self.names)
+                cases, units = read_case_table(self.table_files[-1], known, text)
         check_cases(cases, self.file.requirements, self.mistakes)
         return cases, units
 
@@ -150,8 +155,12 @@ class Vocabulary:
                         given if isinstance(given, tuple) else [given],
                         strict=True,
                     ):
-                        stated = self._case_units.get(name, "")
-                        found[plain] = case_value(value, domain, unit, stated)
+                        found[plain] = case_value(value, domain, unit)
+        by_case = [
+            (case, {name: found[one] for name in values if (one := indexed(name, case)) in found})
+            for case, values in self.cases.items()
+        ]
+        remark_on_ranges(self.requirements, by_case, "case")
         return found
 
     def _with_unit(self, name: str) -> DomainTable:

@@ -26,6 +26,7 @@ class Domain(Struct, frozen=True, omit_defaults=True, dict=True):
     unit: str = ""
     default: Value | None = None
     tolerance: float | None = None  # how closely a loop through it must close, in its unit
+    written: str = ""  # the format in which a program gets a continuous value
 
     @property
     def continuous(self) -> bool:
@@ -73,18 +74,25 @@ class Domain(Struct, frozen=True, omit_defaults=True, dict=True):
             return min(self.choices, key=lambda choice: abs(float(choice) - number))
         number = float(min(max(number, self.low), self.high))
         if self.continuous:
-            return number
+            return self._as_written(number)
         return self.at(min(round((number - self.low) / self.step), self.size - 1))
 
     def holds(self, value: Value) -> bool:
         if self.choices:
             return value in self.choices
-        return not isinstance(value, str) and self.nearest(value) == value
+        if isinstance(value, str):
+            return False
+        return self.low <= value <= self.high if self.continuous else self.nearest(value) == value
 
     def sample(self, rng: Random) -> Value:
         if self.continuous:
-            return rng.uniform(self.low, self.high)
+            return self._as_written(rng.uniform(self.low, self.high))
         return self.at(rng.randrange(self.size))
+
+    def _as_written(self, number: float) -> float:
+        """So that a design reports the very value that its program got."""
+        rounded = float(format(number, self.written)) if self.written else number
+        return rounded if self.low <= rounded <= self.high else number
 
     @cached_property
     def _rising(self) -> list[Value]:
