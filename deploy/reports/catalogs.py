@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lteam.agents.models.worker.rows import is_gap
+from lteam.agents.models.worker.rows import GAP, is_gap
 from lteam.deploy.reports.text import plain
 from lteam.deploy.teamfile.catalogs import Catalog
 from lteam.deploy.teamfile.tables.sheets import row_list
@@ -30,10 +30,16 @@ def _lines(name: str, catalog: Catalog) -> Iterator[str]:
         yield f"  passed over {row_list(numbers)} ({reason})"
     for column in catalog.untitled:
         yield f"  passed over column {column} (no title)"
+    for title in catalog.empty:
+        yield f"  passed over column {title!r} (empty)"
 
 
 def _gaps(catalog: Catalog, title: str) -> str:
-    gaps = [(row, str(cells[title])[1:]) for row, cells in catalog.items() if is_gap(cells[title])]
+    gaps = [
+        (row, str(cells[title]).removeprefix(GAP))
+        for row, cells in catalog.items()
+        if is_gap(cells[title])
+    ]
     if not gaps:
         return ""
     row, why = gaps[0]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from lteam.agents.models.worker.rows import GAP, find_title, is_gap
-from lteam.deploy.teamfile.tables.cells import as_text, is_empty
+from lteam.deploy.teamfile.tables.cells import as_text, filled, is_empty
 from lteam.deploy.teamfile.tables.columns import Column, name_column, text_column, typed_column
 from lteam.deploy.teamfile.tables.sheets import HIDDEN, Sheet, read_sheet
 from lteam.protocol.errors import LteamError, suggest
@@ -22,8 +22,9 @@ class Catalog(dict[str, Values]):
         self.types = {title: (column.kind, column.unit) for title, column in columns.items()}
         self.passed_over = table.passed_over  # what each such row is, by its number
         self.untitled = [
-            n + 1 for n, t in enumerate(table.header) if not t and any(table.columns[n])
+            n + 1 for n, title in enumerate(table.header) if not title and filled(table.columns[n])
         ]
+        self.empty = [title for title in table.header if title and title not in columns]
         self.namesakes = 0  # rows that only their number tells apart
 
     def title(self, name: str) -> str:
@@ -61,13 +62,11 @@ def read_catalog(
             table.columns[index] = formatted.columns[index]
     table.remark([HIDDEN])
     naming = naming or [_default_key(table, kept)]
-    columns = {
-        title: (text_column if n in kept else name_column if [n] == naming else typed_column)(
-            table, n
-        )
-        for n, title in enumerate(table.header)
-        if title and (n in naming or table.columns[n].count("") < len(table.rows))
-    }
+    columns: dict[str, Column] = {}
+    for index, title in enumerate(table.header):
+        if title and (index in naming or filled(table.columns[index])):
+            read = name_column if [index] == naming else typed_column
+            columns[title] = (text_column if index in kept else read)(table, index)
     _check_totals(table, naming, columns)
     table.mistakes.raise_any()
     catalog = Catalog(table, [table.header[n] for n in naming], columns)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lteam.agents.models.worker.rows import is_gap, spellings
+from lteam.agents.models.worker.rows import GAP, is_gap, spellings
 from lteam.deploy.teamfile.domains import read_value
 from lteam.deploy.teamfile.numerals import CURRENCY, same_money
-from lteam.deploy.teamfile.tables.cells import as_text, is_bare_number, is_empty
+from lteam.deploy.teamfile.tables.cells import as_text, filled, is_bare_number, is_empty
 from lteam.deploy.teamfile.tables.columns import text_column, typed_column
 from lteam.deploy.teamfile.tables.headers import loosely
 from lteam.deploy.teamfile.tables.notes import HEADING, NOTE
@@ -84,13 +84,7 @@ def read_open_records(
     text, and the rest are typed by their cells. Also returns the unit of each name's numbers.
     """
     table = read_sheet(path, known)
-    columns = _columns(table, [*known, *_elements(table, known)])
-    for column, title in enumerate(table.header):
-        if title and column not in columns.values():
-            name = element[0] if (element := _ELEMENT.match(title)) else spellings(title)[-1]
-            if columns.setdefault(name, column) != column:
-                table.mistakes.add(f"row {table.header_row}", f"two columns give {name!r}.")
-    columns = {name: column for name, column in columns.items() if column}
+    columns = _every_column(table, known)
     stems = {name: name.partition("[")[0] for name in columns}
     typed = {
         name: (text_column if stems[name] in text else typed_column)(table, column)
@@ -102,21 +96,24 @@ def read_open_records(
         if column.kind not in ("text", "bool")
     }
     beside = unit_columns(table, {name: columns[name] for name in numeric}, numeric)
+    for column in sorted({*range(1, len(table.header))} - {*columns.values(), *beside.values()}):
+        if title := table.header[column]:
+            table.mistakes.add(f"row {table.header_row}", f"two columns give {title!r}.")
     rows: list[Values] = [{} for _ in table.rows]
     units: dict[str, str] = {}
     for name, column in columns.items():
-        if not any(cell != "" for cell in table.columns[column]) and name not in known:
+        if not filled(table.columns[column]) and name not in known:
             continue
         if name in numeric:
             unit = numeric[name].unit or first_unit(table, column, name, beside.get(name))
             domain = Domain(unit=units.setdefault(stems[name], unit))
             values, errors = _values(table, column, name, domain, beside.get(name))
-            if all(float(value).is_integer() for value in values.values()):
+            if all(float(one).is_integer() and abs(float(one)) < 2**53 for one in values.values()):
                 values = {index: int(value) for index, value in values.items()}
         elif column not in beside.values():
             values = dict(enumerate(typed[name].values))
             errors = {
-                n: f"{str(one)[1:] or 'is empty'}."
+                n: f"{str(one).removeprefix(GAP) or 'is empty'}."
                 for n, one in values.items()
                 if is_gap(one) or one == ""
             }
@@ -162,6 +159,16 @@ def _columns(table: Sheet, names: list[str]) -> dict[str, int]:
             elif alike and columns.setdefault(alike[0], column) != column:
                 table.mistakes.add(f"row {table.header_row}", f"two columns give {alike[0]!r}.")
     return columns
+
+
+def _every_column(table: Sheet, known: Collection[str]) -> dict[str, int]:
+    """But the first. A title that is none of the `known` names is a name itself."""
+    columns = _columns(table, [*known, *_elements(table, known)])
+    for column, title in enumerate(table.header):
+        if title and column not in columns.values():
+            name = element[0] if (element := _ELEMENT.match(title)) else spellings(title)[-1]
+            columns.setdefault(name, column)
+    return {name: column for name, column in columns.items() if column}
 
 
 def _values(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from lteam.deploy.teamfile.numerals import Formatted, Numeral, numeral
 
@@ -59,5 +60,5 @@ def is_ruling(cells: list[Cell]) -> bool:
     return all(re.fullmatch(r"[-\u2013\u2014:=_`*]*", str(cell)) for cell in cells)
 
 
-def filled(cells: list[Cell]) -> int:
+def filled(cells: Sequence[Cell]) -> int:
     return len(cells) - cells.count("")

@@ -126,7 +126,8 @@ def continues_header(titles: list[str], cells: list[Cell], numeric: list[int], n
     """Whether a row holds units, sub-titles or the like. With `named`, it may begin like data."""
     first = as_text(cells[0])
     under_blanks = [cell for cell, title in zip(cells, titles, strict=True) if not title]
-    if is_units_label(first) or (named and titles[0] and not first and filled(under_blanks)):
+    labelled = is_units_label(first) and not all(is_bare_number(cells[n]) for n in numeric or [0])
+    if labelled or (named and titles[0] and not first and filled(under_blanks)):
         return True
     words = words_over_numbers(cells, numeric)
     unnamed = is_empty(first) or first == titles[0] or bool(_BRACKETED.match(first))
@@ -154,11 +155,12 @@ def join_tiers(upper: list[str], lower: list[str]) -> tuple[list[str], list[str]
 
 
 def qualified(titles: list[str], above: list[str]) -> list[str]:
-    """Titles that repeat, each with the heading that spans it."""
-    counts = Counter(titles)
+    """Titles that repeat under different headings, each with the one that spans it."""
+    pairs = list(zip(titles, _spanning(above), strict=True))
+    counts = Counter(title for title, _ in set(pairs))
     return [
         f"{group} {title}".strip() if title and counts[title] > 1 and group != title else title
-        for title, group in zip(titles, _spanning(above), strict=True)
+        for title, group in pairs
     ]
 
 

@@ -90,6 +90,7 @@ def test_a_row_is_named_by_its_key_or_else_by_the_first_text_that_differs(tmp_pa
     ("header", "titles"),
     [
         ("name,W,W,W (kg),W (kg)", ["W", "W_2", "W (kg)", "W_2 (kg)"]),
+        ("Steel shapes\nname,W,d,W,d", ["W", "d", "W_2", "d_2"]),
         ("name,m,m,d,D\n,kg,lb,mm,mm", ["m (kg)", "m (lb)", "d", "D"]),
         ("Curves\nname,0,5,10,price", ["0", "5", "10", "price"]),
         ("name,Head at,,,price\n,0,5,10,", ["Head at 0", "Head at 5", "Head at 10", "price"]),
@@ -104,9 +105,14 @@ def test_every_column_gets_a_title_of_its_own(tmp_path, header, titles):
 
 @pytest.mark.parametrize(
     "rows",
-    ["A,A36,X1\nB,1018,10\nC,1020,20", "A,,\nB,1,2\nC,3,4", "A,1,2\nB,3,4\n\nC pump set,POA,POA"],
+    [
+        "A,A36,X1\nB,1018,10\nC,1020,20",
+        "A,,\nB,1,2\nC,3,4",
+        "Unit,1,2\nB,1,2\nC,3,4",
+        "A,1,2\nB,3,4\n\nC pump set,POA,POA",
+    ],
 )
-def test_a_part_with_no_numbers_is_no_heading_or_note(tmp_path, rows):
+def test_an_odd_part_is_not_taken_for_a_heading_or_a_note(tmp_path, rows):
     assert len(read_catalog(saved(tmp_path, f"name,x,y\n{rows}"))) == 3
 
 

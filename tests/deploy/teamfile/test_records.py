@@ -74,6 +74,8 @@ def test_load_cases_get_units_for_names_that_nothing_declares(tmp_path):
         **{"load": 800, "Hot_water": pytest.approx(26.85), "flow[0]": 2, "flow[1]": 120},
         **{"share": 0.05, "coil": "24V", "wet": False},
     }
+    twice = saved(tmp_path, "case,a,unit,b,unit\nw,1,MW,2,in")
+    assert read_open_records(twice, {}, ())[1] == {"a": "MW", "b": "in"}
     told = refusal(read_open_records, saved(tmp_path, "case,t,wet\na,1,\nb,-,TRUE"), {}, ())
     assert "row 3, column 't'" in told
     assert "row 2, column 'wet': is empty" in told
