@@ -18,7 +18,7 @@ def inline_model(spec: AgentSpec) -> Callable[[Point], Call]:
     path, finders, known = sys.path[:], sys.meta_path[:], set(sys.modules)
     try:
         told = setup(spec)
-        adapter = open_adapter(told["model"], "")
+        adapter = open_adapter(told["model"], f"{spec.folder}/scratch")
         measure = evaluator(told, adapter)
         adapter.close()  # the function lives on, and the next team's is imported anew
     finally:
