@@ -5,12 +5,16 @@ import os
 import time
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from lteam.agents.agent import Agent
 from lteam.agents.fair_share import FairShare
 from lteam.agents.models.dependencies import Dependencies
 from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.outages import Calls, Outages, OutOfService
 from lteam.agents.models.pool import ModelPool
+from lteam.agents.runs.memory import recalled, remember
+from lteam.agents.runs.runs import Runs
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play
 from lteam.protocol.problem.team_spec import TeamSpec
@@ -45,9 +49,11 @@ def run_agent(
     """Work until the board shuts down. An invited agent stays, for the board's next start."""
     dependencies = Dependencies(spec, workspace)
     own, invited = dependencies.declaration, isinstance(to, Invitation)
+    own, runs = replace(own, lengths=recalled(workspace, own)), Runs(spec)
     hello = Hello(own.name, own) if invited else Hello(own.name, own, team_spec, os.getpid(), files)
     agent, share = Agent(spec, hello), FairShare(spec.replicas)
-    pool = ModelPool(spec, workspace.output_of(own.name), fork_server, dependencies=dependencies)
+    output = workspace.output_of(own.name)
+    pool = ModelPool(runs.model_spec, output, fork_server, dependencies=dependencies)
     outages = Outages(pool)
     with pool, Link(to) as link:
         pool.ready()
@@ -62,12 +68,16 @@ def run_agent(
                 case key, list() as points:
                     turn = points[: share.calls_in_turn(key.problem, agent.cases, len(points))]
                     start = time.monotonic()
+                    runs.follow(agent.lengths, agent.cases)
                     try:
                         # A call that the board assigned by itself can go to another agent.
-                        calls = (outages if key.part else pool).run(turn)
+                        calls = runs.run((outages if key.part else pool).run, turn, key.problem)
                         _call(agent, link, key, calls, len(turn), outages)
                     except OutOfService as error:
                         agent.gave_up(key, str(error))
+                    if runs.news is not None:
+                        remember(workspace, own, runs.news)
+                        agent.found_lists(runs.news)
                     share.worked(key.problem, len(turn), start, time.monotonic())
 
 

@@ -1,28 +1,27 @@
 """Commands that try a team's models one call at a time: check and call."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import click
-from msgspec.structs import replace
 
 from lteam.agents.models.fork_server import ForkServer, fork_servers
 from lteam.agents.models.specs import Ported
 from lteam.agents.models.worker.rows import LEFT_OUT, leaving_out
+from lteam.agents.rules.book import RuleBook
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.cli.common import read_settings, say
+from lteam.deploy.cli.points import given_point, typical, typical_design
 from lteam.deploy.cli.trying import Trial, trying
 from lteam.deploy.reports.catalogs import describe_catalog
 from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.variables import describe_variables
-from lteam.deploy.reports.wording import repeat_command
-from lteam.deploy.teamfile.domains import read_value
-from lteam.deploy.teamfile.mistakes import Mistakes
+from lteam.deploy.reports.wording import listing, repeat_command, with_lists
 from lteam.deploy.teamfile.team import Team, load_team
 from lteam.deploy.teamfile.units import parse_unit
-from lteam.protocol.errors import LteamError, suggest
-from lteam.protocol.problem.declarations import Call, Declaration, Point
-from lteam.protocol.problem.parameters import Domain, Value, Values
+from lteam.protocol.errors import LteamError
+from lteam.protocol.problem.declarations import Call, Declaration, Lengths
+from lteam.protocol.problem.names import stem
+from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.wiring import Wiring
 
 SHOWN_LINES = 20  # of what a model printed, when `check` finds that it fails
@@ -66,9 +65,11 @@ def call(team: str, agent: str, settings: tuple[str, ...]) -> None:
     own = spec.declaration
     if not spec.model:
         raise LteamError(f"agent {agent!r} plays roles in a goal team, and has no model to call.")
-    point = _point(loaded, own, settings)
+    point, lengths = given_point(loaded.team_spec, own, read_settings(settings))
     with trying(spec) as trial:
+        trial.runs.declare(lengths)
         result = trial.call(point)
+    own = trial.runs.declaration
     if trial.printed:
         say(trial.printed.rstrip("\n"), err=True)
     if not result.ok:
@@ -84,13 +85,17 @@ def _verdicts(
     team: str, loaded: Team, by_python: dict[str, ForkServer]
 ) -> Iterator[tuple[AgentSpec, Trial, str, str]]:
     """How each agent's one call went and, if it failed, the whole story."""
-    values = {name: _typical(domain) for name, domain in loaded.team_spec.requirements.items()}
+    (values, book), lists = typical_design(loaded.team_spec), Lengths()
     for spec in _in_order(loaded):
-        own = spec.declaration
-        values = {name: _typical(domain) for name, domain in own.domains.items()} | values
+        lengths = {name: lists[name] for name in spec.declaration.inputs if name in lists}
+        own = spec.declaration.spread(lengths)
+        values = {name: typical(domain) for name, domain in own.domains.items()} | values
         lacking = [name for name in own.inputs if name not in values] if spec.model else []
         with trying(spec, by_python[spec.python]) as trial:
-            result = _past_gaps(trial, own, values) if spec.model and not lacking else None
+            trial.runs.declare(lengths)
+            result = _past_gaps(trial, own, values, book) if spec.model and not lacking else None
+        lists |= {name: n for name, n in trial.runs.lengths.items() if name in own.outputs}
+        own = trial.runs.declaration
         if error := result.error if result else trial.error:
             told = [f"agent {own.name!r} failed: {error}"]
             told += [f"  | {line}" for line in trial.printed.splitlines()[-SHOWN_LINES:]]
@@ -100,14 +105,14 @@ def _verdicts(
             yield spec, trial, "FAILED", "\n".join([*told, *_folder(trial)])
         elif result:
             values |= zip(own.outputs, result.outputs, strict=True)
-            yield spec, trial, f"ok: {', '.join(_results(own, result))}", ""
+            yield spec, trial, f"ok: {_brief(own, result)}", ""
         elif lacking:
             yield spec, trial, f"loads; not called, for want of {', '.join(lacking)}", ""
         else:
             yield spec, trial, f"loads; plays {', '.join(own.plays)}", ""
 
 
-def _past_gaps(trial: Trial, own: Declaration, values: Values) -> Call:
+def _past_gaps(trial: Trial, own: Declaration, values: Values, book: RuleBook) -> Call:
     """A call with these values, but with other rows in place of any that a gap leaves out."""
     others = {
         name: iter(domain.choices[:: domain.size // ROWS_TRIED + 1])
@@ -117,9 +122,12 @@ def _past_gaps(trial: Trial, own: Declaration, values: Values) -> Call:
     while (result := trial.call(own.point(values))).error.startswith(LEFT_OUT):
         starts = {name: leaving_out(name.partition("[")[0], str(values[name])) for name in others}
         left_out = (name for name in others if result.error.startswith(starts[name]))
-        if not (rows := {name: row for name in left_out if (row := next(others[name], None))}):
+        before = dict(values)
+        for name in list(left_out):
+            lawful = (row for row in others[name] if book.keeps(values | {name: row}))
+            values[name] = next(lawful, values[name])
+        if values == before:
             break
-        values |= rows
     return result
 
 
@@ -136,10 +144,10 @@ def _in_order(team: Team) -> list[AgentSpec]:
     return sorted(specs, key=lambda spec: parts.index(spec.declaration.part))
 
 
-def _typical(domain: Domain) -> Value:
-    if domain.default is not None:
-        return domain.default
-    return (domain.low + domain.high) / 2 if domain.continuous else domain.at(domain.size // 2)
+def _brief(own: Declaration, result: Call) -> str:
+    """With its lists folded."""
+    values = {"cost": result.cost or 0.0} | dict(zip(own.outputs, result.outputs, strict=True))
+    return listing(values, with_lists(own.units))
 
 
 def _results(own: Declaration, result: Call) -> Iterator[str]:
@@ -159,34 +167,11 @@ def _notes(team: Team, complete: bool) -> Iterator[str]:
             yield f"{name}: {error} It serves as a label, and cannot be converted."
     if complete and not team.team_spec.goals:
         read = {name for own in declarations for name in own.inputs}
+        read |= {name for rule in team.team_spec.rules for name in rule.names}
+        for name in dict.fromkeys(
+            stem(one) for one in team.team_spec.case_values if one not in read
+        ):
+            yield f"no agent reads {name!r}, which the cases give."
         for name in team.team_spec.requirements:
             if name not in read:
                 yield f"no agent reads the requirement {name!r}."
-
-
-def _point(team: Team, own: Declaration, settings: tuple[str, ...]) -> Point:
-    domains, mistakes = team.team_spec.requirements | own.domains, Mistakes(f"agent {own.name!r}")
-    given = read_settings(settings)
-    for name in given:
-        if name not in own.inputs:
-            mistakes.add("", f"it does not read {name!r}.{suggest(name, own.inputs)}")
-    values: Values = {}
-    for name in own.inputs:
-        domain = domains.get(name, Domain())
-        with mistakes.at(name):
-            if name in given:
-                values[name] = _input(given[name], replace(domain, unit=own.units.get(name, "")))
-            elif domain.default is not None:
-                values[name] = domain.default
-            else:
-                raise LteamError(f"needs a value: --set {name}=...")
-    mistakes.raise_any()
-    return own.point(values)
-
-
-def _input(text: str, domain: Domain) -> Value:
-    if domain.numeric:
-        with suppress(LteamError):
-            return read_value(text, domain)
-        domain = Domain(unit=domain.unit)  # a produced value need not lie in its domain
-    return read_value(text, domain)

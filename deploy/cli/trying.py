@@ -12,6 +12,7 @@ from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.models.specs import Ported, Variable
 from lteam.agents.models.worker.folders import kept_in
+from lteam.agents.runs.runs import Runs
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.declarations import Call, Point
@@ -20,7 +21,8 @@ from lteam.protocol.problem.declarations import Call, Point
 class Trial:
     """`printed` and `kept` are known when it has ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, spec: AgentSpec) -> None:
+        self.runs = Runs(spec)
         self.pool: ModelPool | None = None
         self.error = ""  # why the model did not load
         self.printed = ""
@@ -33,18 +35,21 @@ class Trial:
     def call(self, point: Point) -> Call:
         if not self.pool:
             return Call(point, error=self.error)
-        return next(filter(None, self.pool.run([point])))[1]
+        return self.runs.once(self.pool.run, point)
 
 
 @contextmanager
 def trying(spec: AgentSpec, fork_server: ForkServer | None = None) -> Iterator[Trial]:
-    trial, name = Trial(), spec.declaration.name
+    trial, name = Trial(spec), spec.declaration.name
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "output")
         output.touch()
         with ExitStack() as stack:
             try:
-                one, describe = replace(spec, replicas=1), isinstance(spec.model, Ported)
+                one, describe = (
+                    replace(trial.runs.model_spec, replicas=1),
+                    isinstance(spec.model, Ported),
+                )
                 pool = stack.enter_context(ModelPool(one, output, fork_server, describe))
                 pool.ready()
                 trial.pool = pool

@@ -9,11 +9,29 @@ from lteam.agents.models.adapters.registry import open_adapter
 from lteam.agents.models.pool import measured
 from lteam.agents.models.process import setup
 from lteam.agents.models.worker.calls import evaluator
+from lteam.agents.runs.runs import Runs
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.problem.declarations import Call, Point
 
 
-def inline_model(spec: AgentSpec) -> Callable[[Point], Call]:
+class InlineModel:
+    """Calls on plain names. `runs.declaration` names the numbers of the last."""
+
+    def __init__(self, spec: AgentSpec) -> None:
+        self.runs = Runs(spec)
+        self._model = _loaded(self.runs.model_spec)
+
+    def __call__(self, point: Point) -> Call:
+        return self.runs.once(self.pool, point)
+
+    def pool(self, points):
+        yield from enumerate(map(self._model, points))
+
+
+inline_model = InlineModel
+
+
+def _loaded(spec: AgentSpec) -> Callable[[Point], Call]:
     """The files beside a model can be imported only while it loads: other teams load here too."""
     path, finders, known = sys.path[:], sys.meta_path[:], set(sys.modules)
     try:
