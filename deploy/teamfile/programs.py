@@ -6,9 +6,11 @@ import shlex
 import shutil
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from lteam.agents.models.adapters.encodings import encoding_of
 from lteam.agents.models.adapters.failures import FailedCall
-from lteam.agents.models.adapters.templates import Deck, fill, placeholders
+from lteam.agents.models.adapters.templates import PLAIN, Deck, fill, placeholders
 from lteam.agents.models.specs import Pattern, Program, Template
 from lteam.agents.models.worker.rows import Gap, Row
 from lteam.agents.spec import AgentSpec
@@ -37,6 +39,8 @@ class ProgramReader:
         if self.table.inputs is None and not named and not templated:
             self.mistakes.add(f"{self.place}.inputs", "list the names that the program reads.")
         self.inputs = tuple(dict.fromkeys([*listed(self.table.inputs or ()), *named]))
+        for found in self._placeholders:
+            self._round_choices(found[1], found[4] or PLAIN)
 
     def check(self, spec: AgentSpec) -> None:
         own, model = spec.declaration, self.model
@@ -61,6 +65,20 @@ class ProgramReader:
                 if name not in model.patterns:
                     near = suggest(name, model.patterns.keys() - set(results))
                     self.mistakes.add(f"{self.place}.patterns", f"none gives {name!r}.{near}")
+
+    def _round_choices(self, name: str, form: str) -> None:
+        """Have the search choose only values that the program gets exactly."""
+        domain, unit = self.words.parameters.get(name), self.words.units.get(name)
+        converted = self.table.units.get(name, unit) != unit
+        readable = re.fullmatch(r"[<>^]?[-+ ]?#?\d*(\.\d+)?[eEfFgG]?", form)
+        if (
+            domain
+            and domain.continuous
+            and domain.written in ("", PLAIN)
+            and readable
+            and not converted
+        ):
+            self.words.parameters[name] = replace(domain, written=form)
 
     def _sample(self, spec: AgentSpec, name: str) -> object:
         """A value of the type that the model will get."""

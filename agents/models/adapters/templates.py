@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     Table = dict[str, Any]
 
 WIDTH = 20  # characters of a number: all that CalculiX reads
+PLAIN = ".13g"  # so many digits always fit
 # name[index].column:format
 PLACEHOLDER = r"\{\{\s*([\w-]+)((?:\[\d+\])*)(?:\.([^{}:]+?))?\s*(?::([^{}]*?)\s*)?\}\}"
 
