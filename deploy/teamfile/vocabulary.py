@@ -133,8 +133,10 @@ class Vocabulary:
         if isinstance(cases, str):
             self.table_files.append(locate(self.folder, cases))
             cases, tables = {}, {**self.file.parameters, **self.file.requirements}
-            known = {name: "" for table in self.file.agents.values() for name in table.units}
-            known |= {name: table.unit for name, table in tables.items()}
+            known = dict.fromkeys(self.names, "")
+            for agent in self.file.agents.values():
+                known |= agent.units
+            known |= {name: table.unit for name, table in tables.items() if table.unit}
             text = [
                 n for n, it in tables.items() if any(isinstance(c, str) for c in it.choices or ())
             ]

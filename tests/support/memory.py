@@ -12,6 +12,7 @@ from lteam.blackboard.archive import Archive
 from lteam.orgmanager.experience import Experience
 from lteam.orgmanager.roles import RoleTable
 from lteam.protocol.log.records import Submitted
+from lteam.protocol.problem.declarations import lengths_by_part
 from lteam.protocol.problem.problems import Ending, Options, Problem
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.search.episodes import Brief, Episode
@@ -26,6 +27,10 @@ def drive(generator, respond):
         return end.value
 
 
+class FoundLists(Exception):
+    pass
+
+
 class MemoryTeam:
     def __init__(self, team):
         self.team = team
@@ -33,16 +38,36 @@ class MemoryTeam:
         self.models = {part: inline_model(spec) for part, spec in self.specs.items()}
         self.roles, self.experience = RoleTable(), Experience()
         self.archive, self.solved = Archive(), 0
+        self._found = {}
 
     def solve(self, requirements=None, index=0, **options):
         """The episode of one problem; `options` are those of `Options`."""
+        self.solved += 1
+        while True:
+            try:
+                return self._solve(requirements, index, options)
+            except FoundLists:  # as on the board, it begins again
+                declared = [spec.declaration for spec in self.team.agents.values()]
+                for part, lengths in lengths_by_part(declared, self._found).items():
+                    self.models[part].runs.declare(lengths)
+                    self.specs[part] = self.models[part].runs.spec.spread(lengths)
+
+    def _calls(self, part, points):
+        model = self.models[part]
+        model.runs.follow(model.runs.lengths, [self.solved])
+        calls = dict(model.runs.run(model.pool, points, self.solved))
+        if model.runs.news is not None:
+            self._found[part] = model.runs.news
+            raise FoundLists
+        return [calls[n] for n in range(len(points))]
+
+    def _solve(self, requirements, index, options):
         team_spec = self.team.team_spec
         defaults = {name: domain.default for name, domain in team_spec.requirements.items()}
         problem = Problem("1", defaults | (requirements or {}), Options(**options), index)
         parts = {part: [spec.declaration] for part, spec in self.specs.items()}
         brief = Brief(problem, team_spec, tuple(own for [own] in parts.values()), Advice())
         brief = replace(brief, advice=Advice(self.roles.ratings(), self.experience.hints(brief)))
-        self.solved += 1
         submitted = Submitted(self.solved, f"run {self.solved}", problem, self.solved - 1)
         reuses = "experience" not in problem.options.without
         histories = self.histories = {}
@@ -55,7 +80,7 @@ class MemoryTeam:
 
         def answer(part, request):
             work = perform(histories[part], request, f"{problem.seed}/{len(cycles)}/{part}")
-            return drive(work, lambda points: [self.models[part](point) for point in points])
+            return drive(work, lambda points: self._calls(part, points))
 
         def cycle(requests):
             cycles.append({part: answer(part, request) for part, request in requests.items()})
