@@ -7,6 +7,7 @@ import sys
 from real_processes import designs, wait_until
 from small_teams import frame
 from storms import knowledge, some_problems
+from team_files import write_team
 from test_crashes import HOLD, QUICK, unbroken
 
 from lteam.deploy import load_team
@@ -68,6 +69,23 @@ def test_40_problems_outlast_a_lost_worker_and_ctrl_c_and_then_replay(shell, tmp
     posted = [one.record for one in Reader(workspace.log) if isinstance(one.record, Advised)]
     assert [bool(Advice.read(one.advice).hints.starts) for one in posted] == [False] + [True] * 40
     assert knowledge(workspace) != known
+
+
+def test_a_model_inherits_only_the_limits_on_threads_that_the_user_has_set(shell, tmp_path):
+    address, unset = start_scheduler(shell), ("-u", "OMP_NUM_THREADS", "-u", "OPENBLAS_NUM_THREADS")
+    nanny = (*DASK, "worker", address, *LOOPBACK, "--local-directory", shell.folder)
+    shell.start("env", *unset, "MKL_NUM_THREADS=1", *nanny)
+    toml = """
+        parameters.x = { choices = [1] }
+        agents.a = { model = "m.py:f", outputs = ["OMP", "OPENBLAS", "MKL"], cost = 0 }
+    """
+    model = """
+        import os
+        def f(x): return {n: f"{n}_NUM_THREADS" in os.environ for n in ("OMP", "OPENBLAS", "MKL")}
+    """
+    team = write_team(tmp_path / "team", toml, {"m.py": model})
+    (result,) = shell.lteam("run", team, "--dask", address, "--json").ends().lines
+    assert result["outputs"] == {"OMP": 0, "OPENBLAS": 0, "MKL": 1}
 
 
 def test_a_worker_needs_no_copy_of_the_teams_files(tmp_path):

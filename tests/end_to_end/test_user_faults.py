@@ -42,12 +42,12 @@ outputs = ["mass"]
 
 [agents.press]
 model = "press.py:evaluate"
-timeout = 2
+timeout = 1
 
 [agents.paint]
 command = ["./paint", "{{{{mood}}}}", "{{{{coats}}}}", "{{{{area}}}}"]
 patterns.cost = {{ file = "paint.out", regex = 'COST (\\S+)' }}
-timeout = 2
+timeout = 1
 """
 MOODY_FILES = {
     "stock.csv": "name,price\nthick,9\nthin,4\nfoil,6\n",
@@ -102,7 +102,7 @@ BEST = {"area": 1, "stock": "thin", "coats": 1}
 def moody(tmp_path_factory):
     folder = tmp_path_factory.mktemp("moody")
     team = make_team(folder, MOODY, MOODY_FILES)
-    with Cluster(team, dir=folder / "work", without=["learning"]) as cluster:
+    with Cluster(team, dir=folder / "work", without=["learning"], effort="quick") as cluster:
         yield cluster
 
 
@@ -210,6 +210,33 @@ def test_the_summary_of_failures_gives_a_command_that_fails_in_the_same_way(tmp_
     again = lteam(*shlex.split(repeat.removeprefix("  Repeat it: lteam")), cwd=tmp_path, status=1)
     assert error.startswith("ArithmeticError: diverged at")
     assert error in again.stderr
+
+
+def test_an_outage_that_outlasts_its_limit_ends_the_run_until_it_is_resumed(tmp_path):
+    team = """
+        parameters.x = { range = [1, 9] }
+        [agents.sim]
+        command = ["./sim", "{{x}}"]
+        patterns.cost = '(.+)'
+        max_outage = 1.5
+    """
+    sim = """
+        #!/bin/sh
+        echo >> "${0%/*}/calls"
+        echo "$1" | tee log
+        [ -e "${0%/*}/licence" ] || [ $(wc -l < "${0%/*}/calls") -lt 3 ] && exit 0
+        echo "no licence" >&2; exit 7
+    """
+    write_team(tmp_path, team, {"sim": sim})
+    done = lteam("run", "team.toml", "--json", cwd=tmp_path, status=1)
+    (result,) = json_lines(done.stdout)
+    assert (result["stopped"], result["failures"] < 10) == ("outage", True)
+    assert result["cost"] == result["design"]["x"] > 1
+    assert "no licence). Waiting up to 1.5 s" in done.stderr
+    assert list(Path(tmp_path, done.stderr.split()[-1]).glob("*/log"))
+    (tmp_path / "licence").touch()
+    (result,) = json_lines(lteam("run", "team.toml", "--json", "--resume", cwd=tmp_path).stdout)
+    assert (result["stopped"], result["cost"]) == ("converged", 1)
 
 
 def test_no_result_of_an_old_model_or_catalogue_is_given_for_a_new_one(tmp_path):
@@ -363,11 +390,14 @@ def test_a_catalogue_as_a_spreadsheet_saves_it_gives_the_designs_of_the_clean_on
     assert (rows[0]["bracket"], rows[0]["cost"]) == ("007", "10.25")
 
 
-def test_an_empty_number_in_a_catalogue_is_named_by_row_and_column(tmp_path):
+def test_a_row_with_an_empty_number_is_left_out_and_named(tmp_path):
     write_team(tmp_path, SHELF, {"models.py": SHELF_MODELS})
     write_files(tmp_path, {"brackets.csv": CLEAN.replace("20.5", "")})
-    told = lteam("run", "team.toml", "--set", "load=3", cwd=tmp_path, status=2).stderr
-    assert all(word in told for word in ("brackets.csv", "row 3", "price"))
+    assert "ok: cost" in lteam("check", "team.toml", cwd=tmp_path).stdout
+    done = lteam("run", "team.toml", "--set", "load=3", "--json", cwd=tmp_path)
+    (result,) = json_lines(done.stdout)
+    assert (result["design"], result["failures"] <= 1) == ({"bracket": "<b>x"}, True)
+    assert all(word in done.stderr for word in ("=1+1", "price", "empty"))
 
 
 def test_requirements_that_nothing_meets_give_the_nearest_design_and_its_conflicts(shelf):

@@ -1,10 +1,12 @@
 """Calls of one agent's model, in real workers."""
 
 from lteam.agents.models.pool import ModelPool
+from lteam.agents.runs.runs import Runs
 
 
 def called(spec, folder, *inputs):
-    """A call for each dict of inputs."""
+    """A call for each dict of inputs, in which lists are whole."""
+    spec = Runs(spec).model_spec
     points = [tuple(given[name] for name in spec.declaration.inputs) for given in inputs]
     with ModelPool(spec, folder / "output.log") as pool:
         pool.ready()

@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 import fmpy
 import pytest
+from commands import lteam
 from model_calls import called
 from team_files import make_team, refusal
 
@@ -92,6 +93,20 @@ def test_an_fmu_takes_values_by_name_in_its_own_units_and_gives_those_of_its_sto
     assert first.outputs[0] == pytest.approx(20 + warming(700, 4, 2, 120), rel=1e-6)
     assert again.outputs == first.outputs
     assert spec.declaration.units["der_T"] == "K*s^-1"
+
+
+def test_check_lists_what_an_fmu_offers(tmp_path, team):
+    toml = """
+        parameters.layers = { choices = [2] }
+        agents.a = { fmu = "Heater.fmu", names.cost = "price" }
+    """
+    lines = [
+        " ".join(line.split())
+        for line in lteam("check", team(toml).path, cwd=tmp_path).stdout.splitlines()
+    ]
+    assert lines[:2] == ["a ok: cost = 9", "takes layers as layers"]
+    assert "takes tank.mass (kg) left at 5; name it tank_mass" in lines
+    assert "gives T (K) not used" in lines
 
 
 def test_an_fmu_that_fails_or_stops_early_fails_that_call_alone(tmp_path, team):

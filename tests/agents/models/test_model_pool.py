@@ -131,13 +131,14 @@ SPAWNS = """
             with open("draft", "w") as file:
                 file.write(f"{os.getppid()} {os.getpid()} {child.pid}")
             os.rename("draft", "pids")
-            sum(range(10**15))  # holds the GIL
+            child.wait()
         return {"cost": x}
 """
 
 
 def test_a_hang_is_ended_at_its_timeout_with_its_children(tmp_path):
-    found = calls(tmp_path, agent(tmp_path, "timeout = 1", model=SPAWNS), 0, 1, 2)
+    model = SPAWNS.replace("child.wait()", "sum(range(10**15))")  # deaf to SIGTERM
+    found = calls(tmp_path, agent(tmp_path, "timeout = 0.5", model=model), 0, 1, 2)
     assert [call.cost for call in found] == [0, None, 2]
     assert found[1].error.startswith(TIMED_OUT)
     assert not any(map(alive, (tmp_path / "pids").read_text().split()))
