@@ -44,10 +44,10 @@ def test_a_workbook_is_calculated_from_its_named_cells(tmp_path):
     }
     spec = agent(tmp_path, cells, "limits.areas = { max = 9 }")
     model = inline_model(spec)
-    call = model((6.0, (1.0, 2.0, 3.0), "stainless"))
+    call = model((6.0, 1.0, 2.0, 3.0, "stainless"))
     assert (call.cost, *call.readings) == pytest.approx((6 * 7 * 8 * 1.5 + 1.2345, 6, 3, 2))
-    assert model((6.0, (1.0, 0.0, 3.0), "mild")).error == "Jo's sheet!C3 is #DIV/0!"
-    assert model((6.0, (1.0, 2.0, 3.0), "wood")).error == "Jo's sheet!B1 is #N/A"
+    assert model((6.0, 1.0, 0.0, 3.0, "mild")).error == "Jo's sheet!C3 is #DIV/0!"
+    assert model((6.0, 1.0, 2.0, 3.0, "wood")).error == "Jo's sheet!B1 is #N/A"
 
 
 @pytest.mark.parametrize(
