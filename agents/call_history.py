@@ -10,6 +10,7 @@ from lteam.agents.earlier_calls import EarlierCalls
 from lteam.agents.models.worker.rows import LEFT_OUT, leaving_out
 from lteam.agents.rules.book import RuleBook
 from lteam.agents.rules.restricting import restricted
+from lteam.agents.surrogates.hangs import PRESUMED, Hangs
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
 from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.parameters import Value, Values
@@ -37,6 +38,7 @@ class CallHistory:
         self.earlier = earlier
         self.book: RuleBook | None = None  # the rules that its model must never see broken
         self.calls: dict[Point, Call] = {}  # all of this problem's, oldest first
+        self._hangs = Hangs(declaration, catalogs, self.calls)
         self.fresh: list[Call] = []  # those of the task in hand
         self.rng = Random(0)
         self.budget: int | None = None
@@ -68,7 +70,11 @@ class CallHistory:
         A point that the budget does not reach, or that breaks a rule, comes back as failed.
         """
         new = [point for point in dict.fromkeys(points) if point not in self.calls]
-        new = list(filter(self.permits, new))
+        for batch in self._hangs.batches(list(filter(self.permits, new))):
+            yield from self._call(batch)
+        return [self.calls.get(point) or Call(point) for point in points]
+
+    def _call(self, new: Sequence[Point]) -> Work[None]:
         made = {point: call for point in new if (call := self._free(point))}
         wanted = [point for point in new if point not in made]
         for failures in range(TRIES):
@@ -85,13 +91,13 @@ class CallHistory:
         fresh = [made[point] for point in new if point in made]
         self.fresh += fresh
         self.recall(fresh)
-        return [self.calls.get(point) or Call(point) for point in points]
 
     def _free(self, point: Point) -> Call | None:
         for place_and_value in enumerate(point) if self._gaps else ():
             if place_and_value in self._gaps:
                 return Call(point, error=self._gaps[place_and_value])
-        return self.earlier.get(point) if self.earlier else None
+        earlier = self.earlier.get(point) if self.earlier else None
+        return earlier or (Call(point, error=PRESUMED) if self._hangs.presumed(point) else None)
 
     def _worth_retrying(self, call: Call) -> bool:
         """An earlier failure may have been the machine's, so it gets one try, but no more."""

@@ -37,8 +37,8 @@ class EarlierCalls:
             if name in self._unread
         ]
 
-    def __bool__(self) -> bool:
-        return bool(self._batches)
+    def __len__(self) -> int:
+        return len(self._results)
 
     def get(self, point: Point) -> Call | None:
         """The successful call at this point, if there was one."""

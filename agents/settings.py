@@ -78,6 +78,17 @@ ROUNDED_GAP = 1e-3  # of its range: a gap that may be rounding alone
 BOUNDARY_CALLS = 4  # on each side, for each coefficient of the plane
 NEAR_PRICE, FAR_PRICE = 100.0, 2.0  # of a call on the wrong side
 
+# Regions where a model hangs
+LEAST_HANGS = 2  # before any is presumed
+STRAY_HANG = 0.05  # the chance of a hang that a rule does not explain
+MIXED_RULES, MIXED_RULE_PRIOR = 600, 0.3  # those on several features, and their weight in all
+SURE_HANG, SAFE_HANG = 0.85, 0.2  # the chance at which one is presumed, and under which not feared
+HANG_RESOLUTION = 0.0015  # the share of a value to which the edge of a region is sought
+LEAST_HANG_SIZE = 0.02  # of a value, as a share of its range
+LEAST_HANG_REACH = 0.15  # of a rule beyond its deepest hang, since a region may have a far side
+HANGS_NEARER = 0.5  # than any successful call, two hangs must be to speak for a point with no rule
+HANG_REGIONS = 3  # of one model, each with rules of its own
+
 # Probes
 PROBE_DISTANCE = 0.02  # at most
 PROBE_SHARE = 0.1  # of the reach of the step that it serves
@@ -160,6 +171,15 @@ JOIN_PAIRS, JOIN_ROWS = 50_000, 3000  # the cheapest partial designs that are tr
 SAMPLE_TURNS = 2  # that show how many calls a turn takes
 KNOWN_DESIGNS = 3  # of those that are given or pieced together, so many are followed up
 
+# Sparing calls
+USUAL_EXPENSE, DEAR = (
+    1e-3,
+    10.0,
+)  # seconds, where none is given; and a ratio that makes a model dear
+INFORMED = 200  # earlier calls of a part, on average, from which its predictions are relied on
+SCREENED, SCREEN_ROUNDS, SCREENED_BATCH = 40, (12, 6, 3), 1
+ALIKE_SCREENED, SCREEN_RESERVE = 0.8, 1e-3
+
 # Soft limits
 MOST_RELAXATIONS = (
     48  # sets of them that are tried, since their number explodes with the soft limits
@@ -178,7 +198,7 @@ MODEST_MOVE = 0.2
 # The Gaussian processes
 LEAST_CALLS, INPUT_CALLS, MOST_CALLS = 40, 5, 160  # in a fit: at least, for each input, at most
 NEWEST_CALLS, NEWEST_NEARER = 12, 0.3  # so many of the newest count as this much nearer
-OWN_SHARE, RICH, SPREAD_CORE, SPREAD_FOCUS, OTHER_PLACE, FIRST_UPDATES = 0.5, 2.0, 0.3, 1.0, 0.1, 10
+OWN_SHARE, RICH, SPREAD_CORE, SPREAD_FOCUS, OTHER_PLACE, FIRST_UPDATES = 0.4, 1.2, 0.3, 1.0, 0.1, 8
 OTHER_ROW = 0.2  # the distance to any other row, however alike
 SLACK = 1.0  # a limit is not fitted while its least margin is this many times their spread
 MOST_LIMITS = 10  # of one part, that are fitted at once

@@ -56,6 +56,8 @@ from lteam.protocol.wire.messages import (
 
 Budgets = dict[str, int | None]
 
+_MOST_LEFT_OUT = 200  # rows that an ending lists
+
 
 class DesignProblem(OpenProblem):
     def __init__(self, began: Began, epoch: int, problem: Problem, fallback: PostedAdvice) -> None:
@@ -413,8 +415,15 @@ class DesignProblem(OpenProblem):
         calls = sum(ledger.tries for ledger in ledgers)
         ending = Ending(status, reason, best, (), calls, faults, len(self.cycles), stopped=stopped)
         reused = sum(call.reused for ledger in ledgers for call in ledger.calls.values())
+        left_out = tuple(sorted({error for ledger in ledgers for error in ledger.left_out}))
         usage = {agent: one for ledger in ledgers for agent, one in ledger.usage.items()}
-        return replace(ending, warning=self.warning, reused=reused, usage=usage)
+        return replace(
+            ending,
+            warning=self.warning,
+            reused=reused,
+            usage=usage,
+            left_out=left_out[:_MOST_LEFT_OUT],
+        )
 
     # Calls that are assigned one by one.
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from lteam.protocol.log.records import Paid
 from lteam.protocol.problem.declarations import Call, Declaration, Point
-from lteam.protocol.problem.problems import Fault, Usage, add_faults, add_usage
+from lteam.protocol.problem.problems import LEFT_OUT, Fault, Usage, add_faults, add_usage
 
 
 class Ledger:
@@ -24,6 +24,7 @@ class Ledger:
         self.seconds = 0.0
         self.usage: dict[str, Usage] = {}
         self.refuted = False  # a live call disagreed with a doubted one
+        self.left_out: dict[str, None] = {}  # the errors of the calls that read a gap
         self.faults: dict[str, Fault] = {}
         self._routed: dict[Point, list[Paid]] = {}  # the tries that were assigned one by one
         self._blamed: dict[Point, int] = {}  # the failures that are in `faults`
@@ -110,7 +111,9 @@ class Ledger:
             add_usage(self.usage, {agent: Usage(tries, call.seconds)})
 
     def _fault(self, agent: str, call: Call, failures: int) -> None:
-        if failures > 0:
+        if call.error.startswith(LEFT_OUT):
+            self.left_out[call.error] = None
+        elif failures > 0:
             inputs = dict(zip(self.own.inputs, call.point, strict=True))
             add_faults(self.faults, {agent: Fault(failures, call.error, inputs)})
 

@@ -13,6 +13,7 @@ from lteam.protocol.goals.classes import EVALUATE, Candidate
 from lteam.protocol.goals.history import History
 from lteam.protocol.log.records import Paid, ProblemRecord
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
+from lteam.protocol.problem.problems import LEFT_OUT
 from lteam.protocol.wire.messages import Opening
 
 
@@ -105,7 +106,9 @@ class Router:
         """Settle a point, unless another try could help and be paid for."""
         tries = self.tries[point]
         last = tries[-1].call if tries else Call(point)
-        enough = max(len(self.candidates), 1 if last.error.startswith(TIMED_OUT) else TRIES)
+        enough = max(
+            len(self.candidates), 1 if last.error.startswith((TIMED_OUT, LEFT_OUT)) else TRIES
+        )
         failures = sum(paid.call.failures for paid in tries)
         if last.ok or failures >= enough or (self.budget or math.inf) <= self.spent:
             self.waiting.pop(point, None)

@@ -21,6 +21,7 @@ def recollect(search: Search, partly: bool) -> Cycles[None]:
     given = {part: search.given(part) for part in search.wiring.parts}
     given = {part: one for part, one in given.items() if part not in search.wiring.unstaffed}
     counts = yield from _ask(search, {part: Recall(one, True) for part, one in given.items()})
+    search.informed = sum(it.known for it in counts.values()) >= settings.INFORMED * len(counts) > 0
     having = [part for part, recalled in counts.items() if recalled.count]
     if partly or len(having) == len(counts):
         found = yield from _ask(search, {part: Recall(given[part], False) for part in having})

@@ -41,6 +41,10 @@ class Search:
         self.rng = Random(brief.problem.seed)
         self.calls: dict[str, dict[Point, Call]] = {part: {} for part in self.wiring.parts}
         self.earlier: dict[str, list[Call]] = {}  # of other problems, that hold in this one
+        self.informed = False  # whether each part has many earlier calls to go by
+        expenses = {p: it.expense or settings.USUAL_EXPENSE for p, it in self.wiring.parts.items()}
+        least = max(min(expenses.values()) * settings.DEAR, max(expenses.values()) / settings.DEAR)
+        self.dear = {part for part, expense in expenses.items() if expense >= least}
         self.fruitless = 0  # how many of those were made after the best design, without a gain
         self.best: Design | None = None  # the nearest, until one is acceptable
         self.notes: list[Note | Memo] = []  # not yet posted
@@ -51,6 +55,11 @@ class Search:
     def spent(self) -> int:
         """Points called so far. Retries are left out, so that a flaky model steers nothing."""
         return sum(len(self.calls[part]) for part in self.calls.keys() - self.ruling.unstaffed)
+
+    @property
+    def frugal(self) -> bool:
+        """Whether to predict before calling: some calls are dear, or predictions are good."""
+        return self.informed or bool(self.dear)
 
     def given(self, part: str) -> Values:
         """The inputs of a part that the problem sets."""

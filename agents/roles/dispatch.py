@@ -6,12 +6,12 @@ from typing import Any
 from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.negotiation.turns import take_turn
 from lteam.agents.roles.critique import critique
-from lteam.agents.roles.exchange import exchange, post_table
+from lteam.agents.roles.exchange import exchange, post_table, predict
 from lteam.agents.roles.extend import extend
 from lteam.agents.roles.initiate import initiate
 from lteam.agents.roles.recall import recall
 from lteam.agents.roles.revise import revise
-from lteam.protocol.search.effects import Tabulate
+from lteam.protocol.search.effects import Predict, Tabulate
 from lteam.protocol.search.moves import Extend, Initiate, Revise
 from lteam.protocol.search.negotiation import Turn
 from lteam.protocol.search.quadratic import FitModels
@@ -24,6 +24,7 @@ HANDLERS: dict[type, Callable[[CallHistory, Any], Work[Finding]]] = {
     Evaluate: critique,
     FitModels: exchange,
     Tabulate: post_table,
+    Predict: predict,
     Revise: revise,
     Turn: take_turn,
 }

@@ -6,14 +6,13 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.roles.knowledge import call_table, samples
+from lteam.agents.roles.knowledge import call_table, samples, surrogate
 from lteam.agents.surrogates.call_table import CallTable
 from lteam.agents.surrogates.effects import tabulate
 from lteam.agents.surrogates.features import Listed
 from lteam.agents.surrogates.local_model import fit_local_model
-from lteam.agents.surrogates.surrogate import Surrogate
 from lteam.protocol.problem.declarations import Point
-from lteam.protocol.search.effects import Effects, Tabulate
+from lteam.protocol.search.effects import Effects, Predict, Predicted, Tabulate
 from lteam.protocol.search.quadratic import Fit, FitModels, FittedModels, LocalModel
 from lteam.protocol.search.tasks import Evaluated
 
@@ -39,13 +38,19 @@ def _fitted(history: CallHistory, table: CallTable, fit: Fit) -> LocalModel | No
 def post_table(history: CallHistory, task: Tabulate) -> Work[Effects | Evaluated]:
     """It posts nothing if its algebra breaks down."""
     yield from history.call([task.point, *(_probes(history, task) if task.probe else ())])
-    try:
-        with np.errstate(all="ignore"):
-            return tabulate(
-                Surrogate(samples(history, task.scope, task.point), task.point, task.memo)
-            )
-    except np.linalg.LinAlgError:
+    with np.errstate(all="ignore"):
+        fitted = surrogate(history, task.scope, task.point, task.memo)
+        return tabulate(fitted) if fitted else Evaluated()
+
+
+def predict(history: CallHistory, task: Predict) -> Work[Predicted | Evaluated]:
+    yield from ()
+    table = task.table
+    if not (fitted := surrogate(history, table.scope, table.point, table.memo)):
         return Evaluated()
+    with np.errstate(all="ignore"):
+        means, deviations = fitted.responses(np.array([*map(fitted.samples.encode, task.points)]))
+    return Predicted(means.tolist(), deviations.tolist())
 
 
 def _probes(history: CallHistory, task: Tabulate) -> Iterator[Point]:

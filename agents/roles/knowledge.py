@@ -1,11 +1,15 @@
 """What the roles derive from an agent's calls and catalogues. It is only ever a cache."""
 
+from contextlib import suppress
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from lteam.agents.call_history import CallHistory
 from lteam.agents.surrogates.call_table import CallTable
 from lteam.agents.surrogates.features import Listed
 from lteam.agents.surrogates.samples import Samples
+from lteam.agents.surrogates.surrogate import Surrogate
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.effects import Scope
@@ -13,6 +17,7 @@ from lteam.protocol.search.quadratic import Scoring
 
 _LISTED: WeakKeyDictionary[CallHistory, dict[str, Listed]] = WeakKeyDictionary()
 _TABLES: WeakKeyDictionary[CallHistory, CallTable] = WeakKeyDictionary()
+_SURROGATES: WeakKeyDictionary[CallHistory, tuple[object, Surrogate | None]] = WeakKeyDictionary()
 _SAMPLES: WeakKeyDictionary[CallHistory, Samples] = WeakKeyDictionary()
 
 
@@ -37,6 +42,17 @@ def samples(history: CallHistory, scope: Scope, point: Point) -> Samples:
         found = _SAMPLES[history] = Samples(own, scope, listed(history), point, calls)
     found.update(history.calls)
     return found
+
+
+def surrogate(history: CallHistory, scope: Scope, point: Point, memo: bytes) -> Surrogate | None:
+    """Fitted to the calls so far, around this one; None if its algebra breaks down."""
+    wanted = scope, point, memo, len(history.calls)
+    if history not in _SURROGATES or _SURROGATES[history][0] != wanted:
+        fitted = None
+        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+            fitted = Surrogate(samples(history, scope, point), point, memo)
+        _SURROGATES[history] = wanted, fitted
+    return _SURROGATES[history][1]
 
 
 def call_table(history: CallHistory, scoring: Scoring, given: Values | None) -> CallTable:

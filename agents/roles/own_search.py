@@ -11,7 +11,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.roles.knowledge import samples
+from lteam.agents.roles.knowledge import samples, surrogate
 from lteam.agents.surrogates.features import Listed
 from lteam.agents.surrogates.improvement import expected_improvement, shortfall
 from lteam.agents.surrogates.scales import stretch
@@ -46,20 +46,16 @@ class OwnSearch:
 
     def fit(self) -> Surrogate | None:
         """The surrogate at the best point; None if its algebra breaks down."""
-        try:
-            with np.errstate(all="ignore"):
-                surrogate = Surrogate(self.samples, self.best, self.memo)
-        except np.linalg.LinAlgError:
-            return None
-        self.memo = surrogate.memo
-        return surrogate
+        if fitted := surrogate(self.history, self.terms.scope, self.best, self.memo):
+            self.memo = fitted.memo
+        return fitted
 
     def step(self) -> Work[bool]:
         """Call the model at the most promising points, and say whether there were any."""
-        if not self.free or not (surrogate := self.fit()):
+        if not self.free or not (fitted := self.fit()):
             return False
         with np.errstate(all="ignore"):
-            points = self._promising(surrogate)
+            points = self._promising(fitted)
         calls = yield from self.history.call(points)
         self.samples.update(self.history.calls)
         self.best = min([self.best, *(call.point for call in calls if call.ok)], key=self._merit)
@@ -128,12 +124,7 @@ class OwnSearch:
         changes[:, surrogate.varying], deviations[:, surrogate.varying] = surrogate.predict(codes)
         warp = surrogate.warps[0] if 0 in surrogate.varying else np.zeros(1)
         score = stretch(changes[:, 0], warp) / terms.scale + self._priced(picks)
-        for rule in surrogate.rules:
-            a, b = (
-                np.take(classes, codes[:, self.samples.names.index(name)].astype(np.intp))
-                for name, classes in zip(rule.names, rule.classes, strict=True)
-            )
-            score += terms.price * settings.RULE_MISS * ~np.array(rule.allowed)[a, b]
+        score += terms.price * settings.RULE_MISS * surrogate.broken(codes)
         target = self._priced(centre[None])[0]
         if np.isfinite(target):
             now = shortfall(surrogate.levels[first:] / self.units, self.equal).sum()

@@ -7,4 +7,4 @@ from lteam.protocol.search.tasks import Recall, Recalled
 def recall(history: CallHistory, task: Recall) -> Work[Recalled]:
     yield from ()
     calls = history.earlier.under(task.given) if history.earlier else []
-    return Recalled(len(calls), [] if task.count_only else calls)
+    return Recalled(len(history.earlier or ()), len(calls), [] if task.count_only else calls)

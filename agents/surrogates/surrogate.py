@@ -4,10 +4,10 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.features import Features, features
+from lteam.agents.surrogates.features import LARGEST, Features, features
 from lteam.agents.surrogates.gaussian_process import GaussianProcess, Prior
 from lteam.agents.surrogates.samples import Samples, refusal
-from lteam.agents.surrogates.scales import compress
+from lteam.agents.surrogates.scales import compress, stretch
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.search.effects import Rule
 
@@ -28,7 +28,10 @@ class Surrogate:
         self.centre = samples.codes[centre]
         self.rules: list[Rule] = []
         values = self._values(centre)
-        self.levels = values[centre].copy()
+        self.levels, self._origins = (
+            values[centre].copy(),
+            samples.values[centre, : samples.first_limit],
+        )
         self.varying: list[int] = []
         self.warps: Array = np.empty(0)
         self._fits: list[tuple[GaussianProcess, Array, Array]] = []
@@ -59,6 +62,33 @@ class Surrogate:
             found.append(np.array(process.predict(points, which)))
         means, deviations = np.nan_to_num(np.concatenate(found, axis=1)).mT
         return means, settings.CAUTION * deviations
+
+    def responses(self, codes: Array) -> tuple[Array, Array]:
+        """All responses and their deviations at these points, each on its own scale."""
+        samples, varying = self.samples, self.varying
+        means, deviations = (
+            np.tile(self.levels, (len(codes), 1)),
+            np.zeros((len(codes), len(self.levels))),
+        )
+        changes, spreads = self.predict(codes)
+        means[:, varying] = stretch(means[:, varying] + changes, self.warps)
+        deviations[:, varying] = spreads * (1 + self.warps * means[:, varying])
+        means[:, : samples.first_limit] += self._origins
+        means[self.broken(codes) > 0, -1] = -settings.RULE_MISS
+        return np.nan_to_num(means).clip(-LARGEST, LARGEST), np.nan_to_num(deviations).clip(
+            0, LARGEST
+        )
+
+    def broken(self, codes: Array) -> Array:
+        """How many of its rules each point breaks."""
+        count = np.zeros(len(codes))
+        for rule in self.rules:
+            a, b = (
+                np.take(classes, codes[:, self.samples.names.index(name)].astype(np.intp))
+                for name, classes in zip(rule.names, rule.classes, strict=True)
+            )
+            count += ~np.array(rule.allowed)[a, b]
+        return count
 
     def relevance(self, place: int) -> Array:
         """For each column of an input, the most that it matters to any response, from 0 to 1."""

@@ -20,6 +20,7 @@ Feature = Literal[
     "situations",
     "potential",
 ]
+LEFT_OUT = "left out: "  # how the error of a call starts, if it read a gap in a catalogue
 EFFORTS = ("quick", "normal", "thorough")
 Status = Literal["solved", "not_found", "failed"]
 # Why work on a problem stopped. `converged` is by its own rule; `outage`, by a fault.
@@ -120,6 +121,7 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     warning: str = ""  # a fault that the search got over
     reused: int = 0  # the calls from outside it that stood in for live ones
     usage: dict[str, Usage] = {}  # by agent
+    left_out: tuple[str, ...] = ()  # why, for each catalogue row in which a model read a gap
 
     def __post_init__(self) -> None:
         if self.stopped == "converged":

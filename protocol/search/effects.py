@@ -24,6 +24,20 @@ class Tabulate(Struct, frozen=True, tag="tabulate"):
     probe: bool = False  # first call the model with each chosen input changed by itself
 
 
+class Predict(Struct, frozen=True, tag="predict"):
+    """Estimate the responses at whole points, by the surrogate of this table. It takes no call."""
+
+    table: Tabulate
+    points: list[Point]
+
+
+class Predicted(Struct, frozen=True, tag="predicted"):
+    """For each point, the responses as in `Effects`, but on their own scales."""
+
+    means: list[list[float]]
+    deviations: list[list[float]]
+
+
 class Rule(Struct, frozen=True, array_like=True):
     """Which values of two inputs go together. Each value is known by the number of its class."""
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.parameters import Values
-from lteam.protocol.search.effects import Effects, Tabulate
+from lteam.protocol.search.effects import Effects, Predict, Predicted, Tabulate
 from lteam.protocol.search.moves import Extend, Initiate, Initiated, Proposed, Revise
 from lteam.protocol.search.negotiation import Proposal, Turn
 from lteam.protocol.search.quadratic import FitModels, FittedModels
@@ -39,12 +39,26 @@ class Recall(Struct, frozen=True, tag="recall"):
 
 
 class Recalled(Struct, frozen=True, tag="recalled"):
+    known: int  # under any values
     count: int
     calls: list[Call]  # the latest first
 
 
-Task = Recall | Initiate | Extend | Evaluate | FitModels | Tabulate | Revise | Turn | Restricted
-Finding = Recalled | Initiated | Proposed | Evaluated | FittedModels | Effects | Proposal
+Task = (
+    Recall
+    | Initiate
+    | Extend
+    | Evaluate
+    | FitModels
+    | Tabulate
+    | Predict
+    | Revise
+    | Turn
+    | Restricted
+)
+Finding = (
+    Recalled | Initiated | Proposed | Evaluated | FittedModels | Effects | Predicted | Proposal
+)
 
 
 class Request(Struct, frozen=True, array_like=True):

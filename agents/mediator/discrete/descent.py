@@ -9,6 +9,7 @@ from lteam.agents import settings
 from lteam.agents.mediator.discrete.joint_step import Barred, Candidate, JointStep
 from lteam.agents.mediator.discrete.pool import Node, Pool
 from lteam.agents.mediator.discrete.revisions import ask_to_revise
+from lteam.agents.mediator.discrete.screening import propose
 from lteam.agents.mediator.discrete.trials import critique
 from lteam.agents.mediator.search import Cycles
 
@@ -62,7 +63,9 @@ class DiscreteDescent:
         pool, merit = self.pool, self._merit(centre, step)
         with np.errstate(all="ignore"):
             target = step.standing() if centre.violation else 0.0
-            candidates = self._worthwhile(centre, step, target, behind)
+        found = yield from propose(pool, step, target, self.barred, settings.BATCH)
+        with np.errstate(all="ignore"):
+            candidates = self._worthwhile(centre, step, found, behind)
         fresh = yield from critique(pool, step, candidates, target)
         penalty = self.price * centre.violation
         clear = max(settings.CLEAR_GAIN, settings.CLEAR_MENDING * penalty)
@@ -94,11 +97,14 @@ class DiscreteDescent:
             self.price = min(self.price * settings.PRICE_RISE, settings.MOST_PRICE)
 
     def _worthwhile(
-        self, centre: Node, step: JointStep, target: float, behind: float
+        self, centre: Node, step: JointStep, found: list[Candidate], behind: float
     ) -> list[Candidate]:
-        found = step.propose(target, self.barred, self.pool.tried, settings.BATCH)
         top, near = found[0].gain if found else 0.0, centre.violation < settings.NEAR_MISS
-        chosen = [candidate for candidate in found if candidate.gain > settings.LEAST_GAIN]
+        chosen = [
+            candidate
+            for candidate in found
+            if candidate.gain > max(settings.LEAST_GAIN, settings.RUNNER_UP * top)
+        ]
         young = self.steps <= settings.FIRST_STEPS and centre is not self.pool.best
         if not chosen and (young or not near):
             chosen = found[:1]  # the tables know too little of this place to give it up

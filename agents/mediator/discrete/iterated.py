@@ -12,6 +12,7 @@ from lteam.agents.mediator.discrete.joint_step import Barred, JointStep
 from lteam.agents.mediator.discrete.leaps import Leaps, stakes
 from lteam.agents.mediator.discrete.pool import Node, Pool
 from lteam.agents.mediator.discrete.revisions import ask_to_leave
+from lteam.agents.mediator.discrete.screening import screen
 from lteam.agents.mediator.discrete.trials import critique, extend
 from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles
@@ -113,11 +114,14 @@ class IteratedSearch:
             )
             with np.errstate(all="ignore"):
                 swaps = step.cheaper_swaps(self._swapped) if step else []
+            self._swaps |= {self._sizes(swap.choices) for swap in swaps}
             if not step or not swaps:
                 if best is not self._refined:
                     self._refined = yield from self._polish(best, settings.FINE_TOLERANCE)
                 return
-            self._swaps |= {self._sizes(swap.choices) for swap in swaps}
+            if self.search.frugal:
+                screened = yield from screen(pool, step, swaps, 0.0, len(swaps))
+                swaps = [swap for swap in screened if swap.gain > settings.LEAST_GAIN]
             nodes = yield from critique(pool, step, swaps, 0.0)
             least = best.score / step.scale
             if better := [it for it in nodes if pool.merit(it, pool.price, step.scale) < least]:

@@ -98,14 +98,15 @@ class JointStep:
             if gains.max() > settings.LEAST_GAIN:
                 break
         chosen: list[int] = []
-        for n in np.argsort(-gains, kind="stable")[: settings.SHORTLIST].tolist():
+        wide = count > settings.BATCH  # they are yet to be screened
+        for n in np.argsort(-gains, kind="stable")[: max(settings.SHORTLIST, 5 * count)].tolist():
             if len(chosen) == count or (
-                chosen and gains[n] < settings.RUNNER_UP * gains[chosen[0]]
+                chosen and not wide and gains[n] < settings.RUNNER_UP * gains[chosen[0]]
             ):
                 break
             shared = (changes[n] & (pool[n] == pool[chosen])).sum(axis=1)
             most = np.maximum(changes[chosen].sum(axis=1), changes[n].sum())
-            unlike = (shared <= settings.ALIKE * most).all()
+            unlike = (shared <= (settings.ALIKE_SCREENED if wide else settings.ALIKE) * most).all()
             if unlike and not tried(tables.choices(pool[n], offsets[n])):
                 chosen.append(n)
         return self._candidates(chosen, pool, offsets, found, gains)
@@ -215,6 +216,8 @@ class JointStep:
         gains: Array,
     ) -> list[Candidate]:
         tables, candidates = self.tables, []
+        if len(chosen) > settings.SWAP_BATCH:
+            return [Candidate(tables.choices(pool[n], offsets[n]), gains[n]) for n in chosen]
         for n, exact in zip(chosen, self._polish(pool[chosen], offsets[chosen]), strict=True):
             spreads = np.sqrt(found.row_variances[n])
             safety = (found.rows[n] + self.recourse.reach / 2) / (spreads + settings.NO_MISS)

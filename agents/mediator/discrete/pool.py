@@ -57,6 +57,7 @@ class Pool:
         self.credits: dict[str, float] = {}  # how many more fruitless revisions each part may make
         self._scores: list[float] = []
         self._posted: dict[str, tuple[object, Effects]] = {}
+        self.tabulated: dict[str, Tabulate] = {}  # the task behind each part's posted table
         self._units: dict[str, Array] = {}
         self._exchanges = 0
 
@@ -139,6 +140,7 @@ class Pool:
                 self.memos[part] = b""
                 return None
             self._posted[part] = (tasks[part].point, len(search.calls[part])), effects
+            self.tabulated[part] = tasks[part]
             self.memos[part], scope = effects.memo, self.scopes[part]
             rules = tuple(dict.fromkeys(rule.names for rule in effects.rules))
             search.notes.append(

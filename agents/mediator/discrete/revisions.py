@@ -8,6 +8,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.mediator.discrete.joint_step import Barred, Candidate, JointStep
 from lteam.agents.mediator.discrete.pool import Node, Pool
+from lteam.agents.mediator.discrete.screening import propose
 from lteam.agents.mediator.discrete.trials import critique, extend
 from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.search import Cycles
@@ -61,9 +62,8 @@ def ask_to_leave(
     given_up = {name: step.tables.design.values[name] for name in names}
     led, latest = [Contribution(part, "revise", {}, given_up)], step
     for _ in range(settings.LEAP_TRIES):  # a model may well fail, so far from what is known
-        with np.errstate(all="ignore"):
-            count = settings.LEAPS - len(nodes)
-            found = latest.propose(settings.LEAP_TARGET, barred, pool.tried, count)
+        count = settings.LEAPS - len(nodes)
+        found = yield from propose(pool, latest, settings.LEAP_TARGET, barred, count)
         nodes += yield from critique(pool, latest, found, math.inf, led)
         if nodes or not found:
             break

@@ -317,10 +317,15 @@ class TeamTables:
         for name, pick in zip(self.discrete, picks.tolist(), strict=True):
             value = self.options[pick]
             chosen[name] = value if domains[name].choices else domains[name].nearest(float(value))
+        return chosen | self.moved(offsets)
+
+    def moved(self, offsets: Array) -> Values:
+        """The continuous values at these offsets."""
+        domains, values = self.wiring.domains, {n: self.design.values[n] for n in self.continuous}
         for name, axis, offset in zip(self.continuous, self.axes, offsets, strict=True):
             if abs(offset) > 1e-9:
-                chosen[name] = domains[name].nearest(float(axis.moved(float(centre[name]), offset)))
-        return chosen
+                values[name] = domains[name].nearest(float(axis.moved(float(values[name]), offset)))
+        return values
 
     def _fed_back(self, design: Design, name: str) -> float:
         part = self.wiring.producer[name]

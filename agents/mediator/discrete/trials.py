@@ -83,6 +83,8 @@ def _due(pool: Pool, trial: _Trial) -> list[str]:
         for part, own in wiring.parts.items()
         if part not in trial.heard and all(name in trial.values for name in own.inputs)
     ]
+    if cheap := [part for part in ready if pool.search.dear and part not in pool.search.dear]:
+        return cheap
     needed = set([part for part in trial.candidate.suspects if part not in trial.heard][:1])
     if not needed:
         return ready
