@@ -178,6 +178,7 @@ USUAL_EXPENSE, DEAR = (
 )  # seconds, where none is given; and a ratio that makes a model dear
 INFORMED = 200  # earlier calls of a part, on average, from which its predictions are relied on
 SCREENED, SCREEN_ROUNDS, SCREENED_BATCH = 40, (12, 6, 3), 1
+SCREENED_GAIN, SKIP_OWN, FRUGAL_TURNS, FRUGAL_RUGGED = 1.5e-3, 1, 0.5, 2
 ALIKE_SCREENED, SCREEN_RESERVE = 0.8, 1e-3
 
 # Soft limits
@@ -297,6 +298,10 @@ RIVAL, RIVAL_TURN = 0.05, 0.7  # an optimum this near the best makes its turn co
 FULL_TURN, LEAST_TURN = 60, 0.45  # a turn with fewer calls counts for less, down to this share
 LOST = 0.18  # a descent from a new design that ends this far behind shows a rugged problem
 RUGGED, MOST_RUGGED = 0.6, 4.0  # what each adds to the factor on patience, and its limit
+FEW_BITS, RUGGED_BITS = (
+    8,
+    3,
+)  # in log2 of the combinations: beyond so few, each so many allow 1 more
 CONFIRMING_TURN = 3.0  # what one counts as that ends at the best design again
 INITIATE_SHARE = 0.15  # of the turns
 BEST_BASE, BASE_DECAY = 0.6, 0.5  # revisions start from the best design, or one so many ranks down

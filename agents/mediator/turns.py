@@ -30,7 +30,7 @@ class Turns:
         self._idle: dict[Turn, float] = {}
         self._patience = 0.0
         self._taken = self._last_gain = self._calls = 0
-        self._ruggedness = 1.0
+        self._ruggedness, self._most_rugged = 1.0, settings.MOST_RUGGED
         parts = search.wiring.parts.items()
         able = [part for part, own in parts if "initiate" in own.roles]
         usual = [part for part, own in parts if "initiate" in own.default_roles]
@@ -42,7 +42,12 @@ class Turns:
         return self.search.rng.choices(self._initiators, list(trust.values()))[0]
 
     def begin(
-        self, stakes: Mapping[str, float], patience: float, fresh: float, trusted: bool
+        self,
+        stakes: Mapping[str, float],
+        patience: float,
+        fresh: float,
+        trusted: bool,
+        most_rugged: float = settings.MOST_RUGGED,
     ) -> None:
         """`stakes` says how much each variable matters, and a share `fresh` of the turns go to new
         designs. A `trusted` start comes from much the same problem, and so needs less checking.
@@ -56,6 +61,7 @@ class Turns:
         self._shares = {turn: (1 - fresh) * share / total for turn, share in shares.items()}
         each = (fresh if total else 1.0) / len(self._initiators)
         self._shares |= {Turn(part, "initiate"): each for part in self._initiators}
+        self._most_rugged = most_rugged
         self._patience, self._trusted = patience * self.effort, trusted
         self.renew()
 
@@ -67,7 +73,12 @@ class Turns:
         self.situation = ("familiar" if self._trusted else "new") if found else "seeking"
         if not found:
             return settings.SEEKING * self._patience
-        patience = self._patience * (settings.TRUSTED_TURNS if self._trusted else 1)
+        shares = [
+            1.0,
+            *[settings.TRUSTED_TURNS] * self._trusted,
+            *[settings.FRUGAL_TURNS] * self.search.frugal,
+        ]
+        patience = self._patience * min(shares)
         return patience * sum(self._trust(self._shares).values())
 
     def next(self, found: bool) -> Turn | None:
@@ -108,7 +119,7 @@ class Turns:
     def restarted(self, lost: bool) -> None:
         """New designs that are `lost` far from the best show that more may be hidden."""
         change = settings.RUGGED if lost else -2 * settings.RUGGED
-        self._ruggedness = min(max(self._ruggedness + change, 1), settings.MOST_RUGGED)
+        self._ruggedness = min(max(self._ruggedness + change, 1), self._most_rugged)
 
     def _trust(self, shares: Mapping[Turn, float]) -> dict[Turn, float]:
         """The shares, each cut as far as its role's gain for each call falls short."""

@@ -100,13 +100,9 @@ class DiscreteDescent:
         self, centre: Node, step: JointStep, found: list[Candidate], behind: float
     ) -> list[Candidate]:
         top, near = found[0].gain if found else 0.0, centre.violation < settings.NEAR_MISS
-        chosen = [
-            candidate
-            for candidate in found
-            if candidate.gain > max(settings.LEAST_GAIN, settings.RUNNER_UP * top)
-        ]
+        chosen = [candidate for candidate in found if candidate.gain > self.pool.least_gain]
         young = self.steps <= settings.FIRST_STEPS and centre is not self.pool.best
-        if not chosen and (young or not near):
+        if not chosen and (young or not near) and not self.pool.search.informed:
             chosen = found[:1]  # the tables know too little of this place to give it up
         if (
             near
@@ -114,7 +110,14 @@ class DiscreteDescent:
             and behind > settings.HOPE * self.breadth * top + 2 * settings.SAME_SCORE
         ):
             chosen = []
-        if step.size and centre.violation and near and behind < 0 and top < settings.NEAR_MISS:
+        if (
+            step.size
+            and centre.violation
+            and near
+            and behind < 0
+            and top < settings.NEAR_MISS
+            and not self.pool.predicts_continuous
+        ):
             correction = step.correction()
             chosen += [correction] * (not self.pool.tried(correction.choices))
         return chosen

@@ -8,7 +8,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.mediator.continuous.polish import descend
 from lteam.agents.mediator.discrete.descent import DiscreteDescent
-from lteam.agents.mediator.discrete.joint_step import Barred, JointStep
+from lteam.agents.mediator.discrete.joint_step import Barred, Candidate, JointStep
 from lteam.agents.mediator.discrete.leaps import Leaps, stakes
 from lteam.agents.mediator.discrete.pool import Node, Pool
 from lteam.agents.mediator.discrete.revisions import ask_to_leave
@@ -55,7 +55,11 @@ class IteratedSearch:
         # A handful of combinations cannot hide many optima.
         bits = sum(math.log2(pool.wiring.domains[name].size) for name in weights)
         patience = min(patience, settings.MOST_TURNS, max(bits, 1))
-        turns.begin(weights, patience, settings.INITIATE_SHARE, trusted and self.found)
+        rugged = min(
+            max((bits - settings.FEW_BITS) / settings.RUGGED_BITS, 1), settings.MOST_RUGGED
+        )
+        rugged = min(rugged, settings.FRUGAL_RUGGED) if self.search.frugal else rugged
+        turns.begin(weights, patience, settings.INITIATE_SHARE, trusted and self.found, rugged)
         while True:
             while turn := turns.next(self.found):
                 yield from self._take(turn)
@@ -116,12 +120,13 @@ class IteratedSearch:
                 swaps = step.cheaper_swaps(self._swapped) if step else []
             self._swaps |= {self._sizes(swap.choices) for swap in swaps}
             if not step or not swaps:
-                if best is not self._refined:
+                flat = step and pool.predicts_continuous and not step.saving > settings.LEAST_GAIN
+                if best is not self._refined and not flat:
                     self._refined = yield from self._polish(best, settings.FINE_TOLERANCE)
                 return
             if self.search.frugal:
                 screened = yield from screen(pool, step, swaps, 0.0, len(swaps))
-                swaps = [swap for swap in screened if swap.gain > settings.LEAST_GAIN]
+                swaps = [swap for swap in screened if swap.gain > pool.least_gain]
             nodes = yield from critique(pool, step, swaps, 0.0)
             least = best.score / step.scale
             if better := [it for it in nodes if pool.merit(it, pool.price, step.scale) < least]:
@@ -137,10 +142,12 @@ class IteratedSearch:
     def _open_first(self, starts: Sequence[Values], trusted: bool) -> Cycles[list[Node]]:
         """The given starts, designs of middling and of the largest sizes, and random ones."""
         draws = [Draw((), start, settings.FIRST_SHARES[0]) for start in starts]
+        if draws and self.search.informed and (nodes := (yield from self._open_screened(draws))):
+            return nodes
         if not trusted:
             draws += [Draw((), {}, share) for share in settings.FIRST_SHARES]
             draws += [Draw(())] * settings.FIRST_DRAWS
-        nodes: list[Node] = []
+        nodes = []
         for n in range(len(draws) + round(settings.FAILING_DRAWS * self.turns.effort)):
             if n >= len(draws) and nodes:
                 break
@@ -148,6 +155,25 @@ class IteratedSearch:
             node = yield from self._open(draw, self.turns.initiator())
             nodes += [node] if node else []
         return nodes
+
+    def _open_screened(self, draws: Sequence[Draw]) -> Cycles[list[Node]]:
+        """The first start, and the most promising of the others."""
+        first = yield from self._open(draws[0], self.turns.initiator())
+        if not first or not (step := (yield from self._step(first))):
+            return []
+        opened = yield from open_designs(
+            self.search, [(self.turns.initiator(), it) for it in draws[1:]]
+        )
+        others = [Candidate(choices) for choices, _ in opened]
+        best = yield from screen(self.pool, step, others, step.standing(), 1)
+        return [
+            first,
+            *(
+                yield from critique(
+                    self.pool, step, [it for it in best if it.gain > self.pool.least_gain]
+                )
+            ),
+        ]
 
     def _open(self, draw: Draw, initiator: str) -> Cycles[Node | None]:
         [(choices, contributions)] = yield from open_designs(self.search, [(initiator, draw)])
@@ -184,6 +210,7 @@ class IteratedSearch:
         reach = settings.POLISH_REACH * self._polish_gain
         hopeful = behind < reach if end.violation else behind <= reach
         hopeful &= end.violation < (settings.NEAR_MISS if pool.best else math.inf)
+        hopeful &= not pool.predicts_continuous
         if not self._smooth or not (last or (hopeful and end not in self._polished)):
             return end
         rival = math.inf if end is pool.best else pool.record

@@ -62,6 +62,11 @@ class JointStep:
         violation = left + settings.UNMENDED * missed.sum()
         return design.score + self.scale * max(change, change / 2), float(violation)
 
+    @property
+    def saving(self) -> float:
+        """The most that the continuous values can take off the score."""
+        return float(np.abs(self.recourse.gradient) @ np.abs(self.recourse.box).max(axis=0))
+
     def standing(self) -> float:
         """The centre's merit as the tables have it, less its score."""
         tables = self.tables

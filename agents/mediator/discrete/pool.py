@@ -73,6 +73,17 @@ class Pool:
     def record(self) -> float:
         return self.best.score if self.best else math.inf
 
+    @property
+    def least_gain(self) -> float:
+        """What a candidate must promise in order to be called."""
+        return settings.SCREENED_GAIN if self.search.frugal else settings.LEAST_GAIN
+
+    @property
+    def predicts_continuous(self) -> bool:
+        """Whether screening sets the continuous values well enough to meet the limits."""
+        senses = {limit.sense for own in self.wiring.parts.values() for limit in own.limits}
+        return self.search.informed and not self.wiring.feedback and "equal" not in senses
+
     def merit(self, node: Node, price: float, scale: float) -> float:
         """A design that is all but acceptable comes just behind one that is."""
         missed = min(node.violation / settings.ADMM_ERROR, 1) + 0.1 * (node.violation > 0)

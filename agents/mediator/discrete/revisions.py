@@ -54,7 +54,9 @@ def ask_to_leave(
     answers = yield from pool.search.ask({part: _task(pool, step, part, explored, names)})
     proposed, nodes = answers[part].finding, []
     assert isinstance(proposed, Proposed)
-    if changed := _changes(pool, step, part, proposed):
+    if (changed := _changes(pool, step, part, proposed)) and not (
+        settings.SKIP_OWN and pool.search.frugal
+    ):
         choices = _choices(pool, step) | changed
         node = yield from extend(pool, step, choices, pool.led_by(part, changed))
         nodes += [node] if node else []

@@ -39,6 +39,12 @@ def screen(
                 reserve = (reserve + settings.SCREEN_RESERVE) * (recourse.reach > 0) * ~tables.equal
                 box = recourse.box[0] - offsets[n], recourse.box[1] - offsets[n]
                 moves[n] = recourse.one(offsets[n], rows[n], recourse.jacobian, box, reserve)
+                # Values that need not move spare every model that reads nothing else new.
+                ends = rows[n] + np.array([moves[n], -offsets[n]]) @ recourse.jacobian.T
+                missed, missed_at_rest = shortfall(ends, tables.equal).sum(axis=1)
+                saving = -recourse.gradient @ (offsets[n] + moves[n])
+                if missed_at_rest <= missed and saving < settings.LEAST_GAIN:
+                    moves[n] = -offsets[n]
             if step.size and last:  # what is left to mend is for later steps
                 moves = recourse.many(rows, recourse.start(len(rows)), settings.ADMM_ITERATIONS)[0]
                 moves *= settings.CHAIN_SLACK

@@ -68,8 +68,7 @@ def _hopeful(pool: Pool, step: JointStep, trial: _Trial, target: float) -> bool:
     """Whether it may yet beat the target, or become the best design."""
     if trial.candidate.hopes is None:
         return True
-    saving = np.abs(step.recourse.gradient) @ np.abs(step.recourse.box).max(axis=0)
-    score = sum(trial.scores.values()) - settings.CHAIN_SLACK * saving - settings.CLEAR_GAIN
+    score = sum(trial.scores.values()) - settings.CHAIN_SLACK * step.saving - settings.CLEAR_GAIN
     if not trial.violation:
         target = max(target, (pool.record - step.tables.design.score) / step.scale)
     return bool(score + settings.DROP_PRICE * step.price * trial.violation < target)
