@@ -179,6 +179,7 @@ USUAL_EXPENSE, DEAR = (
 INFORMED = 200  # earlier calls of a part, on average, from which its predictions are relied on
 SCREENED, SCREEN_ROUNDS, SCREENED_BATCH = 40, (12, 6, 3), 1
 SCREENED_GAIN, SKIP_OWN, FRUGAL_TURNS, FRUGAL_RUGGED = 1.5e-3, 1, 0.5, 2
+DEAR_STAKE, CHEAP_STAKE, DEAR_TURNS, SPECULATE, WIDE = 3.0, 0.3, 0.35, 1, 1
 ALIKE_SCREENED, SCREEN_RESERVE = 0.8, 1e-3
 
 # Soft limits

@@ -25,6 +25,7 @@ class Trial:
     choices: Values
     parent: Design | None = None
     contributions: Sequence[Contribution] = ()
+    spares: Sequence[Values] = ()  # nearby choices that are worth a call by an idle replica
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,9 @@ class Lockstep:
     def _try(self, trials: dict[int, Trial]) -> Cycles[dict[int, Design | None]]:
         search, wanted = self.search, [trial.choices for trial in trials.values()]
         lawful = [search.ruling.stepped(it, search.rng, sizes=True) or it for it in wanted]
-        designs = yield from search.complete(lawful)
+        spares = [spare for trial in trials.values() for spare in trial.spares]
+        idle = -len(lawful) % search.lanes
+        designs = (yield from search.complete([*lawful, *spares[:idle]]))[: len(lawful)]
         for trial, design in zip(trials.values(), designs, strict=True):
             if design is not None:
                 self.lineage.offer(design, trial.parent, trial.contributions)

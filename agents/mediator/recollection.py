@@ -16,14 +16,16 @@ class Found(NamedTuple):
     since: int  # the calls that the parts made after those that it rests on
 
 
-def recollect(search: Search, partly: bool) -> Cycles[None]:
-    """Fetch the earlier calls into `search.earlier`: if every part has some, or else `partly`."""
+def recollect(search: Search, by_tables: bool) -> Cycles[None]:
+    """Fetch the earlier calls into `search.earlier`: if every part has some, or quadratics lead."""
     given = {part: search.given(part) for part in search.wiring.parts}
     given = {part: one for part, one in given.items() if part not in search.wiring.unstaffed}
     counts = yield from _ask(search, {part: Recall(one, True) for part, one in given.items()})
-    search.informed = sum(it.known for it in counts.values()) >= settings.INFORMED * len(counts) > 0
+    search.informed = (
+        by_tables and sum(it.known for it in counts.values()) >= settings.INFORMED * len(counts) > 0
+    )
     having = [part for part, recalled in counts.items() if recalled.count]
-    if partly or len(having) == len(counts):
+    if not by_tables or len(having) == len(counts):
         found = yield from _ask(search, {part: Recall(given[part], False) for part in having})
         search.earlier.update((part, recalled.calls) for part, recalled in found.items())
 

@@ -64,7 +64,7 @@ def _optimize(lockstep: Lockstep) -> Cycles[None]:
     if hints.settled and (yield from still_best(lockstep, hints.settled)):
         return
     if "experience" not in search.options.without:
-        yield from recollect(search, partly=not by_tables)
+        yield from recollect(search, by_tables)
     starts = [start for one in hints.starts if (start := applicable(wiring, one))]
     trusted = bool(starts) and hints.edition == search.edition and hints.doubt < settings.FAMILIAR
     if known := best_known(search):

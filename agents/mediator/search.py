@@ -45,6 +45,15 @@ class Search:
         expenses = {p: it.expense or settings.USUAL_EXPENSE for p, it in self.wiring.parts.items()}
         least = max(min(expenses.values()) * settings.DEAR, max(expenses.values()) / settings.DEAR)
         self.dear = {part for part, expense in expenses.items() if expense >= least}
+        # How many calls each part can make at once, of those that set the pace.
+        pacing = self.dear or self.wiring.parts.keys() - self.ruling.unstaffed
+        self.lanes = (
+            min(
+                (self.wiring.parts[p].replicas // self.wiring.parts[p].runs for p in pacing),
+                default=1,
+            )
+            or 1
+        )
         self.fruitless = 0  # how many of those were made after the best design, without a gain
         self.best: Design | None = None  # the nearest, until one is acceptable
         self.notes: list[Note | Memo] = []  # not yet posted

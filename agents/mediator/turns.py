@@ -76,7 +76,8 @@ class Turns:
         shares = [
             1.0,
             *[settings.TRUSTED_TURNS] * self._trusted,
-            *[settings.FRUGAL_TURNS] * self.search.frugal,
+            *[settings.FRUGAL_TURNS] * self.search.informed,
+            *[settings.DEAR_TURNS] * bool(self.search.dear),
         ]
         patience = self._patience * min(shares)
         return patience * sum(self._trust(self._shares).values())

@@ -7,13 +7,17 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+
+from msgspec import structs
 
 from lteam.agents.models.worker.folders import kept_in
 from lteam.deploy.api.results import Result
 from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.expense import expense_hint, usage_of
 from lteam.deploy.reports.out import DesignTable
+from lteam.deploy.reports.parts import left_out
 from lteam.deploy.reports.terminal import columns, print_blocks
 from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.wording import scored
@@ -50,6 +54,8 @@ class Printer:
         self._table: DesignTable | None = None
         self._unwritten: list[Result] = []
         self._hint = ""
+        self._left_out: dict[str, None] = {}  # why, for each row in which a model read a gap
+        self._last: Result | None = None  # of those that no summary has shown
         self._bar = ""  # as it stands on the terminal
 
     @property
@@ -63,6 +69,9 @@ class Printer:
         self._unfinished += result.unfinished
         self.outage |= result.stopped == "outage"
         self._hint = expense_hint(result) or self._hint
+        if self.as_json or self.total > 1:  # else the summary says it
+            self._left_out |= dict.fromkeys(result.ending.left_out)
+            self._last = result
         self._has_goals |= result.has_goals
         self._team_files = result.team_files
         add_faults(self._faults, result.ending.faults)
@@ -102,6 +111,9 @@ class Printer:
             hint = "" if self.all_solved else " `lteam explain` says why."
             tally = explanation.tally(self.statuses, self._unfinished, self._calls, self._has_goals)
             print_blocks([tally + hint, *filter(None, [self._hint])])
+        if last := self._last:
+            ending = structs.replace(last.ending, left_out=tuple(self._left_out))
+            print_blocks(left_out(replace(last, ending=ending)), sys.stderr)
         if self._faults:
             files = dict.fromkeys(self._faults, self.team) if self.team else self._team_files
             told = explanation.failures(self._faults, files, self._has_goals)

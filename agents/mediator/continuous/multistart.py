@@ -49,6 +49,11 @@ class Multistart:
         begun = gained = 0
         while not begun or (self.space.free and not self._enough(begun, gained)):
             count = min(max(int(settings.ROUND_SHARE * begun), 1), settings.ABREAST)
+            if search.lanes > 1 and begun and settings.WIDE:
+                count = (
+                    max(count, settings.WIDE * settings.ABREAST) // search.lanes * search.lanes
+                    or search.lanes
+                )
             if begun < (least := self._least()):
                 count = min(count, least - begun)
             given, waiting = waiting[:count], waiting[count:]

@@ -52,6 +52,13 @@ def doubtful(model: TeamModel, step: Step, radius: float, stake: float, resize: 
             # So many slopes cannot be told apart by a few steps, so all are measured afresh.
             found += [(part, name) for name, moves in zip(names, movable, strict=True) if moves]
             continue
+        worth = (
+            1.0
+            if not space.search.dear
+            else settings.DEAR_STAKE
+            if part in space.search.dear
+            else settings.CHEAP_STAKE
+        )
         root = model.local.spread[rows, :n, :n]
         covariance = root.mT @ root
         for _ in range(n):
@@ -59,7 +66,7 @@ def doubtful(model: TeamModel, step: Step, radius: float, stake: float, resize: 
             # A slope that is known as well as the curvature allows gains nothing from a probe.
             risk = radius * weights[rows] @ (spread * (spread > known_well)) * movable
             column = int(risk.argmax())
-            if not risk[column] > stake:
+            if not risk[column] > stake * worth:
                 break
             found.append((part, names[column]))
             error = np.hypot(spread[:, column, None], settings.PROBE_SHARE * radius)

@@ -23,6 +23,7 @@ from lteam.agents.mediator.lockstep import Path, Trial
 from lteam.agents.mediator.soft_limits import Relaxations
 from lteam.agents.surrogates.scales import Habit
 from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Values
 
 
 class Descent:
@@ -239,7 +240,9 @@ class Descent:
         stood_well = self.space.allows(self.design, self.relaxations)
         if stood_well and not predicted > 0:
             return -1.0  # not even the model favours it, so it is worth no call
-        trial: Design | None = yield Trial(model.choices(step.offset), self.design)
+        trial: Design | None = yield Trial(
+            model.choices(step.offset), self.design, spares=self._spares(model, step)
+        )
         if trial is None or trial.score > settings.REFUSAL > model.design.score:
             return None
         if trial.score < self.record and model.loops_within_noise(trial):
@@ -256,6 +259,17 @@ class Descent:
         if actual > 0 or (trial is self.best and not stood_well):
             self.design = trial
         return float(actual / predicted) if predicted > 0 else -1.0
+
+    def _spares(self, model: TeamModel, step: Step) -> list[Values]:
+        """Probes around the end of a step, made beside it so that the next has better slopes."""
+        count = min(self.space.search.lanes - 1, model.size) * settings.SPECULATE
+        distance = min(
+            settings.PROBE_DISTANCE,
+            max(settings.PROBE_SHARE * step.length, least_distance(model, step)),
+        )
+        moves = np.eye(model.size)[(count * self._steps + np.arange(count)) % model.size] * distance
+        inward = np.where(step.offset > 0, -1, 1)
+        return [model.choices(step.offset + inward * move) for move in moves]
 
     def _update_radius(self, ratio: float | None, length: float) -> None:
         if ratio is None:  # the failure boundary moves too, so the radius need not shrink as fast
