@@ -25,6 +25,8 @@ def expected_improvement(
     The errors have heavy tails. Hopeless candidates get less than zero, the worst ones least.
     """
     luck, deviation = settings.PLAUSIBLE, np.minimum(deviation, settings.MOST_SCORE_ERROR)
+    if not (near := (rows < luck * spreads).any(axis=0) | equal).all():
+        rows, spreads, equal = rows[:, near], spreads[:, near], equal[near]
     hope = score - luck * deviation
     hope += price * np.maximum(shortfall(rows, equal) - luck * spreads, 0).sum(axis=1)
     gains = -1 - hope.clip(min=0)

@@ -44,7 +44,7 @@ def parts_table(result: Result) -> Table:
 
 def left_out(result: Result) -> list[str]:
     """The rows that lack a value which a rule, a cost or a model reads."""
-    found = [error.removeprefix(LEFT_OUT) for error in getattr(result.ending, "left_out", ())]
+    found = [error.removeprefix(LEFT_OUT) for error in result.ending.left_out]
     for name, rows in result.team.team_spec.columns.items() if result.team else ():
         found += [
             f"{name} {row!r}, whose {title!r} {str(cell).removeprefix(GAP)}"

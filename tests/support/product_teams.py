@@ -9,7 +9,7 @@ from random import Random
 
 from team_files import make_team
 
-MODELS = '''
+MODELS = """
 SEEN = []
 
 def frame(bar, brace, load):
@@ -25,7 +25,7 @@ def drive(stress, gear, fluid, load):
 def rating(heat, share):
     SEEN.append(("rating", heat))
     return {"mean": sum(h * s for h, s in zip(heat, share))}
-'''
+"""
 # Each as the team file has it, and as a function of the bars, the brace, the gears and the fluid.
 RULES = {
     "bar[0].size >= bar[1].size": lambda b, o, g, f: b[0]["size"] >= b[1]["size"],

@@ -9,6 +9,22 @@ from lteam.agents.mediator.discrete.recourse import Recourse
 from lteam.agents.mediator.discrete.tables import Estimate, TeamTables
 
 _NEVER, _FORCED = 1e3, 1e2  # merits that outweigh all others
+_PRESOLVE_FROM = 50_000  # rows times options
+
+
+def _hopeless(
+    tables: TeamTables, singles: Estimate, base: Array, reach: Array, rows: Array
+) -> Array:
+    """The options that miss one of these rows whatever the other variables take.
+
+    Where each element has a limit of its own, that leaves the chains hardly a row to mind.
+    """
+    hopes = singles.rows[:, rows] - base[rows]
+    hopes += settings.PLAUSIBLE * np.sqrt(singles.row_variances[:, rows])
+    most = np.maximum.reduceat(hopes, tables.starts[:-1])
+    others = most.sum(axis=0) - most[tables.variable]
+    hopeless: Array = (hopes + others < -(base + reach)[rows]).any(axis=1)
+    return hopeless
 
 
 class Chains:
@@ -32,15 +48,21 @@ class Chains:
     ) -> None:
         self.tables, self.recourse, self.rng = tables, recourse, rng
         count = int(np.clip(settings.CHAIN_WORK / len(tables.centre), *settings.CHAINS))
+        moving = np.flatnonzero((singles.rows != base).any(axis=0) | (recourse.reach > 0))
+        if len(moving) * allowed.sum() > _PRESOLVE_FROM:
+            allowed = allowed & ~_hopeless(tables, singles, base, recourse.reach, moving)
         kept = np.union1d(np.flatnonzero(allowed), tables.centre)
         self.kept, self.variable = kept, tables.variable[kept]
         self.at = np.tile(np.searchsorted(kept, tables.centre), (count, 1))
-        effects, spreads = (singles.rows - base)[kept].T, np.sqrt(singles.row_variances[kept]).T
+        places = np.ix_(kept, moving)
+        effects = (singles.rows[places] - base[moving]).T
+        spreads = np.sqrt(singles.row_variances[places]).T
         starts = np.searchsorted(self.variable, np.arange(len(tables.centre)))
         worst = np.minimum.reduceat(effects - spreads, starts, axis=1).sum(axis=1)
-        live = (base + worst - recourse.reach < 0) | tables.equal
-        self.live = np.flatnonzero(live & (effects.any(axis=1) | (recourse.reach > 0)))
-        effects, spreads = effects[self.live], spreads[self.live]
+        reach = recourse.reach[moving]
+        live = (base[moving] + worst - reach < 0) | tables.equal[moving]
+        live &= effects.any(axis=1) | (reach > 0)
+        self.live, effects, spreads = moving[live], effects[live], spreads[live]
         self.equal, self.levels = tables.equal[self.live], np.tile(base, (count, 1))
 
         noise = settings.CHAIN_NOISE * rng.standard_normal((3, count, len(kept)))
