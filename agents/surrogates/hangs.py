@@ -5,29 +5,20 @@ from itertools import islice
 
 import numpy as np
 
+from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates.features import LARGEST, Catalog, Listed
 from lteam.protocol.problem.declarations import TIMED_OUT, Call, Declaration, Point
 
 PRESUMED = "not called: it lies among points that timed out"
 
-LEAST_HANGS = 2  # before any is presumed
-STRAY = 0.05  # the chance of a hang that a rule does not explain
-MIXED_RULES, MIXED_PRIOR = 600, 0.3  # those on several features, and their weight beside the rest
-SURE, SAFE = 0.85, 0.2  # the chance at which a hang is presumed, and under which none is feared
-RESOLUTION = 0.0015  # the share of a value to which the edge of a region is sought
-LEAST_SIZE = 0.02  # of a value, as a share of its range
-LEAST_REACH = 0.15  # of a rule beyond its deepest hang, since a region may have a far side
-NEARER = 0.5  # than any successful call, two hangs must be to speak for a point with no rule
-REGIONS = 3  # of one model, each with rules of its own
-
 
 class Hangs:
     """A vote among rules of the form "it hangs where `direction @ features` is above a threshold".
 
     A rule's threshold lies between the furthest successful call and the nearest hang beyond it.
-    Its weight is its prior, times the width of that gap, times `STRAY` for each hang that it leaves
-    unexplained. Most of the prior is on single features; the rest is on sums, ratios and products.
+    Its weight is its prior, times the width of that gap, times `STRAY_HANG` for each hang that it
+    leaves unexplained. Most of the prior is on single features, and the rest on sums and ratios.
     """
 
     def __init__(
@@ -40,13 +31,19 @@ class Hangs:
         self._rules: _Rules | None = None
 
     def presumed(self, point: Point) -> bool:
-        return self._chances([point])[0] > SURE
+        return self._chances([point])[0] > settings.SURE_HANG
 
     def batches(self, points: Sequence[Point]) -> Iterator[Sequence[Point]]:
         """The safe points at once, and then the others in turn, since each tells of the rest."""
         chances = self._chances(points)
-        risky = sorted((chance, n) for n, chance in enumerate(chances) if chance > SAFE)
-        yield [point for point, chance in zip(points, chances, strict=True) if chance <= SAFE]
+        risky = sorted(
+            (chance, n) for n, chance in enumerate(chances) if chance > settings.SAFE_HANG
+        )
+        yield [
+            point
+            for point, chance in zip(points, chances, strict=True)
+            if chance <= settings.SAFE_HANG
+        ]
         for start in range(0, len(risky), self._own.replicas):
             yield [points[n] for _, n in risky[start : start + self._own.replicas]]
 
@@ -57,12 +54,12 @@ class Hangs:
             elif call.error.startswith(TIMED_OUT):
                 self._hung.append(call.point)
         self._read = len(self._calls)
-        if len(self._hung) < LEAST_HANGS or not (self._good or self._rules) or not points:
+        if len(self._hung) < settings.LEAST_HANGS or not (self._good or self._rules) or not points:
             return [0.0] * len(points)
         self._rules = self._rules or _Rules(_Features(self._own, self._catalogs, self._hung[0]))
         self._rules.succeeded(self._good)
         self._good = []
-        return self._rules.chances(self._hung, points).tolist()
+        return list(self._rules.chances(self._hung, points))
 
 
 class _Features:
@@ -84,7 +81,7 @@ class _Features:
                 ends.append(domain.ends if domain else (min(0, 2 * float(value)), 2 * size))
         low, high = np.array(ends).reshape(-1, 2).T
         self._span = np.where(high > low, high - low, 1.0)
-        self._shift = np.where(low > 0, 0, LEAST_SIZE * self._span - low)
+        self._shift = np.where(low > 0, 0, settings.LEAST_HANG_SIZE * self._span - low)
         self._log_span = np.log1p(self._span / (low + self._shift))
         self.numbers = len(self._places)
         self.count = 2 * self.numbers + sum(table.shape[1] for _, table in self._tables.values())
@@ -102,7 +99,9 @@ class _Features:
     def blur(self, points: Sequence[Point]) -> Array:
         """(points, features): changes too small to be worth a timeout."""
         numbers = self._numbers(points)
-        steps = RESOLUTION * np.clip(np.abs(numbers), LEAST_SIZE * self._span, self._span)
+        steps = settings.HANG_RESOLUTION * np.clip(
+            np.abs(numbers), settings.LEAST_HANG_SIZE * self._span, self._span
+        )
         logs = steps / np.maximum(numbers + self._shift, steps) / self._log_span
         rest = np.zeros((len(points), self.count - 2 * self.numbers))
         return np.hstack([steps / self._span, logs, rest])
@@ -115,9 +114,9 @@ class _Features:
 class _Rules:
     def __init__(self, features: _Features) -> None:
         self._features, count, rng = features, features.count, np.random.default_rng(0)
-        mixed = np.zeros((count, MIXED_RULES))
+        mixed = np.zeros((count, settings.MIXED_RULES))
         plain, logs = np.split(np.arange(count), [features.numbers])
-        for rule in range(MIXED_RULES):
+        for rule in range(settings.MIXED_RULES):
             family = plain if rule % 2 and len(plain) else logs
             chosen = rng.permutation(family)[: rng.choice([2, 2, 3, 4])]
             mixed[chosen, rule] = rng.normal(size=len(chosen))
@@ -125,7 +124,7 @@ class _Rules:
         self._directions = np.hstack([np.eye(count), -np.eye(count), mixed])
         self._priors = np.r_[
             np.full(2 * count, 1 / (2 * count or 1)),
-            np.full(MIXED_RULES, MIXED_PRIOR / MIXED_RULES),
+            np.full(settings.MIXED_RULES, settings.MIXED_RULE_PRIOR / settings.MIXED_RULES),
         ]
         self._good = np.empty((0, count))
         self._furthest = np.full(len(self._priors), -np.inf)
@@ -139,17 +138,24 @@ class _Rules:
         hangs, levels = self._levels(hung) - self._furthest, self._levels(points) - self._furthest
         blur = self._features.blur(points) @ np.abs(self._directions)
         chances = np.zeros(len(points))
-        for _ in range(REGIONS):
+        for _ in range(settings.HANG_REGIONS):
             beyond = hangs > 0
             counts = beyond.sum(axis=0)
-            if counts.max() < LEAST_HANGS:
+            if counts.max() < settings.LEAST_HANGS:
                 break
             nearest = np.where(beyond, hangs, np.inf).min(axis=0, initial=1.0)
             deepest = hangs.max(axis=0)
-            weights = self._priors * nearest * STRAY ** (counts.max() - counts) * (counts > 0)
+            weights = (
+                self._priors
+                * nearest
+                * settings.STRAY_HANG ** (counts.max() - counts)
+                * (counts > 0)
+            )
             votes = np.clip((levels + blur) / nearest, 0, 1) * (levels > 0)
-            votes *= levels < deepest + np.maximum(LEAST_REACH, deepest - nearest)
-            chances = np.maximum(chances, votes @ weights / (weights.sum() + STRAY ** counts.max()))
+            votes *= levels < deepest + np.maximum(settings.LEAST_HANG_REACH, deepest - nearest)
+            chances = np.maximum(
+                chances, votes @ weights / (weights.sum() + settings.STRAY_HANG ** counts.max())
+            )
             hangs = hangs[~beyond[:, weights.argmax()]]
         return np.maximum(chances, self._surrounded(hung, points))
 
@@ -159,7 +165,7 @@ class _Rules:
         for place, blur in zip(self._features.of(points), self._features.blur(points), strict=True):
             first, second = np.sort(np.linalg.norm(hangs - place, axis=1))[:2]
             good = np.linalg.norm(self._good - place, axis=1).min()
-            found.append(first < np.linalg.norm(blur) or second < NEARER * good)
+            found.append(first < np.linalg.norm(blur) or second < settings.HANGS_NEARER * good)
         return np.array(found)
 
     def _levels(self, points: Sequence[Point]) -> Array:

@@ -2,9 +2,10 @@
 
 import pytest
 from memory import MemoryTeam
+from msgspec.structs import replace
 from team_files import make_team
 
-from lteam.protocol.problem.declarations import TIMED_OUT, Call
+from lteam.protocol.problem.declarations import TIMED_OUT
 
 NUMBERS = "x = { range = [0.1, 10] }\ny = { range = [0.1, 10] }"
 ROWS = 'x = { catalog = "c.csv" }\ny = { catalog = "c.csv" }'
@@ -30,14 +31,13 @@ def test_a_region_is_learned_from_a_few_timeouts(tmp_path, parameters, hangs, op
     """
     rows = "name,size\n" + "".join(f"r{n},{n / 10}\n" for n in range(1, 41))
     team = MemoryTeam(make_team(tmp_path, toml, {"m.py": model, "c.csv": rows}))
-    inner, hung = team.models["a"], []
+    pool, hung = team.models["a"].pool, []
 
-    def hanging(point):
-        if (call := inner(point)).ok:
-            return call
-        hung.append(point)
-        return Call(point, failures=1, error=TIMED_OUT)
+    def hanging(points):
+        for index, call in pool(points):
+            hung.extend([call] * (not call.ok))
+            yield index, call if call.ok else replace(call, error=TIMED_OUT)
 
-    team.models["a"] = hanging
+    team.models["a"].pool = hanging
     assert team.solve(effort="quick").ending.design.score == pytest.approx(optimum, rel=0.005)
     assert len(hung) <= 10

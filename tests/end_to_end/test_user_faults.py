@@ -3,6 +3,7 @@
 import csv
 import os
 import shlex
+import shutil
 import time
 from pathlib import Path
 
@@ -212,6 +213,18 @@ def test_the_summary_of_failures_gives_a_command_that_fails_in_the_same_way(tmp_
     assert error in again.stderr
 
 
+def test_run_and_call_name_the_folder_of_a_failed_call(tmp_path):
+    team = """
+        parameters.x = { choices = [4] }
+        agents.sim.command = ["sh", "-c", "echo $0 > log; exit 3", "{{x}}"]
+    """
+    write_team(tmp_path, team)
+    for command in (["run", "team.toml"], ["call", "team.toml", "sim", "--set", "x=4"]):
+        folder = tmp_path / lteam(*command, cwd=tmp_path, status=1).stderr.split()[-1]
+        assert {log.read_text() for log in folder.rglob("log")} == {"4\n"}
+    shutil.rmtree(folder.parent)
+
+
 def test_an_outage_that_outlasts_its_limit_ends_the_run_until_it_is_resumed(tmp_path):
     team = """
         parameters.x = { range = [1, 9] }
@@ -223,7 +236,7 @@ def test_an_outage_that_outlasts_its_limit_ends_the_run_until_it_is_resumed(tmp_
     sim = """
         #!/bin/sh
         echo >> "${0%/*}/calls"
-        echo "$1" | tee log
+        echo "$1"
         [ -e "${0%/*}/licence" ] || [ $(wc -l < "${0%/*}/calls") -lt 3 ] && exit 0
         echo "no licence" >&2; exit 7
     """
@@ -233,7 +246,6 @@ def test_an_outage_that_outlasts_its_limit_ends_the_run_until_it_is_resumed(tmp_
     assert (result["stopped"], result["failures"] < 10) == ("outage", True)
     assert result["cost"] == result["design"]["x"] > 1
     assert "no licence). Waiting up to 1.5 s" in done.stderr
-    assert list(Path(tmp_path, done.stderr.split()[-1]).glob("*/log"))
     (tmp_path / "licence").touch()
     (result,) = json_lines(lteam("run", "team.toml", "--json", "--resume", cwd=tmp_path).stdout)
     assert (result["stopped"], result["cost"]) == ("converged", 1)

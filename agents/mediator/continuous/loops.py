@@ -18,7 +18,8 @@ def close_loops(wiring: Wiring, design: Design) -> Path[Design]:
             part, assumed = wiring.producer[name], float(design.values[name])
             value = design.calls[part].outputs[wiring.parts[part].outputs.index(name)]
             produced[name] = wiring.domains[name].nearest(value)
-            gap += abs(value - assumed) / (abs(value) + abs(assumed) or 1.0)
+            if abs(value - assumed) > (wiring.domains[name].tolerance or 0.0):
+                gap += abs(value - assumed) / (abs(value) + abs(assumed) or 1.0)
         if gap < EQUALITY / 2 or gap > settings.SWEEP_GROWTH * narrowest:
             break
         narrowest = min(narrowest, gap)
