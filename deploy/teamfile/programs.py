@@ -68,17 +68,16 @@ class ProgramReader:
 
     def _round_choices(self, name: str, form: str) -> None:
         """Have the search choose only values that the program gets exactly."""
-        domain, unit = self.words.parameters.get(name), self.words.units.get(name)
-        converted = self.table.units.get(name, unit) != unit
+        words, domain = self.words, self.words.parameters.get(name)
+        if not domain or not domain.continuous or not words.is_chosen(name):
+            return
+        limits = (limit for table in words.file.agents.values() for limit in table.limits.values())
+        if any(limit.equal is not None for limit in limits):  # on a coarse grid it might never hold
+            form = PLAIN
+        converted = self.table.units.get(name) not in (None, words.units.get(name))
         readable = re.fullmatch(r"[<>^]?[-+ ]?#?\d*(\.\d+)?[eEfFgG]?", form)
-        if (
-            domain
-            and domain.continuous
-            and domain.written in ("", PLAIN)
-            and readable
-            and not converted
-        ):
-            self.words.parameters[name] = replace(domain, written=form)
+        if domain.written in ("", PLAIN) and readable and not converted:
+            words.parameters[name] = replace(domain, written=form)
 
     def _sample(self, spec: AgentSpec, name: str) -> object:
         """A value of the type that the model will get."""
