@@ -61,6 +61,20 @@ class EarlierCalls:
         """Those of them in which none differs."""
         return list(islice(self._matching(given, given), settings.MOST_RECALLED))
 
+    def share_alike(self, given: Values) -> float:
+        """The share of the calls that were made for these very requirements, read or not."""
+        alike = total = 0
+        for batch, calls in self._unpacked:
+            places = [(n, given[name]) for n, name in enumerate(batch.inputs) if name in given]
+            alike += sum(all(call.point[n] == value for n, value in places) for call in calls)
+            total += len(calls)
+        return alike / max(total, 1)
+
+    @cached_property
+    def _unpacked(self) -> list[tuple[CallBatch, list[Call]]]:
+        names = {self._own.inputs[n] for n in self._read}
+        return [(batch, batch.calls()) for batch in self._batches if names <= set(batch.inputs)]
+
     def _matching(self, given: Values, required: Values) -> Iterator[Call]:
         values = [given.get(name, 0.0) for name in self._own.inputs]
         names = [self._own.inputs[place] for place in self._read]
@@ -91,10 +105,10 @@ class EarlierCalls:
         """None where the model failed."""
         own, found = self._own, dict[Point, Results | None]()
         names = [own.inputs[n] for n in self._read]
-        for batch in (one for one in self._batches if set(names) <= set(one.inputs)):
+        for batch, calls in self._unpacked:
             places = [batch.inputs.index(name) for name in names]
             alike = (batch.outputs, batch.readings) == (own.outputs, own.readings)
-            for call in reversed(batch.calls()):
+            for call in reversed(calls):
                 key = tuple([call.point[n] for n in places])
                 if call.cost is None:
                     found.setdefault(key, None)

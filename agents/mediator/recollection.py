@@ -16,8 +16,11 @@ class Found(NamedTuple):
     since: int  # the calls that the parts made after those that it rests on
 
 
-def recollect(search: Search, by_tables: bool) -> Cycles[None]:
-    """Fetch the earlier calls into `search.earlier`: if every part has some, or quadratics lead."""
+def recollect(search: Search, by_tables: bool) -> Cycles[float]:
+    """Fetch the earlier calls into `search.earlier`: if every part has some, or quadratics lead.
+
+    Returns the share of them that were made for this very problem.
+    """
     given = {part: search.given(part) for part in search.wiring.parts}
     given = {part: one for part, one in given.items() if part not in search.wiring.unstaffed}
     counts = yield from _ask(search, {part: Recall(one, True) for part, one in given.items()})
@@ -28,6 +31,7 @@ def recollect(search: Search, by_tables: bool) -> Cycles[None]:
     if not by_tables or len(having) == len(counts):
         found = yield from _ask(search, {part: Recall(given[part], False) for part in having})
         search.earlier.update((part, recalled.calls) for part, recalled in found.items())
+    return min((recalled.alike for recalled in counts.values()), default=0.0)
 
 
 def _ask(search: Search, tasks: dict[str, Recall]) -> Cycles[dict[str, Recalled]]:

@@ -63,15 +63,16 @@ def _optimize(lockstep: Lockstep) -> Cycles[None]:
     given = yield from try_starts(lockstep)
     if hints.settled and (yield from still_best(lockstep, hints.settled)):
         return
+    alike = 0.0
     if "experience" not in search.options.without:
-        yield from recollect(search, by_tables)
+        alike = yield from recollect(search, by_tables)
     starts = [start for one in hints.starts if (start := applicable(wiring, one))]
     trusted = bool(starts) and hints.edition == search.edition and hints.doubt < settings.FAMILIAR
     if known := best_known(search):
         designs = yield from offer(lockstep, [applicable(wiring, one.values) for one in known])
         given += [applicable(wiring, design.values) for design in designs[:1]]
         if designs and designs[0] is search.best:
-            search.fruitless = known[0].since
+            search.fruitless = round(alike * known[0].since)
     domains = {name: wiring.domains[name] for name in wiring.variables}
     if defaults := {name: it.default for name, it in domains.items() if it.default is not None}:
         # They are tried first. A start from experience is still the first to be improved.

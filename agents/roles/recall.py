@@ -6,5 +6,7 @@ from lteam.protocol.search.tasks import Recall, Recalled
 
 def recall(history: CallHistory, task: Recall) -> Work[Recalled]:
     yield from ()
-    calls = history.earlier.under(task.given) if history.earlier else []
-    return Recalled(len(history.earlier or ()), len(calls), [] if task.count_only else calls)
+    if not (earlier := history.earlier):
+        return Recalled()
+    calls, alike = earlier.under(task.given), earlier.share_alike(task.given)
+    return Recalled(len(earlier), len(calls), alike, [] if task.count_only else calls)

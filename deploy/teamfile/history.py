@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from lteam.agents.earlier_calls import decisive_inputs
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.records import read_records
@@ -18,7 +16,7 @@ REMARKS = ("seconds", "error")  # the further columns of `lteam calls`
 def read_history(path: Path, spec: AgentSpec, requirements: Mapping[str, Domain]) -> CallBatch:
     """A row that lacks an input is passed over, and one that lacks a result is a failed call."""
     own = spec.declaration
-    inputs = decisive_inputs(spec)
+    inputs, decisive = own.inputs, decisive_inputs(spec)
     limited = tuple(n for n in own.readings if n not in (*own.inputs, *own.outputs, "cost"))
     known = {**requirements, **own.domains}
     # Any number may have been tried, whatever the ranges and the sizes are today.
@@ -28,20 +26,31 @@ def read_history(path: Path, spec: AgentSpec, requirements: Mapping[str, Domain]
         else Domain(unit=own.units.get(name, ""))
         for name in (*inputs, *own.outputs, *limited, "cost")
     }
-    needed = [name for name in domains if name != "cost" or spec.cost is None]
-    others = (*REMARKS, *own.inputs)
+    needed = [*decisive, *own.outputs, *limited, *["cost"] * (spec.cost is None)]
+    kind, results = "input or result", [*own.outputs, *limited]
+    records = read_records(
+        path, domains, needed, kind=kind, lenient=domains, others=REMARKS, lists=results
+    )
+    rows = [record.values for record in records]
+    # A requirement that only a limit names tells which order the calls were made for.
+    inputs = tuple(n for n in inputs if n in decisive or all(n in values for values in rows))
+    # A result that turns out to be a list has a column for each element.
+    given = dict.fromkeys(name for values in rows for name in values)
+    outputs, readings = (
+        tuple(
+            flat for name in names for flat in given if flat == name or flat.startswith(f"{name}[")
+        )
+        for names in (own.outputs, limited)
+    )
     calls = []
-    for record in read_records(
-        path, domains, needed, kind="input or result", lenient=domains, others=others
-    ):
-        values = record.values
+    for values in rows:
         if all(name in values for name in inputs):
             call = Call(tuple(values[name] for name in inputs))
-            if all(name in values for name in needed):
-                outputs, readings = (
-                    tuple(float(values[name]) for name in names) for names in (own.outputs, limited)
+            cost = values.get("cost", spec.cost)
+            if cost is not None and all(name in values for name in (*outputs, *readings)):
+                numbers = (
+                    tuple(float(values[name]) for name in names) for names in (outputs, readings)
                 )
-                cost = float(values.get("cost", spec.cost or 0.0))
-                call = replace(call, cost=cost, outputs=outputs, readings=readings)
+                call = Call(call.point, float(cost), *numbers)  # type: ignore[arg-type]
             calls.append(call)
-    return CallBatch.of(inputs, own.outputs, limited, calls)
+    return CallBatch.of(inputs, outputs, readings, calls)

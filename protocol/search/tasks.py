@@ -39,9 +39,10 @@ class Recall(Struct, frozen=True, tag="recall"):
 
 
 class Recalled(Struct, frozen=True, tag="recalled"):
-    known: int  # under any values
-    count: int
-    calls: list[Call]  # the latest first
+    known: int = 0  # under any values
+    count: int = 0
+    alike: float = 0.0  # the share of the known ones that were made for this very problem
+    calls: list[Call] = []  # the latest first
 
 
 Task = (
