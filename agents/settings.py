@@ -74,6 +74,11 @@ SWEEP_GAP = 30.0  # they begin within this many times the noise
 ANDERSON_DEPTH = 10  # earlier sweeps that speed up the next, in closing the loops of a given design
 ROUNDED_GAP = 1e-3  # of its range: a gap that may be rounding alone
 
+# Noisy results, as the tolerances of loops and equalities show them
+MOST_SCATTER = 0.005  # a wider tolerance is taken for a wish, and not for noise
+NOISE_IN_TOLERANCE = 1 / 3
+SCATTERS = 4.0  # a descent ends when its radius is under so many tolerances
+
 # The failure boundary
 BOUNDARY_CALLS = 4  # on each side, for each coefficient of the plane
 NEAR_PRICE, FAR_PRICE = 100.0, 2.0  # of a call on the wrong side
@@ -172,15 +177,16 @@ SAMPLE_TURNS = 2  # that show how many calls a turn takes
 KNOWN_DESIGNS = 3  # of those that are given or pieced together, so many are followed up
 
 # Sparing calls
-USUAL_EXPENSE, DEAR = (
-    1e-3,
-    10.0,
-)  # seconds, where none is given; and a ratio that makes a model dear
-INFORMED = 200  # earlier calls of a part, on average, from which its predictions are relied on
-SCREENED, SCREEN_ROUNDS, SCREENED_BATCH = 40, (12, 6, 3), 1
-SCREENED_GAIN, SKIP_OWN, FRUGAL_TURNS, FRUGAL_RUGGED = 1.5e-3, 1, 0.5, 2
-DEAR_STAKE, CHEAP_STAKE, DEAR_TURNS, SPECULATE, WIDE = 3.0, 0.3, 0.35, 1, 1
-ALIKE_SCREENED, SCREEN_RESERVE = 0.8, 1e-3
+USUAL_EXPENSE = 1e-3  # seconds, where none is given
+DEAR = 10.0  # a model is dear at this times the cheapest's expense, unless dwarfed by as much
+DEAR_STAKE, CHEAP_STAKE = 3.0, 0.3  # times the doubt that is worth a probe, where some are dear
+DEAR_TURNS, DEAR_STARTS = 0.6, 0.35  # times the patience there: over tables, and over numbers
+INFORMED = 100  # earlier calls of a part, on average, from which its predictions are relied on
+INFORMED_TURNS, INFORMED_RUGGED = 0.5, 2.0  # times the patience there, and how far it may grow
+SCREENED, ALIKE_SCREENED = 40, 0.8  # candidates, and the share of their changes that two may share
+SCREEN_ROUNDS = (12, 6, 3)  # those that are kept, as their continuous values are moved to suit
+SCREEN_RESERVE = 1e-3  # that those values leave on a row
+SCREENED_BATCH, SCREENED_GAIN = 1, 1.5e-3  # how many are then called, and for what expected gain
 
 # Soft limits
 MOST_RELAXATIONS = (
@@ -200,7 +206,10 @@ MODEST_MOVE = 0.2
 # The Gaussian processes
 LEAST_CALLS, INPUT_CALLS, MOST_CALLS = 40, 5, 160  # in a fit: at least, for each input, at most
 NEWEST_CALLS, NEWEST_NEARER = 12, 0.3  # so many of the newest count as this much nearer
-OWN_SHARE, RICH, SPREAD_CORE, SPREAD_FOCUS, OTHER_PLACE, FIRST_UPDATES = 0.4, 1.2, 0.3, 1.0, 0.1, 8
+OWN_SHARE, SPREAD_SHARE = 0.4, 1.2  # with earlier calls, times as many: this problem's, and in all
+SPREAD_CORE = 0.3  # the squared distance within which earlier calls are taken evenly
+OTHER_PLACE = 0.1  # how far rows that are alike lie apart, in spreading them
+FIRST_UPDATES = 8  # of the hyperparameters, in a first fit to earlier calls
 OTHER_ROW = 0.2  # the distance to any other row, however alike
 SLACK = 1.0  # a limit is not fitted while its least margin is this many times their spread
 MOST_LIMITS = 10  # of one part, that are fitted at once

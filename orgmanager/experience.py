@@ -137,7 +137,14 @@ class Experience(Struct):
             witnesses = [distances[n] for n in nearest if current[n]]
             if not witnesses or witnesses[0]:  # a problem that was solved before needs no others
                 doubt = max(doubt, [*witnesses, *[FAR] * WITNESSES][WITNESSES - 1] / FAR)
+        if not all(self._covers(name, new) for name, new in problem.requirements.items()):
+            doubt = 1.0
         return Hints(tuple(starts), min(doubt, 1.0), self.edition)
+
+    def _covers(self, name: str, new: Value) -> bool:
+        """Whether solved problems lie on both sides. Beyond them, other designs may take over."""
+        olds = [_sortable(old.requirements.get(name, new)) for old in self.precedents]
+        return bool(olds) and min(olds) <= _sortable(new) <= max(olds)
 
     def _groups(self, team_spec: TeamSpec) -> list[tuple[list[str], list[float]]]:
         """Parameters that depend most on the same requirement, and what each requirement weighs."""

@@ -73,13 +73,8 @@ class Turns:
         self.situation = ("familiar" if self._trusted else "new") if found else "seeking"
         if not found:
             return settings.SEEKING * self._patience
-        shares = [
-            1.0,
-            *[settings.TRUSTED_TURNS] * self._trusted,
-            *[settings.FRUGAL_TURNS] * self.search.informed,
-            *[settings.DEAR_TURNS] * bool(self.search.dear),
-        ]
-        patience = self._patience * min(shares)
+        share = settings.INFORMED_TURNS if self.search.informed else 1
+        patience = self._patience * (settings.TRUSTED_TURNS if self._trusted else share)
         return patience * sum(self._trust(self._shares).values())
 
     def next(self, found: bool) -> Turn | None:

@@ -141,7 +141,7 @@ class Samples:
             inputs,
             np.r_[ours, order[~np.isin(order, ours)]],
             len(ours),
-            round(settings.RICH * most),
+            round(settings.SPREAD_SHARE * most),
         )
 
     def _spread(self, inputs: list[Input], rows: Array, kept: int, most: int) -> Array:
@@ -156,7 +156,7 @@ class Samples:
                 blocks.append(one.offsets(codes, codes[0])[:, None] / one.unit)
         places = np.hstack(blocks).astype(np.float32)
         squares = (places**2).sum(axis=1)
-        weights = (squares + settings.SPREAD_CORE) ** -settings.SPREAD_FOCUS
+        weights = 1 / (squares + settings.SPREAD_CORE)
         gaps, taken = np.r_[-np.inf, squares[1:]].astype(np.float32), [0]
         for n in range(1, min(most, len(rows))):
             taken.append(n if n < kept else int((gaps * weights).argmax()))

@@ -6,6 +6,7 @@ from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates.features import LARGEST, Features, features
 from lteam.agents.surrogates.gaussian_process import GaussianProcess, Prior
+from lteam.agents.surrogates.laws import Laws, governing
 from lteam.agents.surrogates.samples import Samples, refusal
 from lteam.agents.surrogates.scales import compress, stretch
 from lteam.protocol.problem.declarations import Point
@@ -42,11 +43,17 @@ class Surrogate:
 
         every = np.arange(len(values))
         succeeded = every[samples.values[:, -1] >= 0]
-        for rows, columns in ((succeeded, np.arange(width - 1)), (every, np.array([width - 1]))):
+        self._laws: Laws | None = None
+        wanted = self._by_laws(succeeded, centre)
+        for rows, columns in ((succeeded, wanted), (every, np.array([width - 1]))):
             if np.ptp(values[rows][:, columns], axis=0).any():
                 rows = samples.nearest(self.inputs, rows, centre)
                 if len(columns := self._telling(values[rows], columns)):
                     self._fit(rows, columns, values[rows][:, columns].T)
+        if self._laws:
+            self._laws.leave(self.varying)
+            self.varying += self._laws.columns.tolist()
+            self.warps = np.r_[self.warps, self._laws.warps]
         self.levels[self.varying] = compress(self.levels[self.varying], self.warps)
         if self._fits:
             count = self._count + 1 if self._count < 255 else settings.EARLY_FITS
@@ -60,6 +67,7 @@ class Surrogate:
             both = np.vstack([self.samples.codes[rows], codes])
             points = features(self.inputs, both, self.centre, len(rows))[len(rows) :]
             found.append(np.array(process.predict(points, which)))
+        found += [np.array(self._laws.predict(codes))] if self._laws else []
         means, deviations = np.nan_to_num(np.concatenate(found, axis=1)).mT
         return means, settings.CAUTION * deviations
 
@@ -118,6 +126,19 @@ class Surrogate:
                 passed |= explained
             values[known, flag] = passed - 0.5
         return values
+
+    def _by_laws(self, rows: Array, centre: int) -> Array:
+        """Among many limits, fit laws first, and return the responses that are left."""
+        samples, columns = self.samples, np.arange(len(self.levels) - 1)
+        plain = (columns >= samples.first_limit) & ~(samples.flags | samples.equal)[:-1]
+        if plain.sum() <= settings.MOST_LIMITS:
+            return columns
+        near = samples.nearest(self.inputs, rows, centre)
+        limits = governing(samples, samples.values[near], columns[plain])
+        if len(limits) > settings.MOST_LIMITS:
+            self._laws = Laws(samples, self.inputs, rows, centre, limits)
+            limits = np.setdiff1d(limits, self._laws.exact)
+        return np.union1d(columns[~plain], limits)
 
     def _telling(self, values: Array, columns: Array) -> Array:
         """The responses that vary in these calls, but for limits that will not come to bind."""

@@ -45,15 +45,13 @@ class Multistart:
         """The first descents go alone, since each makes the next cheaper. Later rounds grow."""
         search, turns, waiting = self.space.search, self.turns, list(starts)
         stakes = dict.fromkeys((n for n in self.space.free if n in search.wiring.chosen), 1.0)
-        turns.begin(stakes, self._starts(settings.LEAST_STARTS), 1 / 2, trusted)
+        share = settings.DEAR_STARTS if search.dear else 1
+        turns.begin(stakes, share * self._starts(settings.LEAST_STARTS), 1 / 2, trusted)
         begun = gained = 0
         while not begun or (self.space.free and not self._enough(begun, gained)):
             count = min(max(int(settings.ROUND_SHARE * begun), 1), settings.ABREAST)
-            if search.lanes > 1 and begun and settings.WIDE:
-                count = (
-                    max(count, settings.WIDE * settings.ABREAST) // search.lanes * search.lanes
-                    or search.lanes
-                )
+            if search.lanes > 1 and begun:
+                count = max(count, settings.ABREAST) // search.lanes * search.lanes or search.lanes
             if begun < (least := self._least()):
                 count = min(count, least - begun)
             given, waiting = waiting[:count], waiting[count:]

@@ -32,7 +32,7 @@ def unprobed(space: Space, design: Design) -> Inputs:
 def least_distance(model: TeamModel, step: Step) -> float:
     """The length of probe at which rounding and curvature put a slope equally far off."""
     weights = np.r_[1, np.abs(step.multipliers)]
-    noise = model.noise @ weights / weights.sum()
+    noise = max(model.noise @ weights / weights.sum(), settings.NOISE_IN_TOLERANCE * model.scatter)
     return min(settings.NOISY_PROBE * math.sqrt(noise), settings.LONGEST_PROBE)
 
 

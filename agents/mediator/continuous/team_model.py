@@ -94,8 +94,22 @@ class TeamModel:
         self.rows = self.measure(self.design)[1]
         influence = at.influence * self._scale[:, None]
         self.noise = np.sqrt(influence**2 @ self._noise**2)  # of each line, from rounding
+        self.scatter = self._scatter()
         lengths = self._lengths(at.slopes * self._scale[:, None], influence)
         self.habits = list(map(Habit, lengths, self._powers()))
+
+    def _scatter(self) -> float:
+        """The length of step that noise may hide, as far as the rows' tolerances tell; else 0."""
+        wiring, allowed = self.space.search.wiring, []
+        for part, table in self.space.tables.items():
+            call, own = self.design.calls[part], table.own
+            loops = (wiring.domains[n] if n in wiring.feedback else None for n in table.outputs)
+            allowed += [0.0, *((loop and loop.tolerance) or 0.0 for loop in loops)]
+            for limit, (_, bound) in zip(own.limits, own.gauges(call), strict=True):
+                allowed.append(limit.allowance(bound) if limit.tolerance else 0.0)
+            allowed.append(0.0)
+        rows = np.array(allowed)[self._layout.rows] * self._scale[1:]
+        return min(float(rows[rows > 0].min()), settings.MOST_SCATTER) if rows.any() else 0.0
 
     def _powers(self) -> list[bool]:
         """For each free variable, whether a response is nearly a power law in it."""

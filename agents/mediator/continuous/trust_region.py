@@ -122,6 +122,8 @@ class Descent:
                 step = self._secure(model, step, predicted, tolerance)
             ratio = yield from self._attempt(model, step)
             self._update_radius(ratio, step.length)
+            if self.radius < settings.SCATTERS * model.scatter:
+                return
             poor = settings.HIGH_RATIO if space.large else settings.POOR_RATIO
             misled, probed = ratio is not None and ratio < poor, False
 
@@ -262,7 +264,7 @@ class Descent:
 
     def _spares(self, model: TeamModel, step: Step) -> list[Values]:
         """Probes around the end of a step, made beside it so that the next has better slopes."""
-        count = min(self.space.search.lanes - 1, model.size) * settings.SPECULATE
+        count = min(self.space.search.lanes - 1, model.size)
         distance = min(
             settings.PROBE_DISTANCE,
             max(settings.PROBE_SHARE * step.length, least_distance(model, step)),

@@ -58,7 +58,8 @@ class IteratedSearch:
         rugged = min(
             max((bits - settings.FEW_BITS) / settings.RUGGED_BITS, 1), settings.MOST_RUGGED
         )
-        rugged = min(rugged, settings.FRUGAL_RUGGED) if self.search.frugal else rugged
+        rugged = min(rugged, settings.INFORMED_RUGGED) if self.search.informed else rugged
+        patience *= settings.DEAR_TURNS if self.search.dear else 1
         turns.begin(weights, patience, settings.INITIATE_SHARE, trusted and self.found, rugged)
         while True:
             while turn := turns.next(self.found):
@@ -86,7 +87,9 @@ class IteratedSearch:
         fresh = turn.role == "initiate"
         end = yield from self._initiate(turn.part) if fresh else self._leap(turn.part)
         if pool.best and pool.record == record:  # with what the turn has taught the parts
-            yield from DiscreteDescent(pool, [pool.best], {}).run(1)
+            descent = DiscreteDescent(pool, [pool.best], {})
+            descent.price *= settings.FIRM if self.search.frugal else 1
+            yield from descent.run(1)
         calls, scale = self.search.spent - spent, pool.scale
         gain = min((record - pool.record) / scale, 1) if pool.best else 0.0
         if end is None:

@@ -48,15 +48,13 @@ def ask_to_leave(
 ) -> Cycles[tuple[list[Node], Barred]]:
     """Have a part give up its values of some inputs, and avoid those already `explored`.
 
-    Its own proposal goes to the others to extend. The mediator makes another from the tables.
+    Its own proposal goes to the others to extend, unless calls are to be spared. The mediator makes another from the tables.
     """
     names = list(explored)
     answers = yield from pool.search.ask({part: _task(pool, step, part, explored, names)})
     proposed, nodes = answers[part].finding, []
     assert isinstance(proposed, Proposed)
-    if (changed := _changes(pool, step, part, proposed)) and not (
-        settings.SKIP_OWN and pool.search.frugal
-    ):
+    if (changed := _changes(pool, step, part, proposed)) and not pool.search.frugal:
         choices = _choices(pool, step) | changed
         node = yield from extend(pool, step, choices, pool.led_by(part, changed))
         nodes += [node] if node else []

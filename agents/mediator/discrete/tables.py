@@ -213,8 +213,11 @@ class TeamTables:
         """`picks` holds options of different variables; the other variables stay as they are."""
         centre, count = self.design.values, len(picks)
         sums = np.zeros((count, *self.direct.shape[1:]))
+        many = picks.shape[1] > settings.MANY_VARIABLES
         for column in picks.T:
-            sums += self.direct[column]
+            # Among many variables, most stay as they are, and so have no effect.
+            moved = column != self.centre[self.variable[column]] if many else slice(None)
+            sums[moved] += self.direct[column[moved]]
         effects, sizes, variances = sums.swapaxes(0, 1)
         values = {
             name: axis.moved(float(centre[name]), offsets[:, n])
