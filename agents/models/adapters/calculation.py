@@ -18,14 +18,13 @@ from openpyxl.formula.tokenizer import Token, Tokenizer, TokenizerError
 from openpyxl.utils.datetime import to_excel
 from openpyxl.worksheet.cell_range import CellRange
 
-from .cells import area_of, cells_in, name_of
+from .cells import MOST_CELLS, area_of, cells_in, name_of, size_of
 from .failures import FailedCall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MOST_CELLS = 100_000  # that the results depend on
 _SHOWN = 10  # refusals
 _DEEPEST = 20  # names within names
 _SYNTAX = {"_XLFN.LET", "_XLFN.LAMBDA"}  # the parser's, and not among the functions
@@ -136,6 +135,8 @@ class _Precedents:
             word = name.value
         if not (found := area_of(word, sheet)):
             raise FailedCall(f"refers to {word}, which is not a cell or a name of this workbook")
+        if size_of(found[1]) > MOST_CELLS:
+            raise FailedCall(f"refers to {word}, which has more than {MOST_CELLS:,} cells")
         if (node := self.node(*found)) not in self._areas:
             self._areas.add(node)
             self._pending += cells_in(*found)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from ..worker.lists import flatten
 
@@ -10,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+MOST_CELLS = 100_000  # that the results depend on
+_AS_IF_WHOLE = 65_536  # a range down to this row was meant as the whole column
 _AREA = r"[A-Z]{1,3}\d+(:[A-Z]{1,3}\d+)?|[A-Z]{1,3}:[A-Z]{1,3}|\d+:\d+"
 
 
@@ -24,7 +27,7 @@ def named_cells(book: Any) -> dict[str, list[Any]]:
         name: cells_in(*found)
         for name, one in names.items()
         if not one.hidden and not one.is_reserved
-        if (found := area_of(one.value, book.worksheets[0]))
+        if (found := area_of(one.value, book.worksheets[0])) and size_of(found[1]) <= MOST_CELLS
     }
 
 
@@ -48,14 +51,28 @@ def area_of(word: str, sheet: Any) -> tuple[Any, str] | None:
     if not re.fullmatch(_AREA, area := area.replace("$", "").upper()):
         return None
     left, top, right, bottom = range_boundaries(area)
-    # Whole columns end where the longest sheet does, so that any two are of one length.
-    bottom = bottom or max(one.max_row for one in sheet.parent)
-    right = right or max(one.max_column for one in sheet.parent)
-    return sheet, CellRange(None, left or 1, top or 1, right, bottom).coord
+    rows, columns = _extent(sheet.parent)
+    if not bottom or bottom >= _AS_IF_WHOLE:
+        bottom = max(rows, top or 1)
+    return sheet, CellRange(None, left or 1, top or 1, right or columns, bottom).coord
 
 
 def cells_in(sheet: Any, area: str) -> list[Any]:
+    """Row by row, empty ones too."""
     return flatten(sheet[area])
+
+
+def size_of(area: str) -> int:
+    from openpyxl.utils import range_boundaries
+
+    left, top, right, bottom = range_boundaries(area)
+    return int((right - left + 1) * (bottom - top + 1))
+
+
+@lru_cache(maxsize=1)
+def _extent(book: Any) -> tuple[int, int]:
+    """Whole columns end where the longest sheet does, so that any two are of one length."""
+    return max(sheet.max_row for sheet in book), max(sheet.max_column for sheet in book)
 
 
 def _in_table(book: Any, name: str, title: str) -> tuple[Any, str] | None:

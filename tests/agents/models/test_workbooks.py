@@ -55,6 +55,7 @@ def test_a_workbook_is_calculated_from_its_named_cells(tmp_path):
     [
         ("=IFERROR(_xlfn.NOSUCH(A1),0)", "uses the function NOSUCH"),
         ('=INDIRECT("A"&A1)', "uses the function INDIRECT"),
+        ("=SUM(E1:Z9000)", "refers to E1:Z9000, which has more than 100,000 cells"),
         ("=[1]Sheet1!A1", r"refers to \[1\]Sheet1!A1"),
     ],
 )
