@@ -73,7 +73,7 @@ def objection_to_guest(team_spec: TeamSpec, own: Declaration) -> str:
 
 def _values(domain: Domain) -> Domain:
     """Without what only the host's file decides."""
-    return replace(domain, supply="equal", default=None, tolerance=None, written="")
+    return replace(domain, catalog=False, supply="equal", default=None, tolerance=None, written="")
 
 
 def mistakes(

@@ -34,7 +34,7 @@ class Ruling:
         rules, chosen = [*team_spec.rules, *excluded], {n: wiring.domains[n] for n in wiring.chosen}
         self.book = RuleBook(rules, chosen, team_spec.columns, self.given)
         if options.evaluate and (broken := self.book.broken(options.start[0])):
-            self.impasse = f"the design breaks {named(rule.text for rule in broken)}"
+            self.impasse = f"it breaks {named(rule.text for rule in broken)}"
             return
         try:
             narrowing = Narrowing(rules, chosen, team_spec.columns, self.given)

@@ -17,6 +17,7 @@ MOST_CHOICES = 8  # of a broken rule's, that are weighed for one change
 SAMPLED = 16  # values from all over a range, beside those at doubling distances
 DISTANCE_WEIGHT = 2.0  # of how far a rule is missed, beside the 1 for missing it at all
 PROJECTIONS = 12
+STALLED = 0.99  # a projection ends at a step that leaves this share of the miss
 SLOPE_STEP = 1e-7
 ROW_PRICE = 1e4
 
@@ -33,6 +34,7 @@ def projected(
     rules = [rule for rule in only or book.rules if rule in touched]
     values, equal = dict(values), np.array([rule.equal for rule in rules], bool)
     low, high = np.array([book.domains[name].ends for name in names]).reshape(-1, 2).T
+    before = np.inf
     for attempt in range(PROJECTIONS):
         if not any(book.breaks(rule, values) for rule in rules):
             break
@@ -46,8 +48,9 @@ def projected(
         # It aims a hair inside an inequality, and further in each time that it falls short.
         levels = levels[movable] / lengths[movable] - 1e-15 * 4**attempt * ~equal[movable]
         size = np.where(equal[movable], np.abs(levels), -levels).max(initial=0)
-        if not size > 0:
+        if not 0 < size < max(STALLED * before, SLOPE_STEP):
             break
+        before = size if attempt else np.inf  # the first step may well overshoot
         box = ((low - at) / units / size).clip(min=-1e3), ((high - at) / units / size).clip(max=1e3)
         price, flat = np.full(len(rows), ROW_PRICE), np.zeros(len(names))
         move, _ = solve_qp(
@@ -85,8 +88,10 @@ class Mender:
     def mended(self, values: Mapping[str, Value]) -> Values | None:
         book, values = self.book, dict(values)
         broken = dict.fromkeys(book.broken(values))
-        for _ in range(LEAST_CHANGES + CHANGES_PER_CHOICE * min(len(book.on), len(self.free))):
-            if broken and not any(map(book.is_discrete, broken)):
+        due = 0  # the step of the next projection, each of which costs as much as many changes
+        for step in range(LEAST_CHANGES + CHANGES_PER_CHOICE * min(len(book.on), len(self.free))):
+            if step >= due and broken and not any(map(book.is_discrete, broken)):
+                due = step + 1 + step // 4
                 moved = projected(book, values, self.free)
                 if book.keeps(moved):
                     return moved

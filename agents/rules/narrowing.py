@@ -58,7 +58,9 @@ class Narrowing:
         for name, domain in domains.items():
             if domain.catalog and (rows := columns.get(stem(name))):
                 gaps = [any(map(is_gap, rows[str(row)].values())) for row in domain.choices]
-                self._strike(name, ~np.array(gaps), ["every named column has a value"])
+                if all(gaps):
+                    raise NothingLeft(f"each row of {stem(name)} lacks a value that is needed")
+                self._strike(name, ~np.array(gaps), ())
         left = [rule for rule in whole.rules if not self._filter(rule)]
         while any([self._pair_off(rule) for rule in left]):  # noqa: C419 - a whole sweep
             pass
@@ -104,16 +106,20 @@ class Narrowing:
         return True
 
     def _witness(self) -> Values:
-        book, rng, stuck = self.book, Random(0), list[DesignRule]()
+        book, rng = self.book, Random(0)
         for _ in range(_TRIES):
-            mender = Mender(book, book.on, rng)
-            found = mender.mended({name: book.domains[name].sample(rng) for name in book.on})
+            found, stuck = _search(book, rng)
             if found is not None:
                 return found
-            stuck = mender.stubborn()
-        narrowers = (self._blamed.get(name, ()) for rule in stuck for name in rule.names)
-        texts = [*(rule.text for rule in stuck), *(text for it in narrowers for text in it)]
-        raise self._impasse(texts, proved=False)
+        texts = list(dict.fromkeys(rule.text for rule in stuck))
+        for text in texts[:] if 1 < len(texts) <= _MOST_NAMED else ():
+            # A rule is innocent if the others clash without it.
+            others = [rule for rule in book.rules if rule.text in texts and rule.text != text]
+            if _search(RuleBook(others, book.domains, book.rows, book.given), rng)[0] is None:
+                texts.remove(text)
+        names = (name for rule in stuck if rule.text in texts for name in rule.names)
+        narrowers = [text for name in names for text in self._blamed.get(name, ())]
+        raise self._impasse([*texts, *narrowers], proved=False)
 
     def _impasse(self, texts: Iterable[str], proved: bool = True) -> NothingLeft:
         texts, given = dict.fromkeys(texts), self._whole.given
@@ -122,3 +128,10 @@ class Narrowing:
         where = f", with {', '.join(known[:_MOST_NAMED])}" * bool(known)
         verb = "keeps" if proved else "was found that keeps"
         return NothingLeft(f"no design {verb} {named(texts)}{where}")
+
+
+def _search(book: RuleBook, rng: Random) -> tuple[Values | None, list[DesignRule]]:
+    """A design that keeps the rules, or else those that stood in the way."""
+    mender = Mender(book, book.on, rng)
+    found = mender.mended({name: book.domains[name].sample(rng) for name in book.on})
+    return found, mender.stubborn()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from lteam.agents.models.outages import Calls
 from lteam.agents.models.worker.lists import flatten
-from lteam.agents.models.worker.rows import Gap
+from lteam.agents.models.worker.rows import LEFT_OUT, Gap
 from lteam.agents.runs.bounds import Bounds, Result
 from lteam.agents.spec import AgentSpec, Frame, Slot
 from lteam.protocol.errors import LteamError
@@ -142,7 +142,9 @@ class Runs:
         results = {indexed(n, c): it for c, run in cases.items() for n, it in run.results.items()}
         results |= runs[0].results  # for the inputs that are alike in all cases
         if failed is not None:
-            error = cases[failed].call.error + f" (in the case {failed!r})" * bool(failed)
+            error = cases[failed].call.error
+            if failed and not error.startswith(LEFT_OUT):
+                error += f" (in the case {failed!r})"
             call = replace(cases[failed].call, point=point, error=error)
         elif error := self._check({n: results[n] for n in self.frame.limited} | outputs):
             call = Call(point, failures=1, error=error)

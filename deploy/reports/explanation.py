@@ -92,12 +92,10 @@ def verdict(result: Result) -> str:
     if result.failures:
         spent += f" ({result.failures:,} failed)"
     spent += f", {result.reused:,} reused," if result.reused else ""
-    if result.only_judged and result.status != "failed":
-        return (
-            f"{_judgement(result)}, after {spent} and {result.seconds:.2f} s."
-            if result.ending.design
-            else f"The design was not judged: {result.reason.rstrip('.')}."
-        )
+    if result.only_judged and result.reported:
+        return f"{_judgement(result)}, after {spent} and {result.seconds:.2f} s."
+    if result.only_judged and result.status == "not_found" and not result.calls:
+        return f"The design is refused: {result.reason}."
     said = f"{result.status}{', ' * bool(score(result))}{score(result)}"
     lead = ":" if result.status == "failed" else ". It stopped because"
     ended = f"{lead} {result.reason.rstrip('.')}" if result.reason else ""

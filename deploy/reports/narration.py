@@ -1,6 +1,6 @@
 """The notes of a design problem, put into words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from typing import Literal, TypeGuard
 
@@ -11,6 +11,8 @@ from lteam.deploy.reports.wording import counted, listing, number, quantity, sco
 from lteam.protocol.log.notes import Bound, Concession, Constraint, Move, Note, Objection
 from lteam.protocol.problem.names import nested
 from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.rules import CATALOGUES, RULES
+from lteam.protocol.wire.messages import MEDIATOR
 
 Kind = Literal[
     "partial", "critique", "accepted", "rejected", "objection",  # of designs
@@ -121,7 +123,7 @@ class Narrator:
             if move.values and not brief:
                 said = f"finds {self._listing(move.values, brief)}"
                 yield StoryEvent(move.design, move.part, "critique", said)
-        parts = [move.part for move in moves]
+        parts = _agents(move.part for move in moves) or [MEDIATOR]
         yield from self._judged(TEAM, f"checked by {_some(parts)}", moves[-1], brief)
 
     def _judged(self, who: str, said: str, move: Move, brief: bool) -> Iterator[StoryEvent]:
@@ -183,17 +185,22 @@ def _posts(
     """A line for all the local models of a kind, and one for each part's rules that are news."""
     design = posts[0].design
     for kind in () if brief else dict.fromkeys(post.kind for post in posts):
-        parts = list(dict.fromkeys(post.part for post in posts if post.kind == kind))
+        parts = _agents(post.part for post in posts if post.kind == kind)
         model = _MODELS.get(kind, "a local model")
         if len(parts) == 1:
             yield StoryEvent(design, parts[0], "constraint", f"posts {model}")
-        else:
+        elif parts:
             yield StoryEvent(design, TEAM, "constraint", f"{_some(parts)} each post {model}")
     for post in posts:
         if new := [pair for pair in post.rules if (post.part, pair) not in ruled]:
             ruled.update((post.part, pair) for pair in new)
             said = _some([f"{one} must suit {other}" for one, other in new])
             yield StoryEvent(design, post.part, "constraint", f"infers from its calls that {said}")
+
+
+def _agents(parts: Iterable[str]) -> list[str]:
+    """Rules and prices are the mediator's own arithmetic."""
+    return [part for part in dict.fromkeys(parts) if part not in (RULES, CATALOGUES)]
 
 
 def _some(names: Sequence[str]) -> str:

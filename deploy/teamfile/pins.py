@@ -69,6 +69,8 @@ def _meant(wiring: Wiring, name: str) -> list[str]:
         return found
     if stem(name) in wiring.team_spec.requirements:
         raise LteamError("is a requirement. Give it with --set.")
+    if any(stem(one) == stem(name) for one in wiring.team_spec.case_values):
+        raise LteamError("is given by the cases. Change it there.")
     if any(stem(one) == stem(name) for one in wiring.producer):
         raise LteamError("is an output, which its model decides. Give its agent a limit.")
     if own := [one for one in wiring.chosen if stem(one) == stem(name)]:
