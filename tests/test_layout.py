@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,12 @@ def test_a_folder_imports_only_the_protocol(folder):
     assert {name.split(".")[1] for name in imported if name.startswith("lteam.")} == MAY_IMPORT[
         folder
     ]
+
+
+def test_every_package_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = [p.parent for top in [*MAY_IMPORT, "deploy"] for p in (ROOT / top).rglob("__init__.py")]
+    assert sorted(listed) == sorted(".".join(["lteam", *p.relative_to(ROOT).parts]) for p in found)
 
 
 def test_nothing_outside_its_folder_knows_about_condensers():
