@@ -5,6 +5,8 @@ import pytest
 from real_processes import Shell, wait_until
 
 _MARK = "LTEAM_TEST"
+# As in an agent's process. Searches in memory would otherwise spin on every core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

@@ -67,7 +67,7 @@ def _optimize(lockstep: Lockstep) -> Cycles[None]:
     if "experience" not in search.options.without:
         alike = yield from recollect(search, by_tables)
     starts = [start for one in hints.starts if (start := applicable(wiring, one))]
-    trusted = bool(starts) and hints.edition == search.edition and hints.doubt < settings.FAMILIAR
+    trusted = bool(starts) and search.doubt < settings.FAMILIAR
     if known := best_known(search):
         designs = yield from offer(lockstep, [applicable(wiring, one.values) for one in known])
         given += [applicable(wiring, design.values) for design in designs[:1]]

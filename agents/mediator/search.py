@@ -36,7 +36,8 @@ class Search:
         self.requirements = self.ruling.given  # with the cases' values, and the fixed ones
         self.options = brief.problem.options
         self.advice = brief.advice
-        self.edition = brief.edition
+        hints = brief.advice.hints
+        self.doubt = hints.doubt if hints.edition == brief.edition else 1.0  # of earlier designs
         self.wiring = self.ruling.wiring
         self.rng = Random(brief.problem.seed)
         self.calls: dict[str, dict[Point, Call]] = {part: {} for part in self.wiring.parts}

@@ -73,7 +73,8 @@ class Turns:
         self.situation = ("familiar" if self._trusted else "new") if found else "seeking"
         if not found:
             return settings.SEEKING * self._patience
-        share = settings.INFORMED_TURNS if self.search.informed else 1
+        # Good predictions make the search shorter as far as earlier problems are like this one.
+        share = max(self.search.doubt, settings.TRUSTED_TURNS) if self.search.informed else 1
         patience = self._patience * (settings.TRUSTED_TURNS if self._trusted else share)
         return patience * sum(self._trust(self._shares).values())
 

@@ -54,7 +54,7 @@ def without_effort(text):
 
 def test_the_tutorial_leads_to_the_designs_that_it_shows(tmp_path):
     samples = follow(ROOT / "docs" / "tutorial.md", tmp_path)
-    assert len(samples) == 3
+    assert len(samples) == 4
     for shown, printed in samples:
         words = without_effort(shown.removesuffix("...\n"))
         assert without_effort(printed)[: len(words)] == words

@@ -48,7 +48,8 @@ def ask_to_leave(
 ) -> Cycles[tuple[list[Node], Barred]]:
     """Have a part give up its values of some inputs, and avoid those already `explored`.
 
-    Its own proposal goes to the others to extend, unless calls are to be spared. The mediator makes another from the tables.
+    Its own proposal goes to the others to extend, unless calls are to be spared.
+    The mediator makes another from the tables.
     """
     names = list(explored)
     answers = yield from pool.search.ask({part: _task(pool, step, part, explored, names)})
