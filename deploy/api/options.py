@@ -14,7 +14,7 @@ from lteam.protocol.problem.problems import EFFORTS, Feature, Options, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import MAX_PROBLEMS_IN_A_RUN, MAX_PROBLEMS_IN_FLIGHT
 
-OPTIONS = tuple(name for name in Options.__struct_fields__ if name != "evaluate")
+OPTIONS = tuple(name for name in Options.__struct_fields__ if name not in ("evaluate", "front"))
 OF_THE_DESIGN = ("fix", "exclude", "start")  # the options that only the whole team can check
 LEARNERS = ("default", "paper")
 

@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from msgspec import to_builtins
+from msgspec import structs, to_builtins
 
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Began, Entry, Finished, Joined, Level, Submitted
 from lteam.protocol.problem.designs import Check, Design, checks
+from lteam.protocol.problem.measures import measures
 from lteam.protocol.problem.names import nested
 from lteam.protocol.problem.parameters import NO_ROW, Values
 from lteam.protocol.problem.problems import Ending, Status, Stopped, Usage
 from lteam.protocol.problem.rules import RULES
+from lteam.protocol.problem.shortlists import Shortlist, TradeOff
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.workspace import Workspace
 
@@ -115,6 +117,39 @@ class Result:
         given = (check for check in self.checks if check.steps and self.solved)
         return {f"{check.part}.{check.limit.name}": check.bound for check in given}
 
+    @cached_property
+    def alternatives(self) -> list["Result"]:
+        """With `top`, the next best designs in order, each as if it were the result."""
+        return [self._showing(design) for design in self.ending.shortlist.top[1:]]
+
+    @property
+    def prices(self) -> dict[str, float]:
+        """By `part.limit`, how much better the objective of its `eased` design is."""
+        best, prices = self.reported, self.ending.shortlist.prices
+        return {f"{p.part}.{p.limit}": best.score - p.design.score for p in prices if best}
+
+    @cached_property
+    def eased(self) -> dict[str, "Result"]:
+        """By `part.limit`, the best design with that limit eased. Its `checks` may show a miss."""
+        prices = self.ending.shortlist.prices
+        return {f"{price.part}.{price.limit}": self._showing(price.design) for price in prices}
+
+    @cached_property
+    def front(self) -> list["Result"]:
+        """The points of a front, from the best objective to the best `traded` value."""
+        return [self._showing(design) for design in self.ending.shortlist.front]
+
+    @property
+    def trade_off(self) -> TradeOff | None:
+        return self.submitted.spec.options.front
+
+    @property
+    def traded(self) -> float | None:
+        """The value that a front trades the objective against."""
+        trade_off, design = self.trade_off, self.reported
+        measure = measures(self.wiring).get(trade_off.name) if trade_off and design else None
+        return measure.of(design, self.wiring) if measure and design else None
+
     @property
     def assignments(self) -> list[dict[str, Any]]:
         return [to_builtins(achievement) for achievement in self.ending.assignments]
@@ -198,6 +233,10 @@ class Result:
         # A parameter may well be called `cycles` or `status`.
         ours = row.keys() | counts.keys()
         return row | {f"{n} (value)" if n in ours else n: v for n, v in values.items()} | counts
+
+    def _showing(self, design: Design) -> "Result":
+        ending = structs.replace(self.ending, design=design, shortlist=Shortlist())
+        return replace(self, ending=ending)
 
     def _plain(self, design: Design, names: Iterable[str]) -> dict[str, Any]:
         rows = {name for name, domain in self.wiring.domains.items() if domain.catalog}

@@ -10,6 +10,7 @@ from msgspec import Struct
 from lteam.protocol.problem.declarations import DesignRole
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.shortlists import Shortlist
 
 
 class Objection(Struct, frozen=True, array_like=True):
@@ -94,4 +95,4 @@ class Opaque(Struct, frozen=True, tag="opaque", omit_defaults=True):
     data: bytes = b""
 
 
-Note = Move | Bound | Constraint | Open | Concession | Best | Opaque
+Note = Move | Bound | Constraint | Open | Concession | Best | Shortlist | Opaque

@@ -8,6 +8,7 @@ from msgspec.structs import force_setattr
 
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
+from lteam.protocol.problem.shortlists import Shortlist, TradeOff
 
 # `situations` and `potential` serve the paper's study of roles.
 Feature = Literal[
@@ -53,6 +54,10 @@ class Options(Struct, frozen=True, omit_defaults=True):
     exclude: dict[str, tuple[Value, ...]] = {}  # values that are ruled out
     start: tuple[Values, ...] = ()  # designs to try first
     evaluate: bool = False  # it only judges its first start, and searches for no other
+    top: int = 1  # how many of the best designs it shows
+    differ_in: tuple[str, ...] = ()  # the choices in one of which they differ; else any discrete
+    prices: bool = False  # it finds what each limit that binds costs
+    front: TradeOff | None = None
 
     @property
     def relax(self) -> bool:
@@ -122,6 +127,7 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     reused: int = 0  # the calls from outside it that stood in for live ones
     usage: dict[str, Usage] = {}  # by agent
     left_out: tuple[str, ...] = ()  # why, for each catalogue row in which a model read a gap
+    shortlist: Shortlist = Shortlist()  # empty unless it is solved
 
     def __post_init__(self) -> None:
         if self.stopped == "converged":

@@ -1,0 +1,43 @@
+"""The designs that a problem shows beside its best: runners-up, prices of limits, and a front."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.limits import Limit
+
+EASING = 0.05  # of a limit's bound, or of its scale where that is zero, in finding its price
+
+
+class TradeOff(Struct, frozen=True, omit_defaults=True):
+    """What a front trades the objective against."""
+
+    name: str  # of a measure
+    maximize: bool = False
+    points: int = 10  # at most
+
+
+class Price(Struct, frozen=True):
+    """The best design that was found with one limit eased, in all its elements and cases."""
+
+    part: str
+    limit: str  # as the team file names it
+    design: Design  # as it is judged by the eased limit
+
+
+class Shortlist(Struct, frozen=True, tag="shortlist", omit_defaults=True):
+    """As a note, it takes the place of the one before."""
+
+    top: tuple[Design, ...] = ()  # the best first
+    prices: tuple[Price, ...] = ()
+    front: tuple[Design, ...] = ()  # from the best objective to the best measure
+
+    @property
+    def designs(self) -> Iterable[Design]:
+        return (*self.top, *(price.design for price in self.prices), *self.front)
+
+
+def eased(limit: Limit, bound: float, upward: bool) -> float:
+    """A bound that has given way."""
+    return bound + (EASING if upward else -EASING) * (abs(bound) or limit.scale)
