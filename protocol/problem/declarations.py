@@ -73,6 +73,7 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     replicas: int = 1  # how many calls it can make at once
     runs: int = 1  # of its model for one call: one for each case
     lengths: Lengths = {}  # of its results that proved to be lists when it was called
+    limit_units: dict[str, str] = {}  # by a limit's name in the team file, in its own model's terms
 
     @cached_property
     def readings(self) -> tuple[str, ...]:
