@@ -189,9 +189,7 @@ SCREEN_RESERVE = 1e-3  # that those values leave on a row
 SCREENED_BATCH, SCREENED_GAIN = 1, 1.5e-3  # how many are then called, and for what expected gain
 
 # Soft limits
-MOST_RELAXATIONS = (
-    48  # sets of them that are tried, since their number explodes with the soft limits
-)
+MOST_RELAXATIONS = 48  # sets of them that are tried; their number explodes with the soft limits
 
 # Features of catalogue rows and other inputs
 ZERO_SHIFT = 0.3  # of its mean: what lifts a column that reaches zero onto a logarithmic scale
@@ -308,10 +306,8 @@ RIVAL, RIVAL_TURN = 0.05, 0.7  # an optimum this near the best makes its turn co
 FULL_TURN, LEAST_TURN = 60, 0.45  # a turn with fewer calls counts for less, down to this share
 LOST = 0.18  # a descent from a new design that ends this far behind shows a rugged problem
 RUGGED, MOST_RUGGED = 0.6, 4.0  # what each adds to the factor on patience, and its limit
-FEW_BITS, RUGGED_BITS = (
-    8,
-    3,
-)  # in log2 of the combinations: beyond so few, each so many allow 1 more
+FEW_DESIGNS = 32  # so few are all tried before the search ends
+FEW_BITS, RUGGED_BITS = 8, 3  # in log2 of the combinations: past so few, each so many allow 1 more
 CONFIRMING_TURN = 3.0  # what one counts as that ends at the best design again
 INITIATE_SHARE = 0.15  # of the turns
 BEST_BASE, BASE_DECAY = 0.6, 0.5  # revisions start from the best design, or one so many ranks down

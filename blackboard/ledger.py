@@ -16,9 +16,7 @@ class Ledger:
     def __init__(self, own: Declaration) -> None:
         self.own = own
         self.calls: dict[Point, Call] = {}  # those that still hold, each with all its tries
-        self.doubted: set[Point] = (
-            set()
-        )  # of those, the ones that are reused or from before a resume
+        self.doubted: set[Point] = set()  # of those, the reused ones and those before a resume
         self.tries = 0
         self.charged = 0  # the tries that count toward the limit on calls
         self.seconds = 0.0

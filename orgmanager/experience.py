@@ -73,7 +73,7 @@ class Experience(Struct):
             for it in self.precedents[1 - CAPACITY :]
             if it.requirements != requirements
             or (it.edition and not thorough)
-            or (it is old and it.score < new.score)
+            or (it is old and it.score < new.score and not (depth and _was_tried(old, brief)))
         ] + [replace(new, edition=self.edition * thorough)]
         self.solved += 1
         if self.solved % 10 == 0:
@@ -87,7 +87,7 @@ class Experience(Struct):
             return hints
         # Another seed may yet find a design where there was none.
         if same.depth >= _depth(problem.options) and (solved or same.seed == problem.options.seed):
-            return replace(hints, settled=Candidate(same.design, same.score))
+            return replace(hints, settled=Candidate(same.design, same.score, bool(solved)))
         starts = [same.design, *(start for start in hints.starts if start != same.design)]
         return replace(hints, starts=tuple(starts), doubt=1.0)
 
@@ -174,6 +174,13 @@ def _same(precedents: list[Precedent], brief: Brief) -> Precedent | None:
     terms, wanted = brief.terms, brief.problem.requirements
     same = [old for old in precedents if old.requirements == wanted and old.terms == terms != 0]
     return min(reversed(same), key=lambda old: old.score, default=None)
+
+
+def _was_tried(old: Precedent, brief: Brief) -> bool:
+    """If so, and the search ended dearer, the models no longer accept it."""
+    hints = brief.advice.hints
+    offered = old.design in (*hints.starts, hints.settled and hints.settled.design)
+    return offered and "experience" not in brief.problem.options.without
 
 
 def _trends(precedents: list[Precedent], team_spec: TeamSpec) -> dict[str, float]:

@@ -41,10 +41,14 @@ def still_best(lockstep: Lockstep, settled: Candidate) -> Cycles[bool]:
     """Whether an earlier result of this very problem stands, and no start has beaten it."""
     search = lockstep.search
     [design] = yield from search.complete([settled.design])
-    if design:
-        lockstep.lineage.offer(design, None)
-    same = design and math.isclose(design.score, settled.score, rel_tol=settings.FINE_TOLERANCE)
-    return bool(same and design and search.best and search.best.rank == design.rank)
+    if design is None:
+        return False
+    lockstep.lineage.offer(design, None)
+    return (
+        design.acceptable == settled.acceptable
+        and math.isclose(design.score, settled.score, rel_tol=settings.FINE_TOLERANCE)
+        and bool(search.best and search.best.rank == design.rank)
+    )
 
 
 def try_rivals(lockstep: Lockstep, rivals: Sequence[Candidate]) -> Cycles[Design | None]:

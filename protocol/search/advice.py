@@ -58,6 +58,7 @@ class Candidate(Struct, frozen=True, array_like=True):
 
     design: Values
     score: float
+    acceptable: bool = True
 
 
 class Hints(Struct, frozen=True, omit_defaults=True):

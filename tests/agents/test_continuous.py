@@ -39,7 +39,7 @@ def recorded(team):
     def recording(part, model):
         return lambda point: calls[part].append(model(point)) or calls[part][-1]
 
-    team.models = {part: recording(part, model) for part, model in team.models.items()}
+    team.wrap(recording)
     return calls
 
 
@@ -238,14 +238,14 @@ def printed(team, digits):
     def short(numbers):
         return tuple(float(f"{number:.{digits}g}") for number in numbers)
 
-    def printing(model):
+    def printing(part, model):
         def call(point):
             got = model(point)
             return Call(point, *short([got.cost]), short(got.outputs), short(got.readings))
 
         return call
 
-    team.models = {part: printing(model) for part, model in team.models.items()}
+    team.wrap(printing)
     return team
 
 
@@ -276,14 +276,15 @@ def test_many_values_in_one_agent_reach_their_optimum_in_few_rounds_of_probes(tm
 
 def test_defaults_are_the_first_design_tried_even_after_experience(tmp_path):
     toml = """
+        requirements.rate = { range = [1, 2], default = 1 }
         parameters = { x = { range = [1, 9], default = 7 }, y = { range = [1, 9], default = 2 } }
         agents.a.model = "m.py:a"
     """
-    team = small(tmp_path, toml, "def a(x, y): return dict(cost=x + y)")
-    for index in range(2):
+    team = small(tmp_path, toml, "def a(x, y, rate): return dict(cost=rate * (x + y))")
+    for rate in (1, 2):
         calls = recorded(team)
-        assert team.solve(index=index).ending.design.cost == pytest.approx(2)
-        assert calls["a"][0].point == (7, 2)
+        assert team.solve({"rate": rate}).ending.design.cost == pytest.approx(2 * rate)
+        assert calls["a"][0].point == (7, 2, rate)
 
 
 def test_probe_that_is_acceptable_and_better_is_the_best_design(tmp_path):

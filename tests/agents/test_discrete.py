@@ -66,7 +66,7 @@ def test_the_condenser_comes_within_two_percent_in_a_few_thousand_calls():
 
 def test_models_are_called_only_within_their_domains_and_never_twice(tmp_path):
     team = MemoryTeam(drone(tmp_path, cells=30)[0])
-    model, own, succeeded = team.models["battery"], team.specs["battery"].declaration, []
+    model, own, succeeded = team.models["battery"].call, team.specs["battery"].declaration, []
 
     def watched(point):
         assert all(own.domains[name].holds(x) for name, x in zip(own.inputs, point, strict=True))
@@ -74,7 +74,7 @@ def test_models_are_called_only_within_their_domains_and_never_twice(tmp_path):
         succeeded.extend([point] * call.ok)
         return call
 
-    team.models["battery"] = watched
+    team.models["battery"].call = watched
     team.solve()
     assert len(set(succeeded)) == len(succeeded) > 20
 

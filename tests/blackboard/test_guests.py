@@ -55,7 +55,8 @@ def test_a_guest_is_told_nothing_of_what_it_does_not_share(tmp_path):
     for options in ({}, {"without": ("revision",)}):
         assert simulation.run(some_problems(simulation.team, 1, **options))[0].solved
     received = simulation.received["post"]
-    tasks = [msgpack.unpackb(one.job.task) for one in received if isinstance(one, m.Assignment)]
+    jobs = [one.job for one in received if isinstance(one, m.Assignment)]
+    tasks = [msgpack.unpackb(job.task) for job in jobs if not isinstance(job, m.Try)]
     told = json.dumps(to_builtins([received, tasks]))
     assert "depth" in told
     kinds = {"initiate", "extend", "revise", "evaluate", "tabulate", "turn"}

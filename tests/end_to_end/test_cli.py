@@ -45,7 +45,7 @@ def test_json_has_a_line_for_each_problem_in_input_order(steam):
     assert [line["id"] for line in lines] == ["1", "2", "3"]
     assert list(lines[0]) == [
         *("id", "requirements", "status", "stopped", "cost", "objective", "design", "outputs"),
-        *("relaxed", "calls", "failures", "cycles", "seconds"),
+        *("relaxed", "calls", "reused", "failures", "cycles", "seconds"),
     ]
     assert all(line["status"] == "solved" and len(line["design"]) == 16 for line in lines)
 

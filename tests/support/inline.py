@@ -19,13 +19,13 @@ class InlineModel:
 
     def __init__(self, spec: AgentSpec) -> None:
         self.runs = Runs(spec)
-        self._model = _loaded(self.runs.model_spec)
+        self.call = _loaded(self.runs.model_spec)
 
     def __call__(self, point: Point) -> Call:
         return self.runs.once(self.pool, point)
 
     def pool(self, points):
-        yield from enumerate(map(self._model, points))
+        yield from enumerate(map(self.call, points))
 
 
 inline_model = InlineModel

@@ -52,6 +52,11 @@ class MemoryTeam:
                     self.models[part].runs.declare(lengths)
                     self.specs[part] = self.models[part].runs.spec.spread(lengths)
 
+    def wrap(self, wrapper):
+        """Put `wrapper(part, call)` in the place of each part's model."""
+        for part, model in self.models.items():
+            model.call = wrapper(part, model.call)
+
     def _calls(self, part, points):
         model = self.models[part]
         model.runs.follow(model.runs.lengths, [self.solved])

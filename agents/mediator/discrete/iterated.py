@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -67,8 +68,9 @@ class IteratedSearch:
             record = pool.record
             yield from self._finish()
             if not pool.record < record - settings.TURN_GAIN * pool.scale:
-                return
+                break
             turns.renew()
+        yield from self._enumerate()
 
     def follow(self, design: Design) -> Cycles[None]:
         yield from self._descend([self.pool.add(design, None)], {}, settings.BEHIND_PATIENCE)
@@ -134,6 +136,19 @@ class IteratedSearch:
             least = best.score / step.scale
             if better := [it for it in nodes if pool.merit(it, pool.price, step.scale) < least]:
                 yield from self._descend(better, {}, settings.BEHIND_PATIENCE)
+
+    def _enumerate(self) -> Cycles[None]:
+        """Where there is only a handful of designs, try those that are left."""
+        pool, wiring = self.pool, self.pool.wiring
+        domains = [wiring.domains[name] for name in wiring.variables]
+        if self.search.dear or any(domain.continuous for domain in domains):
+            return
+        if math.prod(domain.size for domain in domains) <= settings.FEW_DESIGNS:
+            every = product(*(map(it.at, range(it.size)) for it in domains))
+            designs = (dict(zip(wiring.variables, one, strict=True)) for one in every)
+            left = [choices for choices in designs if not pool.nodes.get(pool.key(choices))]
+            for design in filter(None, (yield from self.search.complete(left))):
+                pool.offer(design.values, None)
 
     def _sizes(self, values: Values) -> tuple[Value, ...]:
         wiring = self.pool.wiring
