@@ -132,6 +132,8 @@ class LocalAgent:
         names = (*inputs, *outputs)
         domains = {name: domain for name in names if (domain := words.domain(name))}
         roles, default_roles = self._roles(inputs, outputs)
+        units = {name: words.units[name] for name in names if name in words.units}
+        in_model = units | self.reader.units
         own = Declaration(
             self.name,
             table.part or self.name,
@@ -142,7 +144,8 @@ class LocalAgent:
             roles,
             default_roles,
             table.capabilities,
-            units={name: words.units[name] for name in names if name in words.units},
+            units=units,
+            limit_units={it.name: in_model[n] for it in limits for n in it.names if n in in_model},
         )
         if self._expressions:
             numbers = (n for n in named if not words.is_catalog(n) and not words.is_text(n))
