@@ -69,6 +69,11 @@ def flatten(name: str, value: object) -> Iterator[tuple[str, object]]:
         yield name, value
 
 
+def no_formula(cell: object) -> object:
+    """A cell of a CSV file, whose text no spreadsheet will run."""
+    return _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
+
+
 def write_table(
     path: Path | str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
 ) -> None:
@@ -97,9 +102,7 @@ class _Text:
         self._writer = csv.writer(self._file, dialect)
 
     def add(self, cells: Sequence[object]) -> None:
-        self._writer.writerow(
-            _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell for cell in cells
-        )
+        self._writer.writerow(map(no_formula, cells))
         self._file.flush()
 
     def close(self) -> None:

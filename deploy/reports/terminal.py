@@ -18,7 +18,8 @@ _NARROWEST = 8  # that a column is squeezed to
 
 def print_blocks(blocks: Iterable[Block], file: TextIO | None = None) -> None:
     file = file or sys.stdout
-    print(rendered(blocks, columns(file)), file=file, flush=True)
+    if text := rendered(blocks, columns(file)):
+        print(text, file=file, flush=True)
 
 
 def columns(file: TextIO) -> int:

@@ -124,6 +124,7 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     seconds: float = 0.0
     stopped: Stopped = "converged"  # unless it is given, it follows from `reason`
     warning: str = ""  # a fault that the search got over
+    flags: tuple[str, ...] = ()  # the limits that only pass or fail, as `part.limit`
     reused: int = 0  # the calls from outside it that stood in for live ones
     usage: dict[str, Usage] = {}  # by agent
     left_out: tuple[str, ...] = ()  # why, for each catalogue row in which a model read a gap
