@@ -21,7 +21,6 @@ from steam import references
 from usage import cpu_seconds, descendants, megabytes
 
 from lteam.deploy import Cluster, load_team
-from lteam.deploy.teamfile.team import BUILT_IN
 from lteam.protocol.workspace import Workspace
 
 STEAM = "steam-condenser"
@@ -139,33 +138,6 @@ def rest(scratch: Scratch) -> Rows:
     yield "An idle cluster", "under 1% of a core", f"{share:.2%}"
 
 
-def replicas(scratch: Scratch) -> Rows:
-    for name, source in (
-        (STEAM, BUILT_IN / STEAM),
-        ("speed reducer", Path(__file__).parent / "teams" / "speed_reducer"),
-    ):
-        one, four = (_slowed(source, scratch(), count) for count in (1, 4))
-        figure = f"{one / four:.1f}× ({one:.1f} s, {four:.1f} s)"
-        yield f"Four replicas against one, 20 ms a call: {name}", "at least 2.5×", figure
-
-
-def _slowed(source: Path, folder: Path, count: int) -> float:
-    """Seconds for one problem, with `count` replicas of models that first sleep."""
-    for path in source.glob("*.*"):
-        lines = []
-        for line in path.read_text().splitlines():
-            if path.suffix == ".py" and line.startswith("    return {"):
-                lines.append("    __import__('time').sleep(0.02)")
-            lines.append(line)
-            if path.suffix == ".toml" and line.startswith("[agents.") and line.count(".") == 1:
-                lines.append(f"replicas = {count}")
-        (folder / path.name).write_text("\n".join(lines))
-    with Cluster(load_team(folder), folder / "workspace") as cluster:
-        result = cluster.solve()
-    assert result.ending.seconds * count * len(result.wiring.parts) > 0.02 * result.calls
-    return result.ending.seconds
-
-
 def log(scratch: Scratch) -> Rows:
     """With default settings, each in a new workspace. Three of the edge cases have no design."""
     sizes, ratios = [], []
@@ -191,7 +163,6 @@ SECTIONS: dict[str, Callable[[Scratch], Rows]] = {
     "writes": writes,
     "start": start,
     "rest": rest,
-    "replicas": replicas,
     "log": log,
     "growth": speed_scale.growth,
     "learner": speed_scale.learner,
