@@ -30,6 +30,7 @@ from lteam.protocol.log.records import (
     Wanted,
 )
 from lteam.protocol.problem.batches import CallBatch
+from lteam.protocol.problem.binding import flags
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.problems import Ending, Problem, Status, stop_code
@@ -420,6 +421,7 @@ class DesignProblem(OpenProblem):
         return replace(
             ending,
             warning=self.warning,
+            flags=tuple(name for it in ledgers for name in flags(it.own, it.calls.values())),
             reused=reused,
             usage=usage,
             left_out=left_out[:_MOST_LEFT_OUT],
