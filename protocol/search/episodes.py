@@ -25,7 +25,10 @@ class Brief(Struct, frozen=True):
         """A number that changes whenever a model, a catalogue or the team's design problem does."""
         team_spec = self.team_spec
         # Old logs have no model keys, and their experience still counts.
-        plain = (replace(own, key="", expense=0.0, replicas=1) for own in self.declarations)
+        plain = (
+            replace(own, key="", expense=0.0, replicas=1, limit_units={})
+            for own in self.declarations
+        )
         parts = sorted(plain, key=lambda own: own.name)
         facts = [parts, team_spec.parameters, team_spec.maximize, team_spec.minimize]
         later = team_spec.case_values, team_spec.rules, team_spec.costs, team_spec.columns
