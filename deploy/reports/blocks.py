@@ -5,6 +5,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 
 
+class Abridged(str):
+    """Text that leaves something out, such as "and 10 more". On a page, it opens."""
+
+    whole: str
+
+
+def abridged(short: str, whole: str) -> str:
+    if short == whole:
+        return short
+    text = Abridged(short)
+    text.whole = whole
+    return text
+
+
+def whole(text: str) -> str:
+    return text.whole if isinstance(text, Abridged) else text
+
+
+def joined(*pieces: str, between: str = "") -> str:
+    """One text, which still opens where its pieces do."""
+    return abridged(between.join(map(str, pieces)), between.join(map(whole, pieces)))
+
+
 class Heading(Struct, frozen=True, tag="heading"):
     text: str
 

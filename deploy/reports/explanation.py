@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from lteam.deploy.api.results import Result
-from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table
+from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table, joined
 from lteam.deploy.reports.expense import expense_hint
 from lteam.deploy.reports.limits import findings, limit_row, remark, tightest_first
 from lteam.deploy.reports.parts import left_out, parts_table
+from lteam.deploy.reports.shortlists import shortlists
 from lteam.deploy.reports.wording import (
     counted,
     listing,
     number,
-    objective,
     repeat_command,
     scored,
     units_of,
@@ -33,6 +33,7 @@ def summary(result: Result) -> Iterator[Block]:
     yield verdict(result)
     yield from findings(result)
     yield from left_out(result)
+    yield from shortlists(result)
     yield from filter(None, [expense_hint(result)])
 
 
@@ -50,6 +51,7 @@ def explanation(result: Result) -> Iterator[Block]:
         if rows := [limit_row(result, group) for group in tightest_first(result)]:
             yield Heading("Its limits, the tightest first")
             yield Table(("part", "limit", "value", "bound", "margin"), rows, right=["value"])
+        yield from shortlists(result)
     if result.ending.faults:
         yield Heading("Failures")
         yield from failures(result.ending.faults, result.team_files, result.has_goals)
@@ -84,7 +86,7 @@ def title(result: Result, runs: Mapping[str, int] | None = None) -> str:
     if runs and len(runs) > 1 and result.submitted.run in runs:
         name += f" of run {runs[result.submitted.run]}"
     given = listing(result.requirements, units_of(result.team))
-    return f"{name}: {given}" if given else name
+    return joined(name, ": ", given) if given else name
 
 
 def verdict(result: Result) -> str:
@@ -122,8 +124,7 @@ def score(result: Result) -> str:
     design, team = result.reported, result.team
     if not (design and team):
         return ""
-    unit = units_of(team).get(objective(team.team_spec), "")
-    return f"{scored(team.team_spec, design.score)} {unit}".rstrip()
+    return scored(team.team_spec, design.score, units_of(team))
 
 
 def assignments_table(result: Result, by_parameters: bool) -> Table:

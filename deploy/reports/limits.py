@@ -4,22 +4,18 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from lteam.deploy.api.results import Result
-from lteam.deploy.reports.wording import (
-    number,
-    percent,
-    quantity,
-    units_of,
-)
+from lteam.deploy.reports.wording import first_of, number, percent, quantity, units_of
+from lteam.protocol.problem.binding import LOOP, binds, is_flag, is_loop
 from lteam.protocol.problem.designs import Check
-from lteam.protocol.problem.names import split
+from lteam.protocol.problem.names import split, stem
 from lteam.protocol.problem.parameters import Values
 
-# With catalogues and steps a design seldom sits exactly on a limit, so this near counts as on it.
-BINDING = 0.02
+Standing = Literal["missed", "relaxed", "binds", "free", "passes", "closed"]
+_ORDER: dict[Standing, int] = {
+    "missed": 0, "relaxed": 1, "binds": 2, "free": 2, "passes": 3, "closed": 4,
+}  # fmt: skip
 _SENSES = {"min": ">=", "max": "<=", "equal": "="}
-Standing = Literal["missed", "relaxed", "binds", "free"]
 _MOST_NAMED = 8
-_LOOP = " (feedback)"
 
 
 class Group(NamedTuple):
@@ -27,6 +23,7 @@ class Group(NamedTuple):
 
     name: str
     checks: list[Check]  # the tightest first
+    standings: list[Standing]  # of each
     case: str  # that governs it
 
     @property
@@ -34,22 +31,30 @@ class Group(NamedTuple):
         return self.checks[0]
 
     @property
+    def standing(self) -> Standing:
+        return self.standings[0]
+
+    @property
+    def key(self) -> str:
+        return f"{self.worst.part}.{self.name}"
+
+    @property
     def others(self) -> str:
         """How many stand as the worst does."""
-        alike = sum(standing(check) == standing(self.worst) for check in self.checks)
-        if len(self.checks) == 1 or self.name.endswith(_LOOP):
+        if len(self.checks) == 1 or is_loop(self.worst):
             return ""
-        more = f", {alike - 1:,} more alike" * (alike > 1 and standing(self.worst) != "free")
-        return f" (the worst of {len(self.checks):,}{more})"
+        alike = self.standings.count(self.standing) - 1
+        telling = alike and self.standing not in ("free", "passes")
+        return f" (the worst of {len(self.checks):,}{f', {alike:,} more alike' * bool(telling)})"
 
 
 def remark(result: Result) -> str:
     """What to know of a result, for a listing."""
     cut_short = f"unfinished ({result.stopped})" if result.unfinished else ""
-    return "; ".join(filter(None, [cut_short, _main_finding(result)]))
+    return "; ".join(filter(None, [cut_short, main_finding(result)]))
 
 
-def _main_finding(result: Result) -> str:
+def main_finding(result: Result) -> str:
     groups = tightest_first(result) if result.relaxed or not result.solved else []
     if result.solved:
         relaxed = [_name(group.worst) for group in groups if group.worst.steps]
@@ -67,67 +72,104 @@ def findings(result: Result) -> Iterator[str]:
     if not result.solved:
         for group in (group for group in groups if not group.worst.met):
             check = group.worst
-            value, bound = _gauge(result, check)
-            gap = quantity(abs(check.value - check.bound), _unit(result, check))
+            value, bound = gauge(result, check)
+            gap = quantity(abs(check.value - check.bound), unit_of(result, check))
             share = f" ({_shortfall(check)})" if check.bound else ""
-            eased = ", even when relaxed" if check.steps else ""
             yield (
                 f"In conflict: {_name(check)}{group.others} is {value} and must be "
-                f"{bound}{eased}: missed by {gap}{share}."
+                f"{bound}: missed by {gap}{share}{' even then' * bool(check.steps)}."
             )
         return
     for group in (group for group in groups if group.worst.steps):
-        before = quantity(_unrelaxed(result, group.worst), _unit(result, group.worst))
-        value, bound = _gauge(result, group.worst)
+        before = quantity(unrelaxed(result, group.worst), unit_of(result, group.worst))
+        value, bound = gauge(result, group.worst)
         named = _name(group.worst) + group.others
         yield f"Relaxed: {named}, from {before} to {bound}. It is {value}."
-    if binding := [group for group in groups if standing(group.worst) == "binds"]:
+    if binding := [group for group in groups if group.standing == "binds"]:
         yield f"Limits that bind: {', '.join(_name(it.worst) + it.others for it in binding)}."
-    elif free := [group.worst for group in groups if standing(group.worst) == "free"]:
+    elif free := [group.worst for group in groups if group.standing == "free"]:
         yield f"The tightest limit, {_name(free[0])}, has {percent(free[0].margin)} to spare."
     if cases := governing(result):
         yield f"Governing cases: {', '.join(f'{case} for {name}' for name, case in cases.items())}."
     if ends := _at_range_ends(result):
-        more = f" and {len(ends) - _MOST_NAMED:,} more" * (len(ends) > _MOST_NAMED)
         units = units_of(result.team)
-        named = ", ".join(
-            f"{n} = {quantity(v, units.get(n, ''))}" for n, v in [*ends.items()][:_MOST_NAMED]
-        )
-        yield f"At an end of its range: {named}{more}."
+        named_ends = [f"{name} = {quantity(v, units.get(name, ''))}" for name, v in ends.items()]
+        yield first_of(named_ends, _MOST_NAMED, "At an end of its range: {}.")
 
 
 def tightest_first(result: Result) -> list[Group]:
+    """The largest miss comes first. Flags that pass and loops that are closed come last."""
     groups: dict[tuple[str, str], Group] = {}
-    for check in sorted(result.checks, key=lambda it: (it.met, not it.steps, it.margin)):
-        plain = check.limit.name.removesuffix(_LOOP)
+    judged = [(_standing(result, check), check) for check in result.checks]
+    for standing, check in sorted(judged, key=lambda it: (_ORDER[it[0]], it[1].margin)):
+        plain = check.limit.name.removesuffix(LOOP)
         name, case, _ = split(plain, result.wiring.team_spec.cases)
         name += check.limit.name[len(plain) :]
-        groups.setdefault((check.part, name), Group(name, [], case)).checks.append(check)
+        group = groups.setdefault((check.part, name), Group(name, [], [], case))
+        group.checks.append(check)
+        group.standings.append(standing)
     return list(groups.values())
 
 
 def governing(result: Result) -> dict[str, str]:
     """For each limit that holds in cases, the one that leaves it the least to spare."""
-    groups = (it for it in tightest_first(result) if it.case and not it.name.endswith(_LOOP))
-    return {f"{group.worst.part}.{group.name}": group.case for group in groups}
-
-
-def standing(check: Check) -> Standing:
-    if not check.met:
-        return "missed"
-    return "relaxed" if check.steps else "binds" if check.margin <= BINDING else "free"
+    return {it.key: it.case for it in tightest_first(result) if it.case and not is_loop(it.worst)}
 
 
 def limit_row(result: Result, group: Group) -> tuple[str, ...]:
     check = group.worst
+    margin = margin_of(result, check, group.standing)
+    return check.part, check.limit.name + group.others, *gauge(result, check), margin
+
+
+def margin_of(result: Result, check: Check, standing: Standing) -> str:
+    if standing == "missed":
+        return f"missed by {_shortfall(check)}"
+    if standing == "relaxed":
+        return f"relaxed from {quantity(unrelaxed(result, check), unit_of(result, check))}"
     spare = percent(round(check.margin, 4)) if check.margin > 0 else "0%"
-    margin = {
-        "missed": f"missed by {_shortfall(check)}",
-        "relaxed": f"relaxed from {number(_unrelaxed(result, check))}" if check.steps else "",
-        "binds": f"{spare}, binds",
-        "free": spare,
-    }[standing(check)]
-    return check.part, check.limit.name + group.others, *_gauge(result, check), margin
+    return {"binds": f"{spare}, binds", "free": spare}.get(standing, standing)
+
+
+def gauge(result: Result, check: Check) -> tuple[str, str]:
+    """The value and the bound. A soft limit that is missed also gives its bound as written."""
+    unit = unit_of(result, check)
+    bound = quantity(check.bound, unit)
+    if check.steps and not check.met:
+        bound = f"{quantity(unrelaxed(result, check), unit)}, or {bound} if relaxed"
+    return quantity(check.value, unit), f"{_SENSES[check.limit.sense]} {bound}"
+
+
+def unit_of(result: Result, check: Check) -> str:
+    """The agent's own. Where none is declared, the team's serves if the numbers are the same."""
+    assert result.ending.design is not None
+    values, own = result.ending.design.values, result.wiring.parts[check.part]
+    if not is_loop(check) and (unit := own.limit_units.get(stem(check.limit.name))):
+        return unit
+    for name, reading in ((check.limit.of, check.value), (check.limit.bound, check.bound)):
+        if isinstance(name, str) and name in own.units and reading and values.get(name) == reading:
+            return own.units[name]
+    return ""
+
+
+def unrelaxed(result: Result, check: Check) -> float:
+    assert result.ending.design is not None
+    bound, own = check.limit.bound, result.wiring.parts[check.part]
+    if not isinstance(bound, str):
+        return bound
+    return result.ending.design.calls[check.part].readings[own.readings.index(bound)]
+
+
+def _standing(result: Result, check: Check) -> Standing:
+    if not check.met:
+        return "missed"
+    if check.steps:
+        return "relaxed"
+    if is_loop(check):
+        return "closed"
+    if is_flag(check, result.ending.flags):
+        return "passes"
+    return "binds" if binds(check, result.ending.flags) else "free"
 
 
 def _at_range_ends(result: Result) -> Values:
@@ -151,25 +193,3 @@ def _name(check: Check) -> str:
 
 def _shortfall(check: Check) -> str:
     return percent(-check.margin) if check.bound else number(abs(check.value))
-
-
-def _gauge(result: Result, check: Check) -> tuple[str, str]:
-    unit = _unit(result, check)
-    bound = f"{_SENSES[check.limit.sense]} {quantity(check.bound, unit)}"
-    return quantity(check.value, unit), bound
-
-
-def _unit(result: Result, check: Check) -> str:
-    """Limits are in their agent's units, which the log shows only where they are the team's."""
-    assert result.ending.design is not None
-    values, units = result.ending.design.values, result.wiring.parts[check.part].units
-    for name, reading in ((check.limit.of, check.value), (check.limit.bound, check.bound)):
-        if isinstance(name, str) and name in units and reading and values.get(name) == reading:
-            return units[name]
-    return ""
-
-
-def _unrelaxed(result: Result, check: Check) -> float:
-    assert result.ending.design is not None
-    own = result.wiring.parts[check.part]
-    return own.gauges(result.ending.design.calls[check.part])[own.limits.index(check.limit)][1]

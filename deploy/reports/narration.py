@@ -1,15 +1,16 @@
 """The notes of a design problem, put into words."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Literal, TypeGuard
 
 from msgspec import Struct
 
 from lteam.deploy.reports.accounts import Account
-from lteam.deploy.reports.wording import counted, listing, number, quantity, scored, units_of
-from lteam.protocol.log.notes import Bound, Concession, Constraint, Move, Note, Objection
-from lteam.protocol.problem.names import nested
+from lteam.deploy.reports.blocks import abridged, joined
+from lteam.deploy.reports.objections import LimitWording, worst_first
+from lteam.deploy.reports.wording import counted, first_of, listing, quantity, scored, units_of
+from lteam.protocol.log.notes import Bound, Concession, Constraint, Move, Note
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.rules import CATALOGUES, RULES
 from lteam.protocol.wire.messages import MEDIATOR
@@ -45,7 +46,8 @@ class Narrator:
         assert account.result.team is not None
         self.notes, self.team, self.terse = account.notes, account.result.team, terse
         self.units = units_of(self.team)
-        self.relaxed = {best.number for best in account.bests if best.design.steps}
+        self.limits = LimitWording(account.result)
+        self.bests = {best.number: best.design for best in account.bests}
 
     def story(self, places: Sequence[int]) -> Iterator[tuple[int, StoryEvent]]:
         """The events of the notes at these places, each with the place that it tells of."""
@@ -72,8 +74,7 @@ class Narrator:
             case Bound():
                 yield StoryEvent(None, note.part, "bound", self._bound(note))
             case Concession():
-                what = f"relaxes {note.limit}" if note.limit else "eases its quality threshold"
-                yield StoryEvent(None, note.part, "concession", f"{what} to {number(note.bound)}")
+                yield StoryEvent(None, note.part, "concession", self.limits.concession(note))
 
     def _round(self, place: int) -> object:
         """The parts critique a design all in one round, and post their models of it in another."""
@@ -96,56 +97,57 @@ class Narrator:
         if move.role == "revise":
             return self._revision(move, before, brief)
         if move.role == "critique":
-            said = f"finds {values}" if values else "checks it"
+            verb = "finds" if values else "checks it"
         elif move.role == "initiate":
-            said = f"{'fills in' if before else 'proposes'} {values}".rstrip()
+            verb = "fills in" if before else "proposes"
         elif _chooses_again(move, before):
-            said = f"misses a limit, and chooses again: {values}"
+            verb = "misses a limit, and chooses again:"
         else:
-            said = f"adds {values}" if values else "has nothing to add"
-        return said if move.parent is None else f"branches from design {move.parent}, and {said}"
+            verb = "adds" if values else "has nothing to add"
+        origin = "" if move.parent is None else f"branches from design {move.parent}, and "
+        return joined(origin, verb, " " * bool(values), values)
 
     def _revision(self, move: Move, before: Sequence[Move], brief: bool) -> str:
         if before and move.values:
             barred = {name for earlier in before for name in earlier.barred}
             new = {name: value for name, value in move.values.items() if name in barred}
             rest = {name: value for name, value in move.values.items() if name not in barred}
-            clauses = {"replaces that with": new, "follows with": rest}
-            return ", and ".join(f"{w} {self._listing(v, brief)}" for w, v in clauses.items() if v)
-        said = [self._listing(move.values, brief)] if move.values else []
-        said += [f"gives up {self._listing(move.barred, brief)}"] if move.barred else []
+            return self._clauses({"replaces that with ": new, "follows with ": rest}, brief)
+        said = self._clauses({"": move.values, "gives up ": move.barred}, brief)
         lead = "proposes" if move.parent is None else f"revises design {move.parent}:"
-        return f"{lead} {', and '.join(said)}" if said else lead.rstrip(":")
+        return joined(lead, " ", said) if said else lead.rstrip(":")
+
+    def _clauses(self, clauses: Mapping[str, Values], brief: bool) -> str:
+        said = [joined(verb, self._listing(its, brief)) for verb, its in clauses.items() if its]
+        return joined(*said, between=", and ")
 
     def _critiques(self, moves: Sequence[Move], brief: bool) -> Iterator[StoryEvent]:
         """The verdict is logged with the last critique, but is that of all parts."""
         for move in moves:
             if move.values and not brief:
-                said = f"finds {self._listing(move.values, brief)}"
+                said = joined("finds ", self._listing(move.values, brief))
                 yield StoryEvent(move.design, move.part, "critique", said)
         parts = _agents(move.part for move in moves) or [MEDIATOR]
-        yield from self._judged(TEAM, f"checked by {_some(parts)}", moves[-1], brief)
+        yield from self._judged(TEAM, joined("checked by ", _some(parts)), moves[-1], brief)
 
     def _judged(self, who: str, said: str, move: Move, brief: bool) -> Iterator[StoryEvent]:
         if move.state == "accepted" and move.score is not None:
-            # A negotiation posts its concessions before it uses them, and the search only after.
-            met = "acceptable" if _is_critique(move) else "all limits are met"
-            met = "acceptable with limits relaxed" if move.design in self.relaxed else met
-            said += f"; {met}, at {scored(self.team.team_spec, move.score)}"
+            verdict = self.limits.acceptance(self.bests.get(move.design))
+            score = scored(self.team.team_spec, move.score, self.units)
+            said = joined(said, "; ", verdict, f", at {score}")
         elif move.state == "rejected":
-            said += "; rejected"
-        shown = move.objections[: _FEW if brief or self.terse else _MANY]
-        if len(shown) < len(move.objections):
-            said += f", with {counted(len(move.objections), 'objection')}, among them"
+            said = joined(said, "; rejected")
         yield StoryEvent(move.design, who, move.state, said)
-        for objection in shown:
-            yield StoryEvent(move.design, objection.part, "objection", _objection(objection))
+        told = [(one.part, self.limits.objection(one)) for one in worst_first(move.objections)]
+        most = _FEW if brief or self.terse else _MANY
+        for part, objection in told[:most]:
+            yield StoryEvent(move.design, part, "objection", objection)
+        if rest := [f"{part} {objection}" for part, objection in told[most:]]:
+            more = abridged(f"and {counted(len(rest), 'more objection')}", "\n".join(rest))
+            yield StoryEvent(move.design, TEAM, "objection", more)
 
     def _listing(self, values: Values, brief: bool) -> str:
-        whole = nested(values, ())
-        shown = dict(islice(whole.items(), _FEW_VALUES if brief or self.terse else None))
-        more = len(whole) - len(shown)
-        return listing(shown, self.units) + f" and {more} more" * bool(more)
+        return listing(values, self.units, _FEW_VALUES if brief or self.terse else None)
 
     def _bound(self, bound: Bound) -> str:
         sense = "at least" if bound.sense == "min" else "at most"
@@ -156,16 +158,6 @@ class Narrator:
         scope = "" if bound.design is None else f" in design {bound.design}"
         source = "a declared limit" if bound.declared else "inferred from its calls"
         return f"asks for {clause}{scope} ({source})"
-
-
-def _objection(objection: Objection) -> str:
-    value, bound = number(objection.value), number(objection.bound)
-    if objection.limit == "quality threshold":
-        return f"holds out for better: its share is {value}, and its threshold {bound}"
-    if objection.limit == "best score":
-        return f"gives up: it would score {value} at best, and another design has {bound}"
-    side = "above" if objection.value > objection.bound else "below"
-    return f"objects: {objection.limit} is {value}, {side} its limit of {bound}"
 
 
 def _is_critique(note: Note) -> TypeGuard[Move]:
@@ -190,12 +182,13 @@ def _posts(
         if len(parts) == 1:
             yield StoryEvent(design, parts[0], "constraint", f"posts {model}")
         elif parts:
-            yield StoryEvent(design, TEAM, "constraint", f"{_some(parts)} each post {model}")
+            yield StoryEvent(design, TEAM, "constraint", joined(_some(parts), " each post ", model))
     for post in posts:
         if new := [pair for pair in post.rules if (post.part, pair) not in ruled]:
             ruled.update((post.part, pair) for pair in new)
-            said = _some([f"{one} must suit {other}" for one, other in new])
-            yield StoryEvent(design, post.part, "constraint", f"infers from its calls that {said}")
+            rules = _some([f"{one} must suit {other}" for one, other in new])
+            said = joined("infers from its calls that ", rules)
+            yield StoryEvent(design, post.part, "constraint", said)
 
 
 def _agents(parts: Iterable[str]) -> list[str]:
@@ -204,5 +197,6 @@ def _agents(parts: Iterable[str]) -> list[str]:
 
 
 def _some(names: Sequence[str]) -> str:
-    *most, last = names if len(names) <= _FEW + 1 else [*names[:_FEW], f"{len(names) - _FEW} more"]
-    return f"{', '.join(most)} and {last}" if most else last
+    *most, last = names
+    every = f"{', '.join(most)} and {last}" if most else last
+    return every if len(names) <= _FEW + 1 else first_of(names, _FEW)

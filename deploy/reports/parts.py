@@ -5,8 +5,16 @@ from itertools import groupby
 
 from lteam.agents.models.worker.rows import GAP, LEFT_OUT, is_gap
 from lteam.deploy.api.results import Result
-from lteam.deploy.reports.blocks import Table
-from lteam.deploy.reports.wording import amount, counted, folded, number, quantity, units_of
+from lteam.deploy.reports.blocks import Table, abridged, joined, whole
+from lteam.deploy.reports.wording import (
+    amount,
+    counted,
+    first_of,
+    folded,
+    number,
+    quantity,
+    units_of,
+)
 from lteam.protocol.problem.names import indexed, nested, stem
 from lteam.protocol.problem.parameters import NO_ROW, Value
 from lteam.protocol.problem.rules import CATALOGUES, RULES
@@ -37,8 +45,7 @@ def parts_table(result: Result) -> Table:
             price = design.calls[part].cost if staffed and not n else price
             cost = "" if price is None else amount(price, among=design.cost)
             rows.append(("" if n else part, name, value, cost))
-    whole = result.solved or result.only_judged
-    rows.append(("total" if whole else "total (nearest)", "", "", amount(design.cost)))
+    rows.append(("total" if result.reported else "total (nearest)", "", "", amount(design.cost)))
     return Table(("part", "parameter", "value", "cost"), rows, right=["cost"])
 
 
@@ -52,8 +59,7 @@ def left_out(result: Result) -> list[str]:
             for title, cell in cells.items()
             if is_gap(cell)
         ]
-    more = f"; and {len(found) - _MOST_LEFT_OUT:,} more" * (len(found) > _MOST_LEFT_OUT)
-    return [f"Rows left out: {'; '.join(found[:_MOST_LEFT_OUT])}{more}."] * bool(found)
+    return [first_of(found, _MOST_LEFT_OUT, "Rows left out: {}.", between="; ")] * bool(found)
 
 
 def _lines(result: Result, names: Sequence[str]) -> Iterator[Line]:
@@ -74,12 +80,13 @@ def _lines(result: Result, names: Sequence[str]) -> Iterator[Line]:
             else float(team_spec.columns[stem(name)][str(row)][titles[stem(name)]])
         )
 
-    for name, whole in nested({n: design.values[n] for n in names}, team_spec.cases).items():
+    for name, held in nested({n: design.values[n] for n in names}, team_spec.cases).items():
         mark, unit = "-> " * (stem(name) in outputs), units.get(name, "")
-        by_case = whole if isinstance(whole, dict) else {"": whole}
+        by_case = held if isinstance(held, dict) else {"": held}
         if len(by_case) > _MOST_CASES:
             every = [v for it in by_case.values() for v in (it if isinstance(it, list) else [it])]
-            yield mark + name, f"{folded(every, unit)}, over {counted(len(by_case), 'case')}", None
+            over = f", over {counted(len(by_case), 'case')}"
+            yield mark + name, joined(folded(every, unit), over), None
             continue
         for case, value in by_case.items():
             label = mark + indexed(name, case)
@@ -104,15 +111,17 @@ def _bought(
     kinds = list(places)
     for row in kinds[:_MOST_KINDS]:
         times = f"{len(places[row])} x " * (len(places[row]) > 1)
-        yield f"{name}[{_spans(places[row])}]", times + number(row), totals[row]
+        yield joined(name, "[", _spans(places[row]), "]"), times + number(row), totals[row]
     if rest := kinds[_MOST_KINDS:]:
         count, priced = sum(len(places[row]) for row in rest), totals[rest[0]] is not None
         total = sum(totals[row] or 0.0 for row in rest) if priced else None
-        yield name, f"{count:,} more, of {counted(len(rest), 'kind')}", total
+        every = "; ".join(f"{number(row)} at {whole(_spans(places[row]))}" for row in rest)
+        yield name, abridged(f"{count:,} more, of {counted(len(rest), 'kind')}", every), total
 
 
 def _spans(places: Sequence[int]) -> str:
     """Such as "0-8, 19"."""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(places), lambda it: it[1] - it[0])]
     spans = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
-    return ", ".join(spans[:_MOST_RUNS] + ["..."] * (len(spans) > _MOST_RUNS))
+    few = spans[:_MOST_RUNS] + ["..."] * (len(spans) > _MOST_RUNS)
+    return abridged(", ".join(few), ", ".join(spans))

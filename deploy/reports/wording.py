@@ -1,16 +1,19 @@
 """Numbers, values and objectives, as people read them."""
 
+import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from lteam.deploy.reports.blocks import abridged, whole
 from lteam.protocol.log.records import Began
 from lteam.protocol.problem.names import elements, nested, stem
 from lteam.protocol.problem.parameters import Value
 from lteam.protocol.problem.team_spec import TeamSpec
 
 _IN_FULL = 8  # elements of a list
+_LONGEST, _LONGEST_OPENED = 200, 20_000  # characters of a goal's output
 
 
 def number(value: Value) -> str:
@@ -42,27 +45,45 @@ def quantity(value: Value, unit: str = "") -> str:
     return f"{number(value)} {unit}" if unit else number(value)
 
 
-def listing(values: Mapping[str, Value], units: Mapping[str, str] | None = None) -> str:
-    """A whole list counts as one value."""
-    shown = (
-        (
-            name,
-            (folded if isinstance(value, list) else quantity)(value, (units or {}).get(name, "")),
-        )
+def listing(
+    values: Mapping[str, Value], units: Mapping[str, str] | None = None, most: int | None = None
+) -> str:
+    """The first `most` of them. A whole list counts as one value."""
+    shown = {
+        name: (folded if isinstance(value, list) else quantity)(value, (units or {}).get(name, ""))
         for name, value in nested(values, ()).items()
-    )
-    return ", ".join(f"{name} = {text}" for name, text in shown)
+    }
+    short = first_of([f"{name} = {text}" for name, text in shown.items()], most or len(shown))
+    return abridged(str(short), ", ".join(f"{name} = {whole(it)}" for name, it in shown.items()))
 
 
 def folded(values: Sequence[Value], unit: str = "") -> str:
     """A long list shows its ends, its length and its range."""
-    shown, long = [number(value).replace(",", "") for value in values], len(values) > _IN_FULL
-    said = quantity(f"[{', '.join([*shown[:3], '...', shown[-1]] if long else shown)}]", unit)
-    if not long:
-        return said
+    shown = [number(value).replace(",", "") for value in values]
+    every = quantity(f"[{', '.join(shown)}]", unit)
+    if len(values) <= _IN_FULL:
+        return every
+    ends = quantity(f"[{', '.join([*shown[:3], '...', shown[-1]])}]", unit)
     numbers = [value for value in values if not isinstance(value, str | bool)]
     span = f", from {number(min(numbers))} to {number(max(numbers))}" if numbers else ""
-    return f"{said} ({counted(len(values), 'value')}{span})"
+    return abridged(f"{ends} ({counted(len(values), 'value')}{span})", every)
+
+
+def first_of(items: Sequence[str], most: int, sentence: str = "{}", between: str = ", ") -> str:
+    """A sentence around the first few items, and how many more there are."""
+    more = f" and {len(items) - most:,} more" * (len(items) > most)
+    short, every = between.join(items[:most]) + more, between.join(items)
+    return abridged(sentence.format(short), sentence.format(every))
+
+
+def json_value(value: object) -> str:
+    """A goal's output, which may be of any length."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    short, longer = (
+        text[:most] + f" and {len(text) - most:,} more characters" * (len(text) > most)
+        for most in (_LONGEST, _LONGEST_OPENED)
+    )
+    return abridged(short, longer)
 
 
 def units_of(team: Began | None) -> dict[str, str]:
@@ -90,10 +111,14 @@ def attained(team_spec: TeamSpec, score: float) -> float:
     return team_spec.sign * score
 
 
-def scored(team_spec: TeamSpec, score: float) -> str:
-    """Such as "cost 6,332.66" or "range 412.5"."""
+def scored(team_spec: TeamSpec, score: float, units: Mapping[str, str] | None = None) -> str:
+    """Such as "cost 6,332.66" or "range 412.5 km"."""
+    return f"{objective(team_spec)} {in_objective(team_spec, attained(team_spec, score), units)}"
+
+
+def in_objective(team_spec: TeamSpec, value: float, units: Mapping[str, str] | None = None) -> str:
     shown = number if team_spec.objective else amount
-    return f"{objective(team_spec)} {shown(attained(team_spec, score))}"
+    return quantity(shown(value), (units or {}).get(objective(team_spec), ""))
 
 
 def repeat_command(team_path: Path | str, agent: str, inputs: Mapping[str, Value]) -> str:
