@@ -71,7 +71,7 @@ def detail(account: Account, runs: Mapping[str, int]) -> Detail:
             Margin(
                 limits.limit_row(result, group),
                 round(min(max(group.worst.margin, -1.0), 1.0), 3),
-                limits.standing(group.worst),
+                group.standing,
             )
             for group in limits.tightest_first(result)
         ]

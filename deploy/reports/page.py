@@ -48,14 +48,14 @@ def _pieces(workspace: Workspace, wanted: Selection) -> Iterator[str]:
     summary = WorkspaceSummary(wanted)
     told = accounts(Reader(workspace.log, level=Level.STORY))
     while pack := [(summary.add(one), detail(one, summary.runs)) for one in islice(told, _PACK)]:
-        packed = gzip.compress(json.encode(dict(pack)), compresslevel=6, mtime=0)
+        packed = gzip.compress(json.encode(dict(pack), enc_hook=str), compresslevel=6, mtime=0)
         problems = " ".join(str(problem) for problem, _ in pack)
         data = base64.b64encode(packed).decode()
         yield f'<script type="application/gzip" data-problems="{problems}">{data}</script>\n'
     if wanted.problem is not None and not summary.openings:
         raise LteamError(wanted.missing())
     # With no "<" in it, nothing that a user wrote can end the element.
-    data = json.encode(summary.contents(learning)).decode().replace("<", "\\u003c")
+    data = json.encode(summary.contents(learning), enc_hook=str).decode().replace("<", "\\u003c")
     yield f'<script type="application/json" id="summary">{data}</script>\n'
     yield f"<script>{script}</script>\n"
 

@@ -102,9 +102,9 @@ def test_a_story_tells_of_a_design_and_its_ancestors_and_of_no_other(work):
     assert say("replay", work, "--story", "best", "--problem", "light").splitlines()[4:-2] == [
         " 1 beam proposes width = 6 m, stock = oak",
         " floor has nothing to add; rejected",
-        " floor objects: burden is 60, above its limit of 40",
+        " floor objects: burden is 60 kg, above its limit of 40 kg",
         " floor asks for mass at most 40 kg (a declared limit)",
-        " floor relaxes burden to 50",
+        " floor relaxes burden from 40 kg to 50 kg",
         " 3 beam revises design 1: width = 3 m; all limits are met, at cost 325.00",
     ]
     aside = say("replay", work, "--story", "2").splitlines()

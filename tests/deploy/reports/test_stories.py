@@ -51,7 +51,7 @@ def test_a_second_choice_is_told_as_one_and_the_verdict_is_the_teams(tmp_path):
         "floor misses a limit, and chooses again: stock = oak",
         "beam finds mass = 60 kg",
         "(team) checked by beam and floor; rejected",
-        "floor objects: burden is 60, above its limit of 40",
+        "floor objects: burden is 60 kg, above its limit of 40 kg",
     ]
 
 
@@ -64,7 +64,7 @@ def test_a_value_that_is_given_up_is_replaced_by_whoever_chose_the_next(tmp_path
     assert story(tmp_path, [*OPENING, *revision], 2, width=5)[6:] == [
         "floor revises design 1: gives up stock = oak",
         "mediator replaces that with stock = ash, and follows with width = 5 m",
-        "(team) checked by floor; acceptable with limits relaxed, at cost 525.00",
+        "(team) checked by floor; acceptable with floor.burden relaxed, at cost 525.00",
     ]
 
 
