@@ -16,7 +16,7 @@ from lteam.protocol.problem.names import nested
 from lteam.protocol.problem.parameters import NO_ROW, Values
 from lteam.protocol.problem.problems import Ending, Status, Stopped, Usage
 from lteam.protocol.problem.rules import RULES
-from lteam.protocol.problem.shortlists import Shortlist, TradeOff
+from lteam.protocol.problem.shortlists import Shortlist, TradeOff, best_distinct
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.workspace import Workspace
 
@@ -120,13 +120,18 @@ class Result:
     @cached_property
     def alternatives(self) -> list["Result"]:
         """With `top`, the next best designs in order, each as if it were the result."""
-        return [self._showing(design) for design in self.ending.shortlist.top[1:]]
+        options, top = self.submitted.spec.options, self.ending.shortlist.top
+        # If it was cut short, the best design may be newer than the list.
+        ranked = [self.reported, *top] if self.reported and top else []
+        return list(map(self._showing, best_distinct(ranked, options.differ_in, options.top)[1:]))
 
     @property
     def prices(self) -> dict[str, float]:
         """By `part.limit`, how much better the objective of its `eased` design is."""
         best, prices = self.reported, self.ending.shortlist.prices
-        return {f"{p.part}.{p.limit}": best.score - p.design.score for p in prices if best}
+        return {
+            f"{p.part}.{p.limit}": max(best.score - p.design.score, 0.0) for p in prices if best
+        }
 
     @cached_property
     def eased(self) -> dict[str, "Result"]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from lteam.protocol.problem.declarations import Call, Declaration
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.wiring import Wiring
 
@@ -17,7 +18,9 @@ class Measure(NamedTuple):
     def of(self, design: Design, wiring: Wiring) -> float:
         if not self.part:
             return design.cost
-        own, call = wiring.parts[self.part], design.calls[self.part]
+        return self.in_call(wiring.parts[self.part], design.calls[self.part])
+
+    def in_call(self, own: Declaration, call: Call) -> float:
         if self.name in own.outputs:
             return call.outputs[own.outputs.index(self.name)]
         if self.name in own.inputs:

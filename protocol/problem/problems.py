@@ -55,7 +55,7 @@ class Options(Struct, frozen=True, omit_defaults=True):
     start: tuple[Values, ...] = ()  # designs to try first
     evaluate: bool = False  # it only judges its first start, and searches for no other
     top: int = 1  # how many of the best designs it shows
-    differ_in: tuple[str, ...] = ()  # the choices in one of which they differ; else any discrete
+    differ_in: tuple[str, ...] = ()  # the choices, in at least one of which any two of those differ
     prices: bool = False  # it finds what each limit that binds costs
     front: TradeOff | None = None
 

@@ -1,11 +1,11 @@
 """The designs that a problem shows beside its best: runners-up, prices of limits, and a front."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
 from lteam.protocol.problem.designs import Design
-from lteam.protocol.problem.limits import Limit
+from lteam.protocol.problem.parameters import Value
 
 EASING = 0.05  # of a limit's bound, or of its scale where that is zero, in finding its price
 
@@ -23,7 +23,7 @@ class Price(Struct, frozen=True):
 
     part: str
     limit: str  # as the team file names it
-    design: Design  # as it is judged by the eased limit
+    design: Design  # as the true limits judge it
 
 
 class Shortlist(Struct, frozen=True, tag="shortlist", omit_defaults=True):
@@ -37,7 +37,14 @@ class Shortlist(Struct, frozen=True, tag="shortlist", omit_defaults=True):
     def designs(self) -> Iterable[Design]:
         return (*self.top, *(price.design for price in self.prices), *self.front)
 
+    def only(self, kept: Callable[[Design], bool]) -> "Shortlist":
+        prices = tuple(price for price in self.prices if kept(price.design))
+        return Shortlist(tuple(filter(kept, self.top)), prices, tuple(filter(kept, self.front)))
 
-def eased(limit: Limit, bound: float, upward: bool) -> float:
-    """A bound that has given way."""
-    return bound + (EASING if upward else -EASING) * (abs(bound) or limit.scale)
+
+def best_distinct(designs: Iterable[Design], names: Sequence[str], most: int) -> list[Design]:
+    """The best few, of which no two agree in all these choices. Of equals, the first wins."""
+    found: dict[tuple[Value, ...], Design] = {}
+    for design in sorted(designs, key=lambda design: design.rank):
+        found.setdefault(tuple(design.values[name] for name in names), design)
+    return list(found.values())[:most]
