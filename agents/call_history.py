@@ -33,7 +33,8 @@ class CallHistory:
         catalogs: Mapping[str, Mapping[str, Values]],
         earlier: EarlierCalls | None = None,
     ) -> None:
-        self.declaration = declaration
+        self.declared = self.declaration = declaration  # the second loses what rules rule out
+        self.view: CallHistory | None = None  # of the latest variant of the problem
         self.catalogs = catalogs  # the rows of each, by name
         self.earlier = earlier
         self.book: RuleBook | None = None  # the rules that its model must never see broken

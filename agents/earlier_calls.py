@@ -1,6 +1,7 @@
 """A model's calls from outside the problem in hand, read in the terms of today's declaration."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import islice
 
@@ -28,6 +29,7 @@ class EarlierCalls:
         """`rows` gives the digest of the catalogue rows that a point names today."""
         self._spec, self._batches, self._rows = spec, batches, rows
         self._own = own = spec.declaration
+        self._recast: Callable[[Call], Call] = lambda call: call
         self._unread = set(own.inputs) - set(decisive_inputs(spec))
         self._read = [n for n, name in enumerate(own.inputs) if name not in self._unread]
         # The readings that echo an unread input: their places among the readings and the inputs.
@@ -39,6 +41,12 @@ class EarlierCalls:
 
     def __len__(self) -> int:
         return len(self._results)
+
+    def recast(self, recast: Callable[[Call], Call]) -> "EarlierCalls":
+        """The same calls, in the terms of a variant of the problem."""
+        view = copy(self)
+        view._recast = recast
+        return view
 
     def get(self, point: Point) -> Call | None:
         """The successful call at this point, if there was one."""
@@ -98,7 +106,7 @@ class EarlierCalls:
             for n, place in self._echoes:
                 echoed[n] = self._in_model_units(self._own.inputs[place], float(point[place]))
             readings = tuple(echoed)
-        return Call(point, cost, outputs, readings, rows=rows, reused=True)
+        return self._recast(Call(point, cost, outputs, readings, rows=rows, reused=True))
 
     @cached_property
     def _results(self) -> dict[Point, Results | None]:

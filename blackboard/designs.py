@@ -1,7 +1,7 @@
 """A design problem on the board: its cycles, its calls and its best design so far."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -34,6 +34,7 @@ from lteam.protocol.problem.binding import flags
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.problems import Ending, Problem, Status, stop_code
+from lteam.protocol.problem.shortlists import Shortlist
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.versions import SEARCH
 from lteam.protocol.wire.messages import (
@@ -72,6 +73,7 @@ class DesignProblem(OpenProblem):
         # What outlasts a restart of the search:
         self.ledgers = {part: Ledger(team[0]) for part, team in self.parts.items()}
         self.best: Design | None = None
+        self.shortlist = Shortlist()
         self.granted: dict[int, Budgets] = {}  # to each plan so far, by its digest
         self.search = SEARCH  # that made the logged plans
         self.open = OpenDesigns()
@@ -105,6 +107,7 @@ class DesignProblem(OpenProblem):
         kept = all(self.ledgers[part] is earlier.ledgers.get(part) for part in self.parts)
         if kept and self.began.same_team(earlier.began):
             self.best, self.granted, self.open = earlier.best, earlier.granted, earlier.open
+            self.shortlist = earlier.shortlist
         self._begin_search()
         self.resume()
 
@@ -126,6 +129,7 @@ class DesignProblem(OpenProblem):
                 self._plan(record)
             case Noted():
                 self.noted, self.best = record.cycle, self._best_with(record.notes)
+                self.shortlist = self._shortlist_with(record.notes)
                 self.open.fold(record.notes)
             case Advised():
                 team = self.began.team_spec, self.began.declarations
@@ -159,7 +163,7 @@ class DesignProblem(OpenProblem):
                 return record
         if not self.confirming or any(router.busy for router in self.routers.values()):
             return None
-        if refuted := self.unconfirmed(self.best):
+        if refuted := self.unconfirmed(*self._shown):
             return Restarted(self.number, "live calls disagree with logged ones", tuple(refuted))
         return self.ending(self.confirming.reason)
 
@@ -245,28 +249,32 @@ class DesignProblem(OpenProblem):
                 # Bad advice would otherwise fail every later problem of the workspace.
                 if self.opening and self.opening.advice.learned.data:
                     return [Restarted(number, reason, unadvised=True)]
-                return [self._ending(self.best, reason, "failed")]
-        return [self._ending(self.best, f"{agent!r} sent a reply that does not fit", "failed")]
+                return [self._ending((), reason, "failed")]
+        return [self._ending((), f"{agent!r} sent a reply that does not fit", "failed")]
 
     def stop(self, reason: str) -> Decision | None:
-        return None if self.confirming else self._conclude(self.best, reason)
+        return None if self.confirming else self._conclude((), reason)
 
     def ending(self, reason: str) -> Ending:
-        return self._ending(self.best, reason)
+        return self._ending((), reason)
 
-    def unconfirmed(self, design: Design | None) -> list[str]:
-        """The parts for which a design rests on a doubted call.
+    def unconfirmed(self, *designs: Design | None) -> dict[str, list[Point]]:
+        """By part, the doubted calls that these designs rest on.
 
-        One that is not acceptable is checked only if that call is reused: a model that has been
-        mended unseen must not be refused for good.
+        A best design that is not acceptable is checked only if that call is reused: a model that
+        has been mended unseen must not be refused for good.
         """
-        return [
-            part
-            for part, ledger in self.ledgers.items()
-            if design
-            and design.calls[part].point in ledger.doubted
-            and (design.acceptable or design.calls[part].reused)
-        ]
+        found: dict[str, list[Point]] = {}
+        solved = any(design and design.acceptable for design in designs)
+        for part, ledger in self.ledgers.items():
+            for call in (design.calls[part] for design in designs if design):
+                if call.point in ledger.doubted and (solved or call.reused):
+                    found.setdefault(part, []).append(call.point)
+        return found
+
+    @property
+    def _shown(self) -> list[Design]:
+        return [self.best, *self.shortlist.designs] if self.best else []
 
     # Plans.
 
@@ -285,7 +293,7 @@ class DesignProblem(OpenProblem):
         noted = [Noted(number, cycle, notes)] if notes else []
         if not plan.tasks or not (budgets := self._affordable(plan)):
             reason = plan.reason or "it reached the limit on calls"
-            return [*noted, self._conclude(self._best_with(notes), reason)]
+            return [*noted, self._conclude(notes, reason)]
         self._tasks, self.cycles.latest_findings = plan.tasks, {}
         return [*noted, Planned(number, cycle, budgets, SEARCH, plan.digest)]
 
@@ -343,7 +351,7 @@ class DesignProblem(OpenProblem):
         self.free = {part: len(calls) for part, calls in self.calls.items()}
 
     def _restart(self, record: Restarted) -> None:
-        if self.best and any(self.best.calls[part].reused for part in record.void):
+        if self.best and any(it.calls[part].reused for it in self._shown for part in record.void):
             self._distrust(record.void, self.best)
         for part in record.void:
             self.ledgers[part].void()
@@ -351,6 +359,7 @@ class DesignProblem(OpenProblem):
                 self.ledgers[part].keep(live)
         if record.void:
             self.best, self.granted, self.open = None, {}, OpenDesigns()
+            self.shortlist = Shortlist()
         if record.unadvised and self.opening:
             advice = PostedAdvice(self.opening.advice.policies)
             self.opening = replace(self.opening, advice=advice)
@@ -386,22 +395,26 @@ class DesignProblem(OpenProblem):
                 best = note.design
         return best
 
-    def _conclude(self, best: Design | None, reason: str) -> Decision:
-        if self.opening and self.unconfirmed(best):
+    def _shortlist_with(self, notes: Sequence[Note]) -> Shortlist:
+        return next((it for it in reversed(notes) if isinstance(it, Shortlist)), self.shortlist)
+
+    def _conclude(self, notes: Sequence[Note], reason: str) -> Decision:
+        shown = self._best_with(notes), *self._shortlist_with(notes).designs
+        if self.opening and self.unconfirmed(*shown):
             return Confirming(self.number, reason)
-        return self._ending(best, reason)
+        return self._ending(notes, reason)
 
     def _confirm(self, record: Confirming) -> None:
-        assert self.best is not None
         self._drop_cycle()
         self.confirming = record
-        for part in self.unconfirmed(self.best):
-            point = self.best.calls[part].point
-            maker = self.ledgers[part].tried(point)[-1].agent
+        for part, points in self.unconfirmed(*self._shown).items():
+            maker = self.ledgers[part].tried(points[0])[-1].agent
             self.routers[part] = self._router(part, None, maker)
-            self.routers[part].want({point: []})
+            self.routers[part].want({point: [] for point in points})
 
-    def _ending(self, best: Design | None, reason: str, status: Status = "not_found") -> Ending:
+    def _ending(self, notes: Sequence[Note], reason: str, status: Status = "not_found") -> Ending:
+        """`notes` are those that are yet to be logged."""
+        best = self._best_with(notes)
         ledgers = self.ledgers.values()
         faults = dict(sorted(fault for ledger in ledgers for fault in ledger.faults.items()))
         stopped = "outage" if status == "failed" else stop_code(reason)
@@ -418,8 +431,10 @@ class DesignProblem(OpenProblem):
         reused = sum(call.reused for ledger in ledgers for call in ledger.calls.values())
         left_out = tuple(sorted({error for ledger in ledgers for error in ledger.left_out}))
         usage = {agent: one for ledger in ledgers for agent, one in ledger.usage.items()}
+        shortlist = self._shortlist_with(notes) if status == "solved" else Shortlist()
         return replace(
             ending,
+            shortlist=shortlist.only(lambda design: not self.unconfirmed(best, design)),
             warning=self.warning,
             flags=tuple(name for it in ledgers for name in flags(it.own, it.calls.values())),
             reused=reused,
@@ -446,10 +461,12 @@ class DesignProblem(OpenProblem):
         names = job.agent, job.role, job.goal
         self.history.add("achieved" if achieved else "ended", *names, job.values)
         router.apply(record)
-        if self.confirming and self.best and achieved:
-            (live,) = router.settled.values()
+        if self.confirming and achieved:
+            live = router.settled[router.own.point(job.values)]
             wiring = Wiring(self.began.team_spec, self.began.declarations)
-            if confirms(live, job.goal, self.best, wiring, self.problem.options.relax):
+            resting = (it for it in self._shown if it.calls[job.goal].point == live.point)
+            relax = self.problem.options.relax
+            if all(confirms(live, job.goal, design, wiring, relax) for design in resting):
                 self.ledgers[job.goal].doubted.discard(live.point)
 
     def _router_of(self, job: int) -> Router:

@@ -38,6 +38,11 @@ class Lineage:
         self._links: dict[int, _Link] = {}  # by the identity of the design
         self._open: list[int] = []
 
+    @property
+    def designs(self) -> list[Design]:
+        """All that were offered, the oldest first."""
+        return [link.design for link in self._links.values()]
+
     def offer(
         self, design: Design, parent: Design | None, contributions: Sequence[Contribution] = ()
     ) -> None:

@@ -32,7 +32,7 @@ class Search:
     """
 
     def __init__(self, brief: Brief) -> None:
-        self.ruling = Ruling(brief)
+        self.brief, self.ruling = brief, Ruling(brief)
         self.requirements = self.ruling.given  # with the cases' values, and the fixed ones
         self.options = brief.problem.options
         self.advice = brief.advice

@@ -11,11 +11,20 @@ from lteam.agents.roles.extend import extend
 from lteam.agents.roles.initiate import initiate
 from lteam.agents.roles.recall import recall
 from lteam.agents.roles.revise import revise
+from lteam.agents.variant_history import VariantHistory
 from lteam.protocol.search.effects import Predict, Tabulate
 from lteam.protocol.search.moves import Extend, Initiate, Revise
 from lteam.protocol.search.negotiation import Turn
 from lteam.protocol.search.quadratic import FitModels
-from lteam.protocol.search.tasks import Answer, Evaluate, Finding, Recall, Request, Restricted
+from lteam.protocol.search.tasks import (
+    Answer,
+    Evaluate,
+    Finding,
+    Recall,
+    Request,
+    Restricted,
+    Varied,
+)
 
 HANDLERS: dict[type, Callable[[CallHistory, Any], Work[Finding]]] = {
     Recall: recall,
@@ -35,5 +44,8 @@ def perform(history: CallHistory, request: Request, seed: str) -> Work[Answer]:
     if isinstance(task := request.task, Restricted):
         history.restrict(task.restriction)
         task = task.task
-    finding = yield from HANDLERS[type(task)](history, task)
+    view = history
+    if isinstance(task, Varied):
+        view, task = VariantHistory.of(history, task.variant), task.task
+    finding = yield from HANDLERS[type(task)](view, task)
     return Answer(finding, history.fresh)

@@ -8,7 +8,7 @@ from lteam.blackboard.designs import DesignProblem
 from lteam.blackboard.state import BoardState, Slot
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.log import records as r
-from lteam.protocol.problem.designs import judge
+from lteam.protocol.problem.designs import Design, judge
 from lteam.protocol.problem.problems import Ending
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.advice import Advice
@@ -48,21 +48,31 @@ def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
     for field in ("design", "assignments", "calls", "faults", "cycles"):
         if getattr(folded, field) != getattr(recorded, field):
             yield f"the result's {field} and the log differ"
-    if isinstance(problem, DesignProblem) and (design := recorded.design):
-        logged = {part: ledger.calls for part, ledger in problem.ledgers.items()}
-        if any(calls.get(design.calls[p].point) != design.calls[p] for p, calls in logged.items()):
-            yield "the design rests on a call that is not in the log"
-        if recorded.status == "solved" and problem.unconfirmed(design):
+    if isinstance(problem, DesignProblem) and recorded.design:
+        shortlist, solved = recorded.shortlist, recorded.status == "solved"
+        if folded.shortlist != shortlist:
+            yield "the result's shortlist and the log differ"
+        if solved and problem.unconfirmed(recorded.design, *shortlist.designs):
             yield "the design rests on a call from before a resume that no live call confirmed"
-        wiring = Wiring(problem.began.team_spec, problem.began.declarations)
-        relax = problem.problem.options.relax
-        try:
-            judged = judge(wiring, design.values, design.calls, relax, design.sizes)
-        except ValueError as error:
-            yield str(error)
-        else:
-            if judged != design or (recorded.status == "solved" and not judged.acceptable):
-                yield "the design's calls do not give its verdict"
+        for design in (recorded.design, *shortlist.top, *shortlist.front):
+            yield from _misjudged(problem, design, solved)
+        for price in shortlist.prices:
+            yield from _misjudged(problem, price.design, accepted=False)
+
+
+def _misjudged(problem: DesignProblem, design: Design, accepted: bool) -> Iterator[str]:
+    logged = {part: ledger.calls for part, ledger in problem.ledgers.items()}
+    if any(calls.get(design.calls[p].point) != design.calls[p] for p, calls in logged.items()):
+        yield "the design rests on a call that is not in the log"
+    wiring = Wiring(problem.began.team_spec, problem.began.declarations)
+    relax = problem.problem.options.relax
+    try:
+        judged = judge(wiring, design.values, design.calls, relax, design.sizes)
+    except ValueError as error:
+        yield str(error)
+    else:
+        if judged != design or (accepted and not judged.acceptable):
+            yield "the design's calls do not give its verdict"
 
 
 def unfinished(entries: Iterable[r.Entry]) -> Iterator[tuple[Slot, Ending]]:

@@ -16,7 +16,7 @@ def usage_of(usage: Usage) -> str:
 
 def expense_hint(result: Result) -> str:
     """What to write for the slow agents, unless the team file gives some `expense`."""
-    if not result.team or any(own.expense for own in result.team.declarations):
+    if not result.team or result.has_goals or any(own.expense for own in result.team.declarations):
         return ""
     times = {name: one.seconds / one.calls for name, one in result.ending.usage.items()}
     least = max(RATIO * min(times.values(), default=0), LEAST_SECONDS)

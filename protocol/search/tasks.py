@@ -12,6 +12,7 @@ from lteam.protocol.search.moves import Extend, Initiate, Initiated, Proposed, R
 from lteam.protocol.search.negotiation import Proposal, Turn
 from lteam.protocol.search.quadratic import FitModels, FittedModels
 from lteam.protocol.search.restrictions import Restriction
+from lteam.protocol.search.variants import Variant
 
 
 class Evaluate(Struct, frozen=True, tag="evaluate"):
@@ -29,6 +30,13 @@ class Restricted(Struct, frozen=True, tag="restricted"):
 
     task: "Task"
     restriction: Restriction
+
+
+class Varied(Struct, frozen=True, tag="varied"):
+    """A task in the terms of a variant of the problem. Its calls are the problem's own."""
+
+    task: "Task"
+    variant: Variant
 
 
 class Recall(Struct, frozen=True, tag="recall"):
@@ -56,6 +64,7 @@ Task = (
     | Revise
     | Turn
     | Restricted
+    | Varied
 )
 Finding = (
     Recalled | Initiated | Proposed | Evaluated | FittedModels | Effects | Predicted | Proposal
