@@ -1,7 +1,7 @@
 """A problem: what is asked, with which options, and what comes of it."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
@@ -129,6 +129,8 @@ class Ending(Struct, frozen=True, omit_defaults=True):
     usage: dict[str, Usage] = {}  # by agent
     left_out: tuple[str, ...] = ()  # why, for each catalogue row in which a model read a gap
     shortlist: Shortlist = Shortlist()  # empty unless it is solved
+    outputs: dict[str, Any] = {}  # of a goal team
+    cost: float = 0.0  # of its achieved assignments
 
     def __post_init__(self) -> None:
         if self.stopped == "converged":
