@@ -74,6 +74,7 @@ class Declaration(Struct, frozen=True, omit_defaults=True, dict=True):
     runs: int = 1  # of its model for one call: one for each case
     lengths: Lengths = {}  # of its results that proved to be lists when it was called
     limit_units: dict[str, str] = {}  # by a limit's name in the team file, in its own model's terms
+    logic: str = ""  # like `fingerprint`, but only an edit to code that it runs changes it
 
     @cached_property
     def readings(self) -> tuple[str, ...]:

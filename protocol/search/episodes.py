@@ -26,7 +26,7 @@ class Brief(Struct, frozen=True):
         team_spec = self.team_spec
         # Old logs have no model keys, and their experience still counts.
         plain = (
-            replace(own, key="", expense=0.0, replicas=1, limit_units={})
+            replace(own, key="", logic="", expense=0.0, replicas=1, limit_units={})
             for own in self.declarations
         )
         parts = sorted(plain, key=lambda own: own.name)
