@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from lteam.blackboard.clients import Clients
 from lteam.blackboard.designs import DesignProblem
+from lteam.blackboard.goals.problem import GoalProblem
 from lteam.blackboard.problems import Decision
 from lteam.blackboard.roster import Origin, Roster
 from lteam.blackboard.state import BoardState, Slot
@@ -263,7 +264,12 @@ class Board:
     def _standing(self, slot: Slot, detailed: bool) -> m.Standing:
         own, problem = slot.submitted, slot.problem
         ending = self._timed(slot, self._ending(slot, "it was interrupted")) if slot.began else None
+        if ending and ending.outputs:  # those of all problems might not fit in one message
+            ending = replace(ending, outputs={})
         standing = m.Standing(own.problem, own.run, own.spec.id, ending)
+        if detailed and isinstance(problem, GoalProblem):
+            ages = {key.step: self.roster.now - sent for key, (_, sent) in slot.sent.items()}
+            return replace(standing, assignments=problem.in_flight(ages))
         if not detailed or not isinstance(problem, DesignProblem):
             return standing
         designs, constraints = problem.open.designs(), problem.open.constraints()

@@ -101,7 +101,8 @@ class BoardState:
                 calls = ((problem.parts[p], one.live) for p, one in problem.ledgers.items())
                 self.archive.add(entry.seq, slot.submitted, record.cancelled, calls, refuted)
             cut_short = record.cancelled or record.ending.stopped == "outage"
-            if cut_short and not slot.has_goals and slot.seq > self.last_run:
+            cut_short |= slot.has_goals and record.ending.stopped in ("max_calls", "max_time")
+            if cut_short and slot.seq > self.last_run:
                 self.shelved[slot.submitted.run, slot.submitted.spec.index] = slot
         elif isinstance(record, r.Began):
             slot.began, slot.clock = record, entry.time

@@ -1,9 +1,10 @@
 """One problem of a goal team: a fold over its records, which also says what to write next."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from random import Random
 
+from lteam.blackboard.goals.outputs import one_or_all
 from lteam.blackboard.goals.tree import GoalTree, Instance
 from lteam.protocol.goals.assignments import (
     Abandoned,
@@ -21,11 +22,21 @@ from lteam.protocol.goals.choice import choose, lawful
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History
 from lteam.protocol.goals.policies import Policy
-from lteam.protocol.problem.problems import Achievement, Ending, Fault, Problem, Status, add_faults
+from lteam.protocol.problem.problems import (
+    Achievement,
+    Ending,
+    Fault,
+    Problem,
+    Status,
+    Usage,
+    add_faults,
+    add_usage,
+)
 from lteam.protocol.problem.team_spec import TeamSpec
 
 # Each job that an agent has in hand counts as this much risk, so that equals share the work.
 QUEUEING = 0.05
+MOST_SPENT = 1e100  # in one assignment, so that every sum is finite
 
 Staff = Mapping[str, Sequence[Candidate]]  # the candidates who are present, for each goal class
 
@@ -52,6 +63,14 @@ class Mission:
         self._errors: dict[int, str] = {}
         self._faults: dict[str, Fault] = {}
         self._achievements: list[Achievement] = []
+        self._usage: dict[str, Usage] = {}
+        self._cost = 0.0
+
+    def go_on_as(self, number: int, problem: Problem) -> None:
+        """Become a new submission of the same problem. Only the work in hand is lost."""
+        for job in (*self.offers, *self.running):
+            self.apply(Withdrawn(self.number, job))
+        self.number, self.problem = number, problem
 
     def apply(self, record: GoalRecord) -> None:
         match record:
@@ -105,27 +124,49 @@ class Mission:
         return self._start(staff, advised, bool(busy)) if room else None
 
     def ending(self, status: Status, reason: str) -> Ending:
-        done, faults = tuple(self._achievements), dict(self._faults)
-        return Ending(status, reason, assignments=done, calls=self._calls, faults=faults)
+        return Ending(
+            status,
+            reason,
+            assignments=tuple(self._achievements),
+            calls=self._calls,
+            faults=dict(self._faults),
+            usage=dict(self._usage),
+            outputs=self.tree.outputs.by_name(),
+            cost=self._cost,
+        )
 
-    def play(self, job: Assigned, with_history: bool) -> Play:
-        """The task for the agent. The history takes time to send, so only some agents get it."""
+    def play(self, job: Assigned, inputs: Collection[str]) -> Play:
+        """The task for an agent that reads these `inputs`.
+
+        The history and the outputs take time to send, so it gets only those that it names.
+        """
         seed = self._rng("play", job.job).getrandbits(32)
         context: dict[str, object] = {"goal": job.goal, "problem": self.problem.id, "seed": seed}
-        if with_history:
+        if "history" in inputs:
             context["history"] = self.history.plain()
-        return Play(job.role, job.values, context)
+        leaf, goal = self.tree.instances[job.instance], self.tree.goals[job.goal]
+        earlier = {
+            name: one_or_all(self.tree.read(leaf, name))
+            for name in self.tree.outline.reads[job.goal]
+            if name in inputs and name not in goal.parameters
+        }
+        return Play(job.role, job.values | earlier, context, goal.outputs)
 
     def outcome(self, number: int, played: Played) -> Outcome:
-        """The record of an agent's reply. An event that does not fit the goals is a failure."""
+        """The record of an agent's reply. What does not fit the goals makes it a failure."""
         job = self.running[number]
-        leaf = self.tree.instances[job.instance]
-        refusals = (self.tree.refusal(leaf, event) for event in played.events)
-        error = played.error or next(filter(None, refusals), "")
-        events = () if error else played.events
-        return Outcome(
-            self.number, number, job.goal, job.role, job.agent, job.values, error, events
-        )
+        names = self.number, number, job.goal, job.role, job.agent, job.values
+        seconds = played.seconds if 0 <= played.seconds < MOST_SPENT else 0.0
+        if error := played.error or self._refusal(self.tree.instances[job.instance], played):
+            return Outcome(*names, error, seconds=seconds)
+        return Outcome(*names, "", played.events, played.outputs, played.cost, seconds)
+
+    def _refusal(self, leaf: Instance, played: Played) -> str:
+        if not 0 <= played.cost < MOST_SPENT:
+            return f"its cost must be from 0 to {MOST_SPENT:g}, not {played.cost:g}."
+        of_outputs = self.tree.outputs.refusal(self.tree.goals[leaf.goal].outputs, played.outputs)
+        of_events = (self.tree.refusal(leaf, event) for event in played.events)
+        return of_outputs or next(filter(None, of_events), "")
 
     def _start(self, staff: Staff, advised: bool, busy: bool) -> GoalRecord | None:
         ready = self.tree.ready.numbers
@@ -156,14 +197,18 @@ class Mission:
         present = set(staff.get(offer.goal, ()))
         kept = [index for index, one in enumerate(offer.candidates) if one in present]
         candidates = [offer.candidates[index] for index in kept]
-        risks = None
+        risks, expenses = None, []
         if ranked and len(ranked.risks) == len(offer.candidates):
             load = Counter(job.agent for job in self.running.values())
             risks = [ranked.risks[i] + QUEUEING * load[offer.candidates[i].agent] for i in kept]
+            if len(ranked.expenses) == len(offer.candidates):
+                expenses = [ranked.expenses[i] for i in kept]
         learned = ranked.policies if ranked else self._learned.values() if len(kept) > 1 else ()
         policies = [*self._written, *(one for one in learned if one.kind == "guidance")]
         rng = self._rng("choose", offer.job)
-        choice = choose(candidates, offer.goal, offer.values, self.history, policies, risks, rng)
+        choice = choose(
+            candidates, offer.goal, offer.values, self.history, policies, risks, rng, expenses
+        )
         if choice is None or not self.tree.instances[offer.instance].open:
             return Withdrawn(self.number, offer.job)
         role, agent = choice.candidate.role, choice.candidate.agent
@@ -174,6 +219,8 @@ class Mission:
         leaf = self.tree.instances[self.running.pop(outcome.job).instance]
         agent, role, goal, values = outcome.agent, outcome.role, outcome.goal, outcome.values
         self._calls += 1
+        self._cost += outcome.cost
+        add_usage(self._usage, {agent: Usage(1, outcome.seconds)})
         self.history.add("ended" if outcome.error else "achieved", agent, role, goal, values)
         if outcome.error:
             self._failures.setdefault(leaf.number, Counter())[agent, role] += 1
@@ -183,7 +230,7 @@ class Mission:
         else:
             self._achievements.append(Achievement(goal, role, agent, values))
             if leaf.open:
-                self.tree.achieve(leaf, outcome.events)
+                self.tree.achieve(leaf, outcome.events, outcome.outputs)
 
     def _why_not(
         self, leaf: Instance, capable: Sequence[Candidate], fit: Sequence[Candidate]

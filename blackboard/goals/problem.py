@@ -1,5 +1,7 @@
 """A goal team's problem on the board: its mission, as leased work."""
 
+from collections.abc import Mapping
+
 from lteam.blackboard.goals.mission import Mission
 from lteam.blackboard.problems import Decision, OpenProblem
 from lteam.blackboard.roster import Roster
@@ -7,16 +9,24 @@ from lteam.protocol.goals.assignments import GoalRecord, Played, Ranked
 from lteam.protocol.log.records import Advised, Began, PostedAdvice, ProblemRecord
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Ending, Problem
-from lteam.protocol.wire.messages import Job, Key, Response
+from lteam.protocol.wire.messages import InFlight, Job, Key, Response
 
 
 class GoalProblem(OpenProblem):
     def __init__(self, began: Began, epoch: int, problem: Problem, fallback: PostedAdvice) -> None:
         super().__init__(began, epoch, problem, fallback)
         self.mission: Mission | None = None
+        self._resumed: Mission | None = None
+
+    def take_over(self, earlier: OpenProblem) -> None:
+        if isinstance(earlier, GoalProblem) and earlier.began.team_spec == self.began.team_spec:
+            self._resumed = earlier.mission or earlier._resumed
 
     def apply(self, record: ProblemRecord) -> None:
-        if isinstance(record, Advised):
+        if isinstance(record, Advised) and self._resumed:
+            self.mission = self._resumed
+            self.mission.go_on_as(self.number, self.problem)
+        elif isinstance(record, Advised):
             learned = record.advice.policies
             self.mission = Mission(self.number, self.problem, self.began.team_spec, learned)
         elif self.mission and isinstance(record, GoalRecord):
@@ -36,10 +46,16 @@ class GoalProblem(OpenProblem):
         running = self.mission.running if self.mission else {}
         return {Key(self.number, self.epoch, job): one.agent for job, one in running.items()}
 
+    def in_flight(self, ages: Mapping[int, float]) -> list[InFlight]:
+        running = self.mission.running if self.mission else {}
+        return [
+            InFlight(one.goal, one.role, one.agent, one.values, round(ages.get(job, 0.0), 3))
+            for job, one in running.items()
+        ]
+
     def job(self, key: Key, own: Declaration | None, have: int | None) -> Job:
         assert self.mission is not None
-        with_history = own is not None and "history" in own.inputs
-        return self.mission.play(self.mission.running[key.step], with_history)
+        return self.mission.play(self.mission.running[key.step], own.inputs if own else ())
 
     def accept(self, key: Key, agent: str, response: Response) -> list[Decision]:
         assert self.mission is not None

@@ -1,9 +1,10 @@
 """The goal instances of one problem, after GMoDS: the Goal Model for Dynamic Systems."""
 
 from collections import deque
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
+from lteam.blackboard.goals.outputs import Outputs, Scope
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals.assignments import Event
 from lteam.protocol.goals.classes import Outline, Watch, goal_domains, misfit
@@ -13,7 +14,6 @@ from lteam.protocol.problem.team_spec import TeamSpec
 MOST_INSTANCES = 1_000_000  # so that goals which trigger each other without end do stop
 
 State = Literal["triggered", "active", "achieved", "failed", "removed", "obviated"]
-Scope = tuple[int, str]  # the unfinished instances of a class under one instance
 
 
 class Instance:
@@ -61,7 +61,8 @@ class GoalTree:
         self.domains = goal_domains(team_spec.goals, team_spec.requirements)
         self.instances: list[Instance] = []
         self.ready = Bag()  # leaves enter it as they become active
-        self._open: dict[Scope, dict[int, Instance]] = {}
+        self.outputs = Outputs()
+        self._open: dict[Scope, dict[int, Instance]] = {}  # the unfinished instances
         self._by_value: dict[tuple[str, str, Value], dict[int, Instance]] = {}
         self._sleepers: dict[Scope, dict[int, Instance]] = {}
         self._to_review: deque[Instance] = deque()
@@ -76,7 +77,11 @@ class GoalTree:
         self.root = self.instances[0]
         self._settle()
 
-    def achieve(self, leaf: Instance, events: Iterable[Event] = ()) -> None:
+    def achieve(
+        self, leaf: Instance, events: Iterable[Event] = (), outputs: Mapping[str, Any] | None = None
+    ) -> None:
+        scopes = ((above.number, leaf.goal) for above in leaf.line[:-1])
+        self.outputs.add(leaf.number, scopes, outputs or {})
         for event in events:
             for name in self.outline.cancels.get(event.name, ()):
                 for instance in self._matching(name, leaf, name, event):
@@ -90,6 +95,11 @@ class GoalTree:
     def fail(self, leaf: Instance, reason: str) -> None:
         self._close(leaf, "failed", reason)
         self._settle()
+
+    def read(self, leaf: Instance, name: str) -> list[Any]:
+        """An output, from each instance that gave it and that this one comes after."""
+        sources = self.outline.reads[leaf.goal][name]
+        return self.outputs.read(name, ((leaf.line[depth].number, g) for depth, g in sources))
 
     def refusal(self, leaf: Instance, event: Event) -> str:
         """What is wrong with an event that an agent returned, if anything."""
@@ -112,6 +122,7 @@ class GoalTree:
             goal, inherited = self.goals[name], self.domains[self.outline.paths[name][-2]]
             for key, domain in goal.parameters.items():
                 given = key in event.values or key in inherited or domain.default is not None
+                given |= key in self.outline.reads[name]
                 if not given and not all(key in own for own in goal.instances or [{}]):
                     return f"the event {event.name!r} lacks {key!r}, which goal {name!r} needs."
         return ""
@@ -201,11 +212,30 @@ class GoalTree:
                 return
             instance.state = "active"
             self._to_review += instance.children.values()
-            if not composite:
+            if why := self._take_parameters(instance):
+                self._close(instance, "failed", why)
+            elif not composite:
                 self.ready.add(instance.number)
         idle = instance.state == "active" and composite and not instance.children
         if idle and not self._sleeps(instance, self.outline.before_end[instance.goal]):
             self._close(instance, "failed" if instance.reason else "achieved", instance.reason)
+
+    def _take_parameters(self, leaf: Instance) -> str:
+        """Give it those that earlier goals have as outputs, or say why that cannot be done."""
+        reads, own = self.outline.reads[leaf.goal], self.goals[leaf.goal].parameters
+        for name in filter(reads.__contains__, own):
+            found = self.read(leaf, name)
+            if not found and name in leaf.values:
+                continue
+            why = f"needs one value, but the goals before it gave {len(found)}."
+            if len(found) != 1 or (why := misfit(found[0], own[name])):
+                return f"The parameter {name!r} of {leaf.goal} {why}"
+            for index in self._indexes(leaf):
+                del index[leaf.number]
+            leaf.values = leaf.values | {name: found[0]}
+            for index in self._indexes(leaf):
+                index[leaf.number] = leaf
+        return ""
 
     def _sleeps(self, instance: Instance, watches: list[Watch]) -> bool:
         for depth, name in watches:

@@ -12,7 +12,7 @@ from lteam.deploy.api.client import Client
 from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option, say
 from lteam.deploy.reports.expense import usage_of
-from lteam.deploy.reports.wording import attained, counted, scored
+from lteam.deploy.reports.wording import attained, counted, listing, scored
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.log.notes import Bound, Constraint
 from lteam.protocol.problem.designs import Design
@@ -70,6 +70,9 @@ def status(team: str | None, dir: Path | None, as_json: bool) -> None:
         if standing.designs or standing.constraints:
             designs = counted(len(standing.designs), "open design")
             lines.append(f"    {designs}, {counted(len(standing.constraints), 'constraint')}")
+        for job in standing.assignments:
+            goal = f"{job.goal} ({listing(job.parameters)})" if job.parameters else job.goal
+            lines.append(f"    {job.agent} as {job.role} has had {goal} for {job.seconds:.1f} s")
     say("\n".join(lines))
 
 
@@ -103,6 +106,7 @@ def _describe(standing: Standing, team_spec: TeamSpec | None) -> dict[str, objec
         "objective": attained(team_spec, best.score) if best and team_spec else None,
         "designs": to_builtins(standing.designs),
         "constraints": list(map(_constraint, standing.constraints)),
+        "assignments": to_builtins(standing.assignments),
     }
 
 

@@ -12,6 +12,7 @@ from lteam.protocol.errors import suggest
 from lteam.protocol.goals.classes import (
     ATTEMPTS,
     CONTEXT,
+    RETURNED,
     GoalClass,
     Outline,
     Role,
@@ -38,6 +39,7 @@ class GoalTable(Struct, forbid_unknown_fields=True):
     cancelled_by: Names = ()
     after: Names = ()
     attempts: Annotated[int, Meta(ge=1)] | None = None
+    outputs: Names = ()
 
 
 class GoalRoleTable(Struct, forbid_unknown_fields=True):
@@ -67,6 +69,7 @@ def read_goals(
             cancelled_by=listed(table.cancelled_by),
             after=listed(table.after),
             attempts=table.attempts or attempts,
+            outputs=listed(table.outputs),
         )
         for name, table in goal_tables.items()
     }
@@ -98,6 +101,11 @@ def _name_mistakes(
             yield place, "lists no goals. Name some, or leave `all` and `any` out."
         if goal.children and goal.raises:
             yield f"{place}.raises", "only a goal that an agent works on can raise events."
+        if goal.children and goal.outputs:
+            yield f"{place}.outputs", "only a goal that an agent works on has outputs."
+        for output in goal.outputs:
+            if output in (*RESERVED, *RETURNED):
+                yield f"{place}.outputs", f"the name {output!r} is taken. Choose another."
         for key in ("all", "any", "after"):
             for other in getattr(goal, key):
                 if other not in goals:
@@ -149,6 +157,7 @@ def _value_mistakes(
     goals: Mapping[str, GoalClass], requirements: Mapping[str, Domain]
 ) -> Iterator[Mistake]:
     domains, paths = goal_domains(goals, requirements), lineages(goals)
+    reads = Outline(goals).reads
     for name, goal in goals.items():
         place = f"goals.{name}"
         inherited = domains[paths[name][-2]] if len(paths[name]) > 1 else requirements
@@ -158,7 +167,9 @@ def _value_mistakes(
         needed = [
             key
             for key, domain in goal.parameters.items()
-            if key not in inherited and domain.default is None and not goal.triggered_by
+            if key not in (*inherited, *reads[name])
+            and domain.default is None
+            and not goal.triggered_by
         ]
         for values in goal.instances or ({},):
             for key in needed:
@@ -171,6 +182,8 @@ def _value_mistakes(
                 if key not in domains[name]:
                     near = suggest(key, domains[name])
                     yield f"{place}.instances", f"{name!r} has no parameter {key!r}.{near}"
+                elif key in goal.parameters and key in reads[name]:
+                    yield f"{place}.instances", f"{key!r} is an output of a goal before it."
                 elif refusal := misfit(value, domains[name][key]):
                     yield f"{place}.instances", f"{key!r} {refusal}"
 

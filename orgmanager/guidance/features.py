@@ -194,6 +194,8 @@ def features(
     """The readings for one agent's work on one goal class. Time comes first."""
     found: list[Feature] = [Time()]
     for name, domain in domains.items():
+        if domain and domain.text:
+            continue
         if domain is None or domain.numeric:
             found.append(Number(name, domain))
         if domain and not domain.continuous and domain.size > 1:

@@ -185,7 +185,9 @@ class PaperLearner:
 
 
 def abstract(values: Values, domains: Mapping[str, Domain | None]) -> Bucket:
-    known = [(name, own) for name, own in domains.items() if own and name in values]
+    known = [
+        (name, own) for name, own in domains.items() if own and name in values and not own.text
+    ]
     return tuple([_abstract(name, values[name], own) for name, own in known])
 
 

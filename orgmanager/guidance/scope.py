@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lteam.protocol.goals.classes import Candidate, candidates_by_goal, goal_domains
 from lteam.protocol.goals.history import History
@@ -20,6 +21,8 @@ class Scope(Struct, frozen=True):
     candidates: dict[str, tuple[Candidate, ...]] = {}
     fingerprints: dict[str, str] = {}
     design: bool = False
+    logics: dict[str, str] = {}
+    minimize: str = ""  # what a goal team spends least of, unless it is failures
 
     @classmethod
     def of(cls, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> "Scope":
@@ -34,15 +37,18 @@ class Scope(Struct, frozen=True):
                 domains.setdefault(own.part, {name: known.get(name) for name in own.inputs})
         candidates = candidates_by_goal(team_spec.roles, declarations)
         fingerprints = {own.name: own.fingerprint for own in declarations}
-        return cls(domains, candidates, fingerprints, design=not team_spec.goals)
+        logics = {own.name: own.logic for own in declarations}
+        spent = team_spec.minimize if team_spec.goals else ""
+        return cls(domains, candidates, fingerprints, not team_spec.goals, logics, spent)
 
     def with_absentees(self, before: "Scope") -> "Scope":
         """An agent that is away keeps its record, so what would void it must be remembered."""
-        domains, fingerprints = (
-            before.domains | self.domains,
-            before.fingerprints | self.fingerprints,
+        return replace(
+            self,
+            domains=before.domains | self.domains,
+            fingerprints=before.fingerprints | self.fingerprints,
+            logics=before.logics | self.logics,
         )
-        return Scope(domains, self.candidates, fingerprints, self.design)
 
     def contested(self, goal: str) -> bool:
         """Only where there is a choice is there anything to learn."""
@@ -51,7 +57,11 @@ class Scope(Struct, frozen=True):
     def outdates(self, before: "Scope", agent: str, goal: str) -> bool:
         """Whether a change of the agent or of the goal voids what was learned of them."""
         was, now = (list(one.domains.get(goal, {}).items()) for one in (before, self))
-        return was != now or before.fingerprints.get(agent) != self.fingerprints.get(agent)
+        # Old logs have only the fingerprint, which any edit to a file changes.
+        same = before.fingerprints.get(agent) == self.fingerprints.get(agent)
+        if logic := self.logics.get(agent):
+            same |= logic == before.logics.get(agent)
+        return was != now or not same
 
 
 class Attempt(Struct, frozen=True, array_like=True, gc=False):

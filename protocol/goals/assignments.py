@@ -1,11 +1,14 @@
 """The log's records of who was given which goal, and the task that an assignment becomes."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 from msgspec import Struct
 
-from lteam.protocol.goals.classes import Candidate
+from lteam.protocol.errors import suggest
+from lteam.protocol.goals.classes import RETURNED, Candidate
+from lteam.protocol.goals.outputs import flaw
 from lteam.protocol.goals.policies import Policy
 from lteam.protocol.problem.parameters import Values
 
@@ -35,6 +38,7 @@ class Ranked(Struct, frozen=True, tag="ranked", omit_defaults=True):
     job: int
     risks: tuple[float, ...] = ()  # of each candidate, if the learner estimates them
     policies: tuple[Policy, ...] = ()  # the learned ones that bear on this offer
+    expenses: tuple[float, ...] = ()  # of one try by each, if the team minimizes seconds or cost
 
 
 class Assigned(Struct, frozen=True, tag="assigned", omit_defaults=True):
@@ -57,6 +61,9 @@ class Outcome(Struct, frozen=True, tag="outcome", omit_defaults=True):
     values: Values
     error: str = ""  # empty on success
     events: tuple[Event, ...] = ()
+    outputs: dict[str, Any] = {}
+    cost: float = 0.0
+    seconds: float = 0.0
 
 
 class Withdrawn(Struct, frozen=True, tag="withdrawn"):
@@ -94,30 +101,49 @@ class Play(Struct, frozen=True, tag="play"):
     """Call the role's function with those of `arguments` and `context` that it names."""
 
     role: str
-    arguments: Values
+    arguments: dict[str, Any]  # the goal's parameters, and outputs of the goals before it
     context: dict[str, Any] = {}  # goal, problem, seed and, for a role that asks for it, history
+    outputs: tuple[str, ...] = ()  # those that it must return
 
 
 class Played(Struct, frozen=True, tag="played", omit_defaults=True):
     error: str = ""  # empty on success
     events: tuple[Event, ...] = ()
+    outputs: dict[str, Any] = {}
+    cost: float = 0.0
+    seconds: float = 0.0
 
     @classmethod
-    def of(cls, returned: object) -> "Played":
-        """Read what a role's function returned: nothing, or events as plain dicts."""
-        listed = [] if returned is None else returned
-        if isinstance(listed, dict):
-            listed = [listed] if listed else []
-        if not isinstance(listed, list | tuple) or not all(map(_is_event, listed)):
+    def of(cls, returned: object, outputs: Collection[str] = ()) -> "Played":
+        """Read what a role returned: nothing, events, or a dict of `outputs`, cost and events."""
+        found = returned if isinstance(returned, dict) else {"events": returned}
+        if "event" in found and not outputs:
+            found = {"events": found}
+        if missing := [name for name in outputs if name not in found]:
+            near = suggest(missing[0], map(str, found.keys() - {*outputs, *RETURNED}))
+            return cls(f"it returned no {missing[0]!r}.{near or ' Return the outputs in a dict.'}")
+        if found and found.keys().isdisjoint([*outputs, *RETURNED]):
+            return cls(f"it returned {returned!r:.200}, but its goal lists no `outputs`.")
+        events, cost = found.get("events"), found.get("cost", 0.0)
+        if events is None or isinstance(events, dict):
+            events = [events] if events else []
+        if not isinstance(events, list | tuple) or not all(map(_is_event, events)):
             return cls(
-                f"it returned {returned!r:.200}. Return nothing, or a list of events such as "
+                f"it returned {events!r:.200}. Return nothing, or a list of events such as "
                 '[{"event": "found", "size": "large"}], with text or finite numbers as values.'
             )
+        if isinstance(cost, bool) or not isinstance(cost, int | float) or not abs(cost) < 1e308:
+            return cls(f"its cost is {cost!r:.80}, not a number.")
+        kept = {name: found[name] for name in outputs}
+        if why := flaw(kept):
+            return cls(why)
         return cls(
             events=tuple(
                 Event(event["event"], {key: event[key] for key in event if key != "event"})
-                for event in listed
-            )
+                for event in events
+            ),
+            outputs=kept,
+            cost=float(cost),
         )
 
 

@@ -39,12 +39,14 @@ def choose(
     policies: Iterable[Policy],
     risks: Sequence[float] | None,
     rng: Random,
+    expenses: Sequence[float] = (),
 ) -> Choice | None:
     """Pick who takes a goal, or nobody if laws forbid them all.
 
     Guidance gives way only if it leaves nobody: learned before written, least important first.
     `risks` holds each candidate's chance of failing. With them the best expected potential wins,
-    and without them the choice among the permitted is uniform.
+    and without them the choice among the permitted is uniform. With the `expenses` of a try as
+    well, the least expense for each unit of expected potential wins.
     """
     against: dict[int, list[Policy]] = {}
     for policy in policies:
@@ -55,7 +57,11 @@ def choose(
     if against:
         free = [index for index in free if index not in against] or _least_resisted(against)
     if len(free) > 1 and risks:
-        losses = [(risks[index] - 1) * candidates[index].potential for index in free]
+        gains = [(1 - risks[index]) * candidates[index].potential for index in free]
+        losses = [
+            (expenses[index] / max(gain, 1e-9) if expenses else 0.0, -gain)
+            for index, gain in zip(free, gains, strict=True)
+        ]
         least = min(losses)
         free = [index for index, loss in zip(free, losses, strict=True) if loss == least]
     if not free:

@@ -7,11 +7,13 @@ from msgspec import Struct
 
 from lteam.protocol.errors import suggest
 from lteam.protocol.problem.declarations import Declaration
-from lteam.protocol.problem.parameters import Domain, Value, Values
+from lteam.protocol.problem.parameters import Domain, Values
 
 ATTEMPTS = 10
 EVALUATE = "evaluate"  # the one role of a design team, whose goals are its parts
 CONTEXT = ("goal", "problem", "seed", "history")  # what a role's function may also ask for
+RETURNED = ("cost", "events")  # what it may return beside its goal's outputs
+EXPENSES = ("seconds", "cost")  # what a goal team may minimize, in place of failures
 
 # The unfinished instances of a class, under one's own ancestor at some depth.
 Watch = tuple[int, str]
@@ -29,6 +31,7 @@ class GoalClass(Struct, frozen=True, omit_defaults=True):
     cancelled_by: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     attempts: int = ATTEMPTS  # how often one candidate may fail one instance
+    outputs: tuple[str, ...] = ()
 
     @property
     def children(self) -> tuple[str, ...]:
@@ -109,8 +112,11 @@ class Outline:
         # What must be over before a class may start, and before it can be complete.
         self.before_start: dict[str, list[Watch]] = {}
         self.before_end: dict[str, list[Watch]] = {}
+        # For each leaf, the leaves that give each output that it may read.
+        self.reads = self._reads()
         for name, path in self.paths.items():
             earlier = [(self.shared(name, other), other) for other in goals[name].after]
+            earlier += [watch for watches in self.reads[name].values() for watch in watches]
             self.before_start[name] = earlier + self._makers(earlier)
             self.before_end[name] = self._makers([(len(path) - 1, c) for c in goals[name].children])
 
@@ -118,6 +124,34 @@ class Outline:
         """The depth of the nearest class that is `name` or above it, and is above `other`."""
         pairs = zip(self.paths[name], self.paths[other][:-1], strict=False)
         return max(sum(ours == theirs for ours, theirs in pairs) - 1, 0)
+
+    def _reads(self) -> dict[str, dict[str, list[Watch]]]:
+        """A leaf reads all that it comes after, however far back. Of one name, the last counts."""
+        goals, paths = self._goals, self.paths
+        leaves = [name for name in paths if not goals[name].children]
+        givers = [name for name in leaves if goals[name].outputs]
+        earlier = {name: self._earlier(name) for name in leaves} if givers else {}
+        reads: dict[str, dict[str, list[Watch]]] = {name: {} for name in paths}
+        for name, before in earlier.items():
+            sources = [giver for giver in givers if giver in before]
+            replaced = {(one, o) for s in sources for o in goals[s].outputs for one in earlier[s]}
+            for source in sources:
+                for output in goals[source].outputs:
+                    if (source, output) not in replaced:
+                        watch = self.shared(name, source), source
+                        reads[name].setdefault(output, []).append(watch)
+        return reads
+
+    def _earlier(self, name: str) -> set[str]:
+        """The classes that it comes after, directly or not, with all that lies under them."""
+        found: set[str] = set()
+        pending = [other for above in self.paths[name] for other in self._goals[above].after]
+        for one in pending:
+            if one not in found and one in self.paths:
+                found.add(one)
+                pending += self._goals[one].children
+                pending += (o for above in self.paths[one] for o in self._goals[above].after)
+        return found
 
     def _makers(self, watched: list[Watch]) -> list[Watch]:
         """The leaves whose events, directly or not, can still make more of what is watched."""
@@ -135,12 +169,15 @@ class Outline:
         return list(found)
 
 
-def misfit(value: Value, domain: Domain) -> str:
+def misfit(value: object, domain: Domain) -> str:
     """Why a parameter cannot take this value, if it cannot. A number may lie outside its range."""
+    if domain.text:
+        return "" if isinstance(value, str) else f"must be text, not {value!r:.80}."
     if domain.choices and value not in domain.choices:
         listed = ", ".join(map(repr, domain.choices[:10])) + ", ..." * (len(domain.choices) > 10)
         near = suggest(str(value), map(str, domain.choices))
-        return f"cannot be {value!r}: its choices are {listed}.{near}"
-    if not domain.choices and (isinstance(value, str | bool) or not math.isfinite(value)):
-        return f"must be a number, not {value!r}."
+        return f"cannot be {value!r:.80}: its choices are {listed}.{near}"
+    number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+    if not domain.choices and not number:
+        return f"must be a number, not {value!r:.80}."
     return ""

@@ -75,10 +75,20 @@ class Began(Struct, frozen=True, tag="began", omit_defaults=True):
 
     def same_team(self, other: "Began") -> bool:
         """Whether both are one edition of a team. Formats 1 and 2 have no model keys."""
-        ours, theirs = self.declarations, other.declarations
+        ours, theirs = (  # the units of limits are only labels, which older logs lack
+            tuple(replace(own, limit_units={}) for own in it.declarations) for it in (self, other)
+        )
+        if not all(any(own.logic for own in team) for team in (ours, theirs)):
+            ours, theirs = (tuple(replace(own, logic="") for own in one) for one in (ours, theirs))
+        elif self.team_spec.goals:  # no goal is done again for the sake of a comment
+            ours, theirs = (tuple(map(_by_logic, one)) for one in (ours, theirs))
         if not all(any(own.key for own in team) for team in (ours, theirs)):
             ours, theirs = (tuple(map(_as_in_old_logs, one)) for one in (ours, theirs))
         return (self.team_spec, ours) == (other.team_spec, theirs)
+
+
+def _by_logic(own: Declaration) -> Declaration:
+    return replace(own, key=own.logic, fingerprint="") if own.logic else own
 
 
 def _as_in_old_logs(own: Declaration) -> Declaration:

@@ -27,6 +27,7 @@ class Domain(Struct, frozen=True, omit_defaults=True, dict=True):
     default: Value | None = None
     tolerance: float | None = None  # how closely a loop through it must close, in its unit
     written: str = ""  # the format in which a program gets a continuous value
+    text: bool = False  # it is any text, such as a file's path. Only a goal team has these
 
     @property
     def continuous(self) -> bool:
@@ -34,7 +35,7 @@ class Domain(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def numeric(self) -> bool:
-        return not any(isinstance(choice, str | bool) for choice in self.choices)
+        return not self.text and not any(isinstance(choice, str | bool) for choice in self.choices)
 
     @property
     def size(self) -> int:

@@ -274,6 +274,16 @@ class OpenDesign(Struct, frozen=True):
     role: DesignRole
 
 
+class InFlight(Struct, frozen=True):
+    """An assignment of a goal that has no outcome yet."""
+
+    goal: str
+    role: str
+    agent: str
+    parameters: Values
+    seconds: float  # since it was sent
+
+
 class Standing(Struct, frozen=True):
     """An unfinished problem."""
 
@@ -283,6 +293,7 @@ class Standing(Struct, frozen=True):
     ending: Ending | None  # if it were stopped now; None until it begins
     designs: list[OpenDesign] = []
     constraints: list[Constraint | Bound] = []
+    assignments: list[InFlight] = []
 
 
 class Overview(Struct, frozen=True, tag="overview"):

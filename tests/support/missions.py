@@ -76,7 +76,9 @@ class Drive:
 
     def _answer(self, job):
         returned = self.play(job, self.mission)
-        played = Played("it failed") if returned is False else Played.of(returned)
+        outputs = self.team_spec.goals[job.goal].outputs
+        played = Played("it failed") if returned is False else returned
+        played = played if isinstance(played, Played) else Played.of(returned, outputs)
         return self.mission.outcome(job.job, played)
 
     def _write(self, record):

@@ -348,7 +348,7 @@ def _model(spec):
         offered = task.arguments | task.context
         given = {name: offered[name] for name in spec.plays[task.role].arguments if name in offered}
         try:
-            return Played.of(functions[task.role](**given))
+            return Played.of(functions[task.role](**given), task.outputs)
         except Exception as error:
             return Played(repr(error))
 

@@ -58,7 +58,7 @@ def test_real_processes_make_the_same_assignments_as_the_cores_in_memory(tmp_pat
     functions = run_path(str(team.path.with_name("peers.py")))
 
     def play(job, mission):
-        task, function = mission.play(job, True), team.agents[job.agent].plays[job.role]
+        task, function = mission.play(job, ["history"]), team.agents[job.agent].plays[job.role]
         offered = task.arguments | task.context
         try:
             return functions[function.name](*(offered[name] for name in function.arguments))
