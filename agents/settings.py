@@ -92,6 +92,8 @@ HANG_RESOLUTION = 0.0015  # the share of a value to which the edge of a region i
 LEAST_HANG_SIZE = 0.02  # of a value, as a share of its range
 LEAST_HANG_REACH = 0.15  # of a rule beyond its deepest hang, since a region may have a far side
 HANGS_NEARER = 0.5  # than any successful call, two hangs must be to speak for a point with no rule
+FEW_HANGS, RANDOM_HANGS = 5, 0.06  # timeouts, and more for each success, before an edge blurs
+MOST_HANG_DOUBLINGS = 6  # of `HANG_RESOLUTION`: one for every two further timeouts
 HANG_REGIONS = 3  # of one model, each with rules of its own
 
 # Probes

@@ -11,7 +11,7 @@ LEAST_SECONDS = 0.01  # a model that is quicker than the search's own arithmetic
 
 
 def usage_of(usage: Usage) -> str:
-    return f"{counted(usage.calls, 'call')} in {_duration(usage.seconds)}"
+    return f"{counted(usage.calls, 'call')} in {duration(usage.seconds)}"
 
 
 def expense_hint(result: Result) -> str:
@@ -21,7 +21,7 @@ def expense_hint(result: Result) -> str:
     times = {name: one.seconds / one.calls for name, one in result.ending.usage.items()}
     least = max(RATIO * min(times.values(), default=0), LEAST_SECONDS)
     lines = [
-        f'expense = "{_duration(seconds)}" under [agents.{_key(name)}]'
+        f'expense = "{duration(seconds)}" under [agents.{_key(name)}]'
         for name, seconds in times.items()
         if seconds >= least
     ]
@@ -33,7 +33,7 @@ def expense_hint(result: Result) -> str:
     )
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     units = (("h", 3600), ("min", 60), ("s", 1), ("ms", 0.001))
     unit, size = next((one for one in units if seconds >= one[1]), units[-1])
     return f"{float(f'{seconds / size:.2g}'):g} {unit}"
