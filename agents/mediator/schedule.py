@@ -1,9 +1,11 @@
 """The whole search for one problem: what runs, and in what order."""
 
+from functools import partial
+
 from lteam.agents import settings
+from lteam.agents.mediator.attempts import led_by_tables, new_attempt
 from lteam.agents.mediator.candidates import offer, still_best, try_rivals, try_starts
-from lteam.agents.mediator.continuous.multistart import Multistart
-from lteam.agents.mediator.continuous.space import Space
+from lteam.agents.mediator.decisions.shortlisting import shortlist
 from lteam.agents.mediator.discrete.iterated import IteratedSearch
 from lteam.agents.mediator.discrete.pool import Pool
 from lteam.agents.mediator.given_designs import applicable
@@ -12,15 +14,12 @@ from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.recollection import best_known, recollect
 from lteam.agents.mediator.search import Cycles, Search, Stop
 from lteam.agents.mediator.soft_limits import (
-    Attempt,
-    Relaxations,
     concede,
     concessions,
     post_concessions,
 )
 from lteam.agents.mediator.turns import Turns
 from lteam.agents.negotiation.mediation import negotiate
-from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.advice import CONVERGED, Hints
 from lteam.protocol.search.moves import Draw
 
@@ -40,7 +39,8 @@ def solve(search: Search) -> Cycles[str]:
             yield from negotiate(search)
             return "the negotiation ended"
         else:
-            yield from _optimize(lockstep)
+            optimizing = _optimize(lockstep)
+            yield from shortlist(lockstep, optimizing) if search.options.shortlists else optimizing
             reason = CONVERGED
     except Stop as stop:
         reason = str(stop)
@@ -52,20 +52,17 @@ def solve(search: Search) -> Cycles[str]:
 def _optimize(lockstep: Lockstep) -> Cycles[None]:
     search, wiring = lockstep.search, lockstep.search.wiring
     hints = Hints() if "experience" in search.options.without else search.advice.hints
-    memos: dict[str, bytes] = {}
-    by_tables = _by_tables(wiring)
-
-    def attempt(relaxations: Relaxations) -> Attempt:
-        if by_tables:
-            return IteratedSearch(Pool(lockstep, relaxations, memos))
-        return Multistart(Space(lockstep, {}), relaxations)
-
+    by_tables = led_by_tables(wiring)
+    attempt = partial(new_attempt, lockstep, by_tables, {})
     given = yield from try_starts(lockstep)
-    if hints.settled and (yield from still_best(lockstep, hints.settled)):
+    settled = hints.settled and (yield from still_best(lockstep, hints.settled))
+    if settled and not search.options.shortlists:
         return
     alike = 0.0
     if "experience" not in search.options.without:
         alike = yield from recollect(search, by_tables)
+    if settled:
+        return
     starts = [start for one in hints.starts if (start := applicable(wiring, one))]
     trusted = bool(starts) and search.doubt < settings.FAMILIAR
     if known := best_known(search):
@@ -91,11 +88,3 @@ def _optimize(lockstep: Lockstep) -> Cycles[None]:
     if sizes and not by_tables and (best := search.best) and best.acceptable:
         pool = Pool(lockstep, concessions(wiring, best), dict.fromkeys(wiring.parts, b""))
         yield from IteratedSearch(pool).check(best)
-
-
-def _by_tables(wiring: Wiring) -> bool:
-    """Whether tables of effects lead the search. On numbers alone, quadratics do better."""
-    domains = [wiring.domains[name] for name in wiring.chosen]
-    discrete = sum(not domain.continuous for domain in domains)
-    named = any(domain.catalog or not domain.numeric for domain in domains)
-    return named or discrete > settings.MANY_SIZES * (len(domains) - discrete)

@@ -60,6 +60,11 @@ class Options(Struct, frozen=True, omit_defaults=True):
     front: TradeOff | None = None
 
     @property
+    def shortlists(self) -> bool:
+        """Whether more designs are wanted than the best."""
+        return self.top > 1 or self.prices or self.front is not None
+
+    @property
     def relax(self) -> bool:
         """Whether soft limits may give way."""
         return "relaxation" not in self.without

@@ -1,0 +1,123 @@
+"""What the searches behind one shortlist share: the designs that they meet, and the shortlist."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from lteam.agents import settings
+from lteam.agents.mediator.attempts import led_by_tables, new_attempt
+from lteam.agents.mediator.candidates import offer
+from lteam.agents.mediator.decisions.variation import Variation
+from lteam.agents.mediator.given_designs import applicable
+from lteam.agents.mediator.lockstep import Lockstep
+from lteam.agents.mediator.recollection import best_known
+from lteam.agents.mediator.search import Cycles, Stop
+from lteam.agents.mediator.soft_limits import Relaxations, allows, concessions
+from lteam.protocol.problem.designs import Design
+from lteam.protocol.problem.parameters import Value, Values
+from lteam.protocol.problem.shortlists import Shortlist
+from lteam.protocol.wire.codec import encode
+
+
+class Study:
+    """It begins once the problem's own search has ended with an acceptable design."""
+
+    def __init__(self, lockstep: Lockstep) -> None:
+        self.lockstep, self.search, self.wiring = lockstep, lockstep.search, lockstep.search.wiring
+        self._met = {self._key(it.values): it for it in (*lockstep.lineage.designs, self.best)}
+        self._memos: dict[bytes, bytes] = {}
+        self._posted, self._posted_at = Shortlist(), -math.inf
+        self._shortlist = Shortlist()
+
+    @property
+    def best(self) -> Design:
+        assert self.search.best is not None
+        return self.search.best
+
+    @property
+    def relaxations(self) -> Relaxations:
+        """No design may give way on a soft limit further than the best one does."""
+        return concessions(self.wiring, self.best)
+
+    @property
+    def met(self) -> list[Design]:
+        """Every whole design so far, as the problem itself judges it."""
+        return list(self._met.values())
+
+    @property
+    def acceptable(self) -> list[Design]:
+        """The best comes first."""
+        relaxations = self.relaxations
+        return [self.best, *(it for it in self.met if allows(self.wiring, it, relaxations))]
+
+    def explore(
+        self, variation: Variation, starts: Sequence[Design], patience: float, sizes: bool = False
+    ) -> Cycles[Design | None]:
+        """Search a variation, and return its best design as the problem judges it.
+
+        Whatever beats the problem's own best design takes its place. With `sizes`, the search is
+        over tables, since only they can step around single combinations.
+        """
+        if variation.ruling.impasse:
+            return None
+        lockstep, before = Lockstep(variation), self.best
+        try:
+            yield from self._search(lockstep, starts, patience, sizes)
+        except Stop:
+            self._gather(lockstep)
+            raise
+        self._gather(lockstep)
+        found, wiring = variation.best, variation.wiring
+        if self.best.score < before.score - settings.TURN_GAIN * abs(before.score):
+            yield from self.explore(Variation(self.search), [self.best], 1.0)
+        if found is None or not allows(wiring, found, concessions(self.wiring, before)):
+            return None
+        return self._met[self._key(found.values)]
+
+    def show(self, **changes: Any) -> None:
+        """Post the shortlist, unless that would take more of the log than the calls since did."""
+        self._shortlist = replace(self._shortlist, **changes)
+        if self.search.spent - self._posted_at >= sum(
+            len(it.calls) for it in self._shortlist.designs
+        ):
+            self.post()
+
+    def post(self) -> None:
+        if self._shortlist != self._posted:
+            self._posted, self._posted_at = self._shortlist, self.search.spent
+            self.search.notes.append(self._shortlist)
+
+    def _search(
+        self, lockstep: Lockstep, starts: Sequence[Design], patience: float, sizes: bool
+    ) -> Cycles[None]:
+        search, wiring = lockstep.search, lockstep.search.wiring
+        # The hyperparameters of a part's surrogate carry over while its responses stay the same.
+        shapes = {
+            part: encode([own.part, own.domains, len(own.limits), wiring.team_spec.objective])
+            for part, own in wiring.parts.items()
+        }
+        memos = {part: self._memos.get(shape, b"") for part, shape in shapes.items()}
+        searching = new_attempt(lockstep, sizes or led_by_tables(wiring), memos, self.relaxations)
+        given = [applicable(wiring, one.values) for one in (*starts, *best_known(search)[:1])]
+        designs = yield from offer(lockstep, given)
+        if patience:
+            searching.turns.effort *= patience
+            yield from searching.run(given, trusted=True)
+        else:
+            for design in designs:
+                yield from searching.follow(design)
+        self._memos |= {shapes[part]: memo for part, memo in memos.items()}
+
+    def _gather(self, lockstep: Lockstep) -> None:
+        search, fresh = self.search, []
+        for design in lockstep.lineage.designs:
+            key = self._key(design.values)
+            if key not in self._met and (values := search.known(design.values)):
+                fresh.append(self._met.setdefault(key, search.judge(values)))
+        if fresh and search.improves(best := min(fresh, key=lambda design: design.rank)):
+            self.lockstep.lineage.offer(best, None)
+
+    def _key(self, values: Values) -> tuple[Value, ...]:
+        return tuple([values[name] for name in self.wiring.variables])
