@@ -8,7 +8,7 @@ from typing import Any, Self
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.client import Client
 from lteam.deploy.api.results import Result
-from lteam.deploy.api.resuming import keep_valid, resumable, with_new_budgets
+from lteam.deploy.api.resuming import extend, keep_valid, resumable, with_new_budgets
 from lteam.deploy.api.solver import Solver, check_unedited
 from lteam.deploy.launching.launch import listen_address
 from lteam.deploy.launching.launcher import Launcher
@@ -92,10 +92,13 @@ class Cluster(Client):
         `problems`, if given, must be that run's, but for their limits on calls and time.
         """
         check_unedited(self.team.digests)
-        if extended := with_new_budgets(resumable(self.workspace, problems), problems):
+        extended = with_new_budgets(resumable(self.workspace, problems), problems)
+        if extended and not self.team_spec.goals:
             yield from self.stream(extended)
             return
         batch = self._last_batch()
+        if extended:
+            extend(batch, extended)
         keep_valid(batch, self.workspace, self.team_spec, self._once(lambda now: now.declarations))
         yield from self._complete(batch)
 

@@ -80,6 +80,7 @@ def random_orders(team_spec: TeamSpec, count: int, within: str | None, seed: int
         raise LteamError(f"The team has no range {within!r}. It has {known}.")
     domains = team_spec.requirements | team_spec.ranges.get(within or "", {})
     rng = Random(f"orders/{seed}")
+    domains = {name: domain for name, domain in domains.items() if not domain.text}
     return [{name: domain.sample(rng) for name, domain in domains.items()} for _ in range(count)]
 
 

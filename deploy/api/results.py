@@ -1,5 +1,6 @@
 """Results, as they are read from the log: a live run and a replay use the same fold."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -85,6 +86,8 @@ class Result:
 
     @property
     def cost(self) -> float | None:
+        if self.has_goals:
+            return self.ending.cost
         return self.reported.cost if self.reported else None
 
     @property
@@ -103,6 +106,8 @@ class Result:
 
     @property
     def outputs(self) -> dict[str, Any]:
+        if self.has_goals:
+            return self.ending.outputs
         return self._nested(self.reported, self.wiring.producer) if self.reported else {}
 
     @property
@@ -206,7 +211,7 @@ class Result:
         """The line that `--json` prints."""
         found = ["cost", "objective", "design", "outputs", "relaxed"]
         names = ["id", "requirements", "status", "stopped"]
-        names += ["assignments"] if self.has_goals else found
+        names += ["assignments", "outputs", "cost"] if self.has_goals else found
         names += ["governing"] if self.team and self.team.team_spec.cases else []
         names += ["calls"] if self.has_goals else ["calls", "reused"]
         names += ["failures", "cycles", "seconds"]
@@ -234,6 +239,14 @@ class Result:
         if self.team and not self.has_goals:
             names = [*self.wiring.chosen, *self.wiring.producer]
             values |= self._plain(self.reported, names) if self.reported else dict.fromkeys(names)
+        elif self.team:
+            row["cost"] = self.cost
+            for goal in self.team.team_spec.goals.values():
+                for name in goal.outputs:
+                    found = self.outputs.get(name)
+                    column = f"{name} (output)" if name in self.requirements else name
+                    whole = isinstance(found, list | dict)  # its shape may differ from row to row
+                    values[column] = json.dumps(found, ensure_ascii=False) if whole else found
         counts = {"calls": self.calls, "failures": self.failures, "seconds": self.seconds}
         # A parameter may well be called `cycles` or `status`.
         ours = row.keys() | counts.keys()
@@ -252,7 +265,7 @@ class Result:
         return nested(self._plain(design, names), self.wiring.team_spec.cases)
 
     def __repr__(self) -> str:
-        shown = f"cost={self.cost:.6g}, design={self.design}" if self.cost is not None else ""
+        shown = f"cost={self.cost:.6g}, design={self.design}" if self.reported else ""
         said = shown or (f"reason={self.reason!r}" if self.reason else f"calls={self.calls}")
         said += f", stopped={self.stopped!r}" if self.unfinished else ""
         return f"Result(id={self.id!r}, status={self.status!r}, {said})"

@@ -48,6 +48,12 @@ def with_new_budgets(run: Run, given: Sequence[Problem]) -> list[Problem]:
     return [replace(one, options=options) for one in run.problems] if options != old else []
 
 
+def extend(batch: Batch, problems: list[Problem]) -> None:
+    """Give a goal team's run new budgets. It stays one run, so no achieved goal is done again."""
+    batch.run = replace(batch.run, problems=problems)
+    batch.results = {index: one for index, one in batch.results.items() if not one.unfinished}
+
+
 def keep_valid(
     batch: Batch, workspace: Workspace, team_spec: TeamSpec, team: tuple[Declaration, ...]
 ) -> None:
