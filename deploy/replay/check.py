@@ -45,7 +45,7 @@ def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
     if problem is None:
         return
     folded = problem.ending(recorded.reason)
-    for field in ("design", "assignments", "calls", "faults", "cycles"):
+    for field in ("design", "assignments", "calls", "faults", "cycles", "outputs"):
         if getattr(folded, field) != getattr(recorded, field):
             yield f"the result's {field} and the log differ"
     if isinstance(problem, DesignProblem) and recorded.design:
