@@ -9,9 +9,9 @@ import numpy as np
 from black_box import BlackBox
 
 HERE = Path(__file__).resolve().parent
-BEST = HERE / "fronts" / "best.json"
+BEST, PEERS_FILE = HERE / "fronts" / "best.json", HERE / "fronts" / "peers.json"
 REFERENCE = 1.1  # in both objectives, where the best front runs from 0 to 1
-TARGET = 0.99
+POINTS, TARGET = 10, 0.99
 
 
 @dataclass

@@ -6,16 +6,20 @@ from operator import index
 from random import Random
 from typing import Any, get_args
 
+from msgspec.structs import replace
+
 from lteam.deploy.teamfile.domains import remark_on_ranges
 from lteam.deploy.teamfile.problems import requirements_from
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.problems import EFFORTS, Feature, Options, Problem
+from lteam.protocol.problem.shortlists import TradeOff
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import MAX_PROBLEMS_IN_A_RUN, MAX_PROBLEMS_IN_FLIGHT
 
-OPTIONS = tuple(name for name in Options.__struct_fields__ if name not in ("evaluate", "front"))
-OF_THE_DESIGN = ("fix", "exclude", "start")  # the options that only the whole team can check
+OPTIONS = tuple(name for name in Options.__struct_fields__ if name != "evaluate")
+OF_THE_DESIGN = ("fix", "exclude", "start", "differ_in")  # only the whole team can check these
+MOST_SHOWN = 100  # of the best designs, or of a front's points
 LEARNERS = ("default", "paper")
 
 # A problem's requirements, with or without an `id` among them; or an id and the requirements.
@@ -35,16 +39,31 @@ def options_from(given: Mapping[str, Any]) -> Options:
         for word in read["without"] if name == "without" else [read.get(name, known[0])]:
             if word not in known:
                 raise LteamError(f"{name} takes {', '.join(known)}, not {word!r}.")
-    for name, (kind, least, most) in _NUMBERS.items():
-        if name in read:
-            try:
-                read[name] = kind(read[name])
-            except (TypeError, ValueError):
-                what = "a whole number" if kind is index else "a number"
-                raise LteamError(f"{name} must be {what}, not {read[name]!r}.") from None
-            if not least <= read[name] <= most:
-                raise LteamError(f"{name} must be from {least:g} to {most:g}, not {read[name]}.")
-    return Options(**read)
+    read |= {name: _number(name, read[name]) for name in _NUMBERS if name in read}
+    if read.get("prices", False) not in (True, False):
+        raise LteamError(f"prices takes True or False, not {read['prices']!r}.")
+    if not isinstance(read.get("front"), TradeOff | None):
+        raise LteamError("For a front, call the method `front`.")
+    return Options(**read | {"prices": bool(read.get("prices"))})
+
+
+def trade_off_from(minimize: str | None, maximize: str | None, points: int | None) -> TradeOff:
+    if (minimize is None) == (maximize is None):
+        raise LteamError("Give one of --minimize NAME and --maximize NAME.")
+    trade_off = TradeOff(str(maximize if minimize is None else minimize), minimize is None)
+    return trade_off if points is None else replace(trade_off, points=_number("points", points))
+
+
+def _number(name: str, given: object) -> Any:
+    kind, least, most = _NUMBERS[name]
+    try:
+        number = kind(given)
+    except (TypeError, ValueError):
+        what = "a whole number" if kind is index else "a number"
+        raise LteamError(f"{name} must be {what}, not {given!r}.") from None
+    if not least <= number <= most:
+        raise LteamError(f"{name} must be from {least:g} to {most:g}, not {number}.")
+    return number
 
 
 _NUMBERS: dict[str, tuple[Any, float, float]] = {
@@ -53,6 +72,8 @@ _NUMBERS: dict[str, tuple[Any, float, float]] = {
     "max_calls": (index, 1, 1e18),
     "max_time": (float, 0.001, math.inf),
     "target_cost": (float, -math.inf, math.inf),
+    "top": (index, 1, MOST_SHOWN),
+    "points": (index, 1, MOST_SHOWN),
 }
 
 

@@ -12,8 +12,8 @@ from msgspec import structs, to_builtins
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Began, Entry, Finished, Joined, Level, Submitted
 from lteam.protocol.problem.designs import Check, Design, checks
-from lteam.protocol.problem.measures import measures
-from lteam.protocol.problem.names import nested
+from lteam.protocol.problem.measures import COST, measures
+from lteam.protocol.problem.names import nested, stem
 from lteam.protocol.problem.parameters import NO_ROW, Values
 from lteam.protocol.problem.problems import Ending, Status, Stopped, Usage
 from lteam.protocol.problem.rules import RULES
@@ -31,6 +31,7 @@ class Result:
     ending: Ending
     cancelled: bool = False
     team_files: dict[str, str] = field(default_factory=dict, compare=False)  # by agent, if known
+    place: int = 1  # among the best designs, or on a front
 
     @property
     def id(self) -> str:
@@ -108,7 +109,9 @@ class Result:
     def outputs(self) -> dict[str, Any]:
         if self.has_goals:
             return self.ending.outputs
-        return self._nested(self.reported, self.wiring.producer) if self.reported else {}
+        if not self.reported:
+            return {}
+        return self._nested(self.reported, self.wiring.producer) | self._also_traded
 
     @property
     def governing(self) -> dict[str, str]:
@@ -128,7 +131,8 @@ class Result:
         options, top = self.submitted.spec.options, self.ending.shortlist.top
         # If it was cut short, the best design may be newer than the list.
         ranked = [self.reported, *top] if self.reported and top else []
-        return list(map(self._showing, best_distinct(ranked, options.differ_in, options.top)[1:]))
+        others = best_distinct(ranked, options.differ_in, options.top)[1:]
+        return [self._showing(design, place) for place, design in enumerate(others, 2)]
 
     @property
     def prices(self) -> dict[str, float]:
@@ -147,7 +151,13 @@ class Result:
     @cached_property
     def front(self) -> list["Result"]:
         """The points of a front, from the best objective to the best `traded` value."""
-        return [self._showing(design) for design in self.ending.shortlist.front]
+        designs = self.ending.shortlist.front
+        return [self._showing(design, place) for place, design in enumerate(designs, 1)]
+
+    @property
+    def lines(self) -> list["Result"]:
+        """Those that `--json` prints a line for: the points of its front, or else itself."""
+        return self.front or [self]
 
     @property
     def trade_off(self) -> TradeOff | None:
@@ -216,6 +226,15 @@ class Result:
         names += ["calls"] if self.has_goals else ["calls", "reused"]
         names += ["failures", "cycles", "seconds"]
         line = {name: getattr(self, name) for name in names}
+        options = self.submitted.spec.options
+        if options.top > 1:
+            line["alternatives"] = [
+                {name: getattr(one, name) for name in found} for one in self.alternatives
+            ]
+        if options.prices:
+            line["prices"] = self.prices
+        if options.front:
+            line |= {"point": self.place if self.solved else None, "traded": self.traded}
         if self.warning:
             line["warning"] = self.warning
         if not self.solved:
@@ -247,14 +266,43 @@ class Result:
                     column = f"{name} (output)" if name in self.requirements else name
                     whole = isinstance(found, list | dict)  # its shape may differ from row to row
                     values[column] = json.dumps(found, ensure_ascii=False) if whole else found
+        if self.team and self.submitted.spec.options.shortlists:
+            row, values = row | self._standing, values | self._also_traded
         counts = {"calls": self.calls, "failures": self.failures, "seconds": self.seconds}
         # A parameter may well be called `cycles` or `status`.
         ours = row.keys() | counts.keys()
         return row | {f"{n} (value)" if n in ours else n: v for n, v in values.items()} | counts
 
-    def _showing(self, design: Design) -> "Result":
+    def records(self) -> list[dict[str, Any]]:
+        """The rows that `--out` writes: with the runners-up, or for each point of a front."""
+        return [one.record() for one in (*self.lines, *self.alternatives)]
+
+    @property
+    def _standing(self) -> dict[str, Any]:
+        """Its columns for a shortlist. Any limit may bind in some problem, so each has one."""
+        options, wiring, columns = self.submitted.spec.options, self.wiring, dict[str, Any]()
+        if options.top > 1 or options.front:
+            columns["point" if options.front else "rank"] = self.place if self.solved else None
+        for part in (
+            part for part in wiring.parts if options.prices and part not in wiring.unstaffed
+        ):
+            names = (f"{part}.{stem(limit.name)}" for limit in wiring.parts[part].limits)
+            columns |= {f"price of {name}": self.prices.get(name) for name in names}
+        return columns
+
+    @property
+    def _also_traded(self) -> dict[str, float | None]:
+        """The traded value by its name, unless that is among the values already."""
+        name = self.trade_off.name if self.trade_off else COST
+        return (
+            {}
+            if name in (COST, *self.wiring.chosen, *self.wiring.producer)
+            else {name: self.traded}
+        )
+
+    def _showing(self, design: Design, place: int = 1) -> "Result":
         ending = structs.replace(self.ending, design=design, shortlist=Shortlist())
-        return replace(self, ending=ending)
+        return replace(self, ending=ending, place=place)
 
     def _plain(self, design: Design, names: Iterable[str]) -> dict[str, Any]:
         rows = {name for name, domain in self.wiring.domains.items() if domain.catalog}
@@ -285,7 +333,7 @@ class Result:
 class Results(list[Result]):
     def records(self) -> list[dict[str, Any]]:
         """Rows for `pandas.DataFrame`."""
-        return [result.record() for result in self]
+        return [record for result in self for record in result.records()]
 
     def _repr_html_(self) -> str:
         from lteam.deploy.reports import blocks, explanation

@@ -63,11 +63,15 @@ def keep_valid(
         began = result.team
         holds = began and result.stopped not in ("interrupted", "outage") and began.same_team(now)
         # Old logs have no keys, so they cannot tell whether a model's data has been edited.
-        if not holds or (reads_data and began and began.declarations != team):
+        if not holds or (reads_data and began and not _has_keys(began)):
             del batch.results[index]
     done = len(batch.results)
     caveat = " Their results are as logged, and no model is called to confirm them." if done else ""
     log.warning("Resuming: %d of %d problems are done.%s", done, len(batch.run.problems), caveat)
+
+
+def _has_keys(began: Began) -> bool:
+    return any(own.key for own in began.declarations)
 
 
 def _last_run(workspace: Workspace) -> Run | None:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from lteam.deploy.api.options import OPTIONS, Order, options_from, problems_from
+from lteam.deploy.api.options import OPTIONS, Order, options_from, problems_from, trade_off_from
 from lteam.deploy.api.results import Result, Results
+from lteam.deploy.api.shortlists import checked
 from lteam.deploy.api.starts import MAX_START_VALUES, Start, read_starts, whole_design
 from lteam.deploy.teamfile.pins import read_pins
 from lteam.protocol.errors import LteamError
@@ -24,6 +25,9 @@ from lteam.protocol.workspace import Workspace
 
 if TYPE_CHECKING:
     from lteam.deploy.teamfile.team import Team
+
+
+_BEST_ONLY = dict.fromkeys(["top", "differ_in", "prices", "front"])
 
 
 class Interrupted(KeyboardInterrupt):
@@ -74,6 +78,21 @@ class Solver(ABC):
         options |= {} if design is None else {"start": design}
         return self._gather(self.evaluations([order], **options))[0]
 
+    def front(
+        self,
+        requirements: Mapping[str, object] | None = None,
+        /,
+        *,
+        minimize: str | None = None,
+        maximize: str | None = None,
+        points: int | None = None,
+        **given: Any,
+    ) -> Results:
+        """Designs that trade the objective against one number; or one result, if none is solved."""
+        order, options = self._split(given)
+        options |= _BEST_ONLY | {"front": trade_off_from(minimize, maximize, points)}
+        return Results(self.solve_many([{**(requirements or {}), **order}], **options)[0].lines)
+
     def solve_many(self, orders: Iterable[Order], **options: Any) -> Results:
         return self._gather(self.problems(orders, **options))
 
@@ -88,7 +107,7 @@ class Solver(ABC):
 
     def evaluations(self, orders: Iterable[Order], **options: Any) -> list[Problem]:
         """Problems that only judge the design given by `fix`, `start` and the defaults."""
-        read = self._options(options)
+        read = self._options(options | _BEST_ONLY)
         design = whole_design(read.start, read.fix, self._wiring("evaluate"))
         judging = replace(read, start=(design,), fix={}, exclude={}, evaluate=True)
         return problems_from(self.team_spec, orders, judging)
@@ -110,6 +129,11 @@ class Solver(ABC):
             pins = given.get("fix") or {}, given.get("exclude") or {}
             fix, exclude = read_pins(self._wiring("fix or exclude"), *pins)
             options = replace(options, fix=fix, exclude=exclude)
+        if given.get("differ_in") and given.get("top") is None:
+            raise LteamError("--differ-in says how the --top N designs differ, so give that too.")
+        if options.shortlists:
+            wanted = "front" if options.front else "prices" if options.prices else "top"
+            options = checked(options, given.get("differ_in"), self._wiring(wanted))
         return options
 
     def _split(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -13,6 +13,7 @@ from lteam.deploy.launching.loading import long_lived
 COMMANDS = {
     "run": ("cli.solving", "Start a team's cluster, solve, print the designs, and stop."),
     "evaluate": ("cli.solving", "Judge one given design."),
+    "front": ("cli.solving", "Find designs that trade the objective against an output."),
     "up": ("cli.standing", "Start a cluster that stays up."),
     "submit": ("cli.solving", "Solve problems on a cluster that is up."),
     "status": ("cli.standing", "Show who is present and what is in flight."),
@@ -24,6 +25,7 @@ COMMANDS = {
     "replay": ("cli.replaying", "Rebuild results from the log, with no models."),
     "explain": ("cli.explaining", "Say why a design is as it is, or why none was found."),
     "report": ("cli.explaining", "Write a workspace's results as one HTML page."),
+    "watch": ("cli.explaining", "Serve that page live, while a run goes on."),
     "calls": ("cli.calls", "Write a model's logged calls as a table."),
     "roles": ("cli.replaying", "Show who has learned to play which role."),
     "policies": ("cli.policies", "List, drop or export the learned policies."),

@@ -67,6 +67,13 @@ _OF_SEARCHES = [
     click.option("--target-cost", type=float, help="Stop a problem at a design this cheap."),
     click.option("--learner", type=click.Choice(LEARNERS), help="Who learns guidance policies."),
 ]
+_OF_SHORTLISTS = [
+    click.option("--top", type=int, metavar="N", help="Show the N best designs that differ."),
+    click.option(
+        "--differ-in", multiple=True, metavar="NAME", help="The choice that they differ in."
+    ),
+    click.option("--prices", is_flag=True, help="Find what easing each binding limit by 5% saves."),
+]
 
 
 @dataclass
@@ -114,6 +121,11 @@ class RunArguments:
 
 def run_arguments(command: Command) -> Command:
     """Give a command all these options, as its one argument `arguments`."""
+    return _gathering(command, [*_OF_PROBLEMS, *_OF_SEARCHES, *_OF_SHORTLISTS])
+
+
+def search_arguments(command: Command) -> Command:
+    """The same, for a command that has designs of its own to show."""
     return _gathering(command, [*_OF_PROBLEMS, *_OF_SEARCHES])
 
 

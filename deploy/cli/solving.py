@@ -6,18 +6,24 @@ import sys
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from lteam.deploy.api.client import Client
 from lteam.deploy.api.cluster import Cluster
+from lteam.deploy.api.options import trade_off_from
 from lteam.deploy.api.results import Result
 from lteam.deploy.api.resuming import resumable
 from lteam.deploy.api.solver import Interrupted, Solver
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option
 from lteam.deploy.cli.printing import Printer
-from lteam.deploy.cli.run_arguments import RunArguments, problem_arguments, run_arguments
+from lteam.deploy.cli.run_arguments import (
+    RunArguments,
+    problem_arguments,
+    run_arguments,
+    search_arguments,
+)
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.problems import Problem
@@ -25,15 +31,50 @@ from lteam.protocol.problem.problems import Problem
 if TYPE_CHECKING:
     from lteam.deploy.dask.spread import Spread
 
+_resume_option = click.option(
+    "--resume", is_flag=True, help="Go on with the workspace's interrupted run."
+)
+_dask_option = click.option(
+    "--dask", metavar="ADDRESS", help="Spread the problems over this Dask cluster."
+)
+
 
 @click.command()
 @click.argument("team")
 @dir_option
 @run_arguments
 @listen_option
-@click.option("--resume", is_flag=True, help="Go on with the workspace's interrupted run.")
-@click.option("--dask", metavar="ADDRESS", help="Spread the problems over this Dask cluster.")
-def run(
+@_resume_option
+@_dask_option
+def run(**given: Any) -> None:
+    """Start TEAM's cluster, solve, print the designs, and stop.
+
+    TEAM is a team file or a built-in name, such as steam-condenser.
+    """
+    _run(**given)
+
+
+@click.command()
+@click.argument("team")
+@click.option("--minimize", metavar="NAME", help="An output, a limited result or a chosen number.")
+@click.option("--maximize", metavar="NAME", help="The same, where more is better.")
+@click.option("--points", type=int, metavar="N", help="At most so many designs. The default is 10.")
+@dir_option
+@search_arguments
+@listen_option
+@_resume_option
+@_dask_option
+def front(minimize: str | None, maximize: str | None, points: int | None, **given: Any) -> None:
+    """Find designs that trade TEAM's objective against one number, none beaten in both.
+
+    Every limit still holds, so loosen one that is on that number, with --set, to see beyond it.
+    """
+    if not given["resume"] or (minimize, maximize, points) != (None, None, None):
+        given["arguments"].options["front"] = trade_off_from(minimize, maximize, points)
+    _run(**given)
+
+
+def _run(
     team: str,
     dir: Path | None,
     arguments: RunArguments,
@@ -41,10 +82,6 @@ def run(
     resume: bool,
     dask: str | None,
 ) -> None:
-    """Start TEAM's cluster, solve, print the designs, and stop.
-
-    TEAM is a team file or a built-in name, such as steam-condenser.
-    """
     loaded = load_team(team)
     cluster: Cluster | Spread
     if dask is None:
