@@ -109,7 +109,7 @@ def _call(agent: Agent, link: Link, key: Key, calls: Calls, count: int, outages:
 
 def _play(agent: Agent, link: Link, pool: ModelPool, key: Key, play: Play) -> None:
     link.send(agent)
-    with closing(pool.play(play.role, play.arguments, play.context)) as turns:
+    with closing(pool.play(play)) as turns:
         for played in turns:
             if played is not None:
                 agent.played(key, played)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lteam.agents.models.specs import Function, Model
+from lteam.agents.models.specs import Function, Model, RoleProgram
 from lteam.protocol.problem.batches import CallBatch
 from lteam.protocol.problem.declarations import Declaration, Lengths
 from lteam.protocol.problem.names import spread
@@ -44,7 +44,7 @@ class AgentSpec(Struct, frozen=True):
     catalogs: dict[str, dict[str, Values]] = {}  # parameter -> row name -> row
     replicas: int = 1
     model: Model | None = None
-    plays: dict[str, Function] = {}  # its function for each role of a goal team
+    plays: dict[str, Function | RoleProgram] = {}  # for each role of a goal team
     code: dict[str, str] = {}  # the digest of each file of its model, when the team was loaded
     folder: str = ""  # the team file's, in which its functions run
     python: str = ""  # the interpreter of its functions; by default the agent's own

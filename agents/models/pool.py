@@ -6,7 +6,7 @@ import selectors
 import tempfile
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,7 +19,7 @@ from lteam.agents.models.replacement import Replacement
 from lteam.agents.models.specs import Variable
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
-from lteam.protocol.goals.assignments import Played
+from lteam.protocol.goals.assignments import Play, Played
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Point
 
 TICK = 0.2  # seconds: the longest wait between two yields
@@ -57,6 +57,7 @@ class ModelPool:
     ) -> None:
         """Without a `fork_server` to share, it starts one."""
         self.spec, self._output, self._describe = spec, output, describe
+        self._models = [one for one in (spec.model, *spec.plays.values()) if one]
         self.variables: list[Variable] = []  # of the model, where `describe` asked for it
         self._selector = selectors.DefaultSelector()
         self._replicas: list[_Replica] = []
@@ -104,20 +105,21 @@ class ModelPool:
                 else:
                     yield index, measured(point, reply, seconds)
 
-    def play(
-        self, role: str, arguments: Mapping[str, Any], context: Mapping[str, Any]
-    ) -> Generator[Played | None, None, None]:
-        """Call a role's function with those of the goal's parameters and context that it names."""
-        function = self.spec.plays[role]
-        offered = {**arguments, **context}
-        given = {name: offered[name] for name in function.arguments if name in offered}
-        if function.takes_any:
-            given = {**arguments, **given}
-        for replies in self._exchange([{"role": role, "arguments": given}]):
+    def play(self, play: Play) -> Generator[Played | None, None, None]:
+        """Call a role's function or program with those of the values at hand that it names."""
+        player = self.spec.plays[play.role]
+        offered = play.arguments | play.context
+        given = {name: offered[name] for name in player.arguments if name in offered}
+        if player.takes_any:
+            given = play.arguments | given
+        for replies in self._exchange([{"role": play.role, "arguments": given}]):
             if not replies:
                 yield None
-            for _, reply in replies:
-                yield Played(reply) if isinstance(reply, str) else Played.of(reply[0])
+            for index, reply in replies:
+                played = (
+                    Played(reply) if isinstance(reply, str) else Played.of(reply[0], play.outputs)
+                )
+                yield msgspec.structs.replace(played, seconds=self._seconds.pop(index, 0.0))
 
     def withdraw(self) -> None:
         """End the batch in hand as soon as the jobs that workers have been given are done."""
@@ -162,7 +164,7 @@ class ModelPool:
                 if self._load_error and not self._replicas:
                     replies += [(index, f"it {self._load_error}") for index in waiting]
                     waiting.clear()
-                if replies and self.spec.model and self.spec.model.rereads:
+                if replies and any(one.rereads for one in self._models):
                     self._dependencies.check_code()
                 left -= len(replies)
                 yield replies
@@ -260,8 +262,7 @@ class ModelPool:
 
     def _fail(self, replica: _Replica, error: str, replies: list[tuple[int, Returned]]) -> None:
         if not replica.loaded:
-            models = [self.spec.model, *self.spec.plays.values()]
-            files = dict.fromkeys(model.source for model in models if model)
+            files = dict.fromkeys(model.source for model in self._models)
             self._load_error = f"cannot load {', '.join(files) or 'its model'}: {error}"
         elif replica.jobs:
             self._seconds[replica.jobs[0]] = _rounded(time.monotonic() - replica.since)

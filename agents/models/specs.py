@@ -53,6 +53,13 @@ class Program(Struct, frozen=True, tag="program"):
         return True
 
 
+class RoleProgram(Program, frozen=True, tag="role"):
+    """A program that plays a role. `arguments` and `takes_any` are as for a `Function`."""
+
+    arguments: tuple[str, ...] = ()
+    takes_any: bool = False
+
+
 class Variable(Struct, frozen=True, array_like=True):
     """Something that a model takes or gives, as its adapter describes it."""
 

@@ -10,7 +10,7 @@ from lteam.deploy.teamfile.models import kinds_of
 from lteam.deploy.teamfile.rules import named_by_rules
 from lteam.deploy.teamfile.vocabulary import Vocabulary, has_no_values
 from lteam.protocol.errors import suggest
-from lteam.protocol.goals.classes import CONTEXT, goal_domains
+from lteam.protocol.goals.classes import CONTEXT, Outline, goal_domains
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.wire.messages import MANAGER, MEDIATOR
@@ -127,6 +127,8 @@ def _near(name: str, words: Vocabulary, known: set[str]) -> str:
 
 def goal_mistakes(team_spec: TeamSpec, members: Sequence[LocalAgent]) -> Iterator[Mistake]:
     domains = goal_domains(team_spec.goals, team_spec.requirements)
+    reads = Outline(team_spec.goals).reads
+    givers = {one: name for name, goal in team_spec.goals.items() for one in goal.outputs}
     for member in members:
         if set(kinds_of(member.table)) - {"plays"}:
             yield member.place, "this team has [goals], so its agents have `plays`, not models."
@@ -136,8 +138,10 @@ def goal_mistakes(team_spec: TeamSpec, members: Sequence[LocalAgent]) -> Iterato
                 yield place, f"there is no role {name!r}.{suggest(name, team_spec.roles)}"
                 continue
             for goal in team_spec.roles[name].achieves:
-                known = (*domains[goal], *CONTEXT)
+                known = (*domains[goal], *reads[goal], *CONTEXT)
                 for argument in signature.required:
                     if argument not in known:
                         near = suggest(argument, known)
+                        if givers.get(argument, goal) != goal:
+                            near = f" To read it, that goal must come `after` {givers[argument]!r}."
                         yield place, f"takes {argument!r}, which the goal {goal!r} lacks.{near}"

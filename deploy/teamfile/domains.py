@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import unicodedata
 from collections.abc import Mapping, Sequence
 
@@ -64,6 +65,10 @@ def _within(number: float, domain: Domain) -> Value:
 
 
 def _domain(table: DomainTable) -> Domain:
+    if table.text is True:
+        if table.choices or table.range or table.step or table.integer or table.unit:
+            raise LteamError("is `text`, so it takes only a `default`.")
+        return Domain(text=True)
     if table.choices:
         if table.range or table.step or table.integer:
             raise LteamError("has `choices`, so it takes no `range`, `step` or `integer`.")
@@ -95,6 +100,8 @@ def narrow(place: str, listed: tuple[Value, ...], whole: Domain, mistakes: Mista
     """A requirement within a named range: its two ends, or some of its choices."""
     try:
         values = tuple(read_value(value, whole) for value in listed)
+        if whole.text:
+            raise LteamError("is `text`, so it has no range.")
         if whole.choices:
             return replace(whole, choices=values)
         if len(values) != 2 or float(values[0]) > float(values[1]):
@@ -120,6 +127,8 @@ def read_value(given: object, domain: Domain, unit: str = "", marks: str = "") -
         unit, given = str(given.units), given.magnitude
     if hasattr(given, "item") and getattr(given, "size", 0) == 1:
         given = given.item()
+    if domain.text:
+        return _text(given)
     if not domain.numeric:
         return _choice(given, domain)
     found = numeral(given)
@@ -167,6 +176,14 @@ def remark_on_ranges(
                 f"{name} is {value:.12g}{unit}{where}: outside its range, "
                 f"{domain.low:g} to {domain.high:g}{unit}{others}."
             )
+
+
+def _text(given: object) -> str:
+    if isinstance(given, os.PathLike):
+        return os.fsdecode(given)
+    if not isinstance(given, str | int | float):
+        raise LteamError(f"must be text, not {given!r:.80}.")
+    return f"{given:.15g}" if isinstance(given, float) else str(given)
 
 
 def _choice(given: object, domain: Domain) -> Value:

@@ -11,8 +11,10 @@ from lteam.deploy.teamfile.bounds import check_expression, is_expression
 from lteam.deploy.teamfile.domains import is_whole, read_value
 from lteam.deploy.teamfile.history import read_history
 from lteam.deploy.teamfile.limits import read_limits
+from lteam.deploy.teamfile.logic import logic_digest
 from lteam.deploy.teamfile.models import ModelReader
 from lteam.deploy.teamfile.paths import is_file, locate, no_file
+from lteam.deploy.teamfile.players import read_player
 from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.signatures import Signature
 from lteam.deploy.teamfile.units import SAME, conversion
@@ -63,9 +65,11 @@ class LocalAgent:
         if self.understood:
             with self.mistakes.at(self.place):
                 spec = widen(spec, self._as_model(spec.declaration), words)
+        facts = self._facts(spec)
         own = replace(
             spec.declaration,
-            fingerprint=self._fingerprint(spec),
+            fingerprint=self._digest(facts),
+            logic=self._logic(facts, spec),
             key=self._key(spec),
             expense=self._expense(),
             replicas=self.table.replicas,
@@ -79,6 +83,11 @@ class LocalAgent:
     @property
     def defaulted(self) -> tuple[str, ...]:
         return self.reader.defaulted
+
+    @property
+    def _has_alternatives(self) -> bool:
+        others = self.words.file.agents.values()
+        return bool(self.table.part) or any(other.part == self.name for other in others)
 
     def _expense(self) -> float:
         if self.table.expense is not None:
@@ -103,13 +112,12 @@ class LocalAgent:
         plays = {}
         for role, written in self.table.plays.items():
             with self.mistakes.at(f"{self.place}.plays.{role}"):
-                function = self.sources.function(written)
-                signature = self.sources.signature(function, self.python) or Signature()
-                names = (*signature.required, *signature.optional)
-                plays[role] = replace(function, arguments=names, takes_any=signature.takes_any)
-                self.signatures[role] = signature
-        # The board sends the history only to those who read it, and holds a guest to the rest.
+                plays[role], self.signatures[role] = read_player(written, self.sources, self.python)
+        # The board sends history and outputs only to their readers, and holds a guest to these.
         named = dict.fromkeys(name for one in plays.values() for name in one.arguments)
+        if any(one.takes_any for one in plays.values()):
+            goals = self.words.file.goals.values()
+            named |= dict.fromkeys(name for goal in goals for name in listed(goal.outputs))
         reads = tuple(name for name in named if name not in ("goal", "problem", "seed"))
         own = Declaration(
             self.name, inputs=reads, capabilities=self.table.capabilities, plays=tuple(plays)
@@ -125,7 +133,7 @@ class LocalAgent:
         named = self.limited = self._named_by(limits)
         given = [name for name in named if words.is_given(name) or words.is_chosen(name)]
         inputs = tuple(dict.fromkeys([*taken, *given]))
-        if table.part or any(other.part == self.name for other in words.file.agents.values()):
+        if self._has_alternatives:
             # Alternatives take the same points, however each one's file orders its names.
             inputs, outputs = tuple(sorted(inputs)), tuple(sorted(outputs))
             limits.sort(key=lambda limit: limit.name)
@@ -261,8 +269,8 @@ class LocalAgent:
                 "Give both the same unit in the agent's `units`."
             )
 
-    def _fingerprint(self, spec: AgentSpec) -> str:
-        """The same wherever the team's folder is, and however many replicas run."""
+    def _facts(self, spec: AgentSpec) -> object:
+        """But for its files. The same in any folder, and however many replicas run."""
         plain = replace(self.table, replicas=1, remote=False, expense=None, history="")
         table = _used(replace(plain, max_outage=0), "plays")
         table["limits"] = {name: _used(limit, "scale") for name, limit in plain.limits.items()}
@@ -272,10 +280,16 @@ class LocalAgent:
         }
         domains = spec.declaration.domains.items()
         own = replace(spec.declaration, domains={n: replace(d, written="") for n, d in domains})
+        own = replace(own, limit_units={})  # only labels, which old workspaces lack
         if own.plays:  # old workspaces know it by a declaration that had no other argument
             own = replace(own, inputs=tuple(name for name in own.inputs if name == "history"))
-        facts = (table, own, self.spec.catalogs, spec.to_model, spec.to_team)
-        return self._digest(facts)
+        return table, own, self.spec.catalogs, spec.to_model, spec.to_team
+
+    def _logic(self, facts: object, spec: AgentSpec) -> str:
+        """Only an agent that others can stand in for is learned about."""
+        if not spec.plays and not self._has_alternatives:
+            return ""
+        return logic_digest(facts, self.sources, [spec.model, *spec.plays.values()])
 
     def _key(self, spec: AgentSpec) -> str:
         """What decides a call's results, as far as the team file tells. See `Dependencies`."""

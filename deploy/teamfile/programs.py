@@ -92,56 +92,29 @@ class ProgramReader:
         names = {os.path.normpath(source): name for name, source in files.items()}
         for written in listed(table.template):
             with mistakes.at(f"{place}.template"):
-                deck = self._template(written)
+                deck = read_template(written, self.sources)
                 # One that is among the `files` takes the place of its copy.
                 name = names.get(os.path.normpath(deck.file)) or Path(deck.file).name
                 if templates.setdefault(name, deck) != deck:
                     raise LteamError(f"two are named {name!r}. List their folders in `files`.")
         if table.stdin:
             with mistakes.at(f"{place}.stdin"):
-                stdin = self._template(table.stdin)
+                stdin = read_template(table.stdin, self.sources)
         for name, given in table.patterns.items():
             with mistakes.at(f"{place}.patterns.{name}"):
                 one = PatternTable(given) if isinstance(given, str) else given
-                patterns[name] = _pattern(one.regex, one.file, one.all or name in self.words.counts)
+                patterns[name] = read_pattern(
+                    one.regex, one.file, one.all or name in self.words.counts
+                )
         # An old result among the files must not pass for a new one.
         results = {pattern.file for pattern in patterns.values()} - set(listed(table.files))
         written_there = results | templates.keys()
         files = {name: source for name, source in files.items() if name not in written_there}
         with mistakes.at(f"{place}.command"):
-            command = self._command(table.command, written_there | files.keys())
+            program, *arguments = split_command(table.command, self.sources)
+            own_files = written_there | files.keys()
+            command = program, *(self._argument(one, own_files) for one in arguments)
         return Program(command, stdin, templates, patterns, files, table.exit_codes or (0,))
-
-    def _template(self, written: str) -> Template:
-        path = self.sources.file(written)
-        if path.stat().st_size > MAX_TEMPLATE_BYTES:
-            raise LteamError(f"{path} is larger than the limit of {MAX_TEMPLATE_BYTES >> 20} MB.")
-        # Binary records among the text pass through as they are.
-        template = Template(str(path), encoding_of(path.read_bytes()) or "utf-8")
-        try:
-            Deck(template.file, template.encoding)
-        except UnicodeError:
-            raise LteamError(f"{path} is not whole {template.encoding} text.") from None
-        return template
-
-    def _command(self, written: str | tuple[str, ...], own_files: set[str]) -> tuple[str, ...]:
-        try:
-            program, *arguments = shlex.split(written) if isinstance(written, str) else written
-        except ValueError as error:
-            raise LteamError(f"cannot be split into words: {error}.") from None
-        if operators := {"<", ">", ">>", "|", "&&", "2>&1"} & set(arguments):
-            raise LteamError(
-                f"has {min(operators)!r}, but no shell runs it. Use `stdin`, or a script."
-            )
-        if "/" in program or is_file(locate(self.sources.folder, program)):
-            found = str(self.sources.file(program))
-            if not os.access(found, os.X_OK):
-                raise LteamError(f"{found} is not executable. Try: chmod +x {shlex.quote(found)}")
-        elif on_path := shutil.which(program):
-            found = str(Path(on_path).absolute())
-        else:
-            raise LteamError(f"{program!r} is neither beside the team file nor on the PATH.")
-        return found, *(self._argument(argument, own_files) for argument in arguments)
 
     def _argument(self, argument: str, own_files: set[str]) -> str:
         """A call runs in a fresh folder, so a file beside the team file needs its whole path."""
@@ -155,7 +128,39 @@ class ProgramReader:
         return str(path)
 
 
-def _pattern(regex: str, file: str, every: bool) -> Pattern:
+def read_template(written: str, sources: Sources) -> Template:
+    path = sources.file(written)
+    if path.stat().st_size > MAX_TEMPLATE_BYTES:
+        raise LteamError(f"{path} is larger than the limit of {MAX_TEMPLATE_BYTES >> 20} MB.")
+    # Binary records among the text pass through as they are.
+    template = Template(str(path), encoding_of(path.read_bytes()) or "utf-8")
+    try:
+        Deck(template.file, template.encoding)
+    except UnicodeError:
+        raise LteamError(f"{path} is not whole {template.encoding} text.") from None
+    return template
+
+
+def split_command(written: str | tuple[str, ...], sources: Sources) -> tuple[str, ...]:
+    """With the whole path of its program."""
+    try:
+        program, *arguments = shlex.split(written) if isinstance(written, str) else written
+    except ValueError as error:
+        raise LteamError(f"cannot be split into words: {error}.") from None
+    if operators := {"<", ">", ">>", "|", "&&", "2>&1"} & set(arguments):
+        raise LteamError(f"has {min(operators)!r}, but no shell runs it. Use `stdin`, or a script.")
+    if "/" in program or is_file(locate(sources.folder, program)):
+        found = str(sources.file(program))
+        if not os.access(found, os.X_OK):
+            raise LteamError(f"{found} is not executable. Try: chmod +x {shlex.quote(found)}")
+    elif on_path := shutil.which(program):
+        found = str(Path(on_path).absolute())
+    else:
+        raise LteamError(f"{program!r} is neither beside the team file nor on the PATH.")
+    return found, *arguments
+
+
+def read_pattern(regex: str, file: str, every: bool) -> Pattern:
     try:
         groups = re.compile(regex).groups
     except (re.error, RecursionError, OverflowError) as error:

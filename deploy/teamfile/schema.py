@@ -28,6 +28,9 @@ class DomainTable(Struct, forbid_unknown_fields=True):
     choices: Choices | None = None
     unit: str = ""
     default: Value | None = None
+    text: Annotated[bool, Meta(description="In a goal team: it is any text, such as a path")] = (
+        False
+    )
 
 
 class ParameterTable(DomainTable):
@@ -35,7 +38,7 @@ class ParameterTable(DomainTable):
 
     catalog: Annotated[str, Meta(description="A table with a row for each choice")] = ""
     sheet: Annotated[str, Meta(description="Which sheet of the catalogue's workbook")] = ""
-    text: Annotated[tuple[str, ...], Meta(description="Catalogue columns to keep as text")] = ()
+    text: Annotated[tuple[str, ...], Meta(description="Catalogue columns to keep as text")] = ()  # type: ignore[assignment]
     supply: Annotated[Supply, Meta(description="How a producer meets an assumption")] = "equal"
     key: Annotated[Names, Meta(description="The catalogue's columns that name a row")] = ()
     tolerance: Annotated[Positive | None, Meta(description="How closely a loop must close")] = None
@@ -71,6 +74,16 @@ class PatternTable(Struct, forbid_unknown_fields=True):
     all: Annotated[bool, Meta(description="The result is a list of all the matches")] = False
 
 
+class RoleProgramTable(Struct, forbid_unknown_fields=True):
+    """A program that plays a role."""
+
+    command: Annotated[Names, Meta(description="A program and its arguments")]
+    inputs: Annotated[Names | None, Meta(description="What it reads; by default all")] = None
+    stdin: Annotated[str, Meta(description="A template for standard input")] = ""
+    patterns: dict[str, str | PatternTable] = {}
+    exit_codes: Annotated[tuple[int, ...], Meta(description="Those that mean success")] = ()
+
+
 class AgentTable(Struct, forbid_unknown_fields=True):
     """An agent has a `model`, a `command`, roles that it `plays`, or is `remote`."""
 
@@ -92,7 +105,10 @@ class AgentTable(Struct, forbid_unknown_fields=True):
     replicas: Annotated[int, Meta(ge=1, le=256)] = 1
     timeout: Annotated[Positive, Meta(description="Seconds for one call")] = DEFAULT_TIMEOUT
     capabilities: dict[str, Score] = {}
-    plays: Annotated[dict[str, str], Meta(description="A function for each role")] = {}
+    plays: Annotated[
+        dict[str, Names | RoleProgramTable],
+        Meta(description="A function or a program for each role"),
+    ] = {}
     fmu: Annotated[str, Meta(description="A Functional Mock-up Unit")] = ""
     workbook: Annotated[str, Meta(description="An Excel workbook with named cells")] = ""
     files: Annotated[Names, Meta(description="Files and folders that the model needs")] = ()
@@ -116,7 +132,9 @@ class TeamFile(Struct, forbid_unknown_fields=True):
 
     name: str = ""
     maximize: Annotated[str, Meta(description="An output to be the objective")] = ""
-    minimize: Annotated[str, Meta(description="An output to be the objective")] = ""
+    minimize: Annotated[
+        str, Meta(description='An output or, in a goal team, "seconds" or "cost"')
+    ] = ""
     requirements: dict[str, DomainTable] = {}
     ranges: dict[str, dict[str, Choices]] = {}
     parameters: dict[str, ParameterTable] = {}

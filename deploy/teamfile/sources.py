@@ -59,7 +59,7 @@ class Sources:
 
     def arguments(self, function: Function, python: str, ask: bool = True) -> list[Variable] | None:
         """From the source, or else by `ask`ing a worker. What may be OpenMDAO's is always asked."""
-        tree = self._tree(Path(function.file))
+        tree = self.tree(Path(function.file))
         if isinstance(tree, str):
             if not python:  # another Python may have other syntax
                 raise LteamError(tree)
@@ -106,7 +106,7 @@ class Sources:
         names: dict[str, None] = {}
         pending = [model]
         for path in pending:
-            tree = self._tree(path) if path.suffix == ".py" else ""
+            tree = self.tree(path) if path.suffix == ".py" else ""
             for name in () if isinstance(tree, str) else imports(tree):
                 if name not in names and (files := _module_files(model.parent, name)):
                     names[name] = None
@@ -114,7 +114,7 @@ class Sources:
         self.files += pending[1:]
         return tuple(names)
 
-    def _tree(self, path: Path) -> ast.Module | str:
+    def tree(self, path: Path) -> ast.Module | str:
         """Or why there is none."""
         if path not in self._trees:
             try:

@@ -26,6 +26,7 @@ from lteam.deploy.teamfile.shape import conform, listed, parse
 from lteam.deploy.teamfile.vocabulary import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.files import digest
+from lteam.protocol.goals.classes import EXPENSES
 from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.team_spec import RemoteAgent, TeamSpec
 
@@ -91,6 +92,8 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
     if file.goals or file.roles or any(member.table.plays for member in members):
         team_spec = _with_goals(team_spec, members, words, alone=only is not None)
     else:
+        for name in filter(lambda name: file.requirements[name].text, file.requirements):
+            mistakes.add(f"requirements.{name}", "is `text`, which only a goal team takes.")
         complete = only is None and len(members) == len(file.agents)
         words.varying = varying(words.varying, _one_case_at_a_time(members, words))
         mistakes.extend(design_mistakes(team_spec, members, words, complete))
@@ -173,9 +176,11 @@ def _with_goals(
     def domain(place: str, raw: Any) -> Domain:
         return read_domain(place, conform(raw, DomainTable, place, mistakes), mistakes)
 
-    for key in ("parameters", "maximize", "minimize", "cases", "rules"):
+    for key in ("parameters", "maximize", "cases", "rules"):
         if getattr(file, key):
             mistakes.add(key, "belongs to a design team, but this one has goals.")
+    if file.minimize not in ("", "failures", *EXPENSES):
+        mistakes.add("minimize", 'in a goal team it is "failures", "seconds" or "cost".')
     if not file.goals:
         if not alone and not mistakes.under("goals"):
             mistakes.add("", "it has roles to play, so it needs [goals].")
@@ -184,7 +189,8 @@ def _with_goals(
         file.goals, file.roles, team_spec.requirements, domain, file.attempts
     )
     mistakes.extend(found)
-    team_spec = replace(team_spec, goals=goals, roles=roles)
+    spent = file.minimize if file.minimize in EXPENSES else ""
+    team_spec = replace(team_spec, goals=goals, roles=roles, minimize=spent)
     if not mistakes.under("goals", "roles"):
         mistakes.extend(goal_mistakes(team_spec, members))
     return team_spec

@@ -13,7 +13,7 @@ from ..worker.folders import CALL
 from .base import Adapter
 from .encodings import encoding_of
 from .failures import FailedCall, ending, suggest
-from .templates import Deck, fill
+from .templates import PLACEHOLDER, Deck, fill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,6 +58,42 @@ class ProgramAdapter(Adapter):
 
         for name in os.listdir(self.scratch):
             rmtree(os.path.join(self.scratch, name), ignore_errors=True)
+
+
+class RoleProgramAdapter(ProgramAdapter):
+    """It runs in the team's folder, as functions do, so a path means the same to every role."""
+
+    def call(self, inputs: Table) -> Any:
+        from tempfile import TemporaryFile
+
+        texts = {name: _as_text(value) for name, value in inputs.items()}
+        given = self._stdin.filled(texts) if self._stdin else f"{json.dumps(inputs)}\n".encode()
+        program, *arguments = self.model["command"]
+        command = [program, *(word for one in arguments for word in _words(one, texts))]
+        with TemporaryFile(dir=self.scratch) as stdin:
+            stdin.write(given)
+            stdin.seek(0)
+            stdout = _run(command, stdin, os.getcwd(), self.model["exit_codes"])
+        if self.model["patterns"]:
+            return _matches(self.model["patterns"], "", stdout)
+        # Most programs print for people, and need not know of us.
+        found = _last_object(stdout.decode("utf-8-sig", "replace")) or {}
+        return found if "event" in found else {"events": [], **found}
+
+
+def _as_text(value: Any) -> Any:
+    """What a placeholder cannot spell of a JSON value is written as JSON."""
+    if isinstance(value, list):
+        return [_as_text(one) for one in value]
+    return json.dumps(value) if value is None or isinstance(value, (bool, dict)) else value
+
+
+def _words(argument: str, inputs: Table) -> list[str]:
+    """A list that stands by itself gives an argument for each element."""
+    found = re.fullmatch(PLACEHOLDER, argument)
+    if found and not found[2] and isinstance(inputs[found[1]], list):
+        return [fill(argument, {found[1]: one}) for one in inputs[found[1]]]
+    return [fill(argument, inputs)]
 
 
 def _copy(source: str, target: str) -> None:
@@ -134,6 +170,13 @@ def _first_line(program: str) -> bytes:
 
 
 def _printed_object(stdout: str) -> Any:
+    if (found := _last_object(stdout)) is None:
+        printed = f"{stdout.strip()[-200:]!r}" if stdout.strip() else "nothing"
+        raise FailedCall(f"it printed {printed}, not a JSON object of results")
+    return found
+
+
+def _last_object(stdout: str) -> Any:
     """The last JSON object that starts a line, so that a program may also print its progress."""
     found, end = None, 0
     for start in re.finditer(r'^[ \t]*(?=\{\s*["}])', stdout, re.MULTILINE):
@@ -142,9 +185,6 @@ def _printed_object(stdout: str) -> Any:
                 found, end = json.JSONDecoder().raw_decode(stdout, start.end())
             except ValueError as error:
                 raise FailedCall(f"it printed broken JSON: {error}") from None
-    if found is None:
-        printed = f"{stdout.strip()[-200:]!r}" if stdout.strip() else "nothing"
-        raise FailedCall(f"it printed {printed}, not a JSON object of results")
     return found
 
 

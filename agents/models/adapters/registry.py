@@ -6,7 +6,7 @@ from .base import Adapter
 from .components import ComponentAdapter
 from .fmus import FmuAdapter
 from .functions import FunctionAdapter
-from .programs import ProgramAdapter
+from .programs import ProgramAdapter, RoleProgramAdapter
 from .workbooks import WorkbookAdapter
 
 TYPE_CHECKING = False
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 ADAPTERS: dict[str, type[Adapter]] = {
     "function": FunctionAdapter,
     "program": ProgramAdapter,
+    "role": RoleProgramAdapter,
     "fmu": FmuAdapter,
     "component": ComponentAdapter,
     "workbook": WorkbookAdapter,

@@ -71,7 +71,7 @@ def shortened(number: float) -> str:
 
 def _written(value: Any, column: str | None, form: str | None) -> str:
     if isinstance(value, list):
-        between = "\n" if isinstance(value[0], list) else " "
+        between = "\n" if value and isinstance(value[0], list) else " "
         return between.join(_written(one, column, form) for one in value)
     if value is None:  # no row of an optional catalogue
         value = 0 if column else "none"

@@ -78,6 +78,7 @@ class Worker:
         setup = json.loads(next(requests))
         self.scratch, self.kept = setup["scratch"], setup["kept"]
         self.audit = FileAudit(os.getcwd(), (self.scratch, self.kept), self.notice)
+        self.audited = not setup["plays"]  # the files that a role reads are its work, not its model
         self.reply(self.attempt(self.set_up, setup), last=True)
         for threshold, items in map(json.loads, requests):
             work = self.play if isinstance(items[0], dict) else self.evaluate
@@ -154,7 +155,7 @@ class Worker:
                 adapter.tidy()
 
     def notice(self, path: str, use: str) -> None:
-        if os.getpid() == self.pid:
+        if os.getpid() == self.pid and self.audited:
             self.reply(json.dumps({"path": path, "use": use}), last=False)
 
     def reply(self, line: str, last: bool) -> None:
@@ -172,6 +173,8 @@ class Worker:
 def _plain_data(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
     if hasattr(value, "__next__"):
         return list(value)
     raise FailedCall(f"it returned {value!r:.100}, which is neither text nor a number")

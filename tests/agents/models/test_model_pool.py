@@ -17,6 +17,7 @@ from lteam.agents.call_history import TIMED_OUT
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.models.worker.guard import OUTPUT_CAP
 from lteam.protocol.errors import LteamError
+from lteam.protocol.goals.assignments import Play
 from lteam.protocol.problem.declarations import TRIES
 
 TEAM = """
@@ -362,7 +363,7 @@ def test_a_role_gets_the_names_that_it_asks_for_and_its_events_come_back(tmp_pat
     with ModelPool(spec, tmp_path / "output") as pool:
         context = {"seed": 1, "history": [1, 2]}
         good, stuck, odd = (
-            next(filter(None, pool.play("searcher", {"area": area, "depth": 1}, context)))
+            next(filter(None, pool.play(Play("searcher", {"area": area, "depth": 1}, context))))
             for area in "ABC"
         )
     assert [(event.name, event.values) for event in good.events] == [("found", {"n": 2})]
