@@ -30,7 +30,7 @@ _WIDEST_ID = 24  # a longer one shifts only its own line
 
 
 class Printer:
-    """One problem is shown in full, and several by a line each."""
+    """One problem is shown in full, and several by a line each unless they have shortlists."""
 
     def __init__(
         self,
@@ -69,7 +69,8 @@ class Printer:
         self._unfinished += result.unfinished
         self.outage |= result.stopped == "outage"
         self._hint = expense_hint(result) or self._hint
-        if self.as_json or self.total > 1:  # else the summary says it
+        in_full = self.total == 1 or result.submitted.spec.options.shortlists
+        if self.as_json or not in_full:  # else the summary says it
             self._left_out |= dict.fromkeys(result.ending.left_out)
             self._last = result
         self._has_goals |= result.has_goals
@@ -77,8 +78,8 @@ class Printer:
         add_faults(self._faults, result.ending.faults)
         self._draw("")
         if self.as_json:
-            print(json.dumps(result.to_dict()), flush=True)
-        elif self.total == 1:
+            print(*(json.dumps(one.to_dict()) for one in result.lines), sep="\n", flush=True)
+        elif in_full:
             print_blocks(explanation.summary(result))
         else:
             print_blocks([self._line(result)])
@@ -146,7 +147,7 @@ class Printer:
         """The columns come from the team, so a problem that never began waits for one that did."""
         self._unwritten += [result] if result and self.out else []
         if self.out and self._unwritten and (self._table or result is None or result.team):
-            rows = [one.record() for one in self._unwritten]
+            rows = [row for one in self._unwritten for row in one.records()]
             self._table = self._table or self._open.enter_context(
                 DesignTable(self.out, [*rows[-1]])
             )
