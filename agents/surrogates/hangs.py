@@ -136,7 +136,7 @@ class _Rules:
 
     def chances(self, hung: Sequence[Point], points: Sequence[Point]) -> Array:
         hangs, levels = self._levels(hung) - self._furthest, self._levels(points) - self._furthest
-        blur = self._features.blur(points) @ np.abs(self._directions)
+        blur = self._caution(hung) * self._features.blur(points) @ np.abs(self._directions)
         chances = np.zeros(len(points))
         for _ in range(settings.HANG_REGIONS):
             beyond = hangs > 0
@@ -161,12 +161,22 @@ class _Rules:
 
     def _surrounded(self, hung: Sequence[Point], points: Sequence[Point]) -> Array:
         """Where successful calls lie on all sides of a region, only nearness tells."""
-        hangs, found = self._features.of(hung), []
+        hangs, found, caution = self._features.of(hung), [], self._caution(hung)
+        nearer = settings.HANGS_NEARER * caution**0.5
         for place, blur in zip(self._features.of(points), self._features.blur(points), strict=True):
             first, second = np.sort(np.linalg.norm(hangs - place, axis=1))[:2]
             good = np.linalg.norm(self._good - place, axis=1).min()
-            found.append(first < np.linalg.norm(blur) or second < settings.HANGS_NEARER * good)
+            reach = np.clip(good, (least := np.linalg.norm(blur)), caution * least)
+            found.append(first < reach or second < nearer * good)
         return np.array(found)
+
+    def _caution(self, hung: Sequence[Point]) -> float:
+        """How much more coarsely an edge is sought: a curved one could take a hundred timeouts.
+
+        Those that a model may have at random, among many successes, do not count.
+        """
+        excess = len(hung) - settings.FEW_HANGS - settings.RANDOM_HANGS * len(self._good)
+        return float(2 ** np.clip(excess / 2, 0, settings.MOST_HANG_DOUBLINGS))
 
     def _levels(self, points: Sequence[Point]) -> Array:
         levels: Array = self._features.of(points) @ self._directions
