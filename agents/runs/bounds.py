@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from lteam.agents.models.worker.rows import Row, find_title, is_gap
-from lteam.protocol.errors import LteamError, suggest
+from lteam.agents.models.worker.rows import Row, find_title, is_gap, no_column
+from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.expressions import Formula, Unrolled, numbers, reading
 from lteam.protocol.problem.names import elements
 from lteam.protocol.problem.parameters import NO_ROW, Values
@@ -34,7 +34,7 @@ def find_column(rows: Rows, written: str) -> tuple[str, bool]:
     except KeyError as error:
         raise LteamError(error.args[0]) from None
     if title is None:
-        raise LteamError(f"the catalogue has no column {written!r}.{suggest(written, titles)}")
+        raise LteamError(no_column(written, titles))
     cells = (row[title] for row in rows.values() if row and not is_gap(row[title]))
     if (first := next(cells, None)) is None:
         raise LteamError(f"no row has a value in the column {title!r}.")

@@ -49,6 +49,7 @@ def follow(page, folder):
 
 def without_effort(text):
     """Calls and seconds vary with the search and the machine. Designs must not."""
+    text = re.sub(r", [\d,]+ reused,", "", text)
     return re.sub(r"[\d,.]+ (calls|s\b)", r"N \1", text).split()
 
 

@@ -52,6 +52,12 @@ def find_title(name: str, titles: tuple[str, ...]) -> str | None:
     return None
 
 
+def no_column(name: str, titles: tuple[str, ...]) -> str:
+    """A title's unit may be longer than the word that was mistyped."""
+    near = suggest(name, titles) or suggest(name, (spellings(title)[-1] for title in titles))
+    return f"the catalogue has no column {name!r}.{near}"
+
+
 class Row(dict):  # type: ignore[type-arg]
     """A dict that finds a column however its title is typed, and fails a call that reads a gap."""
 
@@ -64,9 +70,7 @@ class Row(dict):  # type: ignore[type-arg]
         if title is not None and super().__contains__(title):
             return self[title]
         if title is None or not is_gap(self._cells[title]):
-            raise KeyError(
-                f"the catalogue has no column {name!r}.{suggest(str(name), self._cells)}"
-            )
+            raise KeyError(no_column(str(name), tuple(self._cells)))
         why = self._cells[title][len(GAP) :]
         raise Gap(f"{leaving_out(self._parameter, self.name)} whose {title!r} {why}")
 

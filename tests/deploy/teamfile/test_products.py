@@ -107,6 +107,17 @@ def test_a_result_with_an_odd_name_is_no_expression(tmp_path, bound):
     assert bound in spec.frame.model.readings
 
 
+def test_a_mistyped_column_is_matched_whatever_unit_its_title_has(tmp_path):
+    toml = """
+        rules = ["pipe.bor > 1"]
+        parameters.pipe = { catalog = "pipes.csv", cost = "prize" }
+    """
+    files = {"pipes.csv": "name,Bore (inches),Price (EUR per metre)\nA,2,3"}
+    error = refusal(make_team, tmp_path, toml, files)
+    assert "no column 'bor'. Did you mean 'Bore'?" in error
+    assert "no column 'prize'. Did you mean 'Price'?" in error
+
+
 @pytest.mark.parametrize(
     ("old", "new", "told"),
     [
