@@ -46,8 +46,8 @@ def copied(name, scratch, keys=lambda agent: ""):
     """A copy of a team, with further keys under each of its agents."""
     folder = Path(mkdtemp(dir=scratch), "team")
     shutil.copytree(TEAMS[name], folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    # That form of the filter has a cheap agent beside ngspice.
-    text = (folder / ("spelt-out.toml" if name == "filter" else "team.toml")).read_text()
+    spelt_out = folder / "spelt-out.toml"  # as in search.py; the filter then has a cheap agent too
+    text = (spelt_out if spelt_out.exists() else folder / "team.toml").read_text()
     text = re.sub(r"(?m)^\[agents\.([\w-]+)\].*$", lambda it: f"{it[0]}\n{keys(it[1])}", text)
     (folder / "team.toml").write_text(text)
     return folder
