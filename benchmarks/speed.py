@@ -1,4 +1,4 @@
-"""Every speed target beside its measured figure. Run it on an idle Linux machine.
+"""Wall time and memory. Run it on an idle Linux machine.
 
 python benchmarks/speed.py [--trained DIR] [SECTION ...]
 """
@@ -28,7 +28,7 @@ LTEAM = str(Path(sys.executable).with_name("lteam"))
 WITHOUT = "relaxation", "learning"
 RACED = slice(None, None, 4)  # ten of the reference problems, five from each range
 
-Rows = Iterator[tuple[str, str, str]]
+Rows = Iterator[tuple[str, str]]
 Scratch = Callable[[], Path]
 
 
@@ -62,14 +62,13 @@ def race(scratch: Scratch, trained: Path | None = None) -> Rows:
             start = time.perf_counter()
             reached = cluster.solve(order, target_cost=1.01 * optimum).cost <= 1.01 * optimum
             standing.append(time.perf_counter() - start if reached else float("inf"))
-    for name, times, aim in (
-        ("from cold", cold, "5× as fast as differential evolution"),
-        ("trained", warm, "20×"),
-        ("trained, from Python, on a cluster that is up", standing, "none"),
+    for name, times in (
+        ("from cold", cold),
+        ("trained", warm),
+        ("trained, from Python, on a cluster that is up", standing),
     ):
         yield (
             f"Steam condenser to within 1%, {name}",
-            aim,
             f"{median(peer) / median(times):.1f}× ({median(times):.2f} s, {median(peer):.1f} s)",
         )
 
@@ -78,9 +77,9 @@ def writes(scratch: Scratch) -> Rows:
     contenders = (speed_writes.ours, speed_writes.bare, speed_writes.mango_agents)
     rounds = [[measure(scratch(), 3_000) for measure in contenders] for _ in range(9)]
     ours, bare, mango = map(median, zip(*rounds, strict=True))
-    for name, rate, target in (("bare pyzmq", bare, 0.5), ("mango-agents", mango, 2)):
+    for name, rate in (("bare pyzmq", bare), ("mango-agents", mango)):
         figure = f"{ours / rate:.2f}× ({ours:,.0f}/s, {rate:,.0f}/s)"
-        yield f"Logged writes from 7 clients, against {name}", f"at least {target}×", figure
+        yield f"Logged writes from 7 clients, against {name}", figure
 
 
 def start(scratch: Scratch) -> Rows:
@@ -104,18 +103,17 @@ def start(scratch: Scratch) -> Rows:
         f"Cluster(load_team({STEAM!r}), sys.argv[1]).start(); os._exit(0)"
     )
     imports = partial(python, "import numpy, zmq, msgpack, click")
-    for name, target, ours, theirs in (
-        ("`lteam up`, against importing its libraries", 4, up, imports),
-        ("`Cluster.start`", 4, started, imports),
+    for name, ours, theirs in (
+        ("`lteam up`, against importing its libraries", up, imports),
+        ("`Cluster.start`", started, imports),
         (
             "`lteam --help`, against importing click",
-            3,
             lambda: timed(LTEAM, "--help")[0],
             partial(python, "import click"),
         ),
     ):
         mine, base = map(median, zip(*((ours(), theirs()) for _ in range(11)), strict=True))
-        yield name, f"at most {target}×", f"{mine / base:.1f}× ({mine:.3f} s, {base:.3f} s)"
+        yield name, f"{mine / base:.1f}× ({mine:.3f} s, {base:.3f} s)"
 
 
 def rest(scratch: Scratch) -> Rows:
@@ -134,8 +132,8 @@ def rest(scratch: Scratch) -> Rows:
         before = cpu_seconds(pids)
         time.sleep(10)
         share = (cpu_seconds(pids) - before) / 10
-    yield "Memory of the steam cluster (PSS), with its launcher", "under 200 MB", memory
-    yield "An idle cluster", "under 1% of a core", f"{share:.2%}"
+    yield "Memory of the steam cluster (PSS), with its launcher", memory
+    yield "An idle cluster", f"{share:.2%}"
 
 
 def log(scratch: Scratch) -> Rows:
@@ -149,9 +147,9 @@ def log(scratch: Scratch) -> Rows:
         sizes.append(sum(path.stat().st_size for path in Workspace(folder).log.iterdir()) / 1e6)
         ratios.append(ran / replayed)
     figure = f"{median(sizes):.1f} MB; at most {max(sizes):.2f}"
-    yield "The log of a steam problem", "at most 2 MB", figure
+    yield "The log of a steam problem", figure
     figure = f"{median(ratios):.0f}×; at least {min(ratios):.0f}×"
-    yield "Replay against its run", "at least 10×", figure
+    yield "Replay against its run", figure
 
 
 def _settings(order: dict[str, float]) -> list[str]:
@@ -174,7 +172,7 @@ if __name__ == "__main__":
     parser.add_argument("--trained", type=Path, help="a workspace from learning.py --keep")
     arguments = parser.parse_args()
     SECTIONS["race"] = partial(race, trained=arguments.trained)
-    print("| What | Target | Measured |\n|---|---|---|")
+    print("| What | Measured |\n|---|---|")
     with TemporaryDirectory() as top:
         for section in arguments.sections or SECTIONS:
             for cells in SECTIONS[section](lambda: Path(mkdtemp(dir=top))):

@@ -109,7 +109,7 @@ def _measure(folder: Path, problems: int = 1, **options: Any) -> tuple[float, fl
     return time.perf_counter() - start, memory, sum(result.calls for result in results)
 
 
-def growth(scratch: Callable[[], Path]) -> Iterator[tuple[str, str, str]]:
+def growth(scratch: Callable[[], Path]) -> Iterator[tuple[str, str]]:
     jobs: dict[str, tuple[int, Callable[[int], tuple[float, float, int]]]] = {
         "agents with catalogues": (7, lambda n: _measure(tower(scratch(), n))),
         "agents with numbers alone": (7, lambda n: _measure(mast(scratch(), n))),
@@ -122,13 +122,12 @@ def growth(scratch: Callable[[], Path]) -> Iterator[tuple[str, str, str]]:
         time_, memory, calls = (after / before for before, after in zip(small, large, strict=True))
         yield (
             f"From {size:,} to {10 * size:,} {name}",
-            "time and memory grow as the job",
             f"{time_:.1f}× time ({small[0]:.1f} to {large[0]:.1f} s), {memory:.1f}× memory "
             f"({small[1]:.0f} to {large[1]:.0f} MB), {calls:.1f}× calls",
         )
 
 
-def learner(scratch: Callable[[], Path]) -> Iterator[tuple[str, str, str]]:
+def learner(scratch: Callable[[], Path]) -> Iterator[tuple[str, str]]:
     """The board's own rate, with no manager to wait for, beside the learner's on the same team."""
     rates = []
     for without in (["policies", "learning"], []):
@@ -142,7 +141,6 @@ def learner(scratch: Callable[[], Path]) -> Iterator[tuple[str, str, str]]:
     folded = result.calls / (time.perf_counter() - start)
     yield (
         "Policy learner, 50 agents and 20 goal classes",
-        "keeps up",
         f"learns from {folded:,.0f} outcomes/s; the cluster makes {rates[1]:,.0f}/s with it "
         f"and {rates[0]:,.0f}/s without",
     )

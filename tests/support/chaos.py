@@ -1,4 +1,4 @@
-"""SIGKILL for randomly chosen processes of a run. A benchmark does it more often."""
+"""SIGKILL for randomly chosen processes of a run. `trials.py` does it more often."""
 
 import time
 from collections import Counter

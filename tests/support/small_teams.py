@@ -50,6 +50,41 @@ def evaluate(weight, depth, column):
 """
 COLUMNS = "name,bears,price\nslim-pine,10,4\nplain-oak,18,7\nstout-iron,40,15\n"
 
+RACK = """
+name = "rack"
+rules = ["leg[0].bears >= leg[1].bears"]
+
+[requirements]
+load = { range = [4, 12], default = 8 }
+
+[cases]
+calm = { gust = 1 }
+storm = { gust = 1.6 }
+
+[parameters]
+leg   = { catalog = "columns.csv", count = 2, cost = "price" }
+brace = { catalog = "columns.csv", optional = true, cost = "price" }
+tilt  = { range = [0, 2], integer = true, per_case = true }
+force = { count = 2 }
+use   = { count = 2 }
+
+[agents.top]
+model = "rack.py:top"
+outputs = ["force"]
+
+[agents.legs]
+model = "rack.py:legs"
+limits.use = { max = 1 }
+"""
+RACK_MODELS = """
+def top(load, gust, tilt):
+    return {"cost": tilt, "force": [load * gust * (2 - tilt / 3), load * gust]}
+
+def legs(force, leg, brace):
+    help = brace["bears"] / 2 if brace else 0
+    return {"use": [one / (row["bears"] + help) for one, row in zip(force, leg)]}
+"""
+
 ERRANDS = """
 name = "errands"
 
@@ -96,6 +131,11 @@ def frame(folder, beam="", post="", toml=FRAME):
 
 def frame_with_spare(folder):
     return frame(folder, toml=FRAME + SPARE_BEAM)
+
+
+def rack(folder, toml=RACK):
+    """A design team with lists, load cases, a rule and prices."""
+    return write_team(folder, toml, {"rack.py": RACK_MODELS, "columns.csv": COLUMNS})
 
 
 def errands(folder, toml=ERRANDS):

@@ -1,4 +1,4 @@
-"""What must hold after a simulated storm, for each kind of team. A benchmark runs more seeds."""
+"""What must hold after a simulated storm, for each kind of team. `trials.py` runs more seeds."""
 
 import shutil
 from collections import Counter
@@ -24,6 +24,8 @@ SCENARIOS = {
     "design-3": (small_teams.frame, 4, 3, ("post",)),
     "alternatives": (small_teams.frame_with_spare, 2, 1, ()),
     "alternatives-3": (small_teams.frame_with_spare, 4, 3, ("spare",)),
+    "lists": (small_teams.rack, 2, 1, ()),
+    "reuse": (small_teams.frame, 3, 1, ("beam",)),
     "goals": (small_teams.errands, 3, 1, ("bike",)),
     "goals-3": (small_teams.errands, 4, 3, ("bike",)),
 }
@@ -60,10 +62,16 @@ class Scenario:
         self.team = with_seats(load_team(write(folder / "team")), self.guests)
         self.problems = some_problems(self.team, count, concurrency=concurrency, target_cost=28)
         # The others stop at their first good design. This one goes on, by one search or the other.
-        last = (
-            {"max_calls": 20} if name == "design" else {"without": ("revision",), "max_calls": 150}
-        )
+        negotiated = {"without": ("revision",), "max_calls": 150}
+        last = {"design": {"max_calls": 20}, "lists": {"target_cost": 20}}.get(name, negotiated)
         self.problems[-1] = some_problems(self.team, count, concurrency=concurrency, **last)[-1]
+        if name == "reuse":  # one order: cut short, searched on for runners-up, and confirmed
+            first = self.problems[0]
+            asked = Options(max_calls=12), Options(top=2, prices=True), Options()
+            self.problems = [
+                structs.replace(one, requirements=first.requirements, options=options)
+                for one, options in zip(self.problems, asked, strict=True)
+            ]
         # Goals that are worked on at once are learned from in the order that they end.
         self.repeatable = not self.team.team_spec.goals or concurrency == 1
         calm = Simulation(self.team, folder / "calm", guests=self.guests)
@@ -80,12 +88,16 @@ class Scenario:
         with storm.blamed():
             self._check_log(storm, results)
             if self.repeatable:
-                assert list(map(outcome, results)) == list(map(outcome, self.results))
+                assert list(map(self._outcome, results)) == list(map(self._outcome, self.results))
                 assert knowledge(storm.workspace) == self.knowledge
             else:
                 assert list(map(_achieved, results)) == list(map(_achieved, self.results))
         shutil.rmtree(storm.workspace.path)
         return storm.mishaps
+
+    def _outcome(self, result):
+        """Which runs of a case serve several calls is not logged, so a crash changes the count."""
+        return outcome(result) | ({"calls": None} if self.team.team_spec.cases else {})
 
     def _check_log(self, storm, results):
         entries = list(Reader(storm.workspace.log))

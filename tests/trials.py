@@ -1,9 +1,10 @@
 """The resilience tests at full size. Any broken promise is an error.
 
-python benchmarks/resilience.py [seeds] [nonsense] [kills] [cut] [scale]
+python tests/trials.py [seeds] [nonsense] [kills] [cut] [scale]
 """
 
 import logging
+import re
 import sys
 import tempfile
 import time
@@ -15,14 +16,12 @@ from random import Random
 
 import psutil
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "end_to_end"))
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "blackboard"))
+sys.path += [str(Path(__file__).with_name(it)) for it in ("support", "end_to_end", "blackboard")]
 
 from chaos import under_fire
 from hosts import may_make_hosts, solve_through_a_cut
 from real_processes import Shell, designs
-from small_teams import frame, wide
+from small_teams import RACK, frame, rack, wide
 from storms import SCENARIOS, Scenario
 from test_crashes import QUICK, unbroken
 from test_guests import survive_nonsense
@@ -49,10 +48,12 @@ def nonsense(folder):
 
 
 def kills(folder):
+    undeclared = re.sub(r".* = { count = 2 }", "", RACK)  # so that calls show the lists' lengths
     teams = [
         (frame(folder / "slow", beam="time.sleep(0.012)"), "--random", 12, *QUICK),
         ("steam-condenser", "--random", 1, "--range", "easy"),
         (frame(folder / "quick"), "--random", 30, "--concurrency", 3, "--without", "revision"),
+        (rack(folder / "rack", undeclared), "--random", 6, "--concurrency", 2, "--top", 2),
     ]
     killed, rng = Counter(), Random(0)
     with Shell(folder) as shell:
