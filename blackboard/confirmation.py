@@ -1,12 +1,29 @@
-"""Whether a live call bears out the logged one that a design rests on."""
+"""Which logged calls a design rests on in doubt, and whether a live call bears one out."""
 
 import math
+from collections.abc import Mapping
 
-from lteam.protocol.problem.declarations import Call
+from lteam.blackboard.ledger import Ledger
+from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.designs import Design, checks
 from lteam.protocol.problem.wiring import Wiring
 
 AGREEMENT = 1e-6  # how far a result with no `tolerance` may be off, relative to its size
+
+
+def unconfirmed(ledgers: Mapping[str, Ledger], *designs: Design | None) -> dict[str, list[Point]]:
+    """By part, the doubted calls that these designs rest on.
+
+    A best design that is not acceptable is checked only if that call is reused: a model that
+    has been mended unseen must not be refused for good.
+    """
+    found: dict[str, list[Point]] = {}
+    solved = any(design and design.acceptable for design in designs)
+    for part, ledger in ledgers.items():
+        for call in (design.calls[part] for design in designs if design):
+            if call.point in ledger.doubted and (solved or call.reused):
+                found.setdefault(part, []).append(call.point)
+    return found
 
 
 def confirms(live: Call, part: str, design: Design, wiring: Wiring, relax: bool) -> bool:

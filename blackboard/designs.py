@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from lteam.blackboard.confirmation import confirms
+from lteam.blackboard.confirmation import confirms, unconfirmed
 from lteam.blackboard.cycles import CATCH_UP_CALLS, Cycles
+from lteam.blackboard.endings import design_ending
 from lteam.blackboard.ledger import Ledger, still_hold
 from lteam.blackboard.open_designs import OpenDesigns
 from lteam.blackboard.problems import Decision, OpenProblem
@@ -30,10 +31,9 @@ from lteam.protocol.log.records import (
     Wanted,
 )
 from lteam.protocol.problem.batches import CallBatch
-from lteam.protocol.problem.binding import flags
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.designs import Design
-from lteam.protocol.problem.problems import Ending, Problem, Status, stop_code
+from lteam.protocol.problem.problems import Ending, Problem
 from lteam.protocol.problem.shortlists import Shortlist
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.versions import SEARCH
@@ -57,8 +57,6 @@ from lteam.protocol.wire.messages import (
 )
 
 Budgets = dict[str, int | None]
-
-_MOST_LEFT_OUT = 200  # rows that an ending lists
 
 
 class DesignProblem(OpenProblem):
@@ -163,7 +161,7 @@ class DesignProblem(OpenProblem):
                 return record
         if not self.confirming or any(router.busy for router in self.routers.values()):
             return None
-        if refuted := self.unconfirmed(*self._shown):
+        if refuted := unconfirmed(self.ledgers, *self._shown):
             return Restarted(self.number, "live calls disagree with logged ones", tuple(refuted))
         return self.ending(self.confirming.reason)
 
@@ -249,28 +247,14 @@ class DesignProblem(OpenProblem):
                 # Bad advice would otherwise fail every later problem of the workspace.
                 if self.opening and self.opening.advice.learned.data:
                     return [Restarted(number, reason, unadvised=True)]
-                return [self._ending((), reason, "failed")]
-        return [self._ending((), f"{agent!r} sent a reply that does not fit", "failed")]
+                return [self._ending((), reason, broke=True)]
+        return [self._ending((), f"{agent!r} sent a reply that does not fit", broke=True)]
 
     def stop(self, reason: str) -> Decision | None:
         return None if self.confirming else self._conclude((), reason)
 
     def ending(self, reason: str) -> Ending:
         return self._ending((), reason)
-
-    def unconfirmed(self, *designs: Design | None) -> dict[str, list[Point]]:
-        """By part, the doubted calls that these designs rest on.
-
-        A best design that is not acceptable is checked only if that call is reused: a model that
-        has been mended unseen must not be refused for good.
-        """
-        found: dict[str, list[Point]] = {}
-        solved = any(design and design.acceptable for design in designs)
-        for part, ledger in self.ledgers.items():
-            for call in (design.calls[part] for design in designs if design):
-                if call.point in ledger.doubted and (solved or call.reused):
-                    found.setdefault(part, []).append(call.point)
-        return found
 
     @property
     def _shown(self) -> list[Design]:
@@ -400,47 +384,23 @@ class DesignProblem(OpenProblem):
 
     def _conclude(self, notes: Sequence[Note], reason: str) -> Decision:
         shown = self._best_with(notes), *self._shortlist_with(notes).designs
-        if self.opening and self.unconfirmed(*shown):
+        if self.opening and unconfirmed(self.ledgers, *shown):
             return Confirming(self.number, reason)
         return self._ending(notes, reason)
 
     def _confirm(self, record: Confirming) -> None:
         self._drop_cycle()
         self.confirming = record
-        for part, points in self.unconfirmed(*self._shown).items():
+        for part, points in unconfirmed(self.ledgers, *self._shown).items():
             maker = self.ledgers[part].tried(points[0])[-1].agent
             self.routers[part] = self._router(part, None, maker)
             self.routers[part].want({point: [] for point in points})
 
-    def _ending(self, notes: Sequence[Note], reason: str, status: Status = "not_found") -> Ending:
+    def _ending(self, notes: Sequence[Note], reason: str, broke: bool = False) -> Ending:
         """`notes` are those that are yet to be logged."""
-        best = self._best_with(notes)
-        ledgers = self.ledgers.values()
-        faults = dict(sorted(fault for ledger in ledgers for fault in ledger.faults.items()))
-        stopped = "outage" if status == "failed" else stop_code(reason)
-        if status == "failed":
-            pass
-        elif self.unconfirmed(best):
-            reason += " before live calls had confirmed its design"
-        elif best and best.acceptable:
-            status = "solved"
-        elif best is None and faults and stopped != "outage":
-            status, reason = "failed", "no design got through every model without a failed call"
-        calls = sum(ledger.tries for ledger in ledgers)
-        ending = Ending(status, reason, best, (), calls, faults, len(self.cycles), stopped=stopped)
-        reused = sum(call.reused for ledger in ledgers for call in ledger.calls.values())
-        left_out = tuple(sorted({error for ledger in ledgers for error in ledger.left_out}))
-        usage = {agent: one for ledger in ledgers for agent, one in ledger.usage.items()}
-        shortlist = self._shortlist_with(notes) if status == "solved" else Shortlist()
-        return replace(
-            ending,
-            shortlist=shortlist.only(lambda design: not self.unconfirmed(best, design)),
-            warning=self.warning,
-            flags=tuple(name for it in ledgers for name in flags(it.own, it.calls.values())),
-            reused=reused,
-            usage=usage,
-            left_out=left_out[:_MOST_LEFT_OUT],
-        )
+        best, listed = self._best_with(notes), self._shortlist_with(notes)
+        ending = design_ending(self.ledgers, best, listed, reason, broke)
+        return replace(ending, cycles=len(self.cycles), warning=self.warning)
 
     # Calls that are assigned one by one.
 

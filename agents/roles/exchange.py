@@ -1,6 +1,7 @@
 """The role `exchange`: an agent posts local models that it has fitted to its own calls."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -27,12 +28,10 @@ def exchange(history: CallHistory, task: FitModels) -> Work[FittedModels]:
 
 def _fitted(history: CallHistory, table: CallTable, fit: Fit) -> LocalModel | None:
     centre = history.calls.get(fit.centre)
-    try:
-        # Some scales overflow far from the centre, and so lose to the others.
-        with np.errstate(all="ignore"):
-            return fit_local_model(table, centre, fit) if centre and centre.ok else None
-    except np.linalg.LinAlgError:
-        return None
+    # Some scales overflow far from the centre, and so lose to the others.
+    with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+        return fit_local_model(table, centre, fit) if centre and centre.ok else None
+    return None
 
 
 def post_table(history: CallHistory, task: Tabulate) -> Work[Effects | Evaluated]:

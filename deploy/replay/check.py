@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from lteam.blackboard.confirmation import unconfirmed
 from lteam.blackboard.designs import DesignProblem
 from lteam.blackboard.state import BoardState, Slot
 from lteam.orgmanager.learning import Learning
@@ -52,7 +53,7 @@ def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
         shortlist, solved = recorded.shortlist, recorded.status == "solved"
         if folded.shortlist != shortlist:
             yield "the result's shortlist and the log differ"
-        if solved and problem.unconfirmed(recorded.design, *shortlist.designs):
+        if solved and unconfirmed(problem.ledgers, recorded.design, *shortlist.designs):
             yield "the design rests on a call from before a resume that no live call confirmed"
         for design in (recorded.design, *shortlist.top, *shortlist.front):
             yield from _misjudged(problem, design, solved)
