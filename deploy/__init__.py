@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from lteam.deploy.api.results import Result, Results, read_results
     from lteam.deploy.api.solver import Interrupted
     from lteam.deploy.dask.spread import Spread
+    from lteam.deploy.reports.watching import watch
     from lteam.deploy.teamfile.team import Team, load_team
     from lteam.protocol.errors import LteamError
 
@@ -25,6 +26,7 @@ __all__ = [
     "load_team",
     "read_calls",
     "read_results",
+    "watch",
 ]
 
 # Each name loads on first use, because every command and process imports this package.
@@ -40,6 +42,7 @@ _HOMES = {
     "load_team": "deploy.teamfile.team",
     "read_calls": "deploy.api.calls",
     "read_results": "deploy.api.results",
+    "watch": "deploy.reports.watching",
 }
 
 

@@ -74,6 +74,7 @@ class Learning:
         if state.learner != LEARNER:
             raise ValueError(f"the snapshot is of learner {state.learner}")
         self.state = state
+        self.advises = True  # a reader that only shows what was learned can spare that work
         self.roles = state.roles or RoleTable()
         self.experience = state.experience or Experience()
         self.guidance = Guidance.load(state.guidance) if state.guidance else Guidance()
@@ -156,6 +157,8 @@ class Learning:
         self._meet(began.team_spec, began.declarations)
         if began.team_spec.goals:
             self.guidance.begin(began.problem, submitted.spec)
+        if not self.advises:
+            return
         posted = self._advice(
             Brief(submitted.spec, began.team_spec, began.declarations, Advice())
         ).posted()

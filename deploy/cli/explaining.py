@@ -1,6 +1,8 @@
 """Commands that put a workspace's log into words and pictures."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -16,6 +18,8 @@ from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Entry, Joined, Level, Submitted
 from lteam.protocol.workspace import Workspace
+
+_LOWEST_PRIORITY = 19
 
 
 @click.command()
@@ -57,6 +61,22 @@ def report(dir: Path | None, out: Path | None, run: int | None, problem: str | N
         raise LteamError(f"--out {out} must end in .html.")
     write_report(workspace, out, Selection(workspace, run, problem))
     say(str(out))
+
+
+@click.command()
+@dir_argument
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, any free one.")
+def watch(dir: Path | None, port: int) -> None:
+    """Serve the report of the workspace DIR, live, and print its address. Ctrl-C ends it.
+
+    It listens on this machine alone, and only reads. Whoever has the address can see the page.
+    """
+    from lteam.deploy.reports import watching
+
+    os.nice(_LOWEST_PRIORITY)  # the run comes first
+    with watching.watch(find_workspace(dir).path, port) as watcher, suppress(KeyboardInterrupt):
+        say(watcher.url)
+        watcher.wait()
 
 
 def _explained(account: Account) -> Iterator[Block]:

@@ -11,6 +11,8 @@ from lteam.protocol.problem.problems import Ending, Status
 
 Deed = Assigned | Outcome | Withdrawn | Abandoned
 
+UNFINISHED = "the log goes no further"
+
 
 @dataclass(frozen=True)
 class Account:
@@ -23,22 +25,26 @@ class Account:
         return [note for note in self.notes if isinstance(note, Best)]
 
 
-def accounts(entries: Iterable[Entry]) -> Iterator[Account]:
-    """Problems in the order that they finished, and then the unfinished ones as they stand."""
-    collector = Collector()
-    stories: dict[int, list[list[Note]]] = {}  # one for each time that the search began
-    deeds: dict[int, list[Deed]] = {}
-    cancelled: dict[tuple[str, int], list[list[Note]]] = {}  # by run and index
-    for entry in entries:
-        record = entry.record
-        if result := collector.fold(entry):
+class Accounts:
+    """A fold over the log, which keeps only the problems that are unfinished."""
+
+    def __init__(self) -> None:
+        self.collector = Collector()
+        self._stories: dict[int, list[list[Note]]] = {}  # one for each time that the search began
+        self._deeds: dict[int, list[Deed]] = {}
+        self._cancelled: dict[tuple[str, int], list[list[Note]]] = {}  # by run and index
+
+    def fold(self, entry: Entry) -> Account | None:
+        """The account of the problem that this entry ends, if it ends one."""
+        record, stories, deeds = entry.record, self._stories, self._deeds
+        if result := self.collector.fold(entry):
             submitted = result.submitted
             told = stories.pop(submitted.problem, [])
             if result.cancelled:
-                cancelled[submitted.run, submitted.spec.index] = told
-            yield Account(result, _story(told, result.ending), deeds.pop(submitted.problem, []))
-        elif isinstance(record, Submitted):
-            stories[record.problem] = cancelled.pop((record.run, record.spec.index), [])
+                self._cancelled[submitted.run, submitted.spec.index] = told
+            return Account(result, _story(told, result.ending), deeds.pop(submitted.problem, []))
+        if isinstance(record, Submitted):
+            stories[record.problem] = self._cancelled.pop((record.run, record.spec.index), [])
         elif isinstance(record, Began | Restarted) and record.problem in stories:
             stories[record.problem].append([])
             if isinstance(record, Began) and record.team_spec.goals:
@@ -48,9 +54,20 @@ def accounts(entries: Iterable[Entry]) -> Iterator[Account]:
             stories[record.problem][-1] += facts
         elif isinstance(record, Deed) and record.problem in deeds:
             deeds[record.problem].append(record)
-    for problem in collector.teams:
-        notes, done = stories[problem][-1], deeds.get(problem, [])
-        yield Account(collector.standing(problem, _so_far(notes, done)), notes, done)
+        return None
+
+    def standing(self, problem: int, ending: Ending | None = None) -> Account:
+        """Of a problem that has begun, were it to end like this, or as its story stands."""
+        stories, deeds = self._stories[problem], self._deeds.get(problem, [])
+        ending = ending or _so_far(stories[-1], deeds)
+        return Account(self.collector.standing(problem, ending), _story(stories, ending), deeds)
+
+
+def accounts(entries: Iterable[Entry]) -> Iterator[Account]:
+    """Problems in the order that they finished, and then the unfinished ones as they stand."""
+    told = Accounts()
+    yield from filter(None, map(told.fold, entries))
+    yield from map(told.standing, told.collector.teams)
 
 
 def _story(stories: list[list[Note]], ending: Ending) -> list[Note]:
@@ -62,9 +79,9 @@ def _story(stories: list[list[Note]], ending: Ending) -> list[Note]:
 
 
 def _so_far(notes: list[Note], deeds: list[Deed]) -> Ending:
-    reason = "the log goes no further"
     best = next((note for note in reversed(notes) if isinstance(note, Best)), None)
     if best is None:
-        return Ending("not_found", reason, calls=sum(isinstance(deed, Outcome) for deed in deeds))
+        calls = sum(isinstance(deed, Outcome) for deed in deeds)
+        return Ending("not_found", UNFINISHED, calls=calls)
     status: Status = "solved" if best.design.acceptable else "not_found"
-    return Ending(status, reason, best.design, calls=best.calls)
+    return Ending(status, UNFINISHED, best.design, calls=best.calls)

@@ -1,17 +1,28 @@
 """What the report shows of one problem. Its size is bounded, however long the search was."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
 from msgspec import Struct
 
-from lteam.deploy.reports import explanation, limits
+from lteam.deploy.api.results import Result
+from lteam.deploy.reports import explanation, shortlists
 from lteam.deploy.reports.accounts import Account
-from lteam.deploy.reports.blocks import Block, Table
+from lteam.deploy.reports.blocks import Block, Heading, Table, abridged, whole
 from lteam.deploy.reports.narration import Narrator, StoryEvent
-from lteam.deploy.reports.parts import left_out, parts_table
+from lteam.deploy.reports.out import no_formula
+from lteam.deploy.reports.parts import left_out
+from lteam.deploy.reports.sheets import Sheet, sheet
 from lteam.deploy.reports.story import goal_events, setbacks, story_of
-from lteam.deploy.reports.wording import attained, counted, objective
+from lteam.deploy.reports.wording import (
+    attained,
+    counted,
+    listing,
+    objective,
+    rounded,
+    titled,
+    units_of,
+)
 from lteam.protocol.log.notes import Bound, Concession, Move, Note
 
 T = TypeVar("T")
@@ -19,22 +30,35 @@ T = TypeVar("T")
 _MOST_OF_STORY = 150  # events; the last are kept
 _MOST_BESIDE = 60  # notes on other designs
 _MOST_DEEDS = 200
+_MOST_OPENED = 5000  # rows behind an "and N more"
 _MOST_POINTS = 100
 
 
-class Margin(Struct, array_like=True):
-    cells: Sequence[str]
-    share: float
-    standing: limits.Standing
+class Choices(Struct):
+    """A table whose rows open designs."""
+
+    title: str
+    table: Table
+    sheets: list[int]  # the place of each row's among the problem's
+    note: str
+
+
+class Front(Struct):
+    x: str
+    y: str
+    points: list[tuple[float | None, float | None]]
+    choices: Choices
 
 
 class Detail(Struct, omit_defaults=True):
-    title: str
-    status: str
+    given: str
     said: list[Block]
-    table: Table | None = None  # the design, or the goals achieved
-    setbacks: Table | None = None
-    margins: list[Margin] = []
+    record: list[tuple[object, object]]  # its row in a saved table, as `--out` writes it
+    board: Sequence[Block] = ()  # if it is unfinished
+    sheets: list[Sheet] = []  # its own design first
+    choices: list[Choices] = []
+    front: Front | None = None
+    goals: list[Block] = []
     objective: str = ""
     curve: list[tuple[int, float, bool]] = []  # calls, the best objective, and if it is relaxed
     lanes: list[str] = []
@@ -42,40 +66,62 @@ class Detail(Struct, omit_defaults=True):
     left_out: str = ""
 
 
-def detail(account: Account, runs: Mapping[str, int]) -> Detail:
+def detail(account: Account, board: Sequence[Block] = (), running: bool = False) -> Detail:
     result, team = account.result, account.result.team
-    said: list[Block] = [explanation.verdict(result), *explanation.warnings(result)]
-    said += [*limits.findings(result), *left_out(result)]
+    said: list[Block] = [(explanation.progress if running else explanation.verdict)(result)]
+    said += [*explanation.warnings(result), *left_out(result), *shortlists.nothing_to_list(result)]
     said += explanation.failures(result.ending.faults, result.team_files, result.has_goals)
-    found = Detail(explanation.title(result, runs), result.status, said)
+    record = [(no_formula(name), no_formula(cell)) for name, cell in result.record().items()]
+    found = Detail(listing(result.requirements, units_of(team)), said, record, board)
     if team is None:
         return found
     if result.has_goals:
-        found.table = _shortened(explanation.assignments_table(result, by_parameters=True))
-        found.setbacks = _shortened(setbacks(account))
+        found.goals = _goals(account)
         found.lanes = [own.name for own in team.declarations]
         found.events, found.left_out = _assignments(account)
         return found
-    found.lanes = list(result.wiring.parts)
+    found.lanes = [part for part in result.wiring.parts if part not in result.wiring.unstaffed]
     found.events, found.left_out = _negotiation(account)
-    found.objective = objective(team.team_spec)
+    name = objective(team.team_spec)
+    found.objective = titled(name, units_of(team).get(name, ""))
     found.curve = [
-        (best.calls, _short(attained(team.team_spec, best.design.score)), best.design.steps > 0)
+        (best.calls, rounded(attained(team.team_spec, best.design.score)), best.design.steps > 0)
         for best in _spread([one for one in account.bests if one.design.acceptable], _MOST_POINTS)
     ]
     if found.curve:
-        found.curve.append((result.calls, *found.curve[-1][1:]))
+        found.curve.append((max(result.calls, found.curve[-1][0]), *found.curve[-1][1:]))
     if result.ending.design:
-        found.table = parts_table(result)
-        found.margins = [
-            Margin(
-                limits.limit_row(result, group),
-                round(min(max(group.worst.margin, -1.0), 1.0), 3),
-                group.standing,
-            )
-            for group in limits.tightest_first(result)
-        ]
+        _add_designs(found, result)
     return found
+
+
+def _add_designs(found: Detail, result: Result) -> None:
+    found.sheets = [sheet("", result)]
+
+    def choices(listed: shortlists.Listed) -> Choices:
+        places = []
+        for name, one in listed.designs:
+            is_own = one.ending.design == result.ending.design
+            places.append(0 if is_own else len(found.sheets))
+            found.sheets += [] if is_own else [sheet(name, one)]
+        return Choices(listed.title, listed.table, places, listed.note)
+
+    lists = shortlists.runners_up(result), shortlists.prices(result)
+    found.choices = [choices(listed) for listed in lists if listed]
+    if result.trade_off and (front := shortlists.front(result)):
+        traded = titled(result.trade_off.name, shortlists.traded_unit(result))
+        points = [(point.traded, point.objective) for point in result.front]
+        found.front = Front(traded, found.objective, points, choices(front))
+
+
+def _goals(account: Account) -> list[Block]:
+    tables = {
+        "Outputs": explanation.outputs_table(account.result),
+        "Achieved": explanation.assignments_table(account.result, by_parameters=True),
+        "Setbacks": setbacks(account),
+    }
+    shown = ((Heading(title), _shortened(it)) for title, it in tables.items() if it and it.rows)
+    return [block for pair in shown for block in pair]
 
 
 def _negotiation(account: Account) -> tuple[list[tuple[StoryEvent, bool]], str]:
@@ -113,16 +159,15 @@ def _spread(items: list[T], most: int) -> list[T]:
     return [items[n * (len(items) - 1) // (most - 1)] for n in range(most)]
 
 
-def _shortened(table: Table | None) -> Table | None:
-    if table is None or len(table.rows) <= _MOST_DEEDS:
+def _shortened(table: Table) -> Table:
+    shown, rest = table.rows[:_MOST_DEEDS], table.rows[_MOST_DEEDS:]
+    if not rest:
         return table
-    rest = [f"and {len(table.rows) - _MOST_DEEDS:,} more", *[""] * (len(table.header) - 1)]
-    return Table(table.header, [*table.rows[:_MOST_DEEDS], rest], table.right)
+    lines = [", ".join(filter(None, map(whole, row))) for row in rest[:_MOST_OPENED]]
+    lines += [_left_out(len(rest) - len(lines))] * (len(rest) > len(lines))
+    more = abridged(f"and {len(rest):,} more", "\n".join(lines))
+    return Table(table.header, [*shown, ["", more, *[""] * (len(table.header) - 2)]], table.right)
 
 
 def _left_out(count: int) -> str:
     return f"It leaves out {counted(count, 'step')}, which the log keeps." if count else ""
-
-
-def _short(value: float) -> float:
-    return float(f"{value:.8g}")

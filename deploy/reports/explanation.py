@@ -6,12 +6,15 @@ from pathlib import Path
 
 from lteam.deploy.api.results import Result
 from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table, joined
+from lteam.deploy.reports.cases import cases_table
 from lteam.deploy.reports.expense import expense_hint
 from lteam.deploy.reports.limits import findings, limit_row, remark, tightest_first
 from lteam.deploy.reports.parts import left_out, parts_table
 from lteam.deploy.reports.shortlists import shortlists
 from lteam.deploy.reports.wording import (
+    amount,
     counted,
+    json_value,
     listing,
     number,
     repeat_command,
@@ -28,6 +31,7 @@ def summary(result: Result) -> Iterator[Block]:
     yield title(result)
     if result.ending.assignments:
         yield assignments_table(result, by_parameters=False)
+        yield from filter(None, [outputs_table(result)])
     elif result.ending.design:
         yield parts_table(result)
     yield verdict(result)
@@ -45,12 +49,16 @@ def explanation(result: Result) -> Iterator[Block]:
     yield from left_out(result)
     if result.ending.assignments:
         yield assignments_table(result, by_parameters=True)
+        yield from filter(None, [outputs_table(result)])
     elif result.ending.design:
         yield Heading("The design" if result.solved or result.only_judged else "The nearest design")
         yield parts_table(result)
         if rows := [limit_row(result, group) for group in tightest_first(result)]:
             yield Heading("Its limits, the tightest first")
             yield Table(("part", "limit", "value", "bound", "margin"), rows, right=["value"])
+        if cases := cases_table(result):
+            yield Heading("In each case")
+            yield cases
         yield from shortlists(result)
     if result.ending.faults:
         yield Heading("Failures")
@@ -80,12 +88,8 @@ def tally(
     return f"{counts or 'No results'}, in {effort(calls, has_goals)}."
 
 
-def title(result: Result, runs: Mapping[str, int] | None = None) -> str:
-    """With its run's number, if there are several `runs`."""
-    name = f"Problem {result.id}"
-    if runs and len(runs) > 1 and result.submitted.run in runs:
-        name += f" of run {runs[result.submitted.run]}"
-    given = listing(result.requirements, units_of(result.team))
+def title(result: Result) -> str:
+    name, given = f"Problem {result.id}", listing(result.requirements, units_of(result.team))
     return joined(name, ": ", given) if given else name
 
 
@@ -105,6 +109,15 @@ def verdict(result: Result) -> str:
     return f"{said}, after {spent} and {result.seconds:.2f} s{ended}.{unfinished}"
 
 
+def progress(result: Result) -> str:
+    """In place of the verdict, while work on it goes on."""
+    spent = f"{effort(result.calls, result.has_goals)} and {result.seconds:,.0f} s"
+    if result.has_goals:
+        return f"Running: {counted(len(result.ending.assignments), 'goal')} achieved, in {spent}."
+    best = f"the best so far has {score(result)}" if result.solved else "none is acceptable yet"
+    return f"Running: {best}, after {spent}."
+
+
 def _judgement(result: Result) -> str:
     missed = sum(not group.worst.met for group in tightest_first(result))
     met = f"misses {counted(missed, 'limit')}" if missed else "meets every limit"
@@ -120,7 +133,9 @@ def effort(calls: int, has_goals: bool) -> str:
 
 
 def score(result: Result) -> str:
-    """The objective of a design that is solved, or that was only to be judged."""
+    """What goals cost, or the objective of a design that is solved or was only to be judged."""
+    if result.has_goals:
+        return f"cost {amount(result.cost)}" if result.cost else ""
     design, team = result.reported, result.team
     if not (design and team):
         return ""
@@ -134,6 +149,12 @@ def assignments_table(result: Result, by_parameters: bool) -> Table:
     )
     header = ("goal", *["parameters"] * by_parameters, "agent", "role", "achieved")
     return Table(header, [(*key, f"{n:,}") for key, n in counts.items()], right=["achieved"])
+
+
+def outputs_table(result: Result) -> Table | None:
+    """Of a goal team."""
+    rows = [(name, json_value(value)) for name, value in result.outputs.items()]
+    return Table(("output", "value"), rows) if rows else None
 
 
 def failures(

@@ -24,7 +24,7 @@ class Group(NamedTuple):
     name: str
     checks: list[Check]  # the tightest first
     standings: list[Standing]  # of each
-    case: str  # that governs it
+    cases: list[str]  # of each
 
     @property
     def worst(self) -> Check:
@@ -33,6 +33,23 @@ class Group(NamedTuple):
     @property
     def standing(self) -> Standing:
         return self.standings[0]
+
+    @property
+    def by_case(self) -> dict[str, "Group"]:
+        """The worst in each case, the tightest first. It is empty unless it holds in cases."""
+        worst: dict[str, Group] = {}
+        for one in self.each() if self.cases[0] and not is_loop(self.worst) else ():
+            worst.setdefault(one.cases[0], one)
+        return worst
+
+    @property
+    def varies(self) -> bool:
+        """Whether the cases differ at all."""
+        return len({one.worst.margin for one in self.by_case.values()}) > 1
+
+    def each(self) -> Iterator["Group"]:
+        for check, standing, case in zip(self.checks, self.standings, self.cases, strict=True):
+            yield Group(self.name, [check], [standing], [case])
 
     @property
     def key(self) -> str:
@@ -72,7 +89,7 @@ def findings(result: Result) -> Iterator[str]:
     if not result.solved:
         for group in (group for group in groups if not group.worst.met):
             check = group.worst
-            value, bound = gauge(result, check)
+            value, bound = _gauge(result, check)
             gap = quantity(abs(check.value - check.bound), unit_of(result, check))
             share = f" ({_shortfall(check)})" if check.bound else ""
             yield (
@@ -81,16 +98,16 @@ def findings(result: Result) -> Iterator[str]:
             )
         return
     for group in (group for group in groups if group.worst.steps):
-        before = quantity(unrelaxed(result, group.worst), unit_of(result, group.worst))
-        value, bound = gauge(result, group.worst)
+        before = quantity(_unrelaxed(result, group.worst), unit_of(result, group.worst))
+        value, bound = _gauge(result, group.worst)
         named = _name(group.worst) + group.others
         yield f"Relaxed: {named}, from {before} to {bound}. It is {value}."
     if binding := [group for group in groups if group.standing == "binds"]:
         yield f"Limits that bind: {', '.join(_name(it.worst) + it.others for it in binding)}."
     elif free := [group.worst for group in groups if group.standing == "free"]:
         yield f"The tightest limit, {_name(free[0])}, has {percent(free[0].margin)} to spare."
-    if cases := governing(result):
-        yield f"Governing cases: {', '.join(f'{case} for {name}' for name, case in cases.items())}."
+    if cases := [f"{group.cases[0]} for {group.key}" for group in groups if group.varies]:
+        yield f"Governing cases: {', '.join(cases)}."
     if ends := _at_range_ends(result):
         units = units_of(result.team)
         named_ends = [f"{name} = {quantity(v, units.get(name, ''))}" for name, v in ends.items()]
@@ -105,38 +122,39 @@ def tightest_first(result: Result) -> list[Group]:
         plain = check.limit.name.removesuffix(LOOP)
         name, case, _ = split(plain, result.wiring.team_spec.cases)
         name += check.limit.name[len(plain) :]
-        group = groups.setdefault((check.part, name), Group(name, [], [], case))
+        group = groups.setdefault((check.part, name), Group(name, [], [], []))
         group.checks.append(check)
         group.standings.append(standing)
+        group.cases.append(case)
     return list(groups.values())
 
 
 def governing(result: Result) -> dict[str, str]:
     """For each limit that holds in cases, the one that leaves it the least to spare."""
-    return {it.key: it.case for it in tightest_first(result) if it.case and not is_loop(it.worst)}
+    return {group.key: group.cases[0] for group in tightest_first(result) if group.by_case}
 
 
 def limit_row(result: Result, group: Group) -> tuple[str, ...]:
     check = group.worst
-    margin = margin_of(result, check, group.standing)
-    return check.part, check.limit.name + group.others, *gauge(result, check), margin
+    margin = _margin(result, check, group.standing)
+    return check.part, check.limit.name + group.others, *_gauge(result, check), margin
 
 
-def margin_of(result: Result, check: Check, standing: Standing) -> str:
+def _margin(result: Result, check: Check, standing: Standing) -> str:
     if standing == "missed":
         return f"missed by {_shortfall(check)}"
     if standing == "relaxed":
-        return f"relaxed from {quantity(unrelaxed(result, check), unit_of(result, check))}"
+        return f"relaxed from {quantity(_unrelaxed(result, check), unit_of(result, check))}"
     spare = percent(round(check.margin, 4)) if check.margin > 0 else "0%"
     return {"binds": f"{spare}, binds", "free": spare}.get(standing, standing)
 
 
-def gauge(result: Result, check: Check) -> tuple[str, str]:
+def _gauge(result: Result, check: Check) -> tuple[str, str]:
     """The value and the bound. A soft limit that is missed also gives its bound as written."""
     unit = unit_of(result, check)
     bound = quantity(check.bound, unit)
     if check.steps and not check.met:
-        bound = f"{quantity(unrelaxed(result, check), unit)}, or {bound} if relaxed"
+        bound = f"{quantity(_unrelaxed(result, check), unit)}, or {bound} if relaxed"
     return quantity(check.value, unit), f"{_SENSES[check.limit.sense]} {bound}"
 
 
@@ -152,7 +170,7 @@ def unit_of(result: Result, check: Check) -> str:
     return ""
 
 
-def unrelaxed(result: Result, check: Check) -> float:
+def _unrelaxed(result: Result, check: Check) -> float:
     assert result.ending.design is not None
     bound, own = check.limit.bound, result.wiring.parts[check.part]
     if not isinstance(bound, str):

@@ -27,7 +27,7 @@ _IN_FULL = 4  # the last so many designs of a story, and its first. The others a
 _FEW_VALUES = 6  # that are listed for a move in brief
 _FEW = 3  # objections in brief, and parts in a list
 _MANY = 12  # objections in full
-_MODELS = {
+MODELS = {
     "table": "a table of what each single change would do",
     "quadratic": "a quadratic model that holds near it",
 }
@@ -46,6 +46,7 @@ class Narrator:
         assert account.result.team is not None
         self.notes, self.team, self.terse = account.notes, account.result.team, terse
         self.units = units_of(self.team)
+        self.names = {*account.result.wiring.readers, *account.result.wiring.producer}
         self.limits = LimitWording(account.result)
         self.bests = {best.number: best.design for best in account.bests}
 
@@ -147,17 +148,20 @@ class Narrator:
             yield StoryEvent(move.design, TEAM, "objection", more)
 
     def _listing(self, values: Values, brief: bool) -> str:
-        return listing(values, self.units, _FEW_VALUES if brief or self.terse else None)
+        return listing(values, self.units, _FEW_VALUES if brief or self.terse else None, self.names)
 
     def _bound(self, bound: Bound) -> str:
-        sense = "at least" if bound.sense == "min" else "at most"
-        value = quantity(bound.value, self.units.get(bound.parameter, ""))
-        clause = f"{bound.parameter} {sense} {value}"
+        said = clause(bound, self.units)
         if bound.withdrawn:
-            return f"withdraws its bound, {clause}"
+            return f"withdraws its bound, {said}"
         scope = "" if bound.design is None else f" in design {bound.design}"
         source = "a declared limit" if bound.declared else "inferred from its calls"
-        return f"asks for {clause}{scope} ({source})"
+        return f"asks for {said}{scope} ({source})"
+
+
+def clause(bound: Bound, units: Mapping[str, str]) -> str:
+    sense = "at least" if bound.sense == "min" else "at most"
+    return f"{bound.parameter} {sense} {quantity(bound.value, units.get(bound.parameter, ''))}"
 
 
 def _is_critique(note: Note) -> TypeGuard[Move]:
@@ -178,7 +182,7 @@ def _posts(
     design = posts[0].design
     for kind in () if brief else dict.fromkeys(post.kind for post in posts):
         parts = _agents(post.part for post in posts if post.kind == kind)
-        model = _MODELS.get(kind, "a local model")
+        model = MODELS.get(kind, "a local model")
         if len(parts) == 1:
             yield StoryEvent(design, parts[0], "constraint", f"posts {model}")
         elif parts:

@@ -1,4 +1,4 @@
-"""The HTML report: one file, which holds its data, its styles and the script that draws it."""
+"""The HTML report: one file, which holds its data, its styles and the scripts that draw it."""
 
 import base64
 import gzip
@@ -11,19 +11,20 @@ from string import Template
 
 from msgspec import json
 
-from lteam.deploy.reports.accounts import accounts
-from lteam.deploy.reports.details import detail
+from lteam.deploy.reports.blocks import Abridged
+from lteam.deploy.reports.details import Detail, detail
+from lteam.deploy.reports.following import Follower
 from lteam.deploy.reports.selection import Selection
-from lteam.deploy.reports.summary import WorkspaceSummary
-from lteam.orgmanager.snapshots import learned
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import replacing
-from lteam.protocol.log.frames import Reader
-from lteam.protocol.log.records import Level
 from lteam.protocol.workspace import Workspace
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_SCRIPTS = ("elements.js", "charts.js", "report.js")
+_SCRIPTS = (
+    "elements", "address", "source", "filter", "charts",
+    "results", "problem", "paper", "compare", "report",
+)  # fmt: skip
+_LIBRARIES = "d3", "plot"
 # Problems are packed this many at a time. The browser unpacks only the pack that is asked for.
 _PACK = 25
 
@@ -37,27 +38,72 @@ def write_report(workspace: Workspace, out: Path, wanted: Selection) -> None:
         raise LteamError(f"{out} cannot be written: {error.strerror}.") from None
 
 
+def live_page(workspace: Workspace) -> str:
+    """The same page with no data in it. It asks its server for that."""
+    head, script = _frame(workspace, connect="'self'")
+    return head + script
+
+
+def packed(data: object) -> bytes:
+    return gzip.compress(_encoded(data), compresslevel=6, mtime=0)
+
+
+def _encoded(data: object) -> bytes:
+    return json.encode(data, enc_hook=_opening)
+
+
+def _opening(text: Abridged) -> dict[str, str]:
+    return {"type": "abridged", "short": str(text), "whole": text.whole}
+
+
 def _pieces(workspace: Workspace, wanted: Selection) -> Iterator[str]:
-    learning = learned(workspace)
-    name = learning.state.team_spec.name if learning.state.team_spec else workspace.path.name
-    script = "".join(map(_template, _SCRIPTS))
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    yield Template(_template("report.html")).substitute(
-        name=html.escape(name), style=_template("report.css"), digest=digest
-    )
-    summary = WorkspaceSummary(wanted)
-    told = accounts(Reader(workspace.log, level=Level.STORY))
-    while pack := [(summary.add(one), detail(one, summary.runs)) for one in islice(told, _PACK)]:
-        packed = gzip.compress(json.encode(dict(pack), enc_hook=str), compresslevel=6, mtime=0)
-        problems = " ".join(str(problem) for problem, _ in pack)
-        data = base64.b64encode(packed).decode()
-        yield f'<script type="application/gzip" data-problems="{problems}">{data}</script>\n'
-    if wanted.problem is not None and not summary.openings:
+    follower = Follower(workspace)
+    head, script = _frame(workspace, connect="'none'")
+    yield head
+    details = _details(follower)
+    while pack := dict(islice(details, _PACK)):
+        yield _element(" ".join(map(str, pack)), packed(pack))
+    first = follower.summary.opening(wanted)
+    if wanted.problem is not None and first is None:
         raise LteamError(wanted.missing())
+    contents = _encoded(follower.summary.contents(follower.learning) | {"first": first})
     # With no "<" in it, nothing that a user wrote can end the element.
-    data = json.encode(summary.contents(learning), enc_hook=str).decode().replace("<", "\\u003c")
+    data = contents.decode().replace("<", "\\u003c")
     yield f'<script type="application/json" id="summary">{data}</script>\n'
-    yield f"<script>{script}</script>\n"
+    yield script
+
+
+def _details(follower: Follower) -> Iterator[tuple[int, Detail]]:
+    for account in follower.finished():
+        yield account.result.submitted.problem, detail(account)
+    for problem, unfinished in follower.unfinished().items():
+        yield problem, detail(*unfinished)
+
+
+def _frame(workspace: Workspace, connect: str) -> tuple[str, str]:
+    """What comes before the data, and what comes after. No other script may run."""
+    script = "".join(_template(f"{name}.js") for name in _SCRIPTS)
+    libraries = "".join(
+        f"/*\n{_template(f'vendor/{name}.LICENSE')}*/\n{_template(f'vendor/{name}.min.js')}\n"
+        for name in _LIBRARIES
+    )
+    head = Template(_template("report.html")).substitute(
+        name=html.escape(workspace.path.name),
+        style=_template("report.css"),
+        scripts=f"{_digest(script)} {_digest(libraries)}",
+        connect=connect,
+    )
+    return head + _element("charts", packed(libraries)), f"<script>{script}</script>\n"
+
+
+def _element(holds: str, data: bytes) -> str:
+    """As base64, nothing that a user wrote can end the element."""
+    text = base64.b64encode(data).decode()
+    return f'<script type="application/gzip" data-holds="{holds}">{text}</script>\n'
+
+
+def _digest(script: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 
 
 def _template(name: str) -> str:

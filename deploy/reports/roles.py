@@ -13,6 +13,16 @@ TURNS = (
     "follows. A turn pays off if it ends with a better design. Parts whose turns pay off most "
     "often for their calls are listed first, and get more turns in later problems."
 )
+TURN_COLUMNS = (
+    "Role: whether the part began a new design (initiate) or changed a good one (revise). "
+    "Turns: how many it has led so. Paid off: the share of them that ended with a better design. "
+    "Mean gain: how much better, as a share of the objective. Calls a turn: by all parts together."
+)
+RATING_COLUMNS = (
+    "Utility: how good the finished designs were, where 10 is the problem's best. Probability: the "
+    "share of designs that were finished. Potential: the share whose conflict told the team of a "
+    "new bound. Calls: what the role takes. Visits: how often it was played."
+)
 SITUATIONS: dict[Situation, str] = {
     "seeking": "Before any design is acceptable",
     "new": "Improving a design, on a problem unlike those solved before",
@@ -35,7 +45,7 @@ def role_blocks(learning: Learning) -> list[Block]:
 
 
 def _turn_blocks(ratings: Sequence[Rating]) -> list[Block]:
-    blocks: list[Block] = [TURNS] if ratings else []
+    blocks: list[Block] = [TURNS, TURN_COLUMNS] if ratings else []
     for situation, title in SITUATIONS.items():
         if own := [rating for rating in ratings if rating.situation == situation]:
             blocks += [Heading(title), _turn_table(own, improving=situation != "seeking")]
@@ -68,6 +78,7 @@ def _rating_blocks(ratings: Sequence[Rating]) -> list[Block]:
         LEGEND,
         Heading("Ratings: worth is utility times probability, plus potential"),
         _figures(ratings),
+        RATING_COLUMNS,
     ]
 
 

@@ -33,7 +33,9 @@ class Listed(NamedTuple):
 
 def shortlists(result: Result) -> Iterator[Block]:
     for listed in filter(None, (runners_up(result), prices(result), front(result))):
-        yield from (Heading(listed.title), listed.table, *filter(None, [listed.note]))
+        yield Heading(listed.title)
+        yield listed.table
+        yield from filter(None, [listed.note])
     yield from nothing_to_list(result)
 
 
@@ -67,12 +69,10 @@ def runners_up(result: Result) -> Listed | None:
 def prices(result: Result) -> Listed | None:
     if not result.prices:
         return None
-    team_spec, units, best = result.wiring.team_spec, units_of(result.team), result.objective
-    rows, designs = [], []
+    team_spec, rows, designs = result.wiring.team_spec, [], []
     for limit, saving in sorted(result.prices.items(), key=lambda item: -item[1]):
         eased = result.eased[limit]
-        share = f" ({percent(saving / abs(best))})" if best and saving else ""
-        gain = in_objective(team_spec, saving, units) + share if saving else "nothing"
+        gain = _difference(result, saving) if saving else "nothing"
         rows.append((limit, gain, _objective(eased), _changes(result, eased)))
         designs.append((f"{limit} eased" if saving else "the best", eased))
     verb, name = "gains" if team_spec.maximize else "saves", objective(team_spec)
@@ -113,10 +113,15 @@ def _objective(result: Result) -> str:
 
 
 def _gap(best: Result, other: Result) -> str:
-    base = best.objective or 0.0
-    gap = (other.objective or 0.0) - base
-    size = number(abs(gap)) if best.wiring.team_spec.objective else amount(abs(gap), among=base)
-    return "+-"[gap < 0] + size + (f" ({percent(abs(gap / base))})" if base else "")
+    gap = (other.objective or 0.0) - (best.objective or 0.0)
+    return "+-"[gap < 0] + _difference(best, abs(gap))
+
+
+def _difference(best: Result, size: float) -> str:
+    """With its share of the objective."""
+    base = abs(best.objective or 0.0)
+    shown = number(size) if best.wiring.team_spec.objective else amount(size, among=base)
+    return shown + (f" ({percent(size / base)})" if base else "")
 
 
 def _changes(before: Result, after: Result) -> str:

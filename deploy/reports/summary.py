@@ -4,23 +4,33 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from lteam.deploy.api.results import Result
 from lteam.deploy.reports import explanation, limits
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Heading, Table
 from lteam.deploy.reports.out import flatten
 from lteam.deploy.reports.roles import role_blocks
 from lteam.deploy.reports.selection import Selection
-from lteam.deploy.reports.wording import amount, attained, folded, number, objective, units_of
+from lteam.deploy.reports.team import agents_table, team_blocks
+from lteam.deploy.reports.wording import (
+    amount,
+    folded,
+    in_objective,
+    json_value,
+    number,
+    objective,
+    units_of,
+)
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.goals.assignments import Outcome
-from lteam.protocol.goals.classes import candidates_by_goal
-from lteam.protocol.log.records import Began
-from lteam.protocol.problem.names import split
+from lteam.protocol.log.records import Began, Record, Run, Submitted
 from lteam.protocol.problem.parameters import NO_ROW
-from lteam.protocol.problem.problems import Fault, Options, Status, add_faults
-from lteam.protocol.problem.wiring import Wiring
+from lteam.protocol.problem.problems import Fault, Options, Usage, add_faults, add_usage
 
-_WIDEST_MATRIX = 12  # agents; a larger team is shown as a list
+POLICIES = (
+    "A policy says which agent should not be given which work. A law is never broken, and "
+    "guidance gives way only when nobody else can do the work. Guidance is learned from failures."
+)
 
 
 class Column(NamedTuple):
@@ -31,123 +41,161 @@ class Column(NamedTuple):
     unit: str = ""
 
 
-_RUN, _EDITION, _ID, _STATUS = (Column(0, title) for title in ("run", "edition", "id", "status"))
-_OBJECTIVE, _REQUIRED, _EFFORT, _CHOSEN = 1, 2, 3, 4
+_NAMING, _OBJECTIVE, _ORIGIN, _REQUIRED, _EFFORT, _CHOSEN = range(6)
+_ID, _STATUS = Column(_NAMING, "id"), Column(_NAMING, "status")
+_RUN, _EDITION = Column(_ORIGIN, "run"), Column(_ORIGIN, "edition")
+_CALLS, _ASSIGNMENTS, _FAILED, _REMARK = (
+    Column(_EFFORT, title) for title in ("calls", "assignments", "failed", "remark")
+)
+
+
+class _Row(NamedTuple):
+    """All that is kept of one problem."""
+
+    submitted: Submitted
+    team: int | None  # the same for the same edition
+    cells: dict[Column, str]
+    finding: str  # the remark while it runs
+    unfinished: bool
+    open: bool  # the log has no ending for it
+    calls: int
+    seconds: float
+    usage: dict[str, Usage]
+    faults: dict[str, Fault]
+    tries: Counter[tuple[str, str, bool]]  # by goal, agent and success
+
+    @property
+    def failures(self) -> int:
+        return sum(fault.count for fault in self.faults.values())
+
+
+def resumable(result: Result) -> bool:
+    """Whether `--resume` would go on with its search, and count its calls again."""
+    return result.stopped in ("interrupted", "outage") and not result.has_goals
 
 
 class WorkspaceSummary:
-    """It keeps a row of text for each problem, and totals."""
-
-    def __init__(self, wanted: Selection) -> None:
-        self.rows: dict[int, dict[Column, str]] = {}
-        self.trend: dict[int, int] = {}
-        self.statuses: Counter[Status] = Counter()
-        self.calls = 0
-        self.seconds = 0.0
-        self.faults: dict[str, Fault] = {}
-        self.tries: Counter[tuple[str, str, bool]] = Counter()  # by goal, agent and success
-        self.unfinished = 0
-        self.runs, self.wanted = wanted.runs, wanted
-        self.openings: dict[str, int] = {}  # by run, the problem that the page may open on
-        self.edition = 0  # of the team: it counts the edits between problems
+    def __init__(self) -> None:
+        self.rows: dict[int, _Row] = {}
+        self.runs: dict[str, int] = {}  # the number of each
         self.team: Began | None = None
         self.team_files: dict[str, str] = {}
         self.options = Options()
+        self._teams: list[Began] = []  # one of each edition
+        self._resumable: dict[tuple[str, int], int] = {}  # problems, by run and index
+        self._latest_run: tuple[str, int] = "", 0  # and how many problems it means to submit
 
-    def add(self, account: Account) -> int:
-        """Take in a problem, and return its number."""
-        result, team = account.result, account.result.team
-        if team:
-            known = self.team and (self.team.team_spec, self.team.declarations)
-            self.edition += known != (team.team_spec, team.declarations)
-            self.team, self.team_files = team, result.team_files
-        self.options = result.submitted.spec.options
-        self.statuses[result.status] += 1
-        self.unfinished += result.unfinished
-        self.calls += result.calls
-        self.seconds += result.seconds
-        add_faults(self.faults, result.ending.faults)
+    def fold(self, record: Record) -> None:
+        match record:
+            case Run():
+                self._latest_run = record.id, len(record.problems)
+            case Submitted():
+                self.runs.setdefault(record.run, len(self.runs) + 1)
+                self.options = record.spec.options
+            case Began():
+                self.team = record
+
+    def add(self, account: Account, open: bool = False) -> None:
+        """A problem takes the place of itself as it last stood, and of the one that it resumes."""
+        result, submitted = account.result, account.result.submitted
+        place = submitted.run, submitted.spec.index
+        self.rows.pop(self._resumable.pop(place, 0), None)
+        if resumable(result):
+            self._resumable[place] = submitted.problem
+        self.team_files = result.team_files
         outcomes = (deed for deed in account.deeds if isinstance(deed, Outcome))
-        self.tries.update((one.goal, one.agent, not one.error) for one in outcomes)
-        problem = result.submitted.problem
-        if result.submitted in self.wanted:
-            # A problem that was solved again comes later; a run opens on its first.
-            pick = min if self.wanted.problem is None else max
-            run = result.submitted.run
-            self.openings[run] = pick(problem, self.openings.get(run, problem))
-        self.rows[problem] = self._row(account)
-        self.trend[problem] = result.failures if result.has_goals else result.calls
-        return problem
+        self.rows[submitted.problem] = _Row(
+            submitted,
+            self._known(result.team) if result.team else None,
+            self._cells(result),
+            limits.main_finding(result) if open and result.ending.design else "",
+            result.unfinished,
+            open,
+            result.calls,
+            result.seconds,
+            result.usage,
+            result.ending.faults,
+            Counter((one.goal, one.agent, not one.error) for one in outcomes),
+        )
 
-    def contents(self, learning: Learning) -> dict[str, object]:
+    def opening(self, wanted: Selection) -> int | None:
+        """The latest problem with the id that is wanted, or else the first of the latest run."""
+        found = [row.submitted for row in self.rows.values() if row.submitted in wanted]
+        order = -1 if wanted.problem is None else 1
+        best = max(found, key=lambda it: (self.runs[it.run], order * it.problem), default=None)
+        return best.problem if best else None
+
+    def contents(self, learning: Learning, running: bool = False) -> dict[str, object]:
+        """If `running`, work goes on with the problems that the log has no ending for."""
         goals = bool(self.team and self.team.team_spec.goals)
-        hidden = [_RUN] * (len(self.runs) < 2) + [_EDITION] * (self.edition < 2)
-        seen = dict.fromkeys(c for row in self.rows.values() for c, text in row.items() if text)
-        columns = sorted((c for c in seen if c not in hidden), key=lambda column: column.group)
-        failures = sum(fault.count for fault in self.faults.values())
-        facts = [
-            (len(self.rows), "problem" if len(self.rows) == 1 else "problems"),
-            *((count, status) for status, count in self.statuses.most_common()),
-            *[(self.unfinished, "unfinished")] * bool(self.unfinished),
-            (self.calls, "assignments" if goals else "model calls"),
-            (failures, "of them failed"),
+        rows = [row for _, row in sorted(self.rows.items())]
+        editions = list(_editions(rows))
+        edited = max(editions, default=0) > 1
+        cells = [
+            row.cells
+            | {_EDITION: str(edition)}
+            | ({_STATUS: "running", _REMARK: row.finding} if running and row.open else {})
+            for row, edition in zip(rows, editions, strict=True)
         ]
+        hidden = [_RUN] * (len(self.runs) < 2) + [_EDITION] * (not edited)
+        seen = dict.fromkeys(column for row in cells for column, text in row.items() if text)
+        columns = sorted((c for c in seen if c not in hidden), key=lambda column: column.group)
+        usage: dict[str, Usage] = {}
+        faults: dict[str, Fault] = {}
+        tries: Counter[tuple[str, str, bool]] = Counter()
+        for row in rows:
+            add_usage(usage, row.usage)
+            add_faults(faults, row.faults)
+            tries.update(row.tries)
+        run, planned = self._latest_run
         return {
-            "facts": [(f"{count:,}", label) for count, label in facts]
-            + [(f"{self.seconds / (len(self.rows) or 1):,.2f} s", "a problem, on average")],
-            "columns": [(column.title, column.unit) for column in columns],
+            "name": self.team.team_spec.name if self.team else None,
+            "facts": _facts(rows, Counter(row[_STATUS] for row in cells), goals, running),
+            "columns": [(c.title, c.unit, c.group == _OBJECTIVE) for c in columns],
             "rows": [
-                (problem, row[_STATUS], self.trend[problem], [row.get(c, "") for c in columns])
-                for problem, row in sorted(self.rows.items())
+                (
+                    row.submitted.problem,
+                    self.runs[row.submitted.run],
+                    row.failures if goals else row.calls,
+                    row.open,
+                    [own.get(column, "") for column in columns],
+                )
+                for row, own in zip(rows, cells, strict=True)
             ],
+            "progress": (sum(r.submitted.run == run and not r.open for r in rows), planned),
             "goals": goals,
-            "first": self.openings.get(max(self.openings, key=self.runs.__getitem__, default="")),
-            "edited": self.edition > 1,
-            "team": list(self._team()),
-            "learned": [
-                *([] if goals else role_blocks(learning)),
-                *self._policies(learning),
-            ],
-            "failures": list(explanation.failures(self.faults, self.team_files, goals))
+            "runs": len(self.runs),
+            "edited": edited,
+            "agents": agents_table(self.team, usage, faults) if self.team else None,
+            "team": list(team_blocks(self.team, tries)) if self.team else [],
+            "learned": [*([] if goals else role_blocks(learning)), *self._policies(learning)],
+            "failures": list(explanation.failures(faults, self.team_files, goals))
             or ["Nothing failed."],
         }
 
-    def _row(self, account: Account) -> dict[Column, str]:
-        result, team = account.result, account.result.team
-        run = self.runs.setdefault(result.submitted.run, len(self.runs) + 1)
-        row = {_RUN: str(run), _EDITION: str(self.edition), _ID: result.id, _STATUS: result.status}
-        units, design = units_of(team), result.ending.design
-        if team and design and result.solved:
+    def _known(self, team: Began) -> int:
+        for n in reversed(range(len(self._teams))):
+            if self._teams[n].same_team(team):
+                return n
+        self._teams.append(team)
+        return len(self._teams) - 1
+
+    def _cells(self, result: Result) -> dict[Column, str]:
+        team, submitted, units = result.team, result.submitted, units_of(result.team)
+        row = {_ID: result.id, _STATUS: result.status, _RUN: str(self.runs[submitted.run])}
+        if team and result.objective is not None and result.solved:
             name = objective(team.team_spec)
-            shown = amount if name == "cost" else number
             column = Column(_OBJECTIVE, name, units.get(name, ""))
-            row[column] = shown(attained(team.team_spec, design.score))
+            row[column] = in_objective(team.team_spec, result.objective)
+        if result.has_goals:
+            row[Column(_OBJECTIVE, "cost")] = amount(result.cost) if result.cost else ""
+            row |= {Column(_CHOSEN, name): json_value(it) for name, it in result.outputs.items()}
         for group, values in ((_REQUIRED, result.requirements), (_CHOSEN, result.design)):
             row |= {Column(group, n, units.get(n, "")): _cell(v) for n, v in values.items()}
-        row[Column(_EFFORT, "assignments" if result.has_goals else "calls")] = f"{result.calls:,}"
-        row[Column(_EFFORT, "failed")] = f"{result.failures:,}" if result.failures else ""
-        row[Column(_EFFORT, "remark")] = limits.remark(result)
-        return row
-
-    def _team(self) -> Iterator[Block]:
-        if self.team and self.team.team_spec.goals:
-            yield "Who can take each goal, and how many of their assignments they achieved."
-            yield _matrix("goal", *self._candidates(self.team))
-        elif self.team:
-            wiring = Wiring(self.team.team_spec, self.team.declarations)
-            yield "Parts meet only in these values. The others belong to one part alone."
-            yield _matrix("value", list(wiring.parts), _sharing(wiring))
-
-    def _candidates(self, team: Began) -> tuple[list[str], dict[str, dict[str, str]]]:
-        rows: dict[str, dict[str, str]] = {}
-        candidates = candidates_by_goal(team.team_spec.roles, team.declarations)
-        for goal in team.team_spec.goals:
-            for agent in (one.agent for one in candidates.get(goal, ())):
-                achieved = self.tries[goal, agent, True]
-                tries = achieved + self.tries[goal, agent, False]
-                said = f"{achieved:,} of {tries:,}" if tries else "untried"
-                rows.setdefault(goal, {})[agent] = said
-        return [own.name for own in team.declarations], rows
+        row[_ASSIGNMENTS if result.has_goals else _CALLS] = f"{result.calls:,}"
+        row[_FAILED] = f"{result.failures:,}" if result.failures else ""
+        row[_REMARK] = limits.remark(result)
+        return {column: str(text) for column, text in row.items()}  # they open with the problem
 
     def _policies(self, learning: Learning) -> Iterator[Block]:
         written = self.team.team_spec.policies if self.team else ()
@@ -161,39 +209,36 @@ class WorkspaceSummary:
             for policy in (*written, *learning.guidance.policies(self.options))
         ]
         yield Heading("Policies")
+        yield POLICIES
         yield Table(("policy", "source"), rows) if rows else "None are written or learned."
+
+
+def _editions(rows: list[_Row]) -> Iterator[int]:
+    """They count the edits between problems."""
+    edition, last = 0, None
+    for row in rows:
+        if row.team not in (last, None):
+            edition, last = edition + 1, row.team
+        yield edition or 1
+
+
+def _facts(
+    rows: list[_Row], statuses: Counter[str], goals: bool, running: bool
+) -> list[tuple[str, str]]:
+    unfinished = sum(row.unfinished and not (running and row.open) for row in rows)
+    counts = [
+        (len(rows), "problem" if len(rows) == 1 else "problems"),
+        *((count, status) for status, count in statuses.most_common()),
+        *[(unfinished, "unfinished")] * bool(unfinished),
+        (sum(row.calls for row in rows), "assignments" if goals else "model calls"),
+        (sum(row.failures for row in rows), "of them failed"),
+    ]
+    mean = sum(row.seconds for row in rows) / (len(rows) or 1)
+    timed = f"{mean:,.2f} s", "a problem, on average"
+    return [*((f"{count:,}", label) for count, label in counts), timed]
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, list | dict):
         return folded([NO_ROW if one is None else one for _, one in flatten("", value)])  # type: ignore[misc]
     return number(NO_ROW if value is None else value)
-
-
-def _sharing(wiring: Wiring) -> dict[str, dict[str, str]]:
-    """For each value that is given, shared or passed on, what each part does with it."""
-    rows: dict[str, dict[str, str]] = {}
-    given = wiring.team_spec.requirements | wiring.team_spec.case_values
-    for name in [*given, *wiring.chosen, *wiring.producer]:
-        readers = wiring.readers.get(name, [])
-        if name in wiring.producer:
-            row = dict.fromkeys(readers, "reads") | {wiring.producer[name]: "produces"}
-        elif name in given:
-            row = dict.fromkeys(readers, "is given")
-        elif len(readers) > 1:
-            row = {part: "reads" if part in wiring.unstaffed else "chooses" for part in readers}
-        else:
-            continue
-        rows.setdefault(split(name, wiring.team_spec.cases)[0], {}).update(row)
-    return rows
-
-
-def _matrix(title: str, members: list[str], rows: dict[str, dict[str, str]]) -> Table:
-    if len(members) <= _WIDEST_MATRIX:
-        cells = [(name, *(row.get(one, "") for one in members)) for name, row in rows.items()]
-        return Table((title, *members), cells)
-    listed = [
-        (name, "; ".join(f"{one}: {said}" for one, said in row.items()))
-        for name, row in rows.items()
-    ]
-    return Table((title, "who"), listed)

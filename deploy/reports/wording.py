@@ -3,12 +3,12 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
 from lteam.deploy.reports.blocks import abridged, whole
 from lteam.protocol.log.records import Began
-from lteam.protocol.problem.names import elements, nested, stem
+from lteam.protocol.problem.names import elements, indexed, nested, stem
 from lteam.protocol.problem.parameters import Value
 from lteam.protocol.problem.team_spec import TeamSpec
 
@@ -45,14 +45,31 @@ def quantity(value: Value, unit: str = "") -> str:
     return f"{number(value)} {unit}" if unit else number(value)
 
 
+def titled(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def rounded(value: float) -> float:
+    """For a chart, where further digits would only take room."""
+    return float(f"{value:.8g}")
+
+
 def listing(
-    values: Mapping[str, Value], units: Mapping[str, str] | None = None, most: int | None = None
+    values: Mapping[str, Value],
+    units: Mapping[str, str] | None = None,
+    most: int | None = None,
+    among: Container[str] = (),
 ) -> str:
-    """The first `most` of them. A whole list counts as one value."""
-    shown = {
-        name: (folded if isinstance(value, list) else quantity)(value, (units or {}).get(name, ""))
-        for name, value in nested(values, ()).items()
-    }
+    """The first `most` of them. A list counts as one value, unless it goes on `among` others."""
+    shown, units = {}, units or {}
+    for name, value in nested(values, ()).items():
+        unit = units.get(name, "")
+        if not isinstance(value, list):
+            shown[name] = quantity(value, unit)
+        elif indexed(name, len(value)) in among:
+            shown |= {indexed(name, n): quantity(one, unit) for n, one in enumerate(value)}
+        else:
+            shown[name] = folded(value, unit)
     short = first_of([f"{name} = {text}" for name, text in shown.items()], most or len(shown))
     return abridged(str(short), ", ".join(f"{name} = {whole(it)}" for name, it in shown.items()))
 

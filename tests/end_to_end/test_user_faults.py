@@ -418,7 +418,7 @@ def test_requirements_that_nothing_meets_give_the_nearest_design_and_its_conflic
     assert "missed by 25%, and 1 more" in printed.splitlines()[3]
     told = lteam("explain", "--problem", "huge", cwd=folder).stdout
     assert "wall.rating is 7.5 kN and must be >= 10 kN: missed by 2.5 kN (25%)" in told
-    assert "floor.load is 10 kN and must be <= 8 kN, even when relaxed: missed by 2 kN" in told
+    assert "floor.load is 10 kN and must be <= 5 kN, or 8 kN if relaxed: missed by 2 kN" in told
     assert "<b>x" in told.split("The nearest design")[1]
 
 

@@ -14,7 +14,8 @@ from lteam.protocol.problem.declarations import Call, Declaration
 from lteam.protocol.problem.designs import judge
 from lteam.protocol.problem.limits import Limit
 from lteam.protocol.problem.parameters import Domain
-from lteam.protocol.problem.problems import Achievement, Ending, Fault, Problem
+from lteam.protocol.problem.problems import Achievement, Ending, Fault, Options, Problem
+from lteam.protocol.problem.rules import CATALOGUES
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.workspace import Workspace
@@ -81,6 +82,61 @@ def design_problem(number, id, load, width, team=None, run="run", stock="oak", f
     ]
 
 
+def with_shortlist(problem, shortlist, **options):
+    submitted, began, noted, finished = problem
+    spec = replace(submitted.spec, options=Options(**options))
+    ending = replace(finished.ending, shortlist=shortlist)
+    return [replace(submitted, spec=spec), began, noted, replace(finished, ending=ending)]
+
+
+def judged(team, declarations, values, calls, notes=(), **ending):
+    """A problem that ends with the design of these calls."""
+    found = judge(Wiring(team, declarations), values, calls, relax=True)
+    given = {name: values[name] for name in team.requirements}
+    status = "solved" if found.acceptable else "not_found"
+    return [
+        r.Submitted(1, "run", Problem("1", given), 0),
+        r.Began(1, team, tuple(declarations)),
+        r.Noted(1, 1, [*notes, Best(1, found, 1)]),
+        r.Finished(1, Ending(status, "it no longer gained", found, calls=1, **ending)),
+    ]
+
+
+def limited(limits, readings, notes=(), units=None, **ending):
+    """The problem of one part, whose limits have these readings."""
+    own = Declaration("rig", "rig", ("width",), domains={"width": WIDTH}, limits=tuple(limits))
+    team = [replace(own, limit_units=units or {})]
+    call = Call((3,), 10.0, (), tuple(readings))
+    return judged(TeamSpec("rig", ("rig",)), team, {"width": 3}, {"rig": call}, notes, **ending)
+
+
+def network_problem():
+    """Twelve pipes from a priced catalogue, each with a head that is limited in two cases."""
+    cases, sizes = ("winter", "summer"), Domain(choices=("DN50", "DN80"), catalog=True)
+    pipes = {f"pipe[{n}]": "DN80" if n < 4 else "DN50" for n in range(12)}
+    heads = {
+        f"head[{case}][{n}]": top - n
+        for case, top in zip(cases, (41.0, 50.0), strict=True)
+        for n in range(12)
+    }
+    team = TeamSpec(
+        "network",
+        ("net",),
+        parameters=dict.fromkeys(pipes, sizes),
+        cases=cases,
+        case_values={"demand[winter]": 9.0, "demand[summer]": 4.0},
+        costs=dict.fromkeys(pipes, "price"),
+        columns={"pipe": {"DN50": {"price": 100.0}, "DN80": {"price": 250.0}}},
+    )
+    values, limits = team.case_values | pipes, (Limit(name, name, "min", 30) for name in heads)
+    own = Declaration("net", "net", tuple(values), limits=tuple(limits), limit_units={"head": "m"})
+    calls = {
+        CATALOGUES: Call(tuple(pipes.values()), 1800.0),
+        "net": Call(tuple(values.values()), 0.0, (), tuple(heads.values())),
+    }
+    return judged(team, [own], values, calls)
+
+
 def with_notes(problem, notes):
     submitted, began, _, finished = problem
     return [submitted, began, r.Noted(began.problem, 1, notes), finished]
@@ -91,7 +147,7 @@ def cut_short(problem, reason="it was interrupted"):
     return [*before, replace(finished, ending=replace(finished.ending, reason=reason))]
 
 
-def goal_problem():
+def goal_problem(**outputs):
     """A rover fails, a crawler is used against guidance, and a last goal is given up."""
     avoid = Policy("guidance", "crawler", goal="patrol")
     team = TeamSpec(
@@ -105,6 +161,7 @@ def goal_problem():
     by_rover, by_crawler = (("patrol", "scout", name, {"area": "A"}) for name in team.agents)
     faults = {"rover": Fault(1, "stuck in mud", {"area": "A"})}
     ending = Ending("failed", "nobody is left", None, (Achievement(*by_crawler),), 2, faults)
+    ending = replace(ending, outputs=outputs)
     return [
         r.Submitted(1, "run", Problem("night", {}), 0),
         r.Began(1, team, members),
@@ -117,8 +174,19 @@ def goal_problem():
     ]
 
 
+class GrowingLog:
+    def __init__(self, folder, time=0.0):
+        self.workspace, self.time = Workspace(folder).create(), time
+        self._seq, self._packer = count(1), Packer()
+        file_of(self.workspace.log, 1).write_bytes(FILE_HEADER)
+
+    def add(self, *records):
+        with file_of(self.workspace.log, 1).open("ab") as file:
+            for record in records:
+                file.write(self._packer.pack(r.Entry(next(self._seq), self.time, record)))
+
+
 def write_log(folder, *problems):
-    workspace, seq = Workspace(folder).create(), count(1)
-    entries = (r.Entry(next(seq), 0.0, record) for records in problems for record in records)
-    file_of(workspace.log, 1).write_bytes(FILE_HEADER + b"".join(map(Packer().pack, entries)))
-    return workspace.path
+    log = GrowingLog(folder)
+    log.add(*(record for records in problems for record in records))
+    return log.workspace.path

@@ -1,189 +1,178 @@
-// The page: a table of results to filter and sort, and the chosen problem in detail.
+// The whole page, which is drawn from the summary and the address whenever either changes.
 
-const PAGE = 10;
 const TONES = { produces: "produces", reads: "reads", chooses: "chooses", "is given": "given" };
+const POLL = 1000; // milliseconds between two looks at a live run, at the least
+const REST = 10; // a look that takes long is followed by a rest so many times as long
 
-const summary = JSON.parse(byId("summary").textContent);
-const results = summary.rows.map(([problem, status, effort, cells]) => ({
-  problem, status, effort, cells, text: cells.join(" ").toLowerCase(),
-}));
-const view = { rows: results, page: 0, column: null, descending: false, chosen: null };
+let summary;
+let drawing = 0;
 
-const asNumber = (text) => Number(text.replaceAll(",", ""));
-const numeric = summary.columns.map((_, n) =>
-  results.every(({ cells }) => !Number.isNaN(asNumber(cells[n]))),
-);
-const statusColumn = summary.columns.findIndex(([title]) => title === "status");
-const collator = new Intl.Collator("en", { numeric: true });
-
-function arrange() {
-  const words = byId("filter").value.toLowerCase().split(/\s+/);
-  const { column, descending } = view;
-  view.rows = results.filter(({ text }) => words.every((word) => text.includes(word)));
-  if (column !== null) {
-    const compare = numeric[column] ? (a, b) => asNumber(a) - asNumber(b) : collator.compare;
-    view.rows.sort(({ cells: { [column]: a } }, { cells: { [column]: b } }) =>
-      !a || !b ? !a - !b : compare(a, b) * (descending ? -1 : 1),
-    );
+async function draw() {
+  const here = address();
+  const turn = ++drawing;
+  document.body.ariaBusy = true;
+  drawResults(here);
+  drawWorkspace();
+  const result = listing.chosen;
+  try {
+    const [detail, compared] = await Promise.all([
+      result && loadDetail(result),
+      loadCompared(here.compare),
+    ]);
+    if (turn !== drawing) return;
+    byId("problem").hidden = !result;
+    drawCompare(compared);
+    if (result) drawProblem(result, detail, here);
+    paint("trouble", [], () => "");
+  } catch (error) {
+    complain(error);
   }
-  showPage(0);
+  if (turn === drawing) document.body.ariaBusy = false;
 }
 
-function sortBy(column) {
-  view.descending = view.column === column && !view.descending;
-  view.column = column;
-  arrange();
-  byId("listing").querySelectorAll("button")[column].focus();
-}
-
-function showPage(page) {
-  view.page = page;
-  const first = page * PAGE;
-  const shown = view.rows.slice(first, first + PAGE);
-  const side = (n) => numeric[n] && "right";
-  const title = ([name, unit], n) =>
-    html(
-      "th",
-      { class: side(n), "aria-sort": view.column === n && (view.descending ? "descending" : "ascending") },
-      html("button", { onclick: () => sortBy(n) }, name),
-      unit && html("small", {}, unit),
-    );
-  const row = (result) =>
-    html(
-      "tr",
-      {
-        tabindex: 0,
-        "aria-current": result === view.chosen,
-        onclick: () => choose(result),
-        onkeydown: ({ key }) => void (key === "Enter" && choose(result)),
-      },
-      result.cells.map((text, n) => html("td", { class: side(n) }, n === statusColumn ? tag(text) : text)),
-    );
-  const head = html("thead", {}, html("tr", {}, summary.columns.map(title)));
-  byId("listing").replaceChildren(html("table", {}, head, html("tbody", {}, shown.map(row))));
-  byId("range").textContent = shown.length
-    ? `${figure(first + 1)}\u2013${figure(first + shown.length)} of ${figure(view.rows.length)}`
-    : "No results";
-  byId("previous").disabled = page === 0;
-  byId("next").disabled = first + PAGE >= view.rows.length;
-}
-
-async function unpack(problem) {
-  const packed = document.querySelector(`[data-problems~="${problem}"]`).textContent;
-  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return (await new Response(stream).json())[problem];
-}
-
-async function choose(result) {
-  view.chosen = result;
-  const place = view.rows.indexOf(result);
-  showPage(place < 0 ? view.page : Math.floor(place / PAGE));
-  const detail = await unpack(result.problem);
-  if (view.chosen === result) showProblem(detail);
-}
-
-function showProblem({ title, status, said, objective, curve: points, lanes, ...detail }) {
-  const events = (detail.events ?? []).map(([[number, who, kind, text], told]) => ({
-    number, who, kind, text, told,
-  }));
-  const [progress, course, design, margins] = [0, 1, 2, 3].map(() => html("div", {}));
-  const add = (parent, heading, ...children) =>
-    filled(parent, {}, [html("h3", {}, heading), children]);
-  byId("problem").replaceChildren(
-    html("h2", {}, tag(status), " ", title),
-    ...said.map(block),
-    html("div", { class: points && "columns" }, progress, course),
-    story(events.filter(({ told }) => told), objective ? "design" : "job"),
-    html("div", { class: objective && "columns" }, design, margins),
+function drawWorkspace() {
+  const { facts, agents, team, learned, failures, goals, up } = summary;
+  document.querySelector("h1").textContent = summary.name;
+  paint("facts", facts, () =>
+    facts.map(([value, label]) =>
+      html("div", { class: /^\w+$/.test(label) && label }, html("b", {}, value), label),
+    ),
   );
-  if (points) {
-    add(progress, `Best ${objective} against calls`, curve(points, objective, progress.clientWidth, 250));
-    if (points.some(([, , relaxed]) => relaxed)) {
-      progress.append(note("An amber design relaxes a limit. Any that relaxes less beats it."));
-    }
-  }
-  if (events.length) {
-    const thread = objective ? "The line leads to the design below; faint marks are on others." : "";
-    add(
-      course,
-      objective ? "The search, step by step" : "The assignments, in order",
-      timeline(lanes, events, course.clientWidth, 200),
+  byId("now").hidden = !live;
+  if (live) drawNow(up);
+  const tagged = (content) => {
+    const cell = (text, n) => (n && Object.hasOwn(TONES, text) ? tag(text, TONES[text]) : text);
+    return block(
+      content.rows ? { ...content, rows: content.rows.map((cells) => cells.map(cell)) } : content,
     );
-    course.lastChild.append(` ${thread} ${detail.left_out ?? ""}`);
-  }
-  if (detail.table?.rows.length) {
-    const heading = !objective ? "Achieved" : status === "solved" ? "The design" : "The nearest design";
-    const arrows = (cells) => cells.map((text, n) => (n === 1 ? text.replace(/^->/, "\u2192") : text));
-    const rows = detail.table.rows.map(arrows);
-    add(design, heading, table({ ...detail.table, rows }, { kind: objective && "design" }));
-  }
-  if (detail.margins) add(margins, "Margins, the tightest first", marginsTable(detail.margins));
-  if (detail.setbacks) add(margins, "Setbacks", table(detail.setbacks));
+  };
+  paint("team", [!live && agents, team], () => [
+    html("h2", {}, "The team"),
+    !live && agents && table(agents, { kind: "agents" }),
+    team.map(tagged),
+  ]);
+  const folded = (content, n) =>
+    content.rows?.length > 2 * PAGE
+      ? fold(`learned ${n}`, `Show ${figure(content.rows.length)} rows`, block(content))
+      : block(content);
+  const done = listing.results.filter(({ open }) => !open);
+  const effort = `${goals ? "Failed assignments" : "Model calls"} in each problem`;
+  const width = byId("listing").clientWidth;
+  paint("learned", [learned, done.length, width], () => [
+    html("h2", {}, "What the manager has learned"),
+    note("The manager reads the log of each finished problem, and advises the team on later ones."),
+    done.length > PAGE && [html("h3", {}, effort), trend(done, effort, width)],
+    learned.map(folded),
+  ]);
+  paint("failures", failures, () => [html("h2", {}, "Failures"), failures.map(block)]);
 }
 
-function story(events, numbered) {
-  if (!events.length) return "";
-  const rows = events.map(({ number, who, text }, n) => [
-    number === null || number === events[n - 1]?.number ? "" : String(number), who, text,
-  ]);
-  const told = table({ header: [numbered, "who", "what"], rows });
-  return html("details", {}, html("summary", {}, "The story in words"), told);
-}
-
-function marginsTable(margins) {
-  const meter = (share) =>
-    html("span", { class: "meter" }, html("i", { style: `width:${100 * Math.abs(share)}%` }));
-  const rows = margins.map(([[part, limit, value, bound, margin], share]) => [
-    part, limit, value, bound.replace(/^<=/, "\u2264").replace(/^>=/, "\u2265"), [meter(share), margin],
-  ]);
-  return table(
-    { header: ["part", "limit", "value", "bound", "margin"], rows, right: ["value"] },
-    { kind: "margins", rowKinds: margins.map(([, , standing]) => standing) },
+function drawNow(up) {
+  const [done, planned] = summary.progress;
+  const running = listing.results.filter(({ status }) => status === "running");
+  const objective = listing.columns.findIndex((column) => column.objective);
+  const best = ({ cells }) =>
+    summary.goals
+      ? ""
+      : cells[objective]
+        ? `: best ${listing.columns[objective].title} ${cells[objective]}`
+        : ": no acceptable design yet";
+  const line = (result) =>
+    html(
+      "p",
+      {},
+      html(
+        "a",
+        { href: link({ problem: result.key, design: 0 }), "data-key": result.key },
+        result.name,
+      ),
+      best(result),
+    );
+  const following = address().problem === null;
+  paint("state", [up], () => (up ? tag("live", "running") : tag("no cluster is up", "free")));
+  paint("now", [summary.agents, summary.progress, running, address()], () =>
+    html(
+      "div",
+      { class: "columns" },
+      html(
+        "div",
+        {},
+        html("h2", {}, "Now"),
+        planned > 0 &&
+          html(
+            "p",
+            {},
+            html("progress", { value: done, max: planned }),
+            ` ${figure(done)} of ${figure(planned)} finished`,
+          ),
+        running.length ? running.slice(0, PAGE).map(line) : html("p", {}, "No problem is running."),
+        running.length > PAGE &&
+          html(
+            "p",
+            {},
+            html(
+              "a",
+              { href: link({ filter: "status=running" }) },
+              `and ${figure(running.length - PAGE)} more`,
+            ),
+          ),
+        !following &&
+          html(
+            "p",
+            {},
+            html(
+              "a",
+              { href: link({ problem: null, design: 0 }), "data-key": "follow" },
+              "Follow the work",
+            ),
+          ),
+      ),
+      summary.agents && table(summary.agents, { kind: "agents" }),
+    ),
   );
 }
 
-function showTrend() {
-  if (results.length <= PAGE) return;
-  const chart = trend(results, byId("trend").clientWidth, choose);
-  byId("trend").replaceChildren(html("h3", {}, `${summary.goals ? "Failed assignments" : "Model calls"} in each problem`), chart);
+function complain(error) {
+  paint("trouble", [error.message], () => error.message);
+  if (!live) throw error;
+  paint("state", [], () => tag("not updating", "failed"));
 }
 
-function folded(content) {
-  const rows = content.rows?.length ?? 0;
-  if (rows <= 2 * PAGE) return block(content);
-  return html("details", {}, html("summary", {}, `Show ${figure(rows)} rows`), block(content));
+async function update() {
+  const news = await loadSummary(summary);
+  if (news) {
+    summary = { ...news, name: news.name ?? document.querySelector("h1").textContent };
+    takeResults(summary);
+  }
+  if (news || byId("trouble").textContent) await draw();
 }
 
-function withTags(content) {
-  if (content.type !== "table") return block(content);
-  const cell = (text, n) => (n && Object.hasOwn(TONES, text) ? tag(text, TONES[text]) : text);
-  return table({ ...content, rows: content.rows.map((cells) => cells.map(cell)) });
+// A page that nobody looks at asks for nothing.
+async function follow() {
+  const began = performance.now();
+  if (!document.hidden || !summary) await update().catch(complain);
+  setTimeout(follow, Math.min(Math.max(POLL, REST * (performance.now() - began)), 10 * POLL));
 }
 
-byId("facts").append(
-  ...summary.facts.map(([value, label]) =>
-    html("div", { class: /^\w+$/.test(label) && label }, html("b", {}, value), label),
-  ),
-);
-byId("team").append(
-  html("h2", {}, summary.goals ? "Who can do what" : "Who shares what"),
-  ...summary.team.map(withTags),
-);
-byId("learned").append(...summary.learned.map(folded));
-byId("failures").append(...summary.failures.map(block));
-byId("edited").hidden = !summary.edited;
-byId("filter").oninput = arrange;
-byId("previous").onclick = () => showPage(view.page - 1);
-byId("next").onclick = () => showPage(view.page + 1);
-
-let drawnAt;
-function draw() {
-  if (drawnAt === innerWidth) return;
-  drawnAt = innerWidth;
-  showTrend();
-  if (results.length) choose(view.chosen ?? results.find(({ problem }) => problem === summary.first));
-  else showPage(0);
+async function start() {
+  await loadCharts();
+  const redraw = () => summary && draw();
+  addEventListener("popstate", () => {
+    listing.shown = null; // so the table turns to the chosen row
+    redraw();
+  });
+  addEventListener("resize", redraw);
+  byId("filter").oninput = ({ target }) => go({ filter: target.value }, "typing");
+  byId("previous").onclick = () => turnPage(-1);
+  byId("next").onclick = () => turnPage(1);
+  byId("save").onclick = () => saveResults().catch(complain);
+  for (const button of document.querySelectorAll("nav button")) {
+    button.onclick = () => {
+      byId(button.dataset.for).scrollIntoView();
+      byId(button.dataset.for).focus({ preventScroll: true });
+    };
+  }
+  await (live ? follow() : update());
 }
-addEventListener("resize", draw);
-draw();
+
+start();

@@ -11,13 +11,23 @@ from click.testing import CliRunner
 from commands import LTEAM
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from logs import HOSTILE, cut_short, design_problem, goal_problem, team_spec, write_log
+from logs import (
+    HOSTILE,
+    cut_short,
+    design,
+    design_problem,
+    goal_problem,
+    team_spec,
+    with_shortlist,
+    write_log,
+)
 
 from lteam.deploy import Results, read_results
 from lteam.deploy.cli import main
 from lteam.deploy.reports.blocks import Repeat, Table
 from lteam.deploy.reports.terminal import rendered
 from lteam.deploy.reports.wording import number
+from lteam.protocol.problem.shortlists import Price, Shortlist, TradeOff
 
 
 def say(*words, status=0):
@@ -216,3 +226,20 @@ def test_the_objective_is_the_output_that_the_team_names_or_else_the_cost(tmp_pa
         (325, 30),
         (None, None),
     ]
+
+
+def test_runners_up_prices_and_a_front_are_explained(tmp_path):
+    best, second, eased = (design(team_spec(), 9.0, width) for width in (3, 4, 2.9))
+    lists = Shortlist((best, second), (Price("beam", "strength", eased),), (best, second))
+    asked = {"top": 3, "differ_in": ("width",), "prices": True, "front": TradeOff("mass", True)}
+    write_log(tmp_path, with_shortlist(design_problem(1, "1", 9, 3), lists, **asked))
+    for told in (say("explain", tmp_path), re.sub(" +", " ", str(read_results(tmp_path)[0]))):
+        assert "2 425.00 +100.00 (31%) width = 4 m\n" in told
+        assert "Only 2 of the 3 that were asked for were found." in told
+        assert "beam.strength 10.00 (3.1%) 315.00 width = 2.9 m\n" in told
+        assert "1 325.00 30 kg\n2 425.00 40 kg width = 4 m" in told
+
+
+def test_a_goal_teams_outputs_are_shown_and_a_long_one_is_cut(tmp_path):
+    told = say("explain", write_log(tmp_path, goal_problem(seen={"é": [1]}, notes="x" * 1200)))
+    assert f'seen {{"é": [1]}}\nnotes {"x" * 200} and 1,000 more characters\n' in told

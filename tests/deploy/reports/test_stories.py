@@ -88,7 +88,7 @@ def test_the_middle_of_a_long_story_is_told_in_brief(tmp_path):
 
 
 def test_the_report_keeps_the_end_of_a_story_however_long(tmp_path):
-    shown = detail(account_of(tmp_path, chain(2000), 2000), {})
+    shown = detail(account_of(tmp_path, chain(2000), 2000))
     assert len(shown.events) == 150
     assert shown.events[-1][0].number == 2000
     assert "leaves out 3,862 steps" in shown.left_out

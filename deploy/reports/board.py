@@ -1,0 +1,79 @@
+"""What is on the board for an unfinished problem: designs and constraints, or assignments."""
+
+import time
+from collections.abc import Iterator, Mapping
+
+from lteam.blackboard.designs import DesignProblem
+from lteam.blackboard.goals.problem import GoalProblem
+from lteam.blackboard.open_designs import OpenDesigns, Posted
+from lteam.blackboard.problems import OpenProblem
+from lteam.deploy.reports.accounts import Account
+from lteam.deploy.reports.blocks import Block, Heading, Table, joined
+from lteam.deploy.reports.narration import MODELS, clause
+from lteam.deploy.reports.wording import (
+    attained,
+    first_of,
+    in_objective,
+    listing,
+    objective,
+    units_of,
+)
+from lteam.protocol.log.notes import Bound
+from lteam.protocol.problem.names import stem
+
+_FEW = 6  # values or names in a cell
+_MOST_DESIGNS = 20  # the newest
+
+
+def board_blocks(account: Account, problem: OpenProblem, given: Mapping[int, float]) -> list[Block]:
+    """`given` has the time at which each job was assigned."""
+    if isinstance(problem, DesignProblem):
+        return [*_designs(account, problem.open), *_constraints(account, problem.open)]
+    assert isinstance(problem, GoalProblem)
+    running = problem.mission.running.values() if problem.mission else ()
+    rows = [
+        (one.goal, listing(one.values, most=_FEW), one.agent, one.role, _clock(given[one.job]))
+        for one in running
+    ]
+    table = Table(("goal", "parameters", "agent", "role", "since"), rows)
+    return [Heading("Assignments in flight"), table if rows else "None just now."]
+
+
+def _clock(moment: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(moment))
+
+
+def _designs(account: Account, board: OpenDesigns) -> Iterator[Block]:
+    team_spec, units = account.result.wiring.team_spec, units_of(account.result.team)
+    designs, name = board.designs(), objective(team_spec)
+    rows = [
+        (
+            str(one.number),
+            "" if one.score is None else in_objective(team_spec, attained(team_spec, one.score)),
+            f"{one.state}, after {one.part} ({one.role})",
+            listing(one.values, units, _FEW, among=account.result.wiring.readers),
+        )
+        for one in designs[-_MOST_DESIGNS:]
+    ]
+    newest = f", the newest {len(rows)} of {len(designs):,}" * (len(rows) < len(designs))
+    yield Heading(f"Open designs{newest}")
+    yield Table(("design", name, "state", "values"), rows, [name]) if rows else "None just now."
+
+
+def _constraints(account: Account, board: OpenDesigns) -> Iterator[Block]:
+    units = units_of(account.result.team)
+
+    def said(posted: Posted) -> str:
+        if isinstance(posted, Bound):
+            return clause(posted, units)
+        names = first_of(list(dict.fromkeys(map(stem, posted.names))), _FEW)
+        rules = [f"{one} must suit {other}" for one, other in posted.rules]
+        model = joined(MODELS.get(posted.kind, "a local model"), ": ", names)
+        return joined(model, "; ", first_of(rules, _FEW)) if rules else model
+
+    rows = [
+        (one.part, "any" if one.design is None else str(one.design), said(one))
+        for one in board.constraints()
+    ]
+    yield Heading("Constraints on the board")
+    yield Table(("part", "design", "constraint"), rows) if rows else "None yet."

@@ -1,0 +1,55 @@
+"""The page's data while a run goes on. It reads the log when it is asked, and only what is new."""
+
+import json
+import os
+from contextlib import suppress
+
+from lteam.deploy.reports.details import detail
+from lteam.deploy.reports.following import Follower, Unfinished
+from lteam.deploy.reports.page import packed
+from lteam.protocol.log.frames import Reader
+from lteam.protocol.workspace import Workspace
+
+
+class LiveReport:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.version = ""  # changes whenever anything on the page does
+        self._log: float | None = None  # the time of its first entry, which tells it from others
+        self._follower: Follower | None = None
+        self._finished: dict[int, bytes] = {}
+        self._unfinished: dict[int, Unfinished] = {}
+        self._running = False
+
+    def update(self) -> None:
+        """After an error, or in a workspace that was made anew, it reads from the start."""
+        follower, self._follower = self._follower, None
+        log = next((entry.time for entry in Reader(self.workspace.require().log)), None)
+        if follower is None or log != self._log:
+            follower, self._log, self._finished = Follower(self.workspace), log, {}
+            self.version = ""
+        for account in follower.finished():
+            problem = account.result.submitted.problem
+            self._finished[problem] = packed({problem: detail(account)})
+        self._running = _board_is_up(self.workspace)
+        if (version := f"{log}-{follower.seq}-{self._running:d}") != self.version:
+            self._unfinished, self.version = follower.unfinished(), version
+        self._follower = follower
+
+    def summary(self) -> bytes:
+        assert self._follower is not None
+        contents = self._follower.summary.contents(self._follower.learning, self._running)
+        return packed(contents | {"log": self._log, "version": self.version, "up": self._running})
+
+    def problem(self, number: int) -> bytes | None:
+        if number in self._unfinished:
+            return packed({number: detail(*self._unfinished[number], running=self._running)})
+        return self._finished.get(number)
+
+
+def _board_is_up(workspace: Workspace) -> bool:
+    """To try the workspace's lock, as `lteam status` does, could get in a cluster's way."""
+    with suppress(OSError, ValueError):
+        os.kill(json.loads(workspace.connection.read_bytes())["pid"], 0)
+        return True
+    return False
