@@ -19,7 +19,7 @@ from lteam.deploy.teamfile.tables.unit_columns import called, first_unit, stated
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Domain, Value, Values
 
-_ELEMENT = re.compile(r"(.*?[^\s\]])((?:\[\d+\])+)")
+_ELEMENT = re.compile(r"(.*?\S)((?:\[\d+\])+)")
 
 
 class Record(Struct, frozen=True):
