@@ -7,6 +7,8 @@ An evaluation of the whole design is one run of each model in each of its cases.
 """
 
 import argparse
+import re
+import shutil
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -20,7 +22,8 @@ from lteam.deploy import Cluster, load_team
 JOBS = Path(__file__).resolve().parent / "jobs"
 # The best score that is known, and how near to it counts.
 TARGETS = {"hanoi": (6.081e6, 0.03), "beam": (23762, 0.01), "heatpump": (1633, 0.01)}
-TARGETS |= {"filter": (0.349, 0.03)}
+TARGETS |= {"filter": (0.349, 0.03), "spice": (0.349, 0.03)}  # in numpy, and in ngspice
+FOLDERS = {"heatpump": JOBS / "heatpump", "spice": JOBS / "filter"}
 MOST_EVALUATIONS = 3_000
 CASES, AREAS = 10, 1.25 ** np.arange(20)
 TOWER = """
@@ -31,6 +34,24 @@ def tower(bar, wind, weight):
     forces = weight * (1 + n * 7 % 11) + wind * (1 + n * 5 % 13)
     return {"stress": forces / [row["area"] for row in bar]}
 """
+CORNERS = """
+def corners(amp, r1, r2, r3, r4, c1, c2, c3, c4):
+    found = {"cost": 0}
+    for name, corner in zip("abcd", [(1, 1, 1), (-1, -1, -1), (0, 1, -1), (0, -1, 1)]):
+        one = response(amp, [r1, r2, r3, r4], [c1, c2, c3, c4], *corner)
+        found |= {f"p{name}": one["ripple"], f"s{name}": one["atten"]}
+    return found
+"""
+
+
+def spelt_out_filter(team, folder):
+    """The job's spelt-out form, with the built-in team's model in the place of ngspice."""
+    shutil.copytree(FOLDERS["spice"], folder, dirs_exist_ok=True)
+    (folder / "model.py").write_text((team.path.parent / "response.py").read_text() + CORNERS)
+    toml = (folder / "spelt-out.toml").read_text()
+    toml = re.sub(r"(?m)^command .*", 'model = "model.py:corners"', toml)
+    (folder / "team.toml").write_text(re.sub(r"(?m)^(template|patterns).*", "", toml))
+    return load_team(folder)
 
 
 def spelt_out(team, folder):
@@ -66,10 +87,11 @@ def compare(names, seeds):
     for name in names or TARGETS:
         best, near = TARGETS[name]
         with tempfile.TemporaryDirectory() as scratch:
-            if (JOBS / name).is_dir():
-                teams = [load_team(JOBS / name / file) for file in ("team.toml", "spelt-out.toml")]
+            if folder := FOLDERS.get(name):
+                teams = [load_team(folder / file) for file in ("team.toml", "spelt-out.toml")]
             else:
-                teams = [load_team(name), spelt_out(load_team(name), Path(scratch))]
+                spell = spelt_out_filter if name == "filter" else spelt_out
+                teams = [load_team(name), spell(load_team(name), Path(scratch))]
             for form, team in zip(("as it is", "spelt out"), teams, strict=True):
                 found = evaluations(team, best * (1 + near), seeds, Path(scratch, form))
                 middle = median(np.inf if one is None else one for one in found)
