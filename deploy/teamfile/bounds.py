@@ -16,7 +16,7 @@ def is_expression(side: str, known: Collection[str]) -> bool:
     """A result may have any name, such as "Max Load", "wall-stress" or "T (K)"."""
     if side in known or side.isidentifier():
         return False
-    if re.search(r"[*+<>=]|\b(abs|min|max|sum) *\(|\[-?\d+\]| [-/] ", side):
+    if re.search(r"^\[[-\d]|[*+<>=]|\b(abs|min|max|sum) *\(|\[-?\d+\]| [-/] ", side):
         return True
     with suppress(LteamError):
         parse(side)

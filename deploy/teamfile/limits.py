@@ -36,7 +36,8 @@ def _limits(name: str, table: LimitTable) -> Iterator[Limit]:
         raise LteamError("can relax only one side. Make two limits, with the same `of`.")
     if isinstance(table.min, float) and isinstance(table.max, float) and table.min > table.max:
         raise LteamError(f"its `min` of {table.min:g} is above its `max` of {table.max:g}.")
-    for sense, bound in bounds.items():
+    for sense, given in bounds.items():
+        bound = str(list(given)) if isinstance(given, tuple) else given  # which is an expression
         if isinstance(bound, str) and _is_quantity(bound):
             raise LteamError(
                 f"its `{sense}` is the text {bound!r}. Write a bare number, in the agent's units."

@@ -14,6 +14,7 @@ from lteam.protocol.problem.declarations import DesignRole
 from lteam.protocol.problem.names import MAX_COUNT
 from lteam.protocol.problem.parameters import Supply, Value
 
+Bound = float | str | Annotated[tuple[float, ...], Meta(min_length=1)] | None
 Positive = Annotated[float, Meta(gt=0)]
 Choices = Annotated[tuple[Value, ...], Meta(min_length=1)]
 CaseValue = Value | Choices
@@ -52,12 +53,12 @@ class ParameterTable(DomainTable):
 
 
 class LimitTable(Struct, forbid_unknown_fields=True):
-    """A bound is a number, the name of an input or result, or an expression over those."""
+    """A bound is a number or a list, the name of an input or result, or an expression."""
 
     of: Annotated[str, Meta(description="An input or result; by default the limit's name")] = ""
-    min: float | str | None = None
-    max: float | str | None = None
-    equal: float | str | None = None
+    min: Bound = None
+    max: Bound = None
+    equal: Bound = None
     relax: Annotated[float | tuple[float, ...], Meta(description="Bounds to give way to")] = ()
     scale: Annotated[
         Positive, Meta(description="The size of a typical value, for a bound of 0")

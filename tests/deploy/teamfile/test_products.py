@@ -84,6 +84,17 @@ def test_a_limit_holds_for_each_element_in_its_cases(tmp_path):
     }
 
 
+def test_a_bound_may_be_a_list(tmp_path):
+    toml = """
+        parameters.x = { range = [0, 9], count = 2 }
+        agents.a = { model = "m.py:f", limits.y = { min = [1, -2.5e-7], max = 8 } }
+    """
+    team = make_team(tmp_path, toml, {"m.py": "def f(x): return {'cost': 0, 'y': x}"})
+    model = inline_model(team.agents["a"])
+    call = model((3.0, 4.0))
+    assert sorted(model.runs.declaration.gauges(call)) == [(3, 1), (3, 8), (4, -2.5e-7), (4, 8)]
+
+
 def test_a_table_of_cases_says_the_same_as_the_team_file(tmp_path):
     tabled = edited(tmp_path, INLINE_CASES, "", "rules =", 'cases = "cases.csv"\nrules =')
     assert tabled.team_spec == edited(tmp_path).team_spec
