@@ -20,6 +20,8 @@ class Variant(Struct, frozen=True, omit_defaults=True):
 
     eased: str = ""  # a limit that gives way, in all its elements and cases
     measure: str = ""  # a number that is known as `MEASURE`: an output, unless `cap` limits it
+    factor: float = 1.0  # `MEASURE` is that number times this, plus the offset
+    offset: float = 0.0
     cap: Limit | None = None
     restriction: Restriction = Restriction()  # in place of the problem's own
 
@@ -33,7 +35,7 @@ class Recast:
     """A part's `declaration`, and any of its calls, in the terms of a variant."""
 
     def __init__(self, own: Declaration, variant: Variant) -> None:
-        self._own, self._measure = own, variant.measure and Measure(own.part, variant.measure)
+        self._own, self._variant = own, variant
         self._exposed = (MEASURE,) * bool(variant.measure and not variant.cap)
         # Each new bound that is a reading: the reading that it gives way from, and its limit.
         self._bounds: dict[str, tuple[str, Limit]] = {}
@@ -50,8 +52,9 @@ class Recast:
             return call
         read = dict(zip(self._own.readings, call.readings, strict=True))
         read |= {name: _bound(limit, read[old]) for name, (old, limit) in self._bounds.items()}
-        if self._measure:
-            read[MEASURE] = self._measure.in_call(self._own, call)
+        if (variant := self._variant).measure:
+            value = Measure(self._own.part, variant.measure).in_call(self._own, call)
+            read[MEASURE] = variant.factor * value + variant.offset
         outputs = call.outputs + tuple(read[name] for name in self._exposed)
         readings = tuple(read[name] for name in self.declaration.readings)
         return replace(call, outputs=outputs, readings=readings)

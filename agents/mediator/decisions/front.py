@@ -1,59 +1,110 @@
 """A front by the epsilon-constraint method: the least `y` under one cap on `x` after another."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from lteam.agents.arrays import Array
+from lteam.agents.mediator.attempts import led_by_tables
 from lteam.agents.mediator.decisions import settings
 from lteam.agents.mediator.decisions.hypervolume import undominated
 from lteam.agents.mediator.decisions.placing import Placing
 from lteam.agents.mediator.decisions.study import Study
 from lteam.agents.mediator.decisions.variation import Aim, Variation
 from lteam.agents.mediator.search import Cycles
+from lteam.agents.settings import EFFORTS
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.measures import measures
+from lteam.protocol.problem.parameters import Value
 from lteam.protocol.problem.shortlists import TradeOff
-from lteam.protocol.search.variants import Variant
+from lteam.protocol.search.variants import MEASURE
+
+_COST = "", 1.0
 
 
 class Front:
     """Only one part's measure can be capped, so `y` is the cost if that is either of the two."""
 
     def __init__(self, study: Study, trade_off: TradeOff) -> None:
-        self.study, self.most = study, trade_off.points
-        self.own = Aim.of_team(study.wiring)
-        self.other = Aim(measures(study.wiring)[trade_off.name], -1 if trade_off.maximize else 1)
-        self.x, self.y = (self.other, self.own)[:: 1 if self.other.measure.part else -1]
-        self.caps: list[float] = []  # under which a search has ended
+        self.study, self.most, wiring = study, trade_off.points, study.wiring
+        self.other = Aim(measures(wiring)[trade_off.name], -1 if trade_off.maximize else 1)
+        own = Aim.of_team(wiring)
+        self.x, self.y = (self.other, own) if self.other.measure.part else (own, self.other)
+        self._by_tables = led_by_tables(wiring)
+        self._discrete = [name for name in wiring.chosen if not wiring.domains[name].continuous]
+        # For each cap so far, the discrete choices that descents under it began or ended with.
+        self.caps: dict[float, set[tuple[Value, ...]]] = {}
+        self._checked: list[float] = []  # the caps of the searches that took turns
+
+    def find_far_end(self) -> Cycles[None]:
+        study, other, designs = self.study, self.other, self.study.acceptable
+        values = np.array([other.at(design, study.wiring) for design in designs])
+        if part := other.measure.part:
+            unit = self._by_tables * float(values[0] - values.min()) / settings.MET_SHARE
+            variant = other.variant(float(values.min()), unit, capped=False)
+            objective = MEASURE, other.sign * variant.factor
+            variation = Variation(study.search, {part: variant}, objective=objective)
+        else:
+            variation = Variation(study.search, objective=_COST)
+        yield from study.explore(variation, [designs[values.argmin()]], settings.END_PATIENCE)
 
     def search(self) -> Cycles[None]:
-        study = self.study
-        far = min(study.acceptable, key=lambda design: self.other.at(design, study.wiring))
-        variation = Variation(study.search, aim=self.other)
-        yield from study.explore(variation, [far], settings.END_PATIENCE)
-        self.caps.append(math.inf)
-        for _ in range(settings.MOST_CAPS * self.most + 1):
-            self.show()
-            designs, points = self._known()
-            if (cap := Placing(points, self.caps, self.most).next_cap()) is None:
+        """Descents place the points. Longer searches then check some, for as long as that pays."""
+        self.caps[math.inf] = set()
+        self._update()
+        misses, patience = 0, settings.CHECKS * EFFORTS[self.study.search.options.effort]
+        for _ in range(settings.LEAST_SEARCHES + settings.POINT_SEARCHES * self.most):
+            if (cap := self.placing.next_cap()) is not None:
+                yield from self._search(
+                    cap, self._starts(cap), self._by_tables * settings.POINT_PATIENCE
+                )
+            elif not self._by_tables and (due := self._due()):
+                yield from self._search(*due)
+            elif misses < patience and (cap := self.placing.doubtful(self._checked)) is not None:
+                before = self.placing
+                self._checked.append(cap)
+                yield from self._search(cap, self._starts(cap), settings.CHECK_PATIENCE)
+                misses += before.gain_by(self.placing.points) < settings.LEAST_GAIN
+            else:
                 return
-            limit = self.x.cap(cap, float(np.ptp(points[:, 0])))
-            part, name = self.x.measure
-            variation = Variation(study.search, {part: Variant("", name, limit)}, aim=self.y)
-            above = int(points[:, 0].searchsorted(cap, "right"))
-            starts = designs[above - 1 : above + 1]
-            yield from study.explore(variation, starts, settings.POINT_PATIENCE)
-            self.caps.append(cap)
 
     def show(self) -> None:
-        designs, points = self._known()
-        chosen = [designs[n] for n in Placing(points, self.caps, self.most).chosen()]
+        self._update()
+        chosen = (self.designs[n] for n in self.placing.chosen)
         self.study.show(front=tuple(sorted(chosen, key=lambda design: design.score)))
 
-    def _known(self) -> tuple[list[Design], Array]:
-        """The designs that no other beats in both, with their `x` and `y`."""
+    def _search(self, cap: float, starts: Sequence[Design], patience: float = 0) -> Cycles[None]:
+        variant = self.x.variant(cap, self._by_tables * self.placing.unit_at(cap), capped=True)
+        objective = None if self.x is self.other else _COST
+        variation = Variation(self.study.search, {self.x.measure.part: variant}, (), objective)
+        found = yield from self.study.explore(variation, starts, patience)
+        self.caps.setdefault(cap, set()).update(map(self._sizes, filter(None, [*starts, found])))
+        self.show()
+
+    def _starts(self, cap: float) -> list[Design]:
+        """The best design under the cap, and the nearest that is over it."""
+        over = int(self.placing.points[:, 0].searchsorted(cap, "right"))
+        return self.designs[max(over - 1, 0) : over + 1]
+
+    def _due(self) -> tuple[float, list[Design]] | None:
+        """A point whose neighbours have choices that were not tried under its cap, with those."""
+        chosen = self.placing.chosen.tolist()
+        for place, n in enumerate(chosen):
+            caps = self.placing.caps_of(n)
+            tried = {self._sizes(self.designs[n])}.union(*(self.caps[cap] for cap in caps))
+            near = (self.designs[k] for k in chosen[max(place - 1, 0) : place + 2])
+            new = [design for design in near if self._sizes(design) not in tried]
+            if new and caps and caps[0] < math.inf:
+                return caps[0], new
+        return None
+
+    def _sizes(self, design: Design) -> tuple[Value, ...]:
+        return tuple(design.values[name] for name in self._discrete)
+
+    def _update(self) -> None:
+        """`designs` are those that no other beats in both, in the order of `placing.points`."""
         designs, wiring = self.study.acceptable, self.study.wiring
         points = np.array([(self.x.at(it, wiring), self.y.at(it, wiring)) for it in designs])
         kept = undominated(points)
-        return [designs[n] for n in kept], points[kept]
+        self.designs = [designs[n] for n in kept]
+        self.placing = Placing(points[kept], list(self.caps), self.most)

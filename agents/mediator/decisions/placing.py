@@ -1,6 +1,7 @@
 """Which points of a front to show, and under which cap to search next."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -15,84 +16,97 @@ class Placing:
     """
 
     def __init__(self, points: Array, caps: Sequence[float], most: int) -> None:
-        self.points, self.caps, self.most = points, np.sort(caps), most
+        self.points, self.most, self._caps = points, most, np.sort(caps)
         x, y = points.T
-        self.under = np.maximum(x.searchsorted(self.caps, "right") - 1, 0)  # each cap's best point
-        self.settled = np.unique(self.under)
-        # The first may be far dearer than it need be, since nothing but its `x` was sought.
-        self.end = int(x.searchsorted(x[0] + settings.END_SLACK * np.ptp(x), "right")) - 1
-        self.extent = np.array([x[-1] - x[0], y[self.end] - y[-1]])
-        self.reference = np.array([x[-1], y[self.end]]) + settings.REFERENCE * self.extent
-        self.single = bool((self.extent <= settings.SAME * np.abs(points[-1])).any())
+        self._best_under = np.maximum(x.searchsorted(self._caps, "right") - 1, 0)
+        self._settled = np.unique(self._best_under)
+        self._edges = self._caps[self._best_under.searchsorted(self._settled, "right") - 1]
+        # The first point may be far dearer than it need be, since nothing but its `x` was sought.
+        self._end_cap = float(x[0] + settings.END_SLACK * np.ptp(x))
+        self._end = int(x.searchsorted(self._end_cap, "right")) - 1
+        self.extent = np.array([np.ptp(x), y[self._end] - y[-1]])
+        self._reference = np.array([x[-1], y[self._end]]) + settings.REFERENCE * self.extent
+        self._flat = self.extent <= settings.SAME * np.abs(points[-1])
 
+    @cached_property
     def chosen(self) -> Array:
         """The places of the points with the most hypervolume."""
-        return np.array([self.end]) if self.single else self._best(self.points)[0]
+        if self._flat.any():
+            return np.array([len(self.points) - 1 if self._flat[0] else self._end])
+        return self._best(self.points)[0]
+
+    def caps_of(self, place: int) -> list[float]:
+        caps: list[float] = self._caps[self._best_under == place].tolist()
+        return caps
+
+    def unit_at(self, cap: float) -> float:
+        """The change in `x` that would change `y` by its own size, at the slope around a cap."""
+        x, y = self.points.T
+        ends = (cap + settings.SECANT * self.extent[0] * np.array([-1, 1])).clip(x[0], x[-1])
+        fall = -np.diff(np.interp(ends, x, y))[0]
+        unit = abs(np.interp(cap, x, y)) * np.ptp(ends) / fall if fall > 0 else 0.0
+        return float(max(unit, settings.SECANT * self.extent[0]))
+
+    def gain_by(self, points: Array) -> float:
+        """By what share another front has more hypervolume."""
+        return self._best(points)[1] / self._best(self.points)[1] - 1
 
     def next_cap(self) -> float | None:
-        x = self.points[:, 0]
-        if len(self.caps) < 2 and self.extent[0] > settings.SAME * abs(x[-1]):
-            return float(x[0] + settings.END_SLACK * self.extent[0])
-        if self.single:
+        """Where a new point promises most; else at a chosen one that is not settled."""
+        if len(self._caps) < 2 and not self._flat[0]:
+            return self._end_cap
+        if self._flat.any():
             return None
-        chosen, volume = self._best(self.points)
         both = np.vstack([self.points, self._imagined()])
         kept = undominated(both)
-        wanted, hoped = self._best(both[kept])
-        new = both[kept[wanted][kept[wanted] >= len(x)]]
-        if len(new) and (len(chosen) < self.most or hoped > volume * (1 + settings.LEAST_GAIN)):
-            return self._cap_for(new[self._stakes(new).argmax()][0])
-        if len(loose := self.points[np.setdiff1d(chosen, self.settled)]):
-            return float(loose[self._stakes(loose).argmax()][0])
-        return None
+        wanted = kept[self._best(both[kept])[0]]
+        new, room = both[wanted[wanted >= len(self.points)]], len(self.chosen) < self.most
+        if len(new) and (room or self.gain_by(both[wanted]) > settings.LEAST_GAIN):
+            return self._cap_for(self._most_at_stake(new))
+        loose = self.points[np.setdiff1d(self.chosen, self._settled)]
+        return self._most_at_stake(loose) if len(loose) else None
+
+    def doubtful(self, checked: Sequence[float]) -> float | None:
+        """A cap in the largest step of the stair of chosen points that has none of these in it."""
+        x, y = self.points[self.chosen].T
+        areas = np.r_[np.diff(x) * -np.diff(y), 0]
+        areas[x.searchsorted(checked, "right") - 1] = 0
+        n = areas.argmax()
+        return float(x[n] + x[n + 1]) / 2 if areas[n] > 0 else None
 
     def _best(self, points: Array) -> tuple[Array, float]:
-        scaled = (points - self.reference) / self.extent
-        ends = np.isin(points[:, 0], self.points[[self.end, -1], 0])
+        ends = np.isin(points[:, 0], self.points[[self._end, -1], 0])
+        scaled = (points - self._reference) / self.extent
         return best_subset(scaled, settings.END_BONUS * ends, self.most)
 
     def _imagined(self) -> Array:
         """Points on a smooth curve through the settled ones, where no search has been."""
         from scipy.interpolate import PchipInterpolator
 
-        x, y = self.points.T
-        edges = self._edges()
-        wide = edges - x[self.settled] > settings.END_SLACK * self.extent[0]
-        knots = np.vstack([self.points[self.settled], np.c_[edges, y[self.settled]][wide][:-1]])
-        if len(knots := np.unique(knots, axis=0)) < 2:
+        x, y = self.points[self._settled].T
+        edges, hair = self._edges[:-1], settings.JUST_BELOW * self.extent[0]
+        gaps = np.flatnonzero(x[1:] - edges > 2 * hair)
+        if not len(gaps):
             return np.empty((0, 2))
-        gaps = np.c_[edges[:-1], x[self.settled[1:]]]
-        gaps = gaps[np.diff(gaps)[:, 0] > 2 * settings.JUST_BELOW * self.extent[0]]
-        sizes = (
-            np.diff(gaps)[:, 0] / self.extent[0]
-            - np.diff(np.interp(gaps, x, y))[:, 0] / self.extent[1]
-        )
-        places = [
-            np.linspace(*gap, 3 + int(settings.GRID / 2 * n))[1:-1]
-            for gap, n in zip(gaps, sizes, strict=True)
-        ]
-        grid = np.concatenate([np.empty(0), *places])
-        return np.c_[grid, PchipInterpolator(*knots.T)(grid)]
+        flats = np.c_[edges, y[:-1]][edges - x[:-1] > settings.FLAT * np.diff(x)]
+        curve = PchipInterpolator(*np.unique(np.vstack([np.c_[x, y], flats]), axis=0).T)
+        lengths = np.diff(x) / self.extent[0] + (-np.diff(y) / self.extent[1]).clip(max=1)
+        counts = 3 + (settings.GRID / 2 * lengths).astype(int)
+        grid = np.concatenate([np.linspace(edges[n], x[n + 1], counts[n])[1:-1] for n in gaps])
+        return np.c_[grid, curve(grid)]
 
-    def _edges(self) -> Array:
-        """The highest cap of each settled point."""
-        edges: Array = self.caps[self.under.searchsorted(self.settled, "right") - 1]
-        return edges
-
-    def _stakes(self, points: Array) -> Array:
-        """The area between the settled points on both sides of each."""
-        x, y = np.vstack([[self.points[0, 0], self.reference[1]], self.points[self.settled]]).T
+    def _most_at_stake(self, points: Array) -> float:
+        """The `x` of the point that would add most to the settled ones."""
+        first = [self.points[0, 0], self._reference[1]]
+        x, y = np.vstack([first, self.points[self._settled]]).T
         after = np.minimum(x.searchsorted(points[:, 0], "right"), len(x) - 1)
-        stakes: Array = (x[after] - points[:, 0]) * (y[after - 1] - points[:, 1])
-        return stakes
+        stakes = (x[after] - points[:, 0]) * (y[after - 1] - points[:, 1])
+        return float(points[stakes.argmax(), 0])
 
     def _cap_for(self, wanted: float) -> float:
         """Where a gap looks like one step of a stair, a cap just below its end shows if it is."""
-        x, edges = self.points[self.settled, 0], self._edges()
+        x, hair = self.points[self._settled, 0], settings.JUST_BELOW * self.extent[0]
         after = int(x.searchsorted(wanted))
-        empty = (edges[after - 1] - x[after - 1]) / (x[after] - x[after - 1])
-        # A point that stands on its cap would only slide along.
-        slides = edges[after] - x[after] < settings.JUST_BELOW * self.extent[0]
-        if empty > settings.STEP_SHARE and not slides:
-            return float(x[after] - settings.JUST_BELOW * self.extent[0])
-        return float(wanted)
+        empty = (self._edges[after - 1] - x[after - 1]) / (x[after] - x[after - 1])
+        slides = self._edges[after] - x[after] < hair  # it stands on its cap, and would follow it
+        return float(x[after] - hair) if empty > settings.STEP and not slides else wanted

@@ -1,8 +1,8 @@
 """The thresholds of the searches behind a shortlist. docs/decisions.md has the method."""
 
-# Times the patience of a search from a trusted start. At 0 there is only a descent from each start
-RUNNER_UP_PATIENCE, PRICE_PATIENCE, END_PATIENCE, POINT_PATIENCE = 1.0, 1.0, 2.0, 0.0
-KNOWN_STARTS = 3  # of the designs that were met on the way, so many start a search
+# Times the patience of a search from a trusted start.
+RUNNER_UP_PATIENCE, PRICE_PATIENCE, END_PATIENCE, CHECK_PATIENCE = 1.0, 1.0, 2.0, 1.0
+KNOWN_STARTS = 3  # of the designs that were met on the way, so many start a runner-up's search
 MOST_SEARCHES = 2  # for each runner-up
 
 # Fronts. Distances are shares of the front's extent, and gains are shares of its hypervolume.
@@ -12,7 +12,12 @@ LEAST_GAIN = 1e-3  # that is worth another search
 GRID = 200  # places at which the curve between known points is considered
 END_SLACK = 1e-3  # what the far end gives up, so that it can be made cheap
 JUST_BELOW = 1e-4  # a cap that rules out one point, and next to nothing else
-STEP_SHARE = 0.25  # a gap of which this much has proved empty is taken for one step of a stair
+FLAT, STEP = 0.1, 0.25  # with so much proved empty, a gap begins flat; and may be a single step
 SAME = 1e-5  # relative: values that are this close make no trade-off
-MOST_CAPS = 4  # for each point
-FIRST_SHARE, END_SHARE = 0.35, 0.5  # of `max_calls`, by when each end must have been found
+SECANT = 0.1  # on each side of a cap, over which the front's slope is taken; also the least unit
+SHIFT = 3.0  # a measure's zero is moved if it is this many times too near or too far
+MET_SHARE = 0.5  # of the front, that the search for the best design is taken to have met
+POINT_PATIENCE = 0.0
+CHECKS = 2  # longer searches that may gain nothing
+LEAST_SEARCHES, POINT_SEARCHES = 10, 6  # at most: so many, and so many more for each point
+END_SHARES = 0.35, 0.5  # of `max_calls`, by when the search for each end gives way to the next

@@ -22,14 +22,16 @@ from lteam.protocol.wire.codec import encode
 
 
 class Study:
-    """It begins once the problem's own search has ended with an acceptable design."""
-
     def __init__(self, lockstep: Lockstep) -> None:
         self.lockstep, self.search, self.wiring = lockstep, lockstep.search, lockstep.search.wiring
-        self._met = {self._key(it.values): it for it in (*lockstep.lineage.designs, self.best)}
+        self._met: dict[tuple[Value, ...], Design] = {}  # by the variations
         self._memos: dict[bytes, bytes] = {}
         self._posted, self._posted_at = Shortlist(), -math.inf
         self._shortlist = Shortlist()
+
+    @property
+    def solved(self) -> bool:
+        return bool(self.search.best and self.search.best.acceptable)
 
     @property
     def best(self) -> Design:
@@ -44,7 +46,7 @@ class Study:
     @property
     def met(self) -> list[Design]:
         """Every whole design so far, as the problem itself judges it."""
-        return list(self._met.values())
+        return [*self.lockstep.lineage.designs, *self._met.values()]
 
     @property
     def acceptable(self) -> list[Design]:
@@ -52,13 +54,19 @@ class Study:
         relaxations = self.relaxations
         return [self.best, *(it for it in self.met if allows(self.wiring, it, relaxations))]
 
+    def gained_on(self, before: Design) -> bool:
+        """Whether the best design is now clearly better than this one."""
+        clearly = before.score - settings.TURN_GAIN * abs(before.score)
+        return self.best.rank < (0, before.steps, clearly)
+
     def explore(
         self, variation: Variation, starts: Sequence[Design], patience: float, sizes: bool = False
     ) -> Cycles[Design | None]:
         """Search a variation, and return its best design as the problem judges it.
 
-        Whatever beats the problem's own best design takes its place. With `sizes`, the search is
-        over tables, since only they can step around single combinations.
+        Whatever beats the problem's own best design takes its place. With no `patience`, there is
+        only a descent from each start. With `sizes`, the search is over tables, since only they
+        can step around single combinations.
         """
         if variation.ruling.impasse:
             return None
@@ -70,8 +78,8 @@ class Study:
             raise
         self._gather(lockstep)
         found, wiring = variation.best, variation.wiring
-        if self.best.score < before.score - settings.TURN_GAIN * abs(before.score):
-            yield from self.explore(Variation(self.search), [self.best], 1.0)
+        if self.gained_on(before):
+            yield from self.explore(Variation(self.search), [self.best], 0)
         if found is None or not allows(wiring, found, concessions(self.wiring, before)):
             return None
         return self._met[self._key(found.values)]
@@ -79,9 +87,8 @@ class Study:
     def show(self, **changes: Any) -> None:
         """Post the shortlist, unless that would take more of the log than the calls since did."""
         self._shortlist = replace(self._shortlist, **changes)
-        if self.search.spent - self._posted_at >= sum(
-            len(it.calls) for it in self._shortlist.designs
-        ):
+        size = sum(len(design.calls) for design in self._shortlist.designs)
+        if self.search.spent - self._posted_at >= size:
             self.post()
 
     def post(self) -> None:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from lteam.agents.mediator.decisions import settings
 from lteam.agents.mediator.search import Cycles, Search
 from lteam.protocol.problem.designs import Design, judge
-from lteam.protocol.problem.limits import Limit
+from lteam.protocol.problem.limits import Limit, Sense
 from lteam.protocol.problem.measures import Measure
 from lteam.protocol.problem.rules import DesignRule
-from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.advice import Hints
 from lteam.protocol.search.restrictions import Restriction
@@ -32,9 +32,17 @@ class Aim(NamedTuple):
     def at(self, design: Design, wiring: Wiring) -> float:
         return self.sign * self.measure.of(design, wiring)
 
-    def cap(self, most: float, scale: float) -> Limit:
-        sense = "max" if self.sign > 0 else "min"
-        return Limit(MEASURE, MEASURE, sense, self.sign * most, scale=scale)  # type: ignore[arg-type]
+    def variant(self, at: float, unit: float, capped: bool) -> Variant:
+        """It as an objective near the value `at`, or with a cap there.
+
+        Tables take gains and margins as shares of a value, which suits no efficiency of 0.98.
+        Given a `unit` that is far from its size, its zero is moved to that distance.
+        """
+        shifts = unit and not 1 / settings.SHIFT < abs(at) / unit < settings.SHIFT
+        factor, offset = (self.sign, unit - at) if shifts else (1.0, 0.0)
+        sense: Sense = "max" if factor == self.sign else "min"
+        cap = Limit(MEASURE, MEASURE, sense, unit if shifts else self.sign * at)
+        return Variant("", self.measure.name, factor, offset, cap if capped else None)
 
 
 class Variation(Search):
@@ -45,12 +53,14 @@ class Variation(Search):
         problem: Search,
         variants: Mapping[str, Variant] = {},
         rules: Sequence[DesignRule] = (),
-        aim: Aim | None = None,
+        objective: tuple[str, float] | None = None,
     ) -> None:
-        self.problem, brief, variants = problem, problem.brief, dict(variants)
+        """An `objective` is an output's name, or none for the cost, and its sign in the score."""
+        self.problem, brief = problem, problem.brief
         team_spec = brief.team_spec
-        if aim and aim != Aim.of_team(problem.wiring):
-            team_spec = _aiming(team_spec, aim, problem.wiring, variants)
+        if objective:
+            name, sign = objective
+            team_spec = replace(team_spec, minimize=name * (sign > 0), maximize=name * (sign < 0))
         if rules:  # they may name a catalogue that only its agent knows
             known = {n: it for own in brief.declarations for n, it in own.domains.items()}
             parameters, rules = known | team_spec.parameters, (*team_spec.rules, *rules)
@@ -97,17 +107,6 @@ class Variation(Search):
         variant = self.variants[part]
         same = variant == Variant(restriction=_restriction(self.problem, part))
         return task if same else Varied(task, variant)
-
-
-def _aiming(
-    team_spec: TeamSpec, aim: Aim, wiring: Wiring, variants: dict[str, Variant]
-) -> TeamSpec:
-    """The team with another objective. One that is no output is added to its part's `variants`."""
-    part, name = aim.measure
-    if part and name not in wiring.parts[part].outputs:
-        variants[part], name = Variant(measure=name), MEASURE
-    name *= bool(part)
-    return replace(team_spec, minimize=name * (aim.sign > 0), maximize=name * (aim.sign < 0))
 
 
 def _restriction(search: Search, part: str) -> Restriction:
