@@ -1,6 +1,6 @@
 """An agent's `history`: a table of earlier calls, such as `lteam calls` writes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lteam.agents.earlier_calls import decisive_inputs
@@ -27,21 +27,22 @@ def read_history(path: Path, spec: AgentSpec, requirements: Mapping[str, Domain]
         for name in (*inputs, *own.outputs, *limited, "cost")
     }
     needed = [*decisive, *own.outputs, *limited, *["cost"] * (spec.cost is None)]
-    kind, results = "input or result", [*own.outputs, *limited]
+    lists = [*(name for name in inputs if name not in known), *own.outputs, *limited]
     records = read_records(
-        path, domains, needed, kind=kind, lenient=domains, others=REMARKS, lists=results
+        path, domains, needed, kind="input or result", lenient=domains, others=REMARKS, lists=lists
     )
     rows = [record.values for record in records]
+    elements: dict[str, list[str]] = {}
+    for flat in dict.fromkeys(name for values in rows for name in values if name not in domains):
+        elements.setdefault(flat.rpartition("[")[0], []).append(flat)
+
+    def columns(names: Iterable[str]) -> tuple[str, ...]:
+        """A name that turns out to be a list has one for each element."""
+        return tuple(flat for name in names for flat in elements.get(name, [name]))
+
     # A requirement that only a limit names tells which order the calls were made for.
-    inputs = tuple(n for n in inputs if n in decisive or all(n in values for values in rows))
-    # A result that turns out to be a list has a column for each element.
-    given = dict.fromkeys(name for values in rows for name in values)
-    outputs, readings = (
-        tuple(
-            flat for name in names for flat in given if flat == name or flat.startswith(f"{name}[")
-        )
-        for names in (own.outputs, limited)
-    )
+    inputs = columns(n for n in inputs if n in decisive or all(n in values for values in rows))
+    outputs, readings = columns(own.outputs), columns(limited)
     calls = []
     for values in rows:
         if all(name in values for name in inputs):

@@ -2,10 +2,11 @@
 
 import csv
 import json
+import re
 
 import pytest
 from commands import json_lines, lteam
-from small_teams import FRAME, frame
+from small_teams import FRAME, RACK, frame, rack
 from team_files import refusal
 
 from lteam.deploy import Cluster, load_team
@@ -63,3 +64,15 @@ def test_status_counts_each_agents_calls_and_time(tmp_path):
     agents = {one["name"]: one for one in status["members"]}
     assert agents["beam"]["calls"] + agents["post"]["calls"] == result.calls
     assert agents["beam"]["seconds"] >= 0.1 * agents["beam"]["calls"]
+
+
+def test_a_history_holds_lists_by_case_whose_length_no_file_gives(tmp_path):
+    toml = re.sub(r".* = { count = 2 }", "", RACK)
+    with Cluster(load_team(rack(tmp_path, toml)), tmp_path / "first") as cluster:
+        first = cluster.solve(max_calls=20)
+    for agent in ("top", "legs"):
+        lteam("calls", "first", "--agent", agent, "--out", f"{agent}.csv", cwd=tmp_path)
+        toml = toml.replace(f"[agents.{agent}]", f'[agents.{agent}]\nhistory = "{agent}.csv"')
+    with Cluster(load_team(rack(tmp_path, toml)), tmp_path / "second") as cluster:
+        second = cluster.evaluate(first)
+    assert (second.cost, second.reused, second.warning) == (first.cost, 2, "")
