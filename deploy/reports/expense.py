@@ -1,10 +1,15 @@
 """The time that models take, and how to tell the search of those that are slow."""
 
-import re
+from __future__ import annotations
 
-from lteam.deploy.api.results import Result
+import re
+from typing import TYPE_CHECKING
+
 from lteam.deploy.reports.wording import counted
 from lteam.protocol.problem.problems import Usage
+
+if TYPE_CHECKING:  # a result shows itself by this module
+    from lteam.deploy.api.results import Result
 
 RATIO = 100  # of the times for one call
 LEAST_SECONDS = 0.01  # a model that is quicker than the search's own arithmetic needs no sparing
