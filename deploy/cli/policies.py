@@ -21,7 +21,7 @@ from lteam.protocol.workspace import Workspace
 @click.command()
 @dir_argument
 @click.option("--drop", metavar="ID", multiple=True, help="Overrule a learned policy for good.")
-@click.option("--export", is_flag=True, help="Print the policies as tables for a team file.")
+@click.option("--export", is_flag=True, help="Print those in force as tables for a team file.")
 @click.option("--only", metavar="ID", multiple=True, help="List or export only this policy.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each policy.")
 def policies(
@@ -45,6 +45,8 @@ def policies(
     for key, policy in chosen.items():
         if drop:
             say(f"Dropped: {policy}")
+        elif export and policy.evidence and policy.evidence.lifted:
+            click.echo(f"Left out, as it is lifted: {plain(str(policy))}", err=True)
         elif export:
             comment = plain(f"{policy} {_grounds(policy)}").replace("\n", " ")
             print(f"# {comment}\n{policy_toml(policy)}")
@@ -67,7 +69,7 @@ def _grounds(policy: Policy) -> str:
     grounds = f"Failed {seen.failures} of {seen.tries}"
     if seen.other_tries:
         grounds += f", against {seen.other_failures} of {seen.other_tries} otherwise"
-    lifted = " Lifted for a retrial, should the others do badly." if seen.lifted else ""
+    lifted = " Lifted: for now it is not followed." if seen.lifted else ""
     return f"{grounds}. Confidence {seen.confidence:.2f}.{lifted}"
 
 

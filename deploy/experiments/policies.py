@@ -1,4 +1,4 @@
-"""`lteam experiment policies`: the paper's three systems and six harder ones, for every method."""
+"""`lteam experiment policies`: the paper's systems and some harder ones, for every method."""
 
 import math
 import sys
@@ -19,7 +19,15 @@ from lteam.protocol.errors import LteamError
 
 Trials = dict[tuple[str, str], list[PolicyTrial]]  # by scenario and method
 
-RIVALS = ("paper", "thompson", "discount-0.95", "discount-0.99", "discount-0.999")
+RIVALS = (
+    "paper",
+    "thompson",
+    "discount-0.95",
+    "discount-0.99",
+    "discount-0.999",
+    "nearest",
+    "linucb",
+)
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""The nine scenarios of the study of policies: who is there, what is asked, and who fails when."""
+"""The scenarios of the study of policies: who is there, what is asked, and who fails when."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -25,6 +25,7 @@ class Moment(NamedTuple):
     run: int
     history: History
     attempts: dict[str, int]  # by each agent, in all runs so far
+    instance: int  # the same for every try at one goal
 
 
 class Scenario(NamedTuple):
@@ -159,6 +160,38 @@ def large(rng: Random) -> Scenario:
     )
 
 
+def causes(rng: Random) -> Scenario:
+    """A random team, each of whose agents has a fault with one or two conditions on parameters."""
+    agents = _names("agent", rng.randint(2, 4))
+    domains = {name: Domain(0.0, 100.0) for name in _names("number", rng.randint(1, 4))}
+    domains |= {name: Domain(choices=(False, True)) for name in _names("flag", rng.randint(1, 2))}
+    domains |= _TINTS
+    background = rng.choice([0.0, 0.0, 0.02, 0.05])
+
+    def condition(name: str) -> Condition:
+        if choices := domains[name].choices:
+            return Among(name, (rng.choice(choices),))
+        cut = rng.uniform(25, 75)
+        return rng.choice([Between(name, above=cut), Between(name, below=cut)])
+
+    faults = {
+        agent: _avoid(agent, "job", *map(condition, rng.sample(list(domains), rng.randint(1, 2))))
+        for agent in agents
+    }
+    # One is only mediocre, so that somebody can do every goal.
+    faults[agents[0]] = _avoid(agents[0], "job", importance=0.5)
+    rates = {agent: rng.choice([0.6, 0.9, 1.0]) for agent in agents} | {agents[0]: 0.25}
+
+    def risk(agent: str, goal: Goal, now: Moment) -> float:
+        faulty = faults[agent].applies(goal.name, goal.values, now.history)
+        return rates[agent] if faulty else background
+
+    def goals(rng: Random) -> list[Goal]:
+        return [Goal("job", {n: one.sample(rng) for n, one in domains.items()}) for _ in range(10)]
+
+    return Scenario(30, _scope(agents, ["job"], domains), goals, risk, list(faults.values()))
+
+
 SCENARIOS: dict[str, Callable[[Random], Scenario]] = {
     "conference": conference,
     "information": information,
@@ -169,6 +202,7 @@ SCENARIOS: dict[str, Callable[[Random], Scenario]] = {
     "noise": noise,
     "threshold": threshold,
     "large": large,
+    "causes": causes,
 }
 _TINTS = {"tint": Domain(choices=("red", "green", "blue"))}  # a parameter that explains nothing
 

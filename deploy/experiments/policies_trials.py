@@ -6,19 +6,23 @@ left out, for speed: a goal lists what it triggers, and a failed goal is retried
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from random import Random
 
 import numpy as np
 from msgspec import Struct
 
+from lteam.deploy.experiments.policies_peers import LinUcb, Nearest, Peer
 from lteam.deploy.experiments.policies_scenarios import SCENARIOS, Goal, Moment, Scenario
 from lteam.orgmanager.guidance.default import DefaultLearner
+from lteam.orgmanager.guidance.features import Floats
 from lteam.orgmanager.guidance.paper import PaperLearner, abstract
 from lteam.orgmanager.guidance.scope import Attempt, Learner
 from lteam.protocol.goals.choice import choose
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History
 from lteam.protocol.goals.policies import Policy
+from lteam.protocol.problem.parameters import Domain, Values
 
 
 class PolicyTrial(Struct):
@@ -120,15 +124,52 @@ class Thompson(Method):
         self._last[failed] += 1
 
 
+class Contextual(Method):
+    """A peer from `policies_peers` for each goal class, on the parameters as numbers."""
+
+    def __init__(self, scenario: Scenario, rng: Random, kind: Callable[[int, int], Peer]) -> None:
+        super().__init__(scenario, rng)
+        self._kind = kind
+        self._peers: dict[str, Peer] = {}
+
+    def pick(self, goal: Goal, candidates: Sequence[Candidate], now: Moment) -> Candidate:
+        point = _standardized(goal.values, self.scenario.scope.domains[goal.name])
+        if goal.name not in self._peers:
+            self._peers[goal.name] = self._kind(len(candidates), len(point))
+        peer = self._peers[goal.name]
+        risks = peer.risks(point)
+        index = self.rng.choice(np.flatnonzero(risks <= risks.min() + 1e-9).tolist())
+        self._last = peer, index, point
+        return candidates[index]
+
+    def tell(self, failed: bool, now: Moment) -> None:
+        peer, index, point = self._last
+        peer.learn(index, point, failed)
+
+
+def _standardized(values: Values, domains: Mapping[str, Domain | None]) -> Floats:
+    """A range has a deviation of 1 if it is drawn evenly. Choices get a column each."""
+    point: list[float] = []
+    for name, own in domains.items():
+        if own and own.choices:
+            point += [values[name] == choice for choice in own.choices]
+        elif own:
+            point.append(((float(values[name]) - own.low) / (own.high - own.low) - 0.5) * 12**0.5)
+    return np.array(point, float)
+
+
 class Learned(Method):
     def __init__(self, scenario: Scenario, rng: Random, learner: Learner, ranked: bool) -> None:
         super().__init__(scenario, rng)
         self.learner, self._ranked = learner, ranked
 
     def pick(self, goal: Goal, candidates: Sequence[Candidate], now: Moment) -> Candidate:
-        risks, policies = self.learner.advise(goal.name, goal.values, candidates, now.history)
+        name, values = goal.name, goal.values
+        risks, policies, _ = self.learner.advise(
+            name, values, candidates, now.history, now.instance
+        )
         chosen = self._choose(goal, candidates, now, policies, risks if self._ranked else ())
-        self._attempt = Attempt(chosen.agent, chosen.role, goal.name, goal.values)
+        self._attempt = Attempt(chosen.agent, chosen.role, name, values, now.instance)
         self._situation = self.learner.situation(self._attempt, now.history)
         return chosen
 
@@ -149,6 +190,8 @@ METHODS: dict[str, Callable[[Scenario, Random], Method]] = {
     "discount-0.95": lambda scenario, rng: Thompson(scenario, rng, 0.95),
     "discount-0.99": lambda scenario, rng: Thompson(scenario, rng, 0.99),
     "discount-0.999": lambda scenario, rng: Thompson(scenario, rng, 0.999),
+    "nearest": lambda scenario, rng: Contextual(scenario, rng, Nearest),
+    "linucb": lambda scenario, rng: Contextual(scenario, rng, LinUcb),
     "unranked": lambda scenario, rng: Learned(scenario, rng, DefaultLearner(scenario.scope), False),
     "default": lambda scenario, rng: Learned(scenario, rng, DefaultLearner(scenario.scope), True),
 }
@@ -176,6 +219,7 @@ class World:
         self.scenario, self.seed = scenario, seed
         self.attempts: dict[str, int] = defaultdict(int)
         self._runs = 0
+        self._numbers = count()
 
     def play(self, method: Method, runs: int) -> Counter[str]:
         failures: Counter[str] = Counter()
@@ -187,11 +231,11 @@ class World:
     def _run(self, method: Method, failures: Counter[str]) -> None:
         rng = Random(f"{self.seed}/{self._runs}")
         active, draw = list(self.scenario.goals(rng)), rng.random
-        now = Moment(self._runs, History(), self.attempts)
-        staff, note = self.scenario.scope.candidates, now.history.add
+        history, numbers = History(), [next(self._numbers) for _ in active]
+        staff, note = self.scenario.scope.candidates, history.add
         while active:
             index = int(draw() * len(active))
-            goal = active[index]
+            goal, now = active[index], Moment(self._runs, history, self.attempts, numbers[index])
             candidates = staff[goal.name]
             chosen, failed = candidates[0], False
             if len(candidates) > 1:
@@ -207,5 +251,6 @@ class World:
             if failed:
                 failures[chosen.agent] += 1
             else:
-                active[index] = active[-1]
+                active[index], numbers[index] = active[-1], numbers[-1]
                 active[-1:] = goal.triggers
+                numbers[-1:] = [next(self._numbers) for _ in goal.triggers]

@@ -5,10 +5,12 @@ from typing import Any
 
 from msgspec import Struct, convert, to_builtins
 
-from lteam.orgmanager.guidance.default import Beliefs, DefaultLearner
+from lteam.orgmanager.guidance.default import DefaultLearner, Forecasts
+from lteam.orgmanager.guidance.explainer import Beliefs
 from lteam.orgmanager.guidance.paper import Memory, PaperLearner
 from lteam.orgmanager.guidance.scope import Attempt, Learner, Scope
 from lteam.protocol.goals.assignments import (
+    Abandoned,
     Assigned,
     GoalRecord,
     Offered,
@@ -22,6 +24,8 @@ from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Options, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
 
+_INSTANCES = 1 << 32  # more than any problem has
+
 
 class _Run(Struct):
     """A problem in flight."""
@@ -29,6 +33,7 @@ class _Run(Struct):
     options: Options
     jobs: dict[int, tuple[Attempt, list[float] | None]] = {}
     entries: list[Entry] = []
+    calls: list[Outcome] = []  # of a design team, which are learned from when it ends
 
 
 class _Dump(Struct):
@@ -36,13 +41,14 @@ class _Dump(Struct):
     beliefs: Beliefs | None = None
     memory: Memory | None = None
     runs: dict[int, _Run] = {}
+    forecasts: Forecasts | None = None
 
 
 class Guidance:
     def __init__(self, dump: _Dump | None = None) -> None:
         dump = dump or _Dump()
         self._scope = dump.scope
-        self._default = DefaultLearner(dump.scope, dump.beliefs)
+        self._default = DefaultLearner(dump.scope, dump.beliefs, dump.forecasts)
         self._paper = PaperLearner(dump.scope, dump.memory)
         self._runs = dump.runs
         self._histories = {number: History(run.entries) for number, run in dump.runs.items()}
@@ -54,7 +60,8 @@ class Guidance:
     def dump(self) -> Any:
         for number, run in self._runs.items():
             run.entries = self._histories[number].entries
-        dump = _Dump(self._scope, self._default.beliefs, self._paper.memory, self._runs)
+        beliefs, forecasts = self._default.explainer.beliefs, self._default.forecasts
+        dump = _Dump(self._scope, beliefs, self._paper.memory, self._runs, forecasts)
         return to_builtins(dump, str_keys=True)
 
     def meet(self, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> None:
@@ -78,10 +85,13 @@ class Guidance:
         if self._scope.design:
             # The calls of a design team are too many for a history, and need none.
             if isinstance(record, Outcome):
-                attempt = Attempt(record.agent, record.role, record.goal, record.values)
-                self._learn(run, attempt, self._situation(run, attempt, history), record, history)
+                run.calls.append(record)
+        elif isinstance(record, Abandoned):
+            self._default.close(_instance(record), hopeless=True)
         elif isinstance(record, Assigned):
-            attempt = Attempt(record.agent, record.role, record.goal, record.values)
+            attempt = Attempt(
+                record.agent, record.role, record.goal, record.values, _instance(record)
+            )
             run.jobs[record.job] = attempt, self._situation(run, attempt, history)
             history.add("assigned", attempt.agent, attempt.role, attempt.goal, attempt.values)
         elif isinstance(record, Outcome | Withdrawn) and record.job in run.jobs:
@@ -93,19 +103,27 @@ class Guidance:
             history.add("achieved" if achieved else "ended", *names, attempt.values)
 
     def end(self, number: int) -> None:
-        self._runs.pop(number, None)
-        self._histories.pop(number, None)
-        if self._scope.design:
-            self._default.reflect()
+        run, history = self._runs.pop(number, None), self._histories.pop(number, History())
+        if run and self._scope.design:
+            for call in _telling(run.calls):
+                attempt = Attempt(call.agent, call.role, call.goal, call.values)
+                self._learn(run, attempt, self._situation(run, attempt, history), call, history)
+            self._default.explainer.reflect()
+        for instance in list(self._default.forecasts.setbacks):
+            if instance // _INSTANCES == number:
+                self._default.close(instance, hopeless=False)
 
     def rank(self, offer: Offered) -> Ranked:
         run = self._runs.get(offer.problem)
         if run is None or "policies" in run.options.without:
             return Ranked(offer.problem, offer.job)
         history, goal, values = self._histories[offer.problem], offer.goal, offer.values
-        risks, policies = self._learner(run.options).advise(goal, values, offer.candidates, history)
+        advise = self._learner(run.options).advise
+        risks, policies, expenses = advise(
+            goal, values, offer.candidates, history, _instance(offer)
+        )
         applying = tuple(policy for policy in policies if policy.applies(goal, values, history))
-        return Ranked(offer.problem, offer.job, tuple(risks), applying)
+        return Ranked(offer.problem, offer.job, tuple(risks), applying, tuple(expenses))
 
     def policies(self, options: Options) -> tuple[Policy, ...]:
         """The learned policies that a problem with these options follows."""
@@ -114,7 +132,8 @@ class Guidance:
 
     def every_policy(self) -> list[Policy]:
         """Those of both learners, lifted or not. Each learns from the problems that it advises."""
-        return self._listed(self._default) + self._listed(self._paper)
+        ours = map(self._default.in_practice, self._listed(self._default))
+        return [*ours, *self._listed(self._paper)]
 
     def drop(self, policy: Policy) -> None:
         self._default.drop(policy)
@@ -145,4 +164,28 @@ class Guidance:
         history: History,
     ) -> None:
         if situation is not None:
-            self._learner(run.options).learn(attempt, situation, bool(outcome.error), history)
+            # A try that fails reports no cost. It is taken to cost as much as one that does not.
+            known = {
+                "seconds": outcome.seconds or None,
+                "cost": None if outcome.error else outcome.cost,
+            }
+            spent = known.get(self._scope.minimize)
+            self._learner(run.options).learn(
+                attempt, situation, bool(outcome.error), history, spent
+            )
+
+
+def _telling(calls: list[Outcome]) -> list[Outcome]:
+    """But for those at a point where several agents failed and none succeeded."""
+    points = [(call.goal, *call.values.values()) for call in calls]
+    failed: dict[object, set[str]] = {}
+    for point, call in zip(points, calls, strict=True):
+        if call.error:
+            failed.setdefault(point, set()).add(call.agent)
+    hopeless = {point for point, agents in failed.items() if len(agents) > 1}
+    hopeless -= {point for point, call in zip(points, calls, strict=True) if not call.error}
+    return [call for point, call in zip(points, calls, strict=True) if point not in hopeless]
+
+
+def _instance(record: Offered | Assigned | Abandoned) -> int:
+    return record.problem * _INSTANCES + record.instance

@@ -1,257 +1,184 @@
-"""The default learner: it explains each agent's failures, and avoids what explains them."""
+"""The default learner: faults that it can put in words, and a forecast for what they cannot say."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
-import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct
+from msgspec.structs import replace
 
-from lteam.orgmanager.guidance.faults import (
-    BACKGROUNDS,
-    FAILURE_PRIORS,
-    HYPERPRIOR,
-    FailurePrior,
-    support,
-)
-from lteam.orgmanager.guidance.features import Feature, features
-from lteam.orgmanager.guidance.outcome_history import OutcomeHistory
-from lteam.orgmanager.guidance.scope import Attempt, Scope
-from lteam.orgmanager.guidance.suspicion import Suspicion, resembles
+from lteam.orgmanager.guidance.explainer import Beliefs, Explainer, Mark
+from lteam.orgmanager.guidance.forecast import Forecast, Record, Seen
+from lteam.orgmanager.guidance.scope import Attempt, Ranking, Scope
+from lteam.protocol.goals.choice import losses
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History
-from lteam.protocol.goals.policies import Evidence, Policy
+from lteam.protocol.goals.policies import Past, Policy
 from lteam.protocol.problem.parameters import Values
 
-ATYPICAL = 0.1  # the prior chance that a goal class has a failure prior of its own
-BROKEN = 0.02  # the prior odds that an agent has the same fault on every goal
-BROKEN_CONFIDENCE = 0.9
-BROKEN_GOALS = 3  # it must have failed this many classes, and half of those that it has tried
+SUREST = 0.98  # the faults' forecast is taken to be no surer than this, when it is wrong
+RECENT, SAMPLE = 100, 10  # a policy is checked on the last SAMPLE goals that it covers, of RECENT
+OVERRULED = 2  # it is not in force if so many of those go to its agent first
+LEAST_FAILURES = 2  # behind a policy, where failures are too varied for faults to foretell
 
 
-class Survey(Struct):
-    """The evidence on one goal class's failure prior."""
+class Setback(Struct):
+    """The failures at one goal that nobody has achieved yet."""
 
-    likeliest: int = 0
-    fits: list[float] = field(
-        default_factory=lambda: [0.0] * len(FAILURE_PRIORS)
-    )  # of its outcome histories
-    successes: int = 0  # that no search has seen yet
-
-    @property
-    def prior(self) -> FailurePrior:
-        return FAILURE_PRIORS[self.likeliest]
+    goal: str
+    values: Values
+    first: int  # the forecast's time at the first
+    marks: list[Mark] = []
 
 
-class Beliefs(Struct):
-    histories: list[OutcomeHistory] = field(default_factory=list, name="dossiers")
-    surveys: dict[str, Survey] = {}
-    broken: dict[str, Suspicion] = {}  # by agent
-    dropped: list[Policy] = []
+class Forecasts(Struct):
+    records: dict[str, Record] = {}
+    setbacks: dict[int, Setback] = {}  # by instance
 
 
 class DefaultLearner:
-    def __init__(self, scope: Scope, beliefs: Beliefs | None = None) -> None:
-        self.beliefs = beliefs or Beliefs()
+    def __init__(
+        self, scope: Scope, beliefs: Beliefs | None = None, forecasts: Forecasts | None = None
+    ) -> None:
+        self.explainer = Explainer(scope, beliefs)
+        self.forecasts = forecasts or Forecasts()
         self.scope = scope
         self.meet(scope)
 
     def meet(self, scope: Scope) -> None:
-        before, self.scope, beliefs = self.scope, scope, self.beliefs
-        histories, beliefs.histories = beliefs.histories, []
-        self._by_goal: dict[str, dict[tuple[str, str], OutcomeHistory]] = {}
-        self._by_agent: dict[str, list[OutcomeHistory]] = {}
-        self._features: dict[tuple[str, str], Sequence[Feature]] = {}
-        for outcomes in histories:
-            if scope.outdates(before, outcomes.agent, outcomes.goal):
-                beliefs.broken.pop(outcomes.agent, None)
-                self._count(outcomes, -1)
-            else:
-                self._file(outcomes)
+        before, self.scope, state = self.scope, scope, self.forecasts
+        self.explainer.meet(scope)
+        self._by_goal: dict[str, Forecast] = {}
+        for goal in () if scope.design else scope.domains:
+            if goal not in state.records and not scope.contested(goal):
+                continue
+            record = state.records.get(goal, Record())
+            void = {agent for agent, _ in record.players if scope.outdates(before, agent, goal)}
+            if void or scope.minimize != before.minimize:
+                record = record.without(void, expenses=scope.minimize != before.minimize)
+                state.setbacks = {n: one for n, one in state.setbacks.items() if one.goal != goal}
+            state.records[goal] = record
+            self._by_goal[goal] = Forecast(record, scope.domains[goal], scope.minimize)
+            self._by_goal[goal].meet(scope.candidates.get(goal, ()))
 
     def advise(
-        self, goal: str, values: Values, candidates: Sequence[Candidate], history: History
-    ) -> tuple[Sequence[float], Sequence[Policy]]:
-        histories, broken = self._by_goal.get(goal, {}), self.beliefs.broken
-        background = self.beliefs.surveys.get(goal, _UNKNOWN).prior.background
-        risks, policies = [], []
-        for candidate in candidates:
-            outcomes = histories.get((candidate.agent, candidate.role))
-            risk = outcomes.rate(background) if outcomes else background
-            if (outcomes and outcomes.suspicions) or candidate.agent in broken:
-                found = self._suspicions(candidate.agent, outcomes, goal, values, history)
-                if outcomes and not found:
-                    risk += outcomes.wariness
-                for one in found:
-                    risk = max(risk, background + one.risk)
-                    if one.in_force:
-                        policies.append(one.policy)
-            risks.append(risk)
-        for policy in self.beliefs.dropped:
+        self,
+        goal: str,
+        values: Values,
+        candidates: Sequence[Candidate],
+        history: History,
+        instance: int = 0,
+    ) -> Ranking:
+        risks, policies = self.explainer.advise(goal, values, candidates, history)
+        forecast, expenses = self._by_goal.get(goal), list[float]()
+        if forecast and forecast.in_charge:
+            setback = self.forecasts.setbacks.get(instance)
+            first = setback.first if setback else None
+            risks, expenses = forecast.predict(candidates, values, first)
+            for policy in filter(_beyond_forecast, policies):
+                for index in policy.named(candidates):
+                    risks[index] = max(risks[index], policy.importance)
+            best = [_best(candidates, risks, expenses)]
+            policies = [policy for policy in policies if not policy.named(best)]
+        for policy in self.explainer.beliefs.dropped:
             if policy.applies(goal, values, history):
                 for index in policy.named(candidates):
                     risks[index] = min(risks)
-        return risks, policies
+        return Ranking(risks, policies, expenses)
 
     def situation(self, attempt: Attempt, history: History) -> list[float] | None:
-        if self.beliefs.dropped and self._excused(attempt, history):
-            return None
-        values = attempt.values
-        return [one.read(values, history) for one in self._read(attempt.agent, attempt.goal)[1:]]
+        return self.explainer.situation(attempt, history)
 
     def learn(
-        self, attempt: Attempt, situation: list[float], failed: bool, history: History
+        self,
+        attempt: Attempt,
+        situation: list[float],
+        failed: bool,
+        history: History,
+        spent: float | None = None,
     ) -> None:
-        agent, role, goal, values = attempt.agent, attempt.role, attempt.goal, attempt.values
-        outcomes = self._by_goal.get(goal, {}).get((agent, role))
-        outcomes = outcomes or self._file(OutcomeHistory(agent, role, goal))
-        outcomes.add(situation, failed)
-        self.beliefs.surveys[goal].successes += 1
-        suspicions = self._suspicions(agent, outcomes, goal, values, history)
-        if suspicions:
-            stale = sum(one.hear(failed) for one in suspicions) > 0
-        else:
-            outcomes.plain_tries += not failed
-            outcomes.streak += not failed
-            stale = failed
-        stale |= outcomes.tries >= 3 * outcomes.searched
-        # A design team is advised once a problem, so its searches can wait for `reflect`.
-        if outcomes.full or (stale and not self.scope.design):
-            self._search(outcomes)
+        forecast, state = self._by_goal.get(attempt.goal), self.forecasts
+        if forecast is None:
+            self.explainer.learn(attempt, situation, failed, history)
+            return
+        chance = self.explainer.chance(attempt, history)
+        surprise = -math.log(max(chance if failed else 1 - chance, 1 - SUREST))
+        mark = self.explainer.learn(attempt, situation, failed, history)
+        time = forecast.record.time + 1
+        setback = state.setbacks.pop(attempt.instance, None)
         if failed:
-            self._question(attempt, history)
+            setback = setback or Setback(attempt.goal, attempt.values, time)
+            setback.marks.append(mark)
+            state.setbacks[attempt.instance] = setback
+        player, first = (attempt.agent, attempt.role), setback.first if setback else time
+        forecast.add(Seen(player, attempt.values, time, first, failed, spent, round(surprise, 3)))
 
-    def reflect(self) -> None:
-        """Bring every explanation up to date."""
-        for outcomes in self.beliefs.histories:
-            if outcomes.failures and outcomes.tries != outcomes.searched:
-                self._search(outcomes)
+    def close(self, instance: int, hopeless: bool) -> None:
+        """No more tries come at a goal. One that nobody could do says nothing about anybody."""
+        setback = self.forecasts.setbacks.pop(instance, None)
+        if setback and (hopeless or len({mark.agent for mark in setback.marks}) > 1):
+            self.explainer.pardon(setback.goal, setback.values, setback.marks)
+            self._by_goal[setback.goal].forget(lambda seen: seen.instance == setback.first)
 
     def policies(self) -> list[Policy]:
-        broken = [one for one in self.beliefs.broken.values() if one.convincing]
-        subsumed = {one.policy.agent for one in broken if one.in_force}
-        histories = (own for own in self.beliefs.histories if own.agent not in subsumed)
-        narrow = (one for own in histories for one in own.suspicions if one.convincing)
-        return [one.listed for one in (*broken, *narrow)]
+        """Those that the evidence supports. None is against an agent that is doing the work."""
+        return [policy for policy in self.explainer.policies() if self._supported(policy)]
+
+    def in_practice(self, policy: Policy) -> Policy:
+        """It is lifted if the forecast would choose its agent all the same, and else in force."""
+        forecast, seen = self._by_goal.get(policy.goal), policy.evidence
+        if not (forecast and forecast.in_charge and seen) or _beyond_forecast(policy):
+            return policy
+        candidates = self.scope.candidates[policy.goal]
+        forecasts = (
+            forecast.predict(candidates, one.values, None) for one in self._covered(policy)
+        )
+        chosen = policy.named([_best(candidates, *found) for found in forecasts])
+        return replace(policy, evidence=replace(seen, lifted=len(chosen) >= OVERRULED))
 
     def drop(self, policy: Policy) -> None:
-        self.beliefs.dropped.append(policy)
-        if not policy.goal:
-            self.beliefs.broken.pop(policy.agent, None)
-        for outcomes in self._by_agent.get(policy.agent, ()):
-            self._count(outcomes, -1)
-            prior = self.beliefs.surveys[outcomes.goal].prior
-            outcomes.excuse(policy, self._read(outcomes.agent, outcomes.goal), prior)
-            self._count(outcomes, 1)
-            self._explain(outcomes)
+        self.explainer.drop(policy)
+        for goal, forecast in self._by_goal.items():
+            if policy.goal in ("", goal):
+                forecast.forget(
+                    lambda seen: (
+                        bool(policy.named([Candidate(*seen.player)])) and _covers(policy, seen)
+                    )
+                )
 
-    def _suspicions(
-        self,
-        agent: str,
-        outcomes: OutcomeHistory | None,
-        goal: str,
-        values: Values,
-        history: History,
-    ) -> list[Suspicion]:
-        found = [self.beliefs.broken[agent]] if agent in self.beliefs.broken else []
-        for one in outcomes.suspicions if outcomes else ():
-            if one.policy.applies(goal, values, history):
-                found.append(one)
-        return found
+    def _supported(self, policy: Policy) -> bool:
+        forecast, seen = self._by_goal.get(policy.goal), policy.evidence
+        if forecast is None or seen is None:
+            return True
+        if forecast.in_charge and seen.failures < max(LEAST_FAILURES, seen.tries / 2):
+            return False
+        if _beyond_forecast(policy):
+            return True
+        achievers = [Candidate(*one.player) for one in self._covered(policy) if not one.failed]
+        return len(policy.named(achievers)) < SAMPLE / 2
 
-    def _question(self, attempt: Attempt, history: History) -> None:
-        """A failure casts doubt on the policies that kept others from this goal."""
-        goal, histories = attempt.goal, self._by_goal[attempt.goal]
-        background = self.beliefs.surveys[goal].prior.background
-        rates, avoided = [], []
-        for index, candidate in enumerate(self.scope.candidates.get(goal, ())):
-            outcomes = histories.get((candidate.agent, candidate.role))
-            found = self._suspicions(candidate.agent, outcomes, goal, attempt.values, history)
-            plain = outcomes.rate(background) if outcomes else background
-            rates.append(max([plain, *(one.policy.importance for one in found)]))
-            if (candidate.agent, candidate.role) != (attempt.agent, attempt.role):
-                avoided += [(index, one) for one in found]
-        for index, one in avoided:
-            one.question(min(rates[:index] + rates[index + 1 :], default=background))
-
-    def _search(self, outcomes: OutcomeHistory) -> None:
-        self._explain(outcomes)
-        survey, likeliest = self.beliefs.surveys[outcomes.goal], self._likeliest(outcomes.goal)
-        if likeliest != survey.likeliest:
-            survey.likeliest = likeliest
-            for other in self._by_goal[outcomes.goal].values():
-                if other.failures:
-                    self._explain(other)
-        self._review(outcomes.agent, survey.prior.background)
-
-    def _explain(self, outcomes: OutcomeHistory) -> None:
-        self._count(outcomes, -1)
-        prior = self.beliefs.surveys[outcomes.goal].prior
-        outcomes.search(self._read(outcomes.agent, outcomes.goal), prior)
-        outcomes.suspicions = self._allowed(outcomes.suspicions)
-        self._count(outcomes, 1)
-
-    def _count(self, outcomes: OutcomeHistory, sign: int) -> None:
-        """Add a history's evidence on the failure prior to that of its class, or take it away."""
-        survey = self.beliefs.surveys[outcomes.goal]
-        survey.successes += sign * (outcomes.tries - outcomes.searched)
-        for index, fit in enumerate(outcomes.fits):
-            survey.fits[index] += sign * fit
-
-    def _likeliest(self, goal: str) -> int:
-        """The failure prior of a class, given that most classes of a team share theirs."""
-        surveys = self.beliefs.surveys
-        fits = np.array([own.fits for own in surveys.values()])
-        fits += np.outer([own.successes for own in surveys.values()], np.log1p(-BACKGROUNDS))
-        own = fits[list(surveys).index(goal)]
-        others = HYPERPRIOR + fits.sum(axis=0) - own
-        others -= np.logaddexp.reduce(others)
-        return int(np.argmax(own + np.logaddexp(others, HYPERPRIOR + np.log(ATYPICAL))))
-
-    def _review(self, agent: str, background: float) -> None:
-        """Decide whether one fault on every goal explains an agent better than several do."""
-        histories = self._by_agent[agent]
-        before = self.beliefs.broken.pop(agent, None)
-        tried = {one.goal for one in histories}
-        suspect = {one.goal for one in histories if one.suspicions}
-        if len(suspect) < max(BROKEN_GOALS, len(tried) / 2):
-            return
-        failures, tries = (
-            sum(one.failures for one in histories),
-            sum(one.tries for one in histories),
-        )
-        odds = np.log(BROKEN) + support(failures, tries, background)
-        odds -= sum(one.odds for one in histories)
-        confidence = round(float(np.exp(-np.logaddexp(0, -odds))), 4)
-        newest = sum(one.newest for own in histories for one in own.suspicions)
-        seen = Evidence(failures, tries, confidence)
-        found = Suspicion.of((agent, "", ""), (), seen, newest, background)
-        if confidence >= BROKEN_CONFIDENCE and self._allowed([found]):
-            found.doubt = before.doubt if before and before.newest == newest else 0.0
-            self.beliefs.broken[agent] = found
-
-    def _allowed(self, suspicions: Iterable[Suspicion]) -> list[Suspicion]:
-        dropped = self.beliefs.dropped
-        return [one for one in suspicions if not any(resembles(one.policy, d) for d in dropped)]
-
-    def _excused(self, attempt: Attempt, history: History) -> bool:
-        candidate = [Candidate(attempt.agent, attempt.role)]
-        return any(
-            policy.named(candidate) and policy.applies(attempt.goal, attempt.values, history)
-            for policy in self.beliefs.dropped
-        )
-
-    def _read(self, agent: str, goal: str) -> Sequence[Feature]:
-        found = self._features.get((agent, goal))
-        if found is None:
-            found = features(agent, goal, self.scope.domains.get(goal, {}), not self.scope.design)
-            self._features[agent, goal] = found
-        return found
-
-    def _file(self, outcomes: OutcomeHistory) -> OutcomeHistory:
-        self.beliefs.histories.append(outcomes)
-        self.beliefs.surveys.setdefault(outcomes.goal, Survey())
-        self._by_goal.setdefault(outcomes.goal, {})[outcomes.agent, outcomes.role] = outcomes
-        self._by_agent.setdefault(outcomes.agent, []).append(outcomes)
-        return outcomes
+    def _covered(self, policy: Policy) -> Iterator[Seen]:
+        """The first tries at the newest goals that a policy covers."""
+        newest = islice(reversed(self._by_goal[policy.goal].record.seen), RECENT)
+        firsts = (one for one in newest if one.time == one.instance)
+        return islice((one for one in firsts if _covers(policy, one)), SAMPLE)
 
 
-_UNKNOWN = Survey()
+def _beyond_forecast(policy: Policy) -> bool:
+    """A forecast knows neither the problem's history nor the other goal classes."""
+    return not policy.goal or any(isinstance(one, Past) for one in policy.when)
+
+
+def _covers(policy: Policy, seen: Seen) -> bool:
+    """As far as the goal's parameters tell."""
+    return all(isinstance(one, Past) or one.holds(seen.values, _NO_HISTORY) for one in policy.when)
+
+
+def _best(
+    candidates: Sequence[Candidate], risks: Sequence[float], expenses: Sequence[float]
+) -> Candidate:
+    found = losses(candidates, risks, expenses)
+    return candidates[found.index(min(found))]
+
+
+_NO_HISTORY = History()

@@ -16,6 +16,7 @@ FAINT = 0.03  # the confidence below which a fault is not worth suspecting
 MOST_CONDITIONS = 3
 MOST_FAULTS = 12
 BEAM = 4
+UNLUCKY = 0.045  # a listed confidence allows that a sound agent may fail this often
 
 
 class FailurePrior(NamedTuple):
@@ -40,7 +41,8 @@ class Fault(NamedTuple):
     covered: Mask  # the outcomes that it explains, and that no fault before it does
     prior: float  # as a logarithm, like `odds`
     odds: float  # of all explanations like it, against plain bad luck
-    confidence: float
+    confidence: float  # that there is some fault behind these failures
+    certainty: float  # and that its conditions are on these subjects, in these directions
 
     @property
     def over(self) -> bool:
@@ -101,6 +103,14 @@ def _best(scores: Floats) -> NDArray[np.intp]:
     return np.argsort(-scores, axis=None, kind="stable")[:BEAM]
 
 
+class _Tried(NamedTuple):
+    """One level of the search: each of `paths`, joined with each test."""
+
+    paths: list[tuple[int, ...]]
+    regions: Mask
+    scores: Floats
+
+
 class _Search:
     """A beam search over conjunctions of tests. Test 0 is passed by everything."""
 
@@ -113,12 +123,16 @@ class _Search:
         senses = np.array([0, *(test.sense for test in tests)])
         self.subjects, self.senses = np.unique(subjects, return_inverse=True)[1], senses
         self.ending = np.array([False, *map(_ends, tests)])
+        # Tests of one form differ only in their cuts or values. No policy says when it began.
+        unsaid = (subjects == "") | ((subjects == Time.subject) & ~self.ending)
+        self.forms = np.where(unsaid, 0, 3 * self.subjects + senses + 2)
 
     def likeliest(self, left: Mask) -> Fault:
         failures, tries = int((left & self.failed).sum()), int(left.sum())
         paths: list[tuple[int, ...]] = [()]
         regions, priors = left[None], np.log([CONDITIONAL])
         best_score, best, singles = -np.inf, (paths[0], left, 0.0, 0.0), np.empty(0)
+        tried: list[_Tried] = []
         for depth in range(min(MOST_CONDITIONS, failures)):
             inside = regions.astype(np.float32) @ self.columns
             bad = (regions & self.failed).astype(np.float32) @ self.columns
@@ -133,6 +147,7 @@ class _Search:
             used = np.array(paths, np.intp)[..., None]
             again = self.subjects[used] == self.subjects
             scores[(again & (self.senses[used] * self.senses >= 0)).any(axis=1)] = -np.inf
+            tried.append(_Tried(paths, regions, scores))
             if depth == 0:
                 singles = own[0]
             # Half of the beam ignores the prior: one side of a band seldom pays for itself.
@@ -144,10 +159,16 @@ class _Search:
             regions, priors = regions[rows] & self.masks[picks], prior[rows, picks]
             best_score = scores[rows[0], picks[0]]
             best = paths[0], regions[0], priors[0], own[rows[0], picks[0]]
-        return self._fault(*best, singles)
+        return self._fault(*best, singles, tried)
 
     def _fault(
-        self, path: tuple[int, ...], covered: Mask, prior: float, score: float, singles: Floats
+        self,
+        path: tuple[int, ...],
+        covered: Mask,
+        prior: float,
+        score: float,
+        singles: Floats,
+        tried: list[_Tried],
     ) -> Fault:
         """Its confidence counts every explanation of its newest failure that agrees with it."""
         rivals = self.masks[:, np.flatnonzero(covered & self.failed)[-1]]
@@ -157,4 +178,27 @@ class _Search:
         against = np.logaddexp.reduce(singles[rivals & ~agree], initial=0.0)
         confidence = float(np.exp(odds - np.logaddexp(odds, against)))
         tests = tuple(self.tests[index - 1] for index in path if index)
-        return Fault(tests, covered, float(prior), float(odds), confidence)
+        certainty = min(confidence, self._certainty(path, covered, tried))
+        return Fault(tests, covered, float(prior), float(odds), confidence, certainty)
+
+    def _certainty(self, path: tuple[int, ...], covered: Mask, tried: list[_Tried]) -> float:
+        """The share of the posterior that is on explanations of the same form as this one.
+
+        Its rivals are bad luck, and all that the search has tried for the newest failure.
+        """
+        failures = np.flatnonzero(covered & self.failed)
+        form = sorted(set(self.forms[list(path)].tolist()) - {0})
+        alike, every = [-np.inf], [-np.inf]
+        for paths, regions, scores in tried:
+            for start, row in {frozenset(one): row for row, one in enumerate(paths)}.items():
+                rivals = self.masks[:, failures[-1]] & regions[row, failures[-1]]
+                begun = set(self.forms[list(start)].tolist()) - {0}
+                lacking = [one for one in form if one not in begun]
+                fitting = np.isin(self.forms, lacking or [0, *form])
+                fitting &= begun <= set(form) and len(lacking) < 2
+                alike.append(np.logaddexp.reduce(scores[row, rivals & fitting]))
+                every.append(np.logaddexp.reduce(scores[row, rivals]))
+        backgrounds = np.array([self.background, max(self.background, UNLUCKY)])
+        usual, unlucky = support(len(failures), covered.sum(), backgrounds)
+        total = np.logaddexp.reduce([*every, usual - unlucky])
+        return float(np.exp(np.logaddexp.reduce(alike) - total))

@@ -81,6 +81,12 @@ class OutcomeHistory(Struct):
                 kept &= ~fault.covered
         self._keep(kept, table, failed)
 
+    def retract(self, times: Sequence[int], features: Sequence[Feature]) -> None:
+        table, failed = self._table(features)
+        trimmed = self.trimmed
+        self._keep(~np.isin(table[:, 0], times), table, failed)
+        self.trimmed = trimmed
+
     def _wariness(self, prior: FailurePrior) -> float:
         odds = math.log(prior.prevalence) + support(self.failures, self.tries, prior.background)
         chance = min(0.5, math.exp(min(0.0, float(odds) - self.odds)))
@@ -112,7 +118,8 @@ class OutcomeHistory(Struct):
         seen = Evidence(*counts, round(fault.confidence, 4), self.plain_failures, self.plain_tries)
         when = [condition for condition in said if condition]
         newest = float(table[failures, 0].max())
-        return Suspicion.of((self.agent, self.role, self.goal), when, seen, newest, background)
+        names = self.agent, self.role, self.goal
+        return Suspicion.of(names, when, seen, newest, background, round(fault.certainty, 4))
 
 
 def _worth_keeping(

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
-from lteam.orgmanager.guidance.scope import Attempt, Scope
+from lteam.orgmanager.guidance.scope import Attempt, Ranking, Scope
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History, Stage
 from lteam.protocol.goals.policies import Among, Between, Evidence, Past, Policy
@@ -93,10 +93,15 @@ class PaperLearner:
         self._runs: WeakKeyDictionary[History, tuple[int, set[int]]] = WeakKeyDictionary()
 
     def advise(
-        self, goal: str, values: Values, candidates: Sequence[Candidate], history: History
-    ) -> tuple[Sequence[float], Sequence[Policy]]:
+        self,
+        goal: str,
+        values: Values,
+        candidates: Sequence[Candidate],
+        history: History,
+        instance: int = 0,
+    ) -> Ranking:
         posted = self._forbidding.get((goal, self._bucket(goal, values)), {})
-        return (), [policy for policies in posted.values() for policy in policies]
+        return Ranking((), [policy for policies in posted.values() for policy in policies])
 
     def situation(self, attempt: Attempt, history: History) -> list[float]:
         read, state = self._runs.get(history) or (0, set())
@@ -111,7 +116,12 @@ class PaperLearner:
         return sorted(state)
 
     def learn(
-        self, attempt: Attempt, situation: list[float], failed: bool, history: History
+        self,
+        attempt: Attempt,
+        situation: list[float],
+        failed: bool,
+        history: History,
+        spent: float | None = None,
     ) -> None:
         bucket = self._bucket(attempt.goal, attempt.values)
         action = Action(attempt.agent, attempt.role, attempt.goal, bucket)

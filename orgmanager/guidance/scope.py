@@ -1,7 +1,7 @@
 """What the learners need to know of a team, and what they have in common."""
 
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -69,19 +69,37 @@ class Attempt(Struct, frozen=True, array_like=True, gc=False):
     role: str
     goal: str
     values: Values
+    instance: int = 0  # the same for every try at one goal, and for no other goal
+
+
+class Ranking(NamedTuple):
+    risks: Sequence[float]  # of each candidate, if known
+    policies: Sequence[Policy]  # those that may apply
+    expenses: Sequence[float] = ()
 
 
 class Learner(Protocol):
     def advise(
-        self, goal: str, values: Values, candidates: Sequence[Candidate], history: History
-    ) -> tuple[Sequence[float], Sequence[Policy]]:
-        """Each candidate's risk, if known, and the policies that may apply. It learns nothing."""
+        self,
+        goal: str,
+        values: Values,
+        candidates: Sequence[Candidate],
+        history: History,
+        instance: int = 0,
+    ) -> Ranking:
+        """It learns nothing."""
 
     def situation(self, attempt: Attempt, history: History) -> list[float] | None:
         """What `learn` will need of the moment before an assignment; None to learn nothing."""
 
     def learn(
-        self, attempt: Attempt, situation: list[float], failed: bool, history: History
-    ) -> None: ...
+        self,
+        attempt: Attempt,
+        situation: list[float],
+        failed: bool,
+        history: History,
+        spent: float | None = None,
+    ) -> None:
+        """`spent` is what the try took of what the team minimizes, if that is known."""
 
     def policies(self) -> list[Policy]: ...

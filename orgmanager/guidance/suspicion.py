@@ -19,8 +19,8 @@ FAMILIAR = 20  # after this many failures, one more is no news
 
 
 class Suspicion(Struct):
-    policy: Policy
-    evidence: Evidence
+    policy: Policy  # whose confidence is that it names the right cause
+    evidence: Evidence  # whose confidence is that there is a fault at all
     newest: float  # the time of its last failure, by which it is known after a new search
     convincing: bool  # enough to be a policy
     successes: int = 0  # since that search, and so are `failures`
@@ -35,10 +35,14 @@ class Suspicion(Struct):
         seen: Evidence,
         newest: float,
         background: float,
+        certainty: float,
     ) -> "Suspicion":
+        """It is acted on as soon as some fault is likely, but it claims only the `certainty`."""
         odds = max(1.0, background / NOISY) ** STRICTNESS
         importance = round(seen.confidence * seen.failures / (seen.tries + 0.5), 4)
-        policy = Policy("guidance", *names, tuple(when), importance, seen)
+        policy = Policy(
+            "guidance", *names, tuple(when), importance, replace(seen, confidence=certainty)
+        )
         return cls(policy, seen, newest, convincing=seen.confidence >= odds / (1 + odds))
 
     @property
@@ -56,7 +60,10 @@ class Suspicion(Struct):
 
     @property
     def listed(self) -> Policy:
-        return replace(self.policy, evidence=replace(self.evidence, lifted=not self.in_force))
+        seen = self.policy.evidence or self.evidence
+        failures, tries = seen.failures + self.failures, seen.tries + self.failures + self.successes
+        evidence = replace(seen, failures=failures, tries=tries, lifted=not self.in_force)
+        return replace(self.policy, evidence=evidence)
 
     @property
     def risk(self) -> float:

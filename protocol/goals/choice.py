@@ -57,17 +57,23 @@ def choose(
     if against:
         free = [index for index in free if index not in against] or _least_resisted(against)
     if len(free) > 1 and risks:
-        gains = [(1 - risks[index]) * candidates[index].potential for index in free]
-        losses = [
-            (expenses[index] / max(gain, 1e-9) if expenses else 0.0, -gain)
-            for index, gain in zip(free, gains, strict=True)
-        ]
-        least = min(losses)
-        free = [index for index, loss in zip(free, losses, strict=True) if loss == least]
+        found = losses(candidates, risks, expenses)
+        least = min(found[index] for index in free)
+        free = [index for index in free if found[index] == least]
     if not free:
         return None
     index = free[int(rng.random() * len(free))] if len(free) > 1 else free[0]
     return Choice(candidates[index], tuple(against.get(index, ())))
+
+
+def losses(
+    candidates: Sequence[Candidate], risks: Sequence[float], expenses: Sequence[float]
+) -> list[tuple[float, float]]:
+    """The least is the best. Trying in this order spends the least before the first success."""
+    gains = [(1 - risk) * one.potential for one, risk in zip(candidates, risks, strict=True)]
+    if not expenses:
+        return [(0.0, -gain) for gain in gains]
+    return [(spent / max(gain, 1e-9), -gain) for spent, gain in zip(expenses, gains, strict=True)]
 
 
 def _least_resisted(against: dict[int, list[Policy]]) -> list[int]:

@@ -28,7 +28,7 @@ def test_a_learned_policy_is_listed_exported_and_dropped_for_good(tmp_path):
     lteam("run", team, "--random", 3, "--dir", "w", cwd=tmp_path)
     (listed,) = json_lines(lteam("policies", "w", "--json", cwd=tmp_path).stdout)
     assert listed["sentence"] == "Avoid giving carry to bike as carrier when size is large."
-    assert listed["failures"] == listed["tries"] >= 3 and listed["confidence"] > 0.9
+    assert listed["failures"] == listed["tries"] >= 3 and listed["confidence"] > 0.7
 
     exported = lteam("policies", "w", "--export", cwd=tmp_path).stdout
     assert tomllib.loads(exported)["policies"][0]["when"] == {"size": "large"}
