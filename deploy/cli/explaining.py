@@ -19,7 +19,7 @@ from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Entry, Joined, Level, Submitted
 from lteam.protocol.workspace import Workspace
 
-_LOWEST_PRIORITY = 19
+_NICENESS = 10  # on a busy core, about a tenth of a share
 
 
 @click.command()
@@ -73,7 +73,7 @@ def watch(dir: Path | None, port: int) -> None:
     """
     from lteam.deploy.reports import watching
 
-    os.nice(_LOWEST_PRIORITY)  # the run comes first
+    os.nice(_NICENESS)  # the run comes first
     with watching.watch(find_workspace(dir).path, port) as watcher, suppress(KeyboardInterrupt):
         say(watcher.url)
         watcher.wait()

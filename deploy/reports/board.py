@@ -9,7 +9,7 @@ from lteam.blackboard.open_designs import OpenDesigns, Posted
 from lteam.blackboard.problems import OpenProblem
 from lteam.deploy.reports.accounts import Account
 from lteam.deploy.reports.blocks import Block, Heading, Table, joined
-from lteam.deploy.reports.narration import MODELS, clause
+from lteam.deploy.reports.narration import clause
 from lteam.deploy.reports.wording import (
     attained,
     first_of,
@@ -50,7 +50,7 @@ def _designs(account: Account, board: OpenDesigns) -> Iterator[Block]:
         (
             str(one.number),
             "" if one.score is None else in_objective(team_spec, attained(team_spec, one.score)),
-            f"{one.state}, after {one.part} ({one.role})",
+            f"partial, after {one.part}" if one.state == "partial" else one.state,
             listing(one.values, units, _FEW, among=account.result.wiring.readers),
         )
         for one in designs[-_MOST_DESIGNS:]
@@ -68,7 +68,7 @@ def _constraints(account: Account, board: OpenDesigns) -> Iterator[Block]:
             return clause(posted, units)
         names = first_of(list(dict.fromkeys(map(stem, posted.names))), _FEW)
         rules = [f"{one} must suit {other}" for one, other in posted.rules]
-        model = joined(MODELS.get(posted.kind, "a local model"), ": ", names)
+        model = joined(f"a local model ({posted.kind}) in ", names)
         return joined(model, "; ", first_of(rules, _FEW)) if rules else model
 
     rows = [

@@ -1,10 +1,16 @@
 """A design in each of its load cases: what is given, chosen and produced, and how limits stand."""
 
-from lteam.deploy.api.results import Result
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from lteam.deploy.reports.blocks import Table
 from lteam.deploy.reports.limits import limit_row, tightest_first
 from lteam.deploy.reports.wording import folded, quantity, units_of
 from lteam.protocol.problem.names import nested, stem
+
+if TYPE_CHECKING:  # a result shows itself by this module
+    from lteam.deploy.api.results import Result
 
 _MOST_COLUMNS = 8  # with more cases than this, each has a row
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from lteam.deploy.api.results import Result
 from lteam.deploy.reports import explanation, shortlists
-from lteam.deploy.reports.accounts import Account
+from lteam.deploy.reports.accounts import UNFINISHED, Account
 from lteam.deploy.reports.blocks import Block, Heading, Table, abridged, whole
 from lteam.deploy.reports.narration import Narrator, StoryEvent
 from lteam.deploy.reports.out import no_formula
@@ -53,7 +53,7 @@ class Front(Struct):
 class Detail(Struct, omit_defaults=True):
     given: str
     said: list[Block]
-    record: list[tuple[object, object]]  # its row in a saved table, as `--out` writes it
+    records: list[list[tuple[object, object]]]  # its rows in a saved table, as `--out` has them
     board: Sequence[Block] = ()  # if it is unfinished
     sheets: list[Sheet] = []  # its own design first
     choices: list[Choices] = []
@@ -69,10 +69,12 @@ class Detail(Struct, omit_defaults=True):
 def detail(account: Account, board: Sequence[Block] = (), running: bool = False) -> Detail:
     result, team = account.result, account.result.team
     said: list[Block] = [(explanation.progress if running else explanation.verdict)(result)]
+    if running and result.solved and result.reason != UNFINISHED:
+        said.append("It rests on earlier calls, and live ones have yet to confirm it.")
     said += [*explanation.warnings(result), *left_out(result), *shortlists.nothing_to_list(result)]
     said += explanation.failures(result.ending.faults, result.team_files, result.has_goals)
-    record = [(no_formula(name), no_formula(cell)) for name, cell in result.record().items()]
-    found = Detail(listing(result.requirements, units_of(team)), said, record, board)
+    records = [[(no_formula(n), no_formula(v)) for n, v in it.items()] for it in result.records()]
+    found = Detail(listing(result.requirements, units_of(team)), said, records, board)
     if team is None:
         return found
     if result.has_goals:

@@ -1,10 +1,12 @@
 """A result in words and tables: its verdict, its parts, and what failed."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from lteam.deploy.api.results import Result
 from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table, joined
 from lteam.deploy.reports.cases import cases_table
 from lteam.deploy.reports.expense import expense_hint
@@ -22,6 +24,9 @@ from lteam.deploy.reports.wording import (
     units_of,
 )
 from lteam.protocol.problem.problems import Fault, Status
+
+if TYPE_CHECKING:  # a result shows itself by this module
+    from lteam.deploy.api.results import Result
 
 _AT_EACH_END = 10
 

@@ -14,7 +14,6 @@ from lteam.orgmanager import snapshots
 from lteam.protocol.goals.assignments import Assigned
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Entry, Finished, Level, Started, Submitted
-from lteam.protocol.problem.problems import Status
 from lteam.protocol.workspace import Workspace
 
 
@@ -58,17 +57,18 @@ class Follower:
                 yield account
         self.learning.digest()
 
-    def unfinished(self) -> dict[int, Unfinished]:
+    def unfinished(self, running: bool = False) -> dict[int, Unfinished]:
         """The problems that have begun and not ended, as the board has them."""
         found = {}
         for number in self._accounts.collector.teams:
             state = self._caught_up()
             slot = state.slots[number]
             assert slot.problem is not None
-            ending = slot.problem.ending(UNFINISHED)
-            status: Status = "solved" if ending.status == "solved" else "not_found"
-            seconds = state.time - slot.clock
-            ending = replace(ending, status=status, reason=UNFINISHED, seconds=seconds)
+            ending = replace(slot.problem.ending(UNFINISHED), seconds=state.time - slot.clock)
+            if ending.status == "failed":  # it has not failed yet
+                ending = replace(ending, status="not_found", reason=UNFINISHED)
+            elif running and ending.design and ending.design.acceptable:  # even if unconfirmed
+                ending = replace(ending, status="solved")
             account = self._accounts.standing(number, ending)
             self.summary.add(account, open=True)
             board = board_blocks(account, slot.problem, self._assigned.get(number, {}))

@@ -1,14 +1,18 @@
 """How the limits stand in a result: which bind, which gave way, and which are in conflict."""
 
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from __future__ import annotations
 
-from lteam.deploy.api.results import Result
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
 from lteam.deploy.reports.wording import first_of, number, percent, quantity, units_of
 from lteam.protocol.problem.binding import LOOP, binds, is_flag, is_loop
 from lteam.protocol.problem.designs import Check
 from lteam.protocol.problem.names import split, stem
 from lteam.protocol.problem.parameters import Values
+
+if TYPE_CHECKING:  # a result shows itself by this module
+    from lteam.deploy.api.results import Result
 
 Standing = Literal["missed", "relaxed", "binds", "free", "passes", "closed"]
 _ORDER: dict[Standing, int] = {
@@ -35,7 +39,7 @@ class Group(NamedTuple):
         return self.standings[0]
 
     @property
-    def by_case(self) -> dict[str, "Group"]:
+    def by_case(self) -> dict[str, Group]:
         """The worst in each case, the tightest first. It is empty unless it holds in cases."""
         worst: dict[str, Group] = {}
         for one in self.each() if self.cases[0] and not is_loop(self.worst) else ():
@@ -47,7 +51,7 @@ class Group(NamedTuple):
         """Whether the cases differ at all."""
         return len({one.worst.margin for one in self.by_case.values()}) > 1
 
-    def each(self) -> Iterator["Group"]:
+    def each(self) -> Iterator[Group]:
         for check, standing, case in zip(self.checks, self.standings, self.cases, strict=True):
             yield Group(self.name, [check], [standing], [case])
 
@@ -97,7 +101,11 @@ def findings(result: Result) -> Iterator[str]:
                 f"{bound}: missed by {gap}{share}{' even then' * bool(check.steps)}."
             )
         return
-    for group in (group for group in groups if group.worst.steps):
+    for group in (group for group in groups if group.standing == "missed"):  # to find its price
+        value, bound = _gauge(result, group.worst)
+        named = _name(group.worst) + group.others
+        yield f"Eased: {named} is {value}, where the team file asks for {bound}."
+    for group in (group for group in groups if group.standing == "relaxed"):
         before = quantity(_unrelaxed(result, group.worst), unit_of(result, group.worst))
         value, bound = _gauge(result, group.worst)
         named = _name(group.worst) + group.others
@@ -118,7 +126,7 @@ def tightest_first(result: Result) -> list[Group]:
     """The largest miss comes first. Flags that pass and loops that are closed come last."""
     groups: dict[tuple[str, str], Group] = {}
     judged = [(_standing(result, check), check) for check in result.checks]
-    for standing, check in sorted(judged, key=lambda it: (_ORDER[it[0]], it[1].margin)):
+    for standing, check in sorted(judged, key=lambda it: _place(*it)):
         plain = check.limit.name.removesuffix(LOOP)
         name, case, _ = split(plain, result.wiring.team_spec.cases)
         name += check.limit.name[len(plain) :]
@@ -176,6 +184,10 @@ def _unrelaxed(result: Result, check: Check) -> float:
     if not isinstance(bound, str):
         return bound
     return result.ending.design.calls[check.part].readings[own.readings.index(bound)]
+
+
+def _place(standing: Standing, check: Check) -> tuple[int, float]:
+    return _ORDER[standing], 0.0 if standing in ("passes", "closed") else check.margin
 
 
 def _standing(result: Result, check: Check) -> Standing:

@@ -33,7 +33,7 @@ class LiveReport:
             self._finished[problem] = packed({problem: detail(account)})
         self._running = _board_is_up(self.workspace)
         if (version := f"{log}-{follower.seq}-{self._running:d}") != self.version:
-            self._unfinished, self.version = follower.unfinished(), version
+            self._unfinished, self.version = follower.unfinished(self._running), version
         self._follower = follower
 
     def summary(self) -> bytes:

@@ -27,7 +27,7 @@ _IN_FULL = 4  # the last so many designs of a story, and its first. The others a
 _FEW_VALUES = 6  # that are listed for a move in brief
 _FEW = 3  # objections in brief, and parts in a list
 _MANY = 12  # objections in full
-MODELS = {
+_MODELS = {
     "table": "a table of what each single change would do",
     "quadratic": "a quadratic model that holds near it",
 }
@@ -182,7 +182,7 @@ def _posts(
     design = posts[0].design
     for kind in () if brief else dict.fromkeys(post.kind for post in posts):
         parts = _agents(post.part for post in posts if post.kind == kind)
-        model = MODELS.get(kind, "a local model")
+        model = _MODELS.get(kind, "a local model")
         if len(parts) == 1:
             yield StoryEvent(design, parts[0], "constraint", f"posts {model}")
         elif parts:

@@ -22,7 +22,7 @@ from lteam.protocol.workspace import Workspace
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = (
     "elements", "address", "source", "filter", "charts",
-    "results", "problem", "paper", "compare", "report",
+    "results", "problem", "design", "search", "paper", "compare", "report",
 )  # fmt: skip
 _LIBRARIES = "d3", "plot"
 # Problems are packed this many at a time. The browser unpacks only the pack that is asked for.

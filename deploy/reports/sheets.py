@@ -59,6 +59,7 @@ class Figure(Struct, array_like=True):
 
 class Sheet(Struct, omit_defaults=True):
     name: str
+    eased: bool  # it misses a limit of the team file, to show what that costs
     score: str
     findings: list[str]
     parts: Table
@@ -73,6 +74,7 @@ def sheet(name: str, result: Result) -> Sheet:
     plotted = (series for series in _series(result, groups) if len(series.points) in _PLOTTED)
     return Sheet(
         name,
+        _is_eased(result),
         explanation.score(result),
         list(limits.findings(result)),
         parts_table(result),
@@ -81,6 +83,10 @@ def sheet(name: str, result: Result) -> Sheet:
         cases_table(result),
         list(islice(plotted, _MOST_PLOTS)),
     )
+
+
+def _is_eased(result: Result) -> bool:
+    return result.solved and not all(check.met for check in result.checks)
 
 
 def _margin(result: Result, group: limits.Group) -> Margin:
@@ -100,7 +106,7 @@ def _margin(result: Result, group: limits.Group) -> Margin:
 def _figures(result: Result, groups: list[limits.Group]) -> Iterator[Figure]:
     design, wiring, units = result.ending.design, result.wiring, units_of(result.team)
     assert design is not None
-    yield Figure("Result", "status", result.status)
+    yield Figure("Result", "status", "eased" if _is_eased(result) else result.status)
     if (name := objective(wiring.team_spec)) != "cost":
         yield from _valued("Result", {name: design.values[name]}, units)
     if design.cost or name == "cost":

@@ -1,9 +1,10 @@
 """The designs beside a result's own, as tables: runners-up, the prices of limits, and a front."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from __future__ import annotations
 
-from lteam.deploy.api.results import Result
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
 from lteam.deploy.reports.blocks import Block, Heading, Table, joined
 from lteam.deploy.reports.limits import main_finding, tightest_first, unit_of
 from lteam.deploy.reports.wording import (
@@ -18,6 +19,9 @@ from lteam.deploy.reports.wording import (
 )
 from lteam.protocol.problem.measures import COST, measures
 from lteam.protocol.problem.shortlists import EASING
+
+if TYPE_CHECKING:  # a result shows itself by this module
+    from lteam.deploy.api.results import Result
 
 _MOST_CHANGES = 5  # that a row names
 
@@ -74,7 +78,7 @@ def prices(result: Result) -> Listed | None:
         eased = result.eased[limit]
         gain = _difference(result, saving) if saving else "nothing"
         rows.append((limit, gain, _objective(eased), _changes(result, eased)))
-        designs.append((f"{limit} eased" if saving else "the best", eased))
+        designs.append((f"for the price of {limit}", eased))
     verb, name = "gains" if team_spec.maximize else "saves", objective(team_spec)
     table = Table(("limit", verb, name, "differs in"), rows, [verb, name])
     return Listed(f"What easing each limit by {EASING:.0%} {verb}", table, designs)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from lteam.deploy.api.results import Result
@@ -33,19 +34,24 @@ POLICIES = (
 )
 
 
+class Group(IntEnum):
+    """Of columns, in the order that they are shown."""
+
+    NAMING, OBJECTIVE, ORIGIN, REQUIRED, EFFORT, CHOSEN = range(6)
+
+
 class Column(NamedTuple):
     """A requirement may have the name of one of our columns, so each is known by its group."""
 
-    group: int
+    group: Group
     title: str
     unit: str = ""
 
 
-_NAMING, _OBJECTIVE, _ORIGIN, _REQUIRED, _EFFORT, _CHOSEN = range(6)
-_ID, _STATUS = Column(_NAMING, "id"), Column(_NAMING, "status")
-_RUN, _EDITION = Column(_ORIGIN, "run"), Column(_ORIGIN, "edition")
+_ID, _STATUS = Column(Group.NAMING, "id"), Column(Group.NAMING, "status")
+_RUN, _EDITION = Column(Group.ORIGIN, "run"), Column(Group.ORIGIN, "edition")
 _CALLS, _ASSIGNMENTS, _FAILED, _REMARK = (
-    Column(_EFFORT, title) for title in ("calls", "assignments", "failed", "remark")
+    Column(Group.EFFORT, title) for title in ("calls", "assignments", "failed", "remark")
 )
 
 
@@ -151,7 +157,7 @@ class WorkspaceSummary:
         return {
             "name": self.team.team_spec.name if self.team else None,
             "facts": _facts(rows, Counter(row[_STATUS] for row in cells), goals, running),
-            "columns": [(c.title, c.unit, c.group == _OBJECTIVE) for c in columns],
+            "columns": [(c.title, c.unit, c.group.name.lower()) for c in columns],
             "rows": [
                 (
                     row.submitted.problem,
@@ -185,12 +191,14 @@ class WorkspaceSummary:
         row = {_ID: result.id, _STATUS: result.status, _RUN: str(self.runs[submitted.run])}
         if team and result.objective is not None and result.solved:
             name = objective(team.team_spec)
-            column = Column(_OBJECTIVE, name, units.get(name, ""))
+            column = Column(Group.OBJECTIVE, name, units.get(name, ""))
             row[column] = in_objective(team.team_spec, result.objective)
         if result.has_goals:
-            row[Column(_OBJECTIVE, "cost")] = amount(result.cost) if result.cost else ""
-            row |= {Column(_CHOSEN, name): json_value(it) for name, it in result.outputs.items()}
-        for group, values in ((_REQUIRED, result.requirements), (_CHOSEN, result.design)):
+            row[Column(Group.OBJECTIVE, "cost")] = amount(result.cost) if result.cost else ""
+            row |= {
+                Column(Group.CHOSEN, name): json_value(it) for name, it in result.outputs.items()
+            }
+        for group, values in ((Group.REQUIRED, result.requirements), (Group.CHOSEN, result.design)):
             row |= {Column(group, n, units.get(n, "")): _cell(v) for n, v in values.items()}
         row[_ASSIGNMENTS if result.has_goals else _CALLS] = f"{result.calls:,}"
         row[_FAILED] = f"{result.failures:,}" if result.failures else ""

@@ -26,7 +26,7 @@ async function loadCompared(references) {
     const [, key, design = 0] = own.match(/^(.*?)(?:@(\d+))?$/s);
     const result = resultOf(key);
     const sheet = result && (await loadDetail(result)).sheets?.[design];
-    const name = result && [result.name, sheet?.name].filter(Boolean).join(", ");
+    const name = result && nameOf(result, sheet);
     return (
       result && { name, figures: sheet?.figures ?? [["Result", "status", result.status, null]] }
     );

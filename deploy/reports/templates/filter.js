@@ -16,7 +16,7 @@ const asNumber = (text) => (text ? Number(searchable(text)) : NaN);
 
 // The one that a comparison is about if it names none.
 const usualColumn = (columns) =>
-  columns.findIndex(({ objective, title }) => objective || /^(calls|assignments)$/.test(title));
+  columns.findIndex(({ group }) => group === "objective" || group === "effort");
 
 // The tests that a row must pass, and what could not be understood.
 function readFilter(text, columns) {

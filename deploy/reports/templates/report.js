@@ -70,7 +70,7 @@ function drawWorkspace() {
 function drawNow(up) {
   const [done, planned] = summary.progress;
   const running = listing.results.filter(({ status }) => status === "running");
-  const objective = listing.columns.findIndex((column) => column.objective);
+  const objective = listing.columns.findIndex(({ group }) => group === "objective");
   const best = ({ cells }) =>
     summary.goals
       ? ""

@@ -27,10 +27,10 @@ function takeResults({ columns, rows, runs }) {
     };
   });
   const titles = columns.map(([title]) => title);
-  listing.columns = columns.map(([title, unit, objective], n) => ({
+  listing.columns = columns.map(([title, unit, group], n) => ({
     title,
     unit,
-    objective,
+    group,
     key: titles.indexOf(title) === n ? title : `${title}~${n}`,
     numeric:
       n > 0 && listing.results.every(({ cells }) => !cells[n] || !Number.isNaN(asNumber(cells[n]))),
@@ -78,7 +78,7 @@ function drawResults(here) {
   const unknown = here.problem !== null && !named && `There is no problem ${here.problem} here.`;
   const usage =
     listing.results.length > 1 &&
-    "Choose a row, or move with the arrow keys. Tick rows to compare them.";
+    `Choose a row, or move with the arrow keys. ${summary.goals ? "" : "Tick rows to compare them."}`;
   paint("range", [range], () => (shown.length ? range : "No results"));
   paint("hint", [mistakes, unknown, usage], () =>
     mistakes.length || unknown
@@ -160,10 +160,11 @@ function turnPage(by) {
 async function saveResults() {
   const records = [];
   for (const result of listing.rows) {
-    const ours = listing.columns.flatMap(({ title }, n) =>
-      /^(run|edition)$/.test(title) && n < 5 ? [[title, result.cells[n]]] : [],
+    const ours = listing.columns.flatMap(({ title, group }, n) =>
+      group === "origin" ? [[title, result.cells[n]]] : [],
     );
-    records.push(new Map([...ours, ...(await loadDetail(result)).record]));
+    for (const record of (await loadDetail(result)).records)
+      records.push(new Map([...ours, ...record]));
   }
   if (!records.length) return;
   const header = [...new Set(records.flatMap((record) => [...record.keys()]))];

@@ -253,6 +253,12 @@ def test_runners_up_and_prices_open_their_designs_and_can_be_compared(browser, s
     for key in ("rank 1", "limit 0"):
         browser.click(f"[data-key='{key}'] input")
     assert "width 4 m 2.9 m -1.1 (-28%)" in browser.shown(".comparison tr")
+    browser.click("[data-key='limit 0'] td:nth-child(2)")
+    assert browser.shown("#heading h2, .findings") == [
+        "Problem 1, for the price of beam.strength eased",
+        "Eased: beam.strength is 8.7 kN, where the team file asks for >= 9 kN. "
+        "The tightest limit, floor.burden, has 28% to spare.",
+    ]
     assert "325.00" not in browser.printed()[1]
 
 

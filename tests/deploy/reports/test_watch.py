@@ -84,8 +84,8 @@ def test_the_page_follows_a_search_and_leaves_the_reader_where_they_are(browser,
     ]
     assert browser.shown(".agents tbody tr") == ["beam 4 2 min 30 s 3", "floor 0 0"]
     assert browser.shown("#board tbody tr") == [
-        "1 425.00 accepted, after beam (initiate) width = 4 m, stock = oak",
-        "beam 1 a table of what each single change would do: width, stock",
+        "1 425.00 accepted width = 4 m, stock = oak",
+        "beam 1 a local model (table) in width, stock",
     ]
     assert "The best design so far" in browser.shown("#sheet h3")
     assert "no mesh" in browser.shown("#failures")[0]
@@ -168,6 +168,19 @@ def test_a_problem_runs_only_while_its_cluster_is_up_and_is_listed_once_if_resum
     assert [number for number, *_ in get(watcher.url + "summary")[1]["rows"]] == [2]
     log.add(*rest)
     assert statuses(watcher) == [["A", "solved"]]
+
+
+def test_a_design_on_reused_calls_is_the_best_so_far_but_not_solved(log, watcher):
+    problem = design_problem(1, "A", 9, 3)
+    reused = replace(problem[3].ending.design.calls["beam"], reused=True)
+    log.add(*begun(problem), *cycle(1, 0, reused), problem[2])
+    assert statuses(watcher) == [["A", "running"]]
+    assert get(watcher.url + "1")[1]["1"]["said"] == [
+        "Running: the best so far has cost 325.00, after 0 calls and 0 s.",
+        "It rests on earlier calls, and live ones have yet to confirm it.",
+    ]
+    log.workspace.connection.unlink()
+    assert statuses(watcher) == [["A", "not_found"]]
 
 
 def test_it_follows_a_workspace_that_is_deleted_and_made_anew(log, watcher):
