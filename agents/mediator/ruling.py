@@ -58,6 +58,17 @@ class Ruling:
         point = self.wiring.parts[CATALOGUES].point({**values, **self.given})
         return self.wiring.score(CATALOGUES, part.call(point))
 
+    def prices(self, names: Iterable[str]) -> dict[str, list[float]]:
+        """What each row adds to the score, for those of these choices that have prices."""
+        team_spec = self.wiring.team_spec
+        costs = {} if team_spec.objective else team_spec.costs
+        return {n: self.book.cells(n, costs[n]).tolist() for n in names if n in costs}
+
+    def cheapest(self) -> Values:
+        """The row with the least price, for each choice that has prices."""
+        priced = self.prices(self.book.domains).items()
+        return {name: self.book.domains[name].choices[it.index(min(it))] for name, it in priced}
+
     def restricted(self, part: str, task: Task) -> Task:
         """An agent keeps nothing that it could not have again, so each task brings its rules."""
         return Restricted(task, self._restrictions[part]) if part in self._restrictions else task

@@ -45,6 +45,7 @@ class Extend(Struct, frozen=True, tag="extend"):
     point: Point
     private: tuple[str, ...]
     terms: Terms
+    prices: dict[str, list[float]] = {}  # of each row, where its catalogue has a `cost`
 
 
 class Revise(Struct, frozen=True, tag="revise"):
