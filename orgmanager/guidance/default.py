@@ -19,6 +19,7 @@ from lteam.protocol.problem.parameters import Values
 SUREST = 0.98  # the faults' forecast is taken to be no surer than this, when it is wrong
 RECENT, SAMPLE = 100, 10  # a policy is checked on the last SAMPLE goals that it covers, of RECENT
 OVERRULED = 2  # it is not in force if so many of those go to its agent first
+FIRM_CONFIDENCE, FIRM_IMPORTANCE = 0.7, 0.75
 LEAST_FAILURES = 2  # behind a policy, where failures are too varied for faults to foretell
 
 
@@ -75,7 +76,7 @@ class DefaultLearner:
             setback = self.forecasts.setbacks.get(instance)
             first = setback.first if setback else None
             risks, expenses = forecast.predict(candidates, values, first)
-            for policy in filter(_beyond_forecast, policies):
+            for policy in filter(_outranks_forecast, policies):
                 for index in policy.named(candidates):
                     risks[index] = max(risks[index], policy.importance)
             best = [_best(candidates, risks, expenses)]
@@ -162,6 +163,12 @@ class DefaultLearner:
         newest = islice(reversed(self._by_goal[policy.goal].record.seen), RECENT)
         firsts = (one for one in newest if one.time == one.instance)
         return islice((one for one in firsts if _covers(policy, one)), SAMPLE)
+
+
+def _outranks_forecast(policy: Policy) -> bool:
+    """A forecast is slow to believe that an agent has broken down, where a fault is plain."""
+    sure = policy.evidence is not None and policy.evidence.confidence >= FIRM_CONFIDENCE
+    return (sure and policy.importance >= FIRM_IMPORTANCE) or _beyond_forecast(policy)
 
 
 def _beyond_forecast(policy: Policy) -> bool:

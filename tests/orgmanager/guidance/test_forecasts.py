@@ -216,3 +216,14 @@ def test_the_gradient_of_the_evidence_is_that_of_its_value():
     weights = rng.normal(size=24) / 2
     expected = approx_fprime(weights, lambda at: evidence(at)[0])
     assert evidence(weights)[1] == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_agent_that_breaks_down_is_soon_left_even_while_the_forecast_leads():
+    rng, rates = Random(3), {"ann": 0.03, "bob": 0.1}
+    stream = Stream(
+        lambda agent, _: FAILED if rng.random() < rates[agent] else None, XYZ, attempts=9
+    )
+    stream.failures(150)
+    assert stream.guidance.dump()["forecasts"]["records"]["job"]["leads"]
+    rates[stream.shares(20).most_common(1)[0][0]] = 1.0
+    assert min(stream.shares(40).values()) <= 8
