@@ -128,6 +128,19 @@ def test_rules_are_planned_for_where_chance_would_never_keep_them(tmp_path):
     assert ending.design.cost == 30
 
 
+def test_the_cheapest_rows_are_among_the_first_designs(tmp_path):
+    toml = """
+        parameters.bolt = { catalog = "bolts.csv", count = 8, cost = "price" }
+        agents.joint = { model = "m.py:joint", limits.grip = { min = 1 } }
+    """
+    files = {
+        "bolts.csv": "name,size,price\n"
+        + "".join(f"B{n},{n},{n * 7 % 23}\n" for n in range(1, 21)),
+        "m.py": "def joint(bolt): return {'grip': sum(row['size'] for row in bolt)}",
+    }
+    assert MemoryTeam(make_team(tmp_path, toml, files)).solve(max_calls=3).ending.design.cost == 8
+
+
 def test_a_limit_on_each_of_many_elements_in_many_cases_is_met_at_least_cost(tmp_path):
     areas = [round(1.25**n, 3) for n in range(20)]
     loads = np.array([[5 - case + n % 7 + case * (n % 4) for n in range(24)] for case in range(4)])

@@ -158,13 +158,15 @@ class IteratedSearch:
         return self.pool.tried(values) or self._sizes(values) in self._swaps
 
     def _open_first(self, starts: Sequence[Values], trusted: bool) -> Cycles[list[Node]]:
-        """The given starts, designs of middling and of the largest sizes, and random ones."""
+        """The given starts, middling and the largest sizes, the cheapest rows, and random ones."""
         draws = [Draw((), start, settings.FIRST_SHARES[0]) for start in starts]
         if draws and self.search.informed and (nodes := (yield from self._open_screened(draws))):
             return nodes
         if not trusted:
             draws += [Draw((), {}, share) for share in settings.FIRST_SHARES]
-            draws += [Draw(())] * settings.FIRST_DRAWS
+            cheapest = self.search.ruling.cheapest()
+            draws += [Draw((), cheapest, settings.FIRST_SHARES[0])] * bool(cheapest)
+            draws += [Draw(())] * (settings.FIRST_DRAWS - bool(cheapest))
         nodes = []
         for n in range(len(draws) + round(settings.FAILING_DRAWS * self.turns.effort)):
             if n >= len(draws) and nodes:

@@ -129,7 +129,8 @@ def extend(
             point, free = own.point(values), private * ("extend" in own.roles)
             unchanged = step and step.tables.design.calls[part].point == point
             if not unchanged and (free or point not in search.calls[part]):
-                tasks[part] = Extend(point, free, pool.terms(part, settings.FIRM * pool.price))
+                terms = pool.terms(part, settings.FIRM * pool.price)
+                tasks[part] = Extend(point, free, terms, search.ruling.prices(free))
         for part, answer in (yield from search.ask(tasks)).items():
             assert isinstance(answer.finding, Proposed) and answer.finding.point is not None
             named = zip(wiring.parts[part].inputs, answer.finding.point, strict=True)
