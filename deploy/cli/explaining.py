@@ -1,6 +1,7 @@
 """Commands that put a workspace's log into words and pictures."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Entry, Joined, Level, Submitted
 from lteam.protocol.workspace import Workspace
 
+_PATIENCE = 3  # seconds
 _NICENESS = 10  # on a busy core, about a tenth of a share
 
 
@@ -74,9 +76,19 @@ def watch(dir: Path | None, port: int) -> None:
     from lteam.deploy.reports import watching
 
     os.nice(_NICENESS)  # the run comes first
-    with watching.watch(find_workspace(dir).path, port) as watcher, suppress(KeyboardInterrupt):
+    with watching.watch(_awaited(dir).path, port) as watcher, suppress(KeyboardInterrupt):
         say(watcher.url)
         watcher.wait()
+
+
+def _awaited(dir: Path | None) -> Workspace:
+    """The run that makes the workspace may have started only a moment ago."""
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline:
+        with suppress(LteamError):
+            return find_workspace(dir).require()
+        time.sleep(0.1)
+    return find_workspace(dir).require()
 
 
 def _explained(account: Account) -> Iterator[Block]:

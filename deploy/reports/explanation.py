@@ -124,8 +124,13 @@ def progress(result: Result) -> str:
 
 
 def _judgement(result: Result) -> str:
-    missed = sum(not group.worst.met for group in tightest_first(result))
-    met = f"misses {counted(missed, 'limit')}" if missed else "meets every limit"
+    standings = Counter(group.standing for group in tightest_first(result))
+    if missed := standings["missed"]:
+        met = f"misses {counted(missed, 'limit')}"
+    elif relaxed := standings["relaxed"]:
+        met = f"is acceptable with {counted(relaxed, 'limit')} relaxed"
+    else:
+        met = "meets every limit"
     return f"The design {met}: {score(result)}"
 
 

@@ -19,6 +19,7 @@ TURN_COLUMNS = (
     "Mean gain: how much better, as a share of the objective. Calls a turn: by all parts together."
 )
 RATING_COLUMNS = (
+    "Worth: what the part goes by in picking a role. "
     "Utility: how good the finished designs were, where 10 is the problem's best. Probability: the "
     "share of designs that were finished. Potential: the share whose conflict told the team of a "
     "new bound. Calls: what the role takes. Visits: how often it was played."

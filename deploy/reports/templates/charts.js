@@ -20,11 +20,11 @@ const STATUSES = { solved: "green", not_found: "amber", failed: "red", running: 
 // Room for the longest of these labels.
 const room = (labels) => 16 + 7 * d3.max(labels, (label) => label.length);
 const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}\u2026` : text);
-const whole = (value) => (Number.isInteger(value) ? figure(value) : "");
+const integer = (value) => (Number.isInteger(value) ? figure(value) : "");
 
 function chart(ariaLabel, width, height, ys, { x, y, ...options }) {
   const labels = typeof ys[0] === "string" ? ys : d3.nice(...d3.extent(ys), 5).map(figure);
-  const drawn = Plot.plot({
+  return Plot.plot({
     ariaLabel,
     width,
     height,
@@ -36,7 +36,7 @@ function chart(ariaLabel, width, height, ys, { x, y, ...options }) {
       labelAnchor: "center",
       labelArrow: "none",
       ticks: Math.max(2, width / 110),
-      tickFormat: whole,
+      tickFormat: integer,
       ...x,
     },
     y: {
@@ -50,7 +50,6 @@ function chart(ariaLabel, width, height, ys, { x, y, ...options }) {
     },
     ...options,
   });
-  return drawn;
 }
 
 // The best objective so far, as steps. The last point only marks the end of the search.
@@ -70,11 +69,11 @@ function curve(points, objective, width) {
   });
 }
 
-function trend(rows, label, width) {
+function trend(rows, label, width, choose) {
   const title = (row) => `Problem ${row.id}: ${figure(row.effort)}`;
-  return chart(label, width, 150, [0, ...rows.map((row) => row.effort)], {
+  const plot = chart(label, width, 150, [0, ...rows.map((row) => row.effort)], {
     x: { label: "problems, in order" },
-    y: { label: null, zero: true, tickFormat: whole },
+    y: { label: null, zero: true, tickFormat: integer },
     marks: [
       Plot.dot(rows, {
         x: (_, n) => n + 1,
@@ -86,6 +85,8 @@ function trend(rows, label, width) {
       }),
     ],
   });
+  plot.onclick = () => plot.value && choose(plot.value); // the one that is pointed at
+  return plot;
 }
 
 // Each point is a link to its design.
@@ -204,7 +205,6 @@ function timeline(members, events, width) {
           tip: { lineWidth: Math.min(32, width / 24) },
         }),
       ],
-      opacity: { type: "identity" },
     },
   );
 }

@@ -1,13 +1,8 @@
 // One design: what holds it where it is, its parts, its margins and its cases.
 
-const HEADINGS = {
-  running: "The best design so far",
-  not_found: "The nearest design",
-  failed: "The nearest design",
-};
-
-function designSheet({ findings, parts, margins, cases }, name, status) {
-  const heading = HEADINGS[status] ?? "The design";
+function designSheet({ score, findings, parts, margins, cases }, name, status) {
+  const reported = score ? "The design" : "The nearest design";
+  const heading = status === "running" ? "The best design so far" : reported;
   return [
     html("div", { class: "findings" }, findings.map(block)),
     html(

@@ -61,7 +61,10 @@ function drawWorkspace() {
   paint("learned", [learned, done.length, width], () => [
     html("h2", {}, "What the manager has learned"),
     note("The manager reads the log of each finished problem, and advises the team on later ones."),
-    done.length > PAGE && [html("h3", {}, effort), trend(done, effort, width)],
+    done.length > PAGE && [
+      html("h3", {}, effort),
+      trend(done, effort, width, (result) => choose(result).then(reveal)),
+    ],
     learned.map(folded),
   ]);
   paint("failures", failures, () => [html("h2", {}, "Failures"), failures.map(block)]);

@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -25,9 +26,11 @@ from logs import (
 from lteam.deploy import Results, read_results
 from lteam.deploy.cli import main
 from lteam.deploy.reports.blocks import Repeat, Table
+from lteam.deploy.reports.roles import role_blocks
 from lteam.deploy.reports.terminal import rendered
 from lteam.deploy.reports.wording import number
 from lteam.protocol.problem.shortlists import Price, Shortlist, TradeOff
+from lteam.protocol.search.advice import Rating
 
 
 def say(*words, status=0):
@@ -61,6 +64,11 @@ def test_a_relaxed_limit_is_given_with_what_it_was(work):
     told = say("explain", work, "--problem", "heavy")
     assert "Relaxed: floor.burden, from 40 kg to <= 50 kg. It is 50 kg." in told
     assert "The tightest limit, beam.strength, has 7.1% to spare." in told
+
+
+def test_a_judged_design_that_relaxes_a_limit_is_not_said_to_meet_them_all(tmp_path):
+    problem = with_shortlist(design_problem(1, "1", 14, 5), Shortlist(), evaluate=True)
+    assert "is acceptable with 1 limit relaxed" in say("explain", write_log(tmp_path, problem))
 
 
 def test_a_problem_with_no_design_is_explained_by_the_nearest(work):
@@ -133,6 +141,16 @@ def test_a_goal_problem_is_told_by_its_assignments_failures_and_suspensions(tmp_
         assert "rover fails patrol (area = A) as scout: stuck in mud" in told
         assert "Suspended: Avoid giving patrol to crawler." in told
         assert "failed, after 2 assignments (1 failed) and 0.00 s: nobody is left." in told
+
+
+@pytest.mark.parametrize("situation", ["new", "003"])
+def test_every_figure_in_a_table_of_roles_is_explained(situation):
+    rating = Rating("beam", situation, "initiate", 5.0, 0.5, 0.0, 10.0, 3)
+    blocks = role_blocks(SimpleNamespace(roles=SimpleNamespace(ratings=lambda: [rating])))
+    titles = {title for block in blocks if isinstance(block, Table) for title in block.right}
+    said = " ".join(block.lower() for block in blocks if isinstance(block, str))
+    assert len(titles) >= 4
+    assert [title for title in titles if f"{title}:" not in said] == []
 
 
 def test_results_show_in_a_notebook_with_users_text_escaped(work):

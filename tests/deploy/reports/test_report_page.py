@@ -153,6 +153,12 @@ def test_the_keyboard_keeps_its_place(browser, orders):
     assert place() == "sort cost"
 
 
+def test_a_point_on_the_chart_of_calls_opens_its_problem(browser, orders):
+    browser.point_at("#learned circle:nth-of-type(30)")
+    browser.click("#learned circle:nth-of-type(30)")
+    assert browser.shown("#heading h2") == ["Problem A-30 solved"]
+
+
 def test_two_designs_are_compared_by_what_differs(browser, orders):
     for n in (1, 3):
         browser.click(f"{row(n)} input")

@@ -1,5 +1,6 @@
 """`lteam watch`: the live page in headless Chromium, and the server behind it."""
 
+import dataclasses
 import gzip
 import json
 import os
@@ -14,9 +15,13 @@ import pytest
 from logs import GrowingLog, cut_short, design, design_problem, goal_problem, team_spec
 from msgspec.structs import replace
 from real_processes import wait_until
+from simulation import STORM, Simulation
+from small_teams import errands, frame_with_spare, rack
+from storms import some_problems
 from team_files import write_files
 
-from lteam.deploy import LteamError, watch
+from lteam.deploy import LteamError, load_team, watch
+from lteam.deploy.reports.live import LiveReport
 from lteam.protocol.log import frames
 from lteam.protocol.log import records as r
 from lteam.protocol.log.notes import Best, Constraint, Move, Open
@@ -200,6 +205,32 @@ def test_a_goal_team_shows_its_assignments_in_flight(browser, log, watcher):
     (in_flight,) = browser.shown("#board tbody tr")
     assert in_flight.startswith("patrol area = A crawler scout ")
     assert browser.shown(".agents tbody tr")[0].split()[:2] == ["rover", "1"]
+
+
+@pytest.mark.parametrize("write", [frame_with_spare, rack, errands])
+def test_reading_on_through_crashes_gives_what_reading_afresh_does(tmp_path, write):
+    team = load_team(write(tmp_path / "team"))
+    weather = dataclasses.replace(STORM, crash=0.03, power_cut=0, call_seconds=0.02)
+    simulation = Simulation(team, tmp_path / "work", 1, weather)
+    followed, seen = LiveReport(simulation.workspace), []
+
+    def shown(report):
+        report.update()
+        summary = json.loads(gzip.decompress(report.summary()))
+        del summary["learned"]  # it depends on the order in which problems were seen to end
+        return summary, [report.problem(number) for number, *_ in summary["rows"]]
+
+    def look():
+        seen.append(shown(followed))
+        assert seen[-1] == shown(LiveReport(simulation.workspace))
+        simulation.later(0.3 * len(seen), look)
+
+    simulation.later(0.3, look)
+    results = simulation.run(some_problems(team, 3, concurrency=2, max_calls=40))
+    assert simulation.mishaps["crash"]
+    assert any(is_open for summary, _ in seen for *_, is_open, _ in summary["rows"])
+    agents = shown(followed)[0]["agents"]["rows"]
+    assert sum(int(calls) for _, calls, *_ in agents) == sum(one.calls for one in results)
 
 
 GATED = """
