@@ -18,7 +18,7 @@ MEASURE = "(measure)"  # no result's name has brackets
 class Variant(Struct, frozen=True, omit_defaults=True):
     """How it differs for one part."""
 
-    eased: str = ""  # a limit that gives way, in all its elements and cases
+    eased: tuple[str, ...] = ()  # the limits that give way, in all their elements and cases
     measure: str = ""  # a number that is known as `MEASURE`: an output, unless `cap` limits it
     factor: float = 1.0  # `MEASURE` is that number times this, plus the offset
     offset: float = 0.0
@@ -42,7 +42,7 @@ class Recast:
         limits = [
             one
             for limit in own.limits
-            for one in (self._eased(limit) if stem(limit.name) == variant.eased else [limit])
+            for one in (self._eased(limit) if stem(limit.name) in variant.eased else [limit])
         ]
         limits += filter(None, [variant.cap])
         self.declaration = replace(own, outputs=own.outputs + self._exposed, limits=tuple(limits))

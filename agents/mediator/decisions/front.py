@@ -46,7 +46,7 @@ class Front:
             variation = Variation(study.search, {part: variant}, objective=objective)
         else:
             variation = Variation(study.search, objective=_COST)
-        yield from study.explore(variation, [designs[values.argmin()]], settings.END_PATIENCE)
+        yield from self._explore(variation, [designs[values.argmin()]], settings.END_PATIENCE)
 
     def search(self) -> Cycles[None]:
         """Descents place the points. Longer searches then check some, for as long as that pays."""
@@ -55,9 +55,7 @@ class Front:
         misses, patience = 0, settings.CHECKS * EFFORTS[self.study.search.options.effort]
         for _ in range(settings.LEAST_SEARCHES + settings.POINT_SEARCHES * self.most):
             if (cap := self.placing.next_cap()) is not None:
-                yield from self._search(
-                    cap, self._starts(cap), self._by_tables * settings.POINT_PATIENCE
-                )
+                yield from self._search(cap, self._starts(cap))
             elif not self._by_tables and (due := self._due()):
                 yield from self._search(*due)
             elif misses < patience and (cap := self.placing.doubtful(self._checked)) is not None:
@@ -77,9 +75,17 @@ class Front:
         variant = self.x.variant(cap, self._by_tables * self.placing.unit_at(cap), capped=True)
         objective = None if self.x is self.other else _COST
         variation = Variation(self.study.search, {self.x.measure.part: variant}, (), objective)
-        found = yield from self.study.explore(variation, starts, patience)
+        found = yield from self._explore(variation, starts, patience)
         self.caps.setdefault(cap, set()).update(map(self._sizes, filter(None, [*starts, found])))
         self.show()
+
+    def _explore(
+        self, variation: Variation, starts: Sequence[Design], patience: float
+    ) -> Cycles[Design | None]:
+        """After a whole search, the parts know enough to predict a design before calling it."""
+        known = variation.spent >= settings.INFORMED * len(variation.variants)
+        variation.informed |= self._by_tables and known
+        return self.study.explore(variation, starts, patience)
 
     def _starts(self, cap: float) -> list[Design]:
         """The best design under the cap, and the nearest that is over it."""

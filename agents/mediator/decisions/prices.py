@@ -1,11 +1,13 @@
 """What each limit that binds costs: the saving of the best design with that one eased."""
 
+from collections.abc import Collection
+
 from lteam.agents.mediator.decisions import settings
 from lteam.agents.mediator.decisions.study import Study
 from lteam.agents.mediator.decisions.variation import Variation
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.mediator.soft_limits import allows
-from lteam.protocol.problem.binding import binds, flags, is_flag, is_loop
+from lteam.protocol.problem.binding import binds, flags, is_loop
 from lteam.protocol.problem.designs import Check, Design, checks
 from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.shortlists import Price
@@ -15,56 +17,93 @@ Name = tuple[str, str]  # of a limit: its part, and its own as the team file has
 
 
 class Prices:
+    """Between two catalogue rows a limit may have room to spare, and yet rule out the cheaper.
+    So one binds here too if easing it alone proves to save anything.
+    """
+
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.searched: set[Name] = set()
+        self.searched: dict[Name, Design] = {}  # each with its best design
+        self._base: Design | None = None  # the best design when those searches began
 
     def search(self) -> Cycles[None]:
-        """A better design may turn up on the way, and other limits bind there."""
-        while due := [it for it in self._binding().items() if it[0] not in self.searched]:
-            name, design = due[0]
-            yield from self.study.explore(self._eased(name), [design], settings.PRICE_PATIENCE)
-            self.searched.add(name)
-            self.show()
+        """A better design may turn up on the way, and the prices are then sought from there."""
+        study, wiring = self.study, self.study.wiring
+        discrete = any(not wiring.domains[name].continuous for name in wiring.chosen)
+        while True:
+            if self._base is None or study.gained_on(self._base):
+                self._base, self.searched = study.best, {}
+            due = [name for name in self._binding() if name not in self.searched]
+            others = [name for name in self._real() if name not in self.searched]
+            if discrete and others and not due:
+                found = yield from study.explore(self._eased(others), [study.best], 0)
+                missed = self._missed(found) if found and found.score < study.best.score else ()
+                suspects = {*missed, *self._binding()}
+                due = [name for name in others if name in suspects]
+            if not due:
+                return
+            start = self._cheapest(due[0])
+            yield from study.explore(self._eased(due[:1]), [start], settings.PRICE_PATIENCE)
+            self.searched[due[0]] = self._cheapest(due[0])
+            self._show()
 
     def show(self) -> None:
-        found = [Price(*name, it) for name, it in self._binding().items() if name in self.searched]
-        self.study.show(prices=tuple(sorted(found, key=lambda price: price.design.score)))
+        """The search for one price may have met a better design for another."""
+        self.searched = {name: self._cheapest(name) for name in self.searched}
+        self._show()
 
-    def _binding(self) -> dict[Name, Design]:
-        """Each with the best design so far that holds once it is eased.
+    def _show(self) -> None:
+        binding, best = self._binding(), self.study.best
+        found = self.searched.items()
+        prices = (
+            Price(*name, it) for name, it in found if it.score < best.score or name in binding
+        )
+        self.study.show(prices=tuple(sorted(prices, key=lambda price: price.design.score)))
 
-        Between catalogue rows a limit may have room to spare, and yet rule out a cheaper one.
-        """
-        study, best, relaxations = self.study, self.study.best, self.study.relaxations
-        parts, calls = study.wiring.parts.items(), study.search.calls
-        tests = {name for part, own in parts for name in flags(own, calls[part].values())}
-        found = {_name(it): best for it in self._checks(best) if binds(it, tests)}
-        eased: dict[Name, Variation] = {}
-        for design in sorted(study.met, key=lambda design: -design.score):
-            if design.score >= best.score:
-                continue
-            missed = [
-                it
-                for it in self._checks(design)
-                if not it.met or it.steps > relaxations.get((it.part, it.limit.name), 0)
-            ]
-            if len(names := set(map(_name, missed))) == 1:
-                if any(is_loop(it) or is_flag(it, tests) for it in missed):
-                    continue
-                [name] = names
-                variation = eased[name] = eased.get(name) or self._eased(name)
-                if allows(variation.wiring, variation.verdict(design), relaxations):
-                    found[name] = design
-        return found
+    def _real(self) -> list[Name]:
+        """The limits that are not flags."""
+        tests = self._flags()
+        names = (_name(it) for it in self._checks(self.study.best) if not is_loop(it))
+        return [name for name in dict.fromkeys(names) if ".".join(name) not in tests]
+
+    def _binding(self) -> list[Name]:
+        tests = self._flags()
+        return [
+            *dict.fromkeys(_name(it) for it in self._checks(self.study.best) if binds(it, tests))
+        ]
+
+    def _cheapest(self, name: Name) -> Design:
+        """Of all the designs so far that hold once this limit is eased."""
+        study, eased = self.study, self._eased([name])
+        cheaper = (design for design in study.met if design.score < study.best.score)
+        for design in sorted(cheaper, key=lambda design: design.score):
+            if allows(eased.wiring, eased.verdict(design), study.relaxations):
+                return design
+        return study.best
+
+    def _missed(self, design: Design) -> set[Name]:
+        allowed = self.study.relaxations
+        return {
+            _name(it)
+            for it in self._checks(design)
+            if not it.met or it.steps > allowed.get((it.part, it.limit.name), 0)
+        }
+
+    def _flags(self) -> set[str]:
+        parts, calls = self.study.wiring.parts.items(), self.study.search.calls
+        return {name for part, own in parts for name in flags(own, calls[part].values())}
 
     def _checks(self, design: Design) -> list[Check]:
         wiring, relax = self.study.wiring, self.study.search.options.relax
         every = checks(wiring, design.values, design.calls, relax, design.sizes)
         return [check for check in every if check.part not in wiring.unstaffed]
 
-    def _eased(self, name: Name) -> Variation:
-        return Variation(self.study.search, {name[0]: Variant(eased=name[1])})
+    def _eased(self, names: Collection[Name]) -> Variation:
+        variants = {
+            part: Variant(eased=tuple(limit for owner, limit in names if owner == part))
+            for part, _ in names
+        }
+        return Variation(self.study.search, variants)
 
 
 def _name(check: Check) -> Name:

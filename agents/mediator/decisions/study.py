@@ -64,8 +64,8 @@ class Study:
     ) -> Cycles[Design | None]:
         """Search a variation, and return its best design as the problem judges it.
 
-        Whatever beats the problem's own best design takes its place. With no `patience`, there is
-        only a descent from each start. With `sizes`, the search is over tables, since only they
+        Whatever beats the problem's own best design takes its place. With no `patience`, it only
+        descends from the starts. With `sizes`, the search is over tables, since only they
         can step around single combinations.
         """
         if variation.ruling.impasse:
@@ -106,10 +106,11 @@ class Study:
             for part, own in wiring.parts.items()
         }
         memos = {part: self._memos.get(shape, b"") for part, shape in shapes.items()}
-        searching = new_attempt(lockstep, sizes or led_by_tables(wiring), memos, self.relaxations)
+        by_tables = sizes or led_by_tables(wiring)
+        searching = new_attempt(lockstep, by_tables, memos, self.relaxations)
         given = [applicable(wiring, one.values) for one in (*starts, *best_known(search)[:1])]
         designs = yield from offer(lockstep, given)
-        if patience:
+        if patience or by_tables:
             searching.turns.effort *= patience
             yield from searching.run(given, trusted=True)
         else:

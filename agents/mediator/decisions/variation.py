@@ -42,7 +42,7 @@ class Aim(NamedTuple):
         factor, offset = (self.sign, unit - at) if shifts else (1.0, 0.0)
         sense: Sense = "max" if factor == self.sign else "min"
         cap = Limit(MEASURE, MEASURE, sense, unit if shifts else self.sign * at)
-        return Variant("", self.measure.name, factor, offset, cap if capped else None)
+        return Variant((), self.measure.name, factor, offset, cap if capped else None)
 
 
 class Variation(Search):
