@@ -72,9 +72,13 @@ class Front:
         self.study.show(front=tuple(sorted(chosen, key=lambda design: design.score)))
 
     def _search(self, cap: float, starts: Sequence[Design], patience: float = 0) -> Cycles[None]:
-        variant = self.x.variant(cap, self._by_tables * self.placing.unit_at(cap), capped=True)
+        unit = self._by_tables * self.placing.unit_at(cap)
+        variant = self.x.variant(cap, unit, capped=True)
         objective = None if self.x is self.other else _COST
         variation = Variation(self.study.search, {self.x.measure.part: variant}, (), objective)
+        if unit:  # below the front's own slope, it would pay to miss the cap
+            size = abs(self.x.sign * variant.factor * cap + variant.offset)
+            variation.price = max(variation.price, settings.CAP_PRICE * size / unit)
         found = yield from self._explore(variation, starts, patience)
         self.caps.setdefault(cap, set()).update(map(self._sizes, filter(None, [*starts, found])))
         self.show()

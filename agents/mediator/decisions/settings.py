@@ -3,6 +3,7 @@
 # Times the patience of a search from a trusted start.
 RUNNER_UP_PATIENCE, PRICE_PATIENCE, END_PATIENCE, CHECK_PATIENCE = 1.0, 1.0, 2.0, 1.0
 KNOWN_STARTS = 3  # of the designs that were met on the way, so many start a runner-up's search
+MOST_CLOSED = 3  # of the cheaper designs that a search has left with only their loops open
 MOST_SEARCHES = 2  # for each runner-up
 
 # Fronts. Distances are shares of the front's extent, and gains are shares of its hypervolume.
@@ -18,6 +19,7 @@ SECANT = 0.1  # on each side of a cap, over which the front's slope is taken; al
 SHIFT = 3.0  # a measure's zero is moved if it is this many times too near or too far
 MET_SHARE = 0.5  # of the front, that the search for the best design is taken to have met
 INFORMED = 40  # calls of a part, on average, from which its predictions are relied on
+CAP_PRICE = 2.0  # of missing a cap, beside the front's slope there
 CHECKS = 2  # longer searches that may gain nothing
 LEAST_SEARCHES, POINT_SEARCHES = 10, 6  # at most: so many, and so many more for each point
 END_SHARES = 0.35, 0.5  # of `max_calls`, by when the search for each end gives way to the next

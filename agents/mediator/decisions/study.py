@@ -9,12 +9,15 @@ from msgspec.structs import replace
 from lteam.agents import settings
 from lteam.agents.mediator.attempts import led_by_tables, new_attempt
 from lteam.agents.mediator.candidates import offer
+from lteam.agents.mediator.decisions.settings import MOST_CLOSED
 from lteam.agents.mediator.decisions.variation import Variation
+from lteam.agents.mediator.discrete.iterated import IteratedSearch
 from lteam.agents.mediator.given_designs import applicable
 from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.recollection import best_known
 from lteam.agents.mediator.search import Cycles, Stop
 from lteam.agents.mediator.soft_limits import Relaxations, allows, concessions
+from lteam.protocol.problem.binding import LOOP
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
 from lteam.protocol.problem.shortlists import Shortlist
@@ -100,6 +103,7 @@ class Study:
         self, lockstep: Lockstep, starts: Sequence[Design], patience: float, sizes: bool
     ) -> Cycles[None]:
         search, wiring = lockstep.search, lockstep.search.wiring
+        assert isinstance(search, Variation)
         # The hyperparameters of a part's surrogate carry over while its responses stay the same.
         shapes = {
             part: encode([own.part, own.domains, len(own.limits), wiring.team_spec.objective])
@@ -108,6 +112,8 @@ class Study:
         memos = {part: self._memos.get(shape, b"") for part, shape in shapes.items()}
         by_tables = sizes or led_by_tables(wiring)
         searching = new_attempt(lockstep, by_tables, memos, self.relaxations)
+        if isinstance(searching, IteratedSearch):
+            searching.pool.price = search.price
         given = [applicable(wiring, one.values) for one in (*starts, *best_known(search)[:1])]
         designs = yield from offer(lockstep, given)
         if patience or by_tables:
@@ -116,7 +122,22 @@ class Study:
         else:
             for design in designs:
                 yield from searching.follow(design)
+        if by_tables and wiring.feedback:
+            yield from self._close_loops(lockstep)
         self._memos |= {shapes[part]: memo for part, memo in memos.items()}
+
+    def _close_loops(self, lockstep: Lockstep) -> Cycles[None]:
+        """A descent closes only those of its last design, and may have passed a good one."""
+        search, wiring, closed = lockstep.search, lockstep.search.wiring, set[object]()
+        for design in sorted(lockstep.lineage.designs, key=lambda design: design.score):
+            beaten = search.best and search.best.rank <= (0, 0, design.score)
+            if beaten or len(closed) == MOST_CLOSED:
+                return
+            choices = tuple(design.values[name] for name in wiring.chosen)
+            missed = (objection.limit for objection in search.objections(design))
+            if choices not in closed and all(name.endswith(LOOP) for name in missed):
+                closed.add(choices)
+                yield from offer(lockstep, [applicable(wiring, design.values)])
 
     def _gather(self, lockstep: Lockstep) -> None:
         search, fresh = self.search, []

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lteam.agents.mediator.decisions import settings
 from lteam.agents.mediator.search import Cycles, Search
+from lteam.agents.settings import FIRST_PRICE
 from lteam.protocol.problem.designs import Design, judge
 from lteam.protocol.problem.limits import Limit, Sense
 from lteam.protocol.problem.measures import Measure
@@ -76,6 +77,7 @@ class Variation(Search):
                 advice=replace(brief.advice, hints=Hints()),
             )
         )
+        self.price = FIRST_PRICE  # of a unit of violation, at which a search over tables begins
         self.rng, self.informed = problem.rng, problem.informed
         self._recasts = {recast.declaration.part: recast for recast in recasts}
         self.variants = {
