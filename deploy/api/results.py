@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import structs, to_builtins
 
+from lteam.deploy.reports import blocks, explanation, limits, terminal
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Began, Entry, Finished, Joined, Level, Submitted
 from lteam.protocol.problem.designs import Check, Design, checks
@@ -116,9 +117,7 @@ class Result:
     @property
     def governing(self) -> dict[str, str]:
         """By `part.limit`, the case that leaves a limit the least to spare."""
-        from lteam.deploy.reports.limits import governing
-
-        return governing(self)
+        return limits.governing(self)
 
     @property
     def relaxed(self) -> dict[str, float]:
@@ -320,13 +319,9 @@ class Result:
 
     def __str__(self) -> str:
         """What `lteam run` prints."""
-        from lteam.deploy.reports import explanation, terminal
-
         return terminal.rendered(explanation.summary(self))
 
     def _repr_html_(self) -> str:
-        from lteam.deploy.reports import blocks, explanation
-
         return blocks.as_html(explanation.summary(self))
 
 
@@ -336,8 +331,6 @@ class Results(list[Result]):
         return [record for result in self for record in result.records()]
 
     def _repr_html_(self) -> str:
-        from lteam.deploy.reports import blocks, explanation
-
         return blocks.as_html(explanation.overview(self))
 
 
