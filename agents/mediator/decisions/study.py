@@ -116,8 +116,12 @@ class Study:
             searching.pool.price = search.price
         given = [applicable(wiring, one.values) for one in (*starts, *best_known(search)[:1])]
         designs = yield from offer(lockstep, given)
+        effort, searching.turns.effort = searching.turns.effort * patience, 0
+        # One that misses a limit would never lead a joint descent, yet it may be of a better kind.
+        for design in (it for it in designs if by_tables and not it.acceptable):
+            yield from searching.run([applicable(wiring, design.values)], trusted=True)
+        searching.turns.effort = effort
         if patience or by_tables:
-            searching.turns.effort *= patience
             yield from searching.run(given, trusted=True)
         else:
             for design in designs:
