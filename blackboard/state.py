@@ -43,7 +43,7 @@ class BoardState:
         self.writes: dict[str, int] = {}
         self.advice = r.PostedAdvice()
         self.slots: dict[int, Slot] = {}  # oldest first
-        # The cancelled problems of the last run, by run and index, in case it is resumed.
+        # The last run's cancelled problems and failed missions, by run and index, for a resume.
         self.shelved: dict[tuple[str, int], Slot] = {}
         self.launch = ""
 
@@ -101,9 +101,11 @@ class BoardState:
                 calls = ((problem.parts[p], one.live) for p, one in problem.ledgers.items())
                 self.archive.add(entry.seq, slot.submitted, record.cancelled, calls, refuted)
             cut_short = record.cancelled or record.ending.stopped == "outage"
-            cut_short |= slot.has_goals and record.ending.stopped in ("max_calls", "max_time")
+            cut_short |= bool(record.ending.assignments) and record.ending.status == "failed"
             if cut_short and slot.seq > self.last_run:
                 self.shelved[slot.submitted.run, slot.submitted.spec.index] = slot
+                if len(self.shelved) > m.MAX_PROBLEMS_IN_FLIGHT:
+                    del self.shelved[next(iter(self.shelved))]
         elif isinstance(record, r.Began):
             slot.began, slot.clock = record, entry.time
             kind = GoalProblem if slot.has_goals else DesignProblem

@@ -65,12 +65,27 @@ class Mission:
         self._achievements: list[Achievement] = []
         self._usage: dict[str, Usage] = {}
         self._cost = 0.0
+        self._progress: list[tuple[Assigned, Outcome]] = []  # each job that achieved its goal
 
     def go_on_as(self, number: int, problem: Problem) -> None:
         """Become a new submission of the same problem. Only the work in hand is lost."""
         for job in (*self.offers, *self.running):
             self.apply(Withdrawn(self.number, job))
         self.number, self.problem = number, problem
+
+    def achieve_as(self, failed: "Mission") -> None:
+        """Begin with what a failed mission had achieved, as far as it unfolds in the same way."""
+        for job, outcome in failed._progress:
+            instances = self.tree.instances
+            leaf = instances[job.instance] if job.instance < len(instances) else None
+            if not leaf or (leaf.state, leaf.goal, leaf.values) != ("active", job.goal, job.values):
+                return
+            self.apply(job)
+            self.apply(outcome)
+
+    @property
+    def achievers(self) -> set[str]:
+        return {job.agent for job, _ in self._progress}
 
     def apply(self, record: GoalRecord) -> None:
         match record:
@@ -216,7 +231,8 @@ class Mission:
         return Assigned(*job, choice.suspended, offer.instance)
 
     def _conclude(self, outcome: Outcome) -> None:
-        leaf = self.tree.instances[self.running.pop(outcome.job).instance]
+        job = self.running.pop(outcome.job)
+        leaf = self.tree.instances[job.instance]
         agent, role, goal, values = outcome.agent, outcome.role, outcome.goal, outcome.values
         self._calls += 1
         self._cost += outcome.cost
@@ -230,6 +246,7 @@ class Mission:
         else:
             self._achievements.append(Achievement(goal, role, agent, values))
             if leaf.open:
+                self._progress.append((job, outcome))
                 self.tree.achieve(leaf, outcome.events, outcome.outputs)
 
     def _why_not(

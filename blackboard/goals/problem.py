@@ -19,18 +19,27 @@ class GoalProblem(OpenProblem):
         self._resumed: Mission | None = None
 
     def take_over(self, earlier: OpenProblem) -> None:
-        if isinstance(earlier, GoalProblem) and earlier.began.team_spec == self.began.team_spec:
-            self._resumed = earlier.mission or earlier._resumed
+        """Keep its achieved goals, unless an agent that achieved one has been edited since."""
+        if isinstance(earlier, GoalProblem):
+            mission = earlier.mission or earlier._resumed
+            if mission and earlier.began.same_for(self.began, mission.achievers):
+                self._resumed = mission
 
     def apply(self, record: ProblemRecord) -> None:
-        if isinstance(record, Advised) and self._resumed:
-            self.mission = self._resumed
-            self.mission.go_on_as(self.number, self.problem)
-        elif isinstance(record, Advised):
-            learned = record.advice.policies
-            self.mission = Mission(self.number, self.problem, self.began.team_spec, learned)
+        if isinstance(record, Advised):
+            self.mission = self._begin(record.advice)
         elif self.mission and isinstance(record, GoalRecord):
             self.mission.apply(record)
+
+    def _begin(self, advice: PostedAdvice) -> Mission:
+        resumed, self._resumed = self._resumed, None
+        if resumed and resumed.tree.root.open:
+            resumed.go_on_as(self.number, self.problem)
+            return resumed
+        mission = Mission(self.number, self.problem, self.began.team_spec, advice.policies)
+        if resumed:
+            mission.achieve_as(resumed)
+        return mission
 
     def decide(self, roster: Roster, room: int) -> Decision | None:
         if self.mission is None:

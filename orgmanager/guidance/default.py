@@ -76,9 +76,7 @@ class DefaultLearner:
             setback = self.forecasts.setbacks.get(instance)
             first = setback.first if setback else None
             risks, expenses = forecast.predict(candidates, values, first)
-            for policy in filter(_outranks_forecast, policies):
-                for index in policy.named(candidates):
-                    risks[index] = max(risks[index], policy.importance)
+            risks = _heeding(policies, candidates, risks)
             best = [_best(candidates, risks, expenses)]
             policies = [policy for policy in policies if not policy.named(best)]
         for policy in self.explainer.beliefs.dropped:
@@ -88,7 +86,9 @@ class DefaultLearner:
         return Ranking(risks, policies, expenses)
 
     def situation(self, attempt: Attempt, history: History) -> list[float] | None:
-        return self.explainer.situation(attempt, history)
+        """It is empty where a dropped policy excuses the agent, but what it spends still counts."""
+        readings = self.explainer.situation(attempt, history)
+        return [] if readings is None and self.scope.minimize else readings
 
     def learn(
         self,
@@ -102,16 +102,19 @@ class DefaultLearner:
         if forecast is None:
             self.explainer.learn(attempt, situation, failed, history)
             return
+        time, player = forecast.record.time + 1, (attempt.agent, attempt.role)
+        if not situation:
+            forecast.add(Seen(player, attempt.values, time, time, None, spent, 0.0))
+            return
         chance = self.explainer.chance(attempt, history)
         surprise = -math.log(max(chance if failed else 1 - chance, 1 - SUREST))
         mark = self.explainer.learn(attempt, situation, failed, history)
-        time = forecast.record.time + 1
         setback = state.setbacks.pop(attempt.instance, None)
         if failed:
             setback = setback or Setback(attempt.goal, attempt.values, time)
             setback.marks.append(mark)
             state.setbacks[attempt.instance] = setback
-        player, first = (attempt.agent, attempt.role), setback.first if setback else time
+        first = setback.first if setback else time
         forecast.add(Seen(player, attempt.values, time, first, failed, spent, round(surprise, 3)))
 
     def close(self, instance: int, hopeless: bool) -> None:
@@ -130,18 +133,18 @@ class DefaultLearner:
         forecast, seen = self._by_goal.get(policy.goal), policy.evidence
         if not (forecast and forecast.in_charge and seen) or _beyond_forecast(policy):
             return policy
-        candidates = self.scope.candidates[policy.goal]
-        forecasts = (
-            forecast.predict(candidates, one.values, None) for one in self._covered(policy)
-        )
-        chosen = policy.named([_best(candidates, *found) for found in forecasts])
-        return replace(policy, evidence=replace(seen, lifted=len(chosen) >= OVERRULED))
+        candidates, firsts = self.scope.candidates[policy.goal], []
+        for one in self._covered(policy):
+            risks, expenses = forecast.predict(candidates, one.values, None)
+            firsts.append(_best(candidates, _heeding([policy], candidates, risks), expenses))
+        lifted = len(policy.named(firsts)) >= OVERRULED
+        return replace(policy, evidence=replace(seen, lifted=lifted))
 
     def drop(self, policy: Policy) -> None:
         self.explainer.drop(policy)
         for goal, forecast in self._by_goal.items():
             if policy.goal in ("", goal):
-                forecast.forget(
+                forecast.excuse(
                     lambda seen: (
                         bool(policy.named([Candidate(*seen.player)])) and _covers(policy, seen)
                     )
@@ -155,7 +158,7 @@ class DefaultLearner:
             return False
         if _beyond_forecast(policy):
             return True
-        achievers = [Candidate(*one.player) for one in self._covered(policy) if not one.failed]
+        achievers = [Candidate(*one.player) for one in self._covered(policy) if one.failed is False]
         return len(policy.named(achievers)) < SAMPLE / 2
 
     def _covered(self, policy: Policy) -> Iterator[Seen]:
@@ -165,10 +168,16 @@ class DefaultLearner:
         return islice((one for one in firsts if _covers(policy, one)), SAMPLE)
 
 
-def _outranks_forecast(policy: Policy) -> bool:
-    """A forecast is slow to believe that an agent has broken down, where a fault is plain."""
-    sure = policy.evidence is not None and policy.evidence.confidence >= FIRM_CONFIDENCE
-    return (sure and policy.importance >= FIRM_IMPORTANCE) or _beyond_forecast(policy)
+def _heeding(
+    policies: Sequence[Policy], candidates: Sequence[Candidate], risks: list[float]
+) -> list[float]:
+    """A forecast is slow to believe that an agent has broken down, so a plain fault counts too."""
+    for policy in policies:
+        sure = policy.evidence is not None and policy.evidence.confidence >= FIRM_CONFIDENCE
+        if (sure and policy.importance >= FIRM_IMPORTANCE) or _beyond_forecast(policy):
+            for index in policy.named(candidates):
+                risks[index] = max(risks[index], policy.importance)
+    return risks
 
 
 def _beyond_forecast(policy: Policy) -> bool:

@@ -47,7 +47,7 @@ class Seen(Struct, frozen=True, array_like=True):
     values: Values
     time: int  # counts the tries at this class
     instance: int  # the time of the first try at the same goal
-    failed: bool
+    failed: bool | None  # None where a dropped policy excuses it
     spent: float | None
     surprise: float  # the log loss of the faults' own forecast
 
@@ -76,7 +76,7 @@ class Record(Struct):
         """Less the tries of these agents, and all that was fitted."""
         kept = [one for one in self.seen if one.player[0] not in agents]
         kept = [replace(one, spent=None) if expenses else one for one in kept]
-        return Record(kept, self.time, sum(one.failed for one in kept))
+        return Record(kept, self.time, sum(bool(one.failed) for one in kept))
 
 
 class Forecast:
@@ -124,7 +124,7 @@ class Forecast:
     def add(self, seen: Seen) -> None:
         record = self.record
         record.seen.append(seen)
-        record.time, record.failures = seen.time, record.failures + seen.failed
+        record.time, record.failures = seen.time, record.failures + bool(seen.failed)
         record.spent += seen.spent or 0.0
         if self._timed and seen.spent:
             self._allow_for_warming_up(seen.player[0], seen.spent)
@@ -144,10 +144,19 @@ class Forecast:
         if gone := [one for one in record.seen if unwanted(one)]:
             record.seen = [one for one in record.seen if not unwanted(one)]
             kept = sum(one.time < gone[0].time for one in record.seen)
-            self._risk.count = min(self._risk.count, kept)
+            self._risk.count = min(self._risk.count, len(_judged(record.seen[:kept])))
             self._expense.count = min(self._expense.count, len(_measured(record.seen[:kept])))
             if gone[0].time <= record.fit_time:
                 self._fit()
+
+    def excuse(self, covered: Callable[[Seen], bool]) -> None:
+        """Forget how these tries went, but not what they took."""
+        record = self.record
+        record.seen = [
+            replace(s, failed=None, surprise=0.0) if covered(s) else s for s in record.seen
+        ]
+        self._reset()
+        self._fit()
 
     def _allow_for_warming_up(self, agent: str, seconds: float) -> None:
         record = self.record
@@ -168,11 +177,11 @@ class Forecast:
         if not self.in_charge:
             return
         inputs = self._inputs()
-        if len(seen) >= LEAST_TO_FIT:
-            self._catch_up()
-            record.risk = self._risk.fitted(_places(inputs, seen))
-            if self._expense.count >= LEAST_TO_FIT:
-                record.expense = self._expense.fitted(_places(inputs, _measured(seen)))
+        self._catch_up()
+        if self._risk.count >= LEAST_TO_FIT:
+            record.risk = self._risk.fitted(_places(inputs, _judged(seen)))
+        if self._expense.count >= LEAST_TO_FIT:
+            record.expense = self._expense.fitted(_places(inputs, _measured(seen)))
         record.inputs = inputs
         record.least_expense = min((one.spent for one in seen if one.spent), default=0.0)
         record.mean_expense = fmean([self._logarithm(one) for one in _measured(seen)] or [0.0])
@@ -182,8 +191,8 @@ class Forecast:
 
     def _catch_up(self) -> None:
         seen = self.record.seen
-        for one in seen[self._risk.count :]:
-            self._risk.add(self._try(one), one.failed)
+        for one in _judged(seen)[self._risk.count :]:
+            self._risk.add(self._try(one), bool(one.failed))
         for one in _measured(seen)[self._expense.count :] if self._frugal else ():
             self._expense.add(self._try(one), self._logarithm(one))
 
@@ -208,6 +217,10 @@ class Forecast:
 def _chances(means: Floats, variances: Floats, optimism: Floats | float) -> list[float]:
     margins = (means - optimism * np.sqrt(variances)) / np.sqrt(1 + variances)
     return [round(normal_cdf(margin), 6) for margin in margins]
+
+
+def _judged(seen: Iterable[Seen]) -> list[Seen]:
+    return [one for one in seen if one.failed is not None]
 
 
 def _measured(seen: Iterable[Seen]) -> list[Seen]:

@@ -3,6 +3,7 @@
 They are facts, which only ever gain fields. What a search or a learner keeps for itself is bytes.
 """
 
+from collections.abc import Container
 from enum import IntEnum
 
 from msgspec import Struct, field
@@ -85,6 +86,14 @@ class Began(Struct, frozen=True, tag="began", omit_defaults=True):
         if not all(any(own.key for own in team) for team in (ours, theirs)):
             ours, theirs = (tuple(map(_as_in_old_logs, one)) for one in (ours, theirs))
         return (self.team_spec, ours) == (other.team_spec, theirs)
+
+    def same_for(self, other: "Began", agents: Container[str]) -> bool:
+        """Whether the team file's goals, and these agents, are as they were."""
+        ours, theirs = (
+            replace(it, declarations=tuple(own for own in it.declarations if own.name in agents))
+            for it in (self, other)
+        )
+        return ours.same_team(theirs)
 
 
 def _by_logic(own: Declaration) -> Declaration:

@@ -76,6 +76,25 @@ def test_paths_and_outputs_pass_through_functions_and_programs_and_a_resume_repe
     lteam("replay", "--check", cwd=tmp_path)
 
 
+def test_a_failed_pipeline_goes_on_from_the_goal_that_was_mended(tmp_path):
+    buggy = CREW.replace('    return {"summary"', '    assert words > 2\n    return {"summary"')
+    orders = "id,source\n1,007\n2,$(x); y\n"
+    write_team(tmp_path, PIPELINE, FILES | {"crew.py": buggy, "orders.csv": orders})
+
+    def run(*words, status=0):
+        done = lteam(
+            "run", ".", "--problems", "orders.csv", "--json", *words, cwd=tmp_path, status=status
+        )
+        copies = len((tmp_path / "copies").read_text().splitlines())
+        return [line["outputs"].get("words") for line in json_lines(done.stdout)], copies
+
+    assert run(status=1) == ([4, 2], 4)
+    # The first was solved by the edited agent, so it is done again. The second only failed there.
+    (tmp_path / "crew.py").write_text(CREW)
+    assert run("--resume") == ([4, 2], 6)
+    lteam("replay", "--check", cwd=tmp_path)
+
+
 def test_status_shows_the_assignment_in_flight_and_a_role_may_read_a_file_that_changes(tmp_path):
     team = make_team(tmp_path, PIPELINE, FILES)
     with Cluster(team, tmp_path / "w") as cluster:

@@ -227,3 +227,16 @@ def test_an_agent_that_breaks_down_is_soon_left_even_while_the_forecast_leads():
     assert stream.guidance.dump()["forecasts"]["records"]["job"]["leads"]
     rates[stream.shares(20).most_common(1)[0][0]] = 1.0
     assert min(stream.shares(40).values()) <= 8
+
+
+def test_an_agent_whose_policy_was_dropped_is_still_timed():
+    broken = {"ann"}
+
+    def work(agent, _):
+        return Played("broken" * (agent in broken), seconds={"ann": 9.0, "bob": 1.0}[agent])
+
+    stream = Stream(work, {}, minimize="seconds")
+    stream.failures(8, without=("policies",))
+    stream.guidance.drop(*stream.listed())
+    broken.clear()
+    assert stream.shares(30)["ann"] <= 2
