@@ -30,7 +30,7 @@ def cases_table(result: Result) -> Table | None:
         worst: dict[str, str] = {}
         for case, one in group.by_case.items():
             _, _, value, _, margin = limit_row(result, one)
-            worst[case] = f"{value} ({margin}{', governs' * (not worst and group.varies)})"
+            worst[case] = f"{value} ({margin}{', governs' * (not worst and group.governed)})"
         if worst:
             rows.append([group.key, *(worst.get(case, "") for case in cases)])
     if len(cases) <= _MOST_COLUMNS:

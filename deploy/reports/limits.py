@@ -47,9 +47,10 @@ class Group(NamedTuple):
         return worst
 
     @property
-    def varies(self) -> bool:
-        """Whether the cases differ at all."""
-        return len({one.worst.margin for one in self.by_case.values()}) > 1
+    def governed(self) -> bool:
+        """Whether a case governs it. None does if it is the same in several."""
+        margins = [one.worst.margin for one in self.by_case.values()]
+        return len(margins) == 1 or len(set(margins)) > 1
 
     def each(self) -> Iterator[Group]:
         for check, standing, case in zip(self.checks, self.standings, self.cases, strict=True):
@@ -114,7 +115,7 @@ def findings(result: Result) -> Iterator[str]:
         yield f"Limits that bind: {', '.join(_name(it.worst) + it.others for it in binding)}."
     elif free := [group.worst for group in groups if group.standing == "free"]:
         yield f"The tightest limit, {_name(free[0])}, has {percent(free[0].margin)} to spare."
-    if cases := [f"{group.cases[0]} for {group.key}" for group in groups if group.varies]:
+    if cases := [f"{group.cases[0]} for {group.key}" for group in groups if group.governed]:
         yield f"Governing cases: {', '.join(cases)}."
     if ends := _at_range_ends(result):
         units = units_of(result.team)

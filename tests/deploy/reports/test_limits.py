@@ -96,6 +96,14 @@ def test_objections_past_the_first_dozen_are_counted_and_open(tmp_path):
     assert whole(last).endswith("floor objects: fit is 13 m, above its limit of 12 m")
 
 
+def test_no_case_governs_a_limit_that_is_the_same_in_all(tmp_path):
+    names = "dirt[wet]", "dirt[dry]", "head[wet]", "head[dry]"
+    own = Declaration("a", "a", limits=tuple(Limit(name, name, "max", 9) for name in names))
+    team, call = TeamSpec("line", cases=("wet", "dry")), Call((), 1.0, (), (2, 2, 3, 4))
+    result = account_of(tmp_path, judged(team, [own], {}, {"a": call})).result
+    assert list(findings(result))[-1] == "Governing cases: dry for a.head."
+
+
 def test_a_change_to_the_start_of_a_list_is_not_told_as_the_whole_list(tmp_path):
     problem = network_problem()
     notes = [Move(2, "net", "revise", "partial", {"pipe[0]": "DN50"}, parent=1), *problem[2].notes]
