@@ -62,6 +62,8 @@ def keep_valid(
     for index, result in list(batch.results.items()):
         began = result.team
         holds = began and result.stopped not in ("interrupted", "outage") and began.same_team(now)
+        if began and result.has_goals and result.solved:  # others' edits would change nothing
+            holds = began.same_for(now, {one.agent for one in result.ending.assignments})
         # Old logs have no keys, so they cannot tell whether a model's data has been edited.
         if not holds or (reads_data and began and not _has_keys(began)):
             del batch.results[index]
