@@ -136,7 +136,8 @@ class DefaultLearner:
         candidates, firsts = self.scope.candidates[policy.goal], []
         for one in self._covered(policy):
             risks, expenses = forecast.predict(candidates, one.values, None)
-            firsts.append(_best(candidates, _heeding([policy], candidates, risks), expenses))
+            risks = _heeding([] if seen.lifted else [policy], candidates, risks)
+            firsts.append(_best(candidates, risks, expenses))
         lifted = len(policy.named(firsts)) >= OVERRULED
         return replace(policy, evidence=replace(seen, lifted=lifted))
 
