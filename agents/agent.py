@@ -46,14 +46,14 @@ class PendingJob:
     routed: bool = False
     paid: dict[Point, Call] = field(default_factory=dict)  # what the board already had
     saved: dict[Point, Call] = field(default_factory=dict)  # that, and what it was sent since
-    free: dict[Point, Call] = field(default_factory=dict)  # the case's
+    free: dict[Point, Call] = field(default_factory=dict)  # the problem's
     batch: list[Point] | None = None  # what `work` is waiting for; None until it starts
     made: dict[Point, Call] = field(default_factory=dict)  # of the batch
     blocked: bool = False  # on calls that it has asked the board for
 
 
 @dataclass
-class Case:
+class ProblemState:
     """What the agent keeps of one problem. All of it can be had again from the board."""
 
     epoch: int
@@ -73,7 +73,7 @@ class Agent(Member):
     def __init__(self, spec: AgentSpec, hello: Hello) -> None:
         super().__init__(replace(hello, search=SEARCH))
         self._declared = spec
-        self.cases: dict[int, Case] = {}
+        self.problems: dict[int, ProblemState] = {}
         self.jobs: dict[Key, PendingJob | Play] = {}  # oldest first
         self._spread({})
 
@@ -86,7 +86,7 @@ class Agent(Member):
             case Assignment():
                 self._take(message)
             case Pulse():
-                for problem in message.finished(self.cases):
+                for problem in message.finished(self.problems):
                     self._forget(problem)
 
     def next_work(self, giving_way: Container[int] = ()) -> tuple[Key, list[Point] | Play] | None:
@@ -138,13 +138,13 @@ class Agent(Member):
         key, job = assignment.key, assignment.job
         if isinstance(job, Perform | Try) and job.lengths != self.lengths:
             self._spread(job.lengths)
-        case = self.cases.get(key.problem)
-        if case is None or case.epoch != key.epoch:
+        state = self.problems.get(key.problem)
+        if state is None or state.epoch != key.epoch:
             self._forget(key.problem)
-            case = self.cases[key.problem] = Case(key.epoch, self._new_history(None))
+            state = self.problems[key.problem] = ProblemState(key.epoch, self._new_history(None))
         pending = self.jobs.get(key)
-        if key in case.replies:
-            self.outbox.append(Reply(key, case.replies[key]))
+        if key in state.replies:
+            self.outbox.append(Reply(key, state.replies[key]))
         elif isinstance(job, Perform) and isinstance(pending, PendingJob):
             logged = {call.point: call for call in job.paid}
             if pending.routed:
@@ -153,35 +153,35 @@ class Agent(Member):
             else:
                 lost = (call for point, call in pending.saved.items() if logged.get(point) != call)
                 self.outbox += [Reply(key, Called(call)) for call in lost]
-        elif isinstance(job, Perform) and key.step >= case.cycle:
-            self._start(key, job, case)
+        elif isinstance(job, Perform) and key.step >= state.cycle:
+            self._start(key, job, state)
         elif isinstance(job, Try | Play) and pending is None:
             self.jobs[key] = job if isinstance(job, Play) else PendingJob(_try(job.point))
 
-    def _start(self, key: Key, job: Perform, case: Case) -> None:
-        case.cycle = key.step
-        case.replies = {k: reply for k, reply in case.replies.items() if not k.part}
+    def _start(self, key: Key, job: Perform, state: ProblemState) -> None:
+        state.cycle = key.step
+        state.replies = {k: reply for k, reply in state.replies.items() if not k.part}
         overtaken = [k for k in self.jobs if k.problem == key.problem and k.part]
         for stale in overtaken:
             del self.jobs[stale]
-        if job.earlier is not None and case.earlier is None:
+        if job.earlier is not None and state.earlier is None:
             batches = [*job.earlier, *filter(None, [self.spec.history])] * job.reuses
-            case.earlier = EarlierCalls(self.spec, batches, self._digest_of_rows)
-            case.history.earlier = case.earlier
-        if overtaken or case.known > job.history:
-            case.history = self._new_history(case.earlier)
-        if job.recall and job.start <= case.known:
-            news, free = job.recall[case.known - job.start :], job.free - len(case.free)
-            case.free.update((call.point, call) for call in news[:free])
-            case.history.recall(news[free:])
-        if case.earlier is None:
+            state.earlier = EarlierCalls(self.spec, batches, self._digest_of_rows)
+            state.history.earlier = state.earlier
+        if overtaken or state.known > job.history:
+            state.history = self._new_history(state.earlier)
+        if job.recall and job.start <= state.known:
+            news, free = job.recall[state.known - job.start :], job.free - len(state.free)
+            state.free.update((call.point, call) for call in news[:free])
+            state.history.recall(news[free:])
+        if state.earlier is None:
             self.outbox.append(Reply(key, Behind(0)))
-        elif case.known < job.history:
-            self.outbox.append(Reply(key, Behind(case.known)))
+        elif state.known < job.history:
+            self.outbox.append(Reply(key, Behind(state.known)))
         else:
             paid = {call.point: call for call in job.paid}
-            work = _perform(case.history, job)
-            self.jobs[key] = PendingJob(work, job.routed, paid, dict(paid), case.free)
+            work = _perform(state.history, job)
+            self.jobs[key] = PendingJob(work, job.routed, paid, dict(paid), state.free)
 
     def _advance(self, key: Key, pending: PendingJob) -> list[Point]:
         """Run a job until it needs calls, and return their points; none once it has replied."""
@@ -214,7 +214,7 @@ class Agent(Member):
 
     def _reply(self, key: Key, response: Response) -> None:
         del self.jobs[key]
-        self.cases[key.problem].replies[key] = response
+        self.problems[key.problem].replies[key] = response
         self.outbox.append(Reply(key, response))
 
     def _spread(self, lengths: Lengths) -> None:
@@ -233,11 +233,11 @@ class Agent(Member):
 
     def _drop_work(self) -> None:
         self.jobs = {}
-        for case in self.cases.values():
-            case.epoch = -1
+        for state in self.problems.values():
+            state.epoch = -1
 
     def _forget(self, problem: int) -> None:
-        self.cases.pop(problem, None)
+        self.problems.pop(problem, None)
         self.jobs = {key: one for key, one in self.jobs.items() if key.problem != problem}
 
     def _digest_of_rows(self, point: Point) -> int:

@@ -59,16 +59,16 @@ def run_agent(
         pool.ready()
         _join(agent, link, to if isinstance(to, str) else to.address)
         while invited or not agent.dismissed:
-            giving_way = share.giving_way(agent.cases, time.monotonic())
+            giving_way = share.giving_way(agent.problems, time.monotonic())
             match agent.next_work(giving_way):
                 case None:
                     link.exchange(agent, _MOMENT if giving_way else PING_INTERVAL)
                 case key, Play() as play:
                     _play(agent, link, pool, key, play)
                 case key, list() as points:
-                    turn = points[: share.calls_in_turn(key.problem, agent.cases, len(points))]
+                    turn = points[: share.calls_in_turn(key.problem, agent.problems, len(points))]
                     start = time.monotonic()
-                    runs.follow(agent.lengths, agent.cases)
+                    runs.follow(agent.lengths, agent.problems)
                     try:
                         # A call that the board assigned by itself can go to another agent.
                         calls = runs.run((outages if key.part else pool).run, turn, key.problem)
