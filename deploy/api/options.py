@@ -44,7 +44,8 @@ def options_from(given: Mapping[str, Any]) -> Options:
         raise LteamError(f"prices takes True or False, not {read['prices']!r}.")
     if not isinstance(read.get("front"), TradeOff | None):
         raise LteamError("For a front, call the method `front`.")
-    return Options(**read | {"prices": bool(read.get("prices"))})
+    read["prices"] = bool(read.get("prices"))
+    return Options(**read)
 
 
 def trade_off_from(minimize: str | None, maximize: str | None, points: int | None) -> TradeOff:

@@ -23,6 +23,8 @@ def checked(options: Options, differ_in: object, wiring: Wiring) -> Options:
         )
     if options.front:
         _check_measure(options.front, wiring)
+        if options.front.name in options.fix:
+            raise LteamError(f"{options.front.name} is fixed, so there is nothing to trade.")
     if options.top > 1:
         return replace(options, differ_in=_choices(differ_in, options, wiring))
     return options

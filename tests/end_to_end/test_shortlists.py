@@ -125,6 +125,7 @@ def test_a_shortlist_that_cannot_be_made_is_refused_at_once(tmp_path, write, opt
         ({}, "Give one of"),
         ({"minimize": "cost"}, "the team's objective"),
         ({"maximize": "eficiency"}, "efficiency"),
+        ({"maximize": "rope", "fix": {"rope": 6}}, "is fixed"),
         ({"maximize": "motor"}, "no such output"),
         ({"maximize": "efficiency", "points": 0}, "from 1 to 100"),
     ],

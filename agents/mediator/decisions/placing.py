@@ -93,7 +93,7 @@ class Placing:
         lengths = np.diff(x) / self.extent[0] + (-np.diff(y) / self.extent[1]).clip(max=1)
         counts = 3 + (settings.GRID / 2 * lengths).astype(int)
         grid = np.concatenate([np.linspace(edges[n], x[n + 1], counts[n])[1:-1] for n in gaps])
-        return np.c_[grid, curve(grid)]
+        return np.column_stack([grid, curve(grid)])
 
     def _most_at_stake(self, points: Array) -> float:
         """The `x` of the point that would add most to the settled ones."""

@@ -114,7 +114,8 @@ class Study:
         searching = new_attempt(lockstep, by_tables, memos, self.relaxations)
         if isinstance(searching, IteratedSearch):
             searching.pool.price = search.price
-        given = [applicable(wiring, one.values) for one in (*starts, *best_known(search)[:1])]
+        known = [one.values for one in starts] + [one.values for one in best_known(search)[:1]]
+        given = [applicable(wiring, values) for values in known]
         designs = yield from offer(lockstep, given)
         effort, searching.turns.effort = searching.turns.effort * patience, 0
         # One that misses a limit would never lead a joint descent, yet it may be of a better kind.
