@@ -1,8 +1,9 @@
 """The resilience tests at full size. Any broken promise is an error.
 
-python tests/trials.py [seeds] [nonsense] [kills] [cut] [scale]
+python tests/trials.py [--share X] [seeds] [nonsense] [kills] [cut] [scale]
 """
 
+import argparse
 import logging
 import re
 import sys
@@ -15,6 +16,8 @@ from pathlib import Path
 from random import Random
 
 import psutil
+from openpyxl import Workbook
+from openpyxl.workbook.defined_name import DefinedName
 
 sys.path += [str(Path(__file__).with_name(it)) for it in ("support", "end_to_end", "blackboard")]
 
@@ -23,6 +26,7 @@ from hosts import may_make_hosts, solve_through_a_cut
 from real_processes import Shell, designs
 from small_teams import RACK, frame, rack, wide
 from storms import SCENARIOS, Scenario
+from team_files import write_team
 from test_crashes import QUICK, unbroken
 from test_guests import survive_nonsense
 
@@ -47,6 +51,27 @@ def nonsense(folder):
     print(f"{NONSENSE:,} runs with a guest that spoils its messages stopped no process.")
 
 
+def adapted(folder):
+    """An OpenMDAO component that feeds a workbook."""
+    toml = """
+        requirements.load = { range = [2, 9], default = 4 }
+        parameters.depth = { range = [1, 9], integer = true }
+        agents.price.workbook = "price.xlsx"
+        [agents.beam]
+        model = "m.py:beam"
+        outputs = ["mass"]
+        cost = 0
+        limits.use = { max = 1 }
+    """
+    model = "from openmdao.api import *\nbeam = ExecComp(['mass = depth', 'use = load / depth'])"
+    team, book = write_team(folder, toml, {"m.py": model}), Workbook()
+    book.active.append([1, "=2 * A1 + 5"])
+    for name, cell in (("mass", "$A$1"), ("cost", "$B$1")):
+        book.defined_names[name] = DefinedName(name, attr_text=f"Sheet!{cell}")
+    book.save(folder / "price.xlsx")
+    return team
+
+
 def kills(folder):
     undeclared = re.sub(r".* = { count = 2 }", "", RACK)  # so that calls show the lists' lengths
     teams = [
@@ -54,6 +79,7 @@ def kills(folder):
         ("steam-condenser", "--random", 1, "--range", "easy"),
         (frame(folder / "quick"), "--random", 30, "--concurrency", 3, "--without", "revision"),
         (rack(folder / "rack", undeclared), "--random", 6, "--concurrency", 2, "--top", 2),
+        (adapted(folder / "adapted"), "--random", 2),
     ]
     killed, rng = Counter(), Random(0)
     with Shell(folder) as shell:
@@ -124,7 +150,12 @@ def _opening(workspace):
 
 if __name__ == "__main__":
     logging.getLogger("lteam").setLevel(logging.ERROR)  # every power cut would be announced
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--share", type=float, default=1, help="of the seeds, runs and kills")
+    arguments = parser.parse_args()
+    SEEDS, NONSENSE, KILLS = (round(arguments.share * n) for n in (SEEDS, NONSENSE, KILLS))
     parts = {part.__name__: part for part in (seeds, nonsense, kills, cut, scale)}
-    for name in sys.argv[1:] or parts:
+    for name in arguments.parts or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

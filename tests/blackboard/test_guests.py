@@ -183,7 +183,8 @@ def survive_nonsense(folder, seed):
         (small_teams.frame, "post"),
         (small_teams.frame_with_spare, "beam"),
         (small_teams.errands, "van"),
-    ][seed % 4]
+        (small_teams.rack, "top"),
+    ][seed % 4 if seed % 9 else 4]
     simulation, rng = hosting(folder, guest, write), Random(seed)
     simulation.seed = seed
 
