@@ -17,7 +17,7 @@ from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.variables import describe_variables
 from lteam.deploy.reports.wording import listing, repeat_command, with_lists
 from lteam.deploy.teamfile.team import Team, load_team
-from lteam.deploy.teamfile.units import parse_unit
+from lteam.deploy.teamfile.units import check_unit
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.declarations import Call, Declaration, Lengths
 from lteam.protocol.problem.names import stem
@@ -162,7 +162,7 @@ def _notes(team: Team, complete: bool) -> Iterator[str]:
     units = {name: unit for own in declarations for name, unit in own.units.items()}
     for name, unit in units.items():
         try:
-            parse_unit(unit)
+            check_unit(unit)
         except LteamError as error:
             yield f"{name}: {error} It serves as a label, and cannot be converted."
     if complete and not team.team_spec.goals:

@@ -10,7 +10,7 @@ from lteam.agents.models.specs import Component, Fmu, Port, Variable, Workbook
 from lteam.agents.models.worker.rows import find_title
 from lteam.agents.spec import AgentSpec, Conversion
 from lteam.deploy.teamfile.shape import listed
-from lteam.deploy.teamfile.units import SAME, conversion, parse_unit
+from lteam.deploy.teamfile.units import SAME, conversion, is_unit
 from lteam.deploy.teamfile.vocabulary import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
 
@@ -146,13 +146,9 @@ class Ports:
 
 def _change(source: str, target: str) -> Conversion:
     """A unit that is not known is only a label."""
-    if not source or not target or source == target:
-        return SAME
-    try:
-        parse_unit(source), parse_unit(target)
-    except LteamError:
-        return SAME
-    return conversion(source, target)
+    if source and target and source != target and is_unit(source) and is_unit(target):
+        return conversion(source, target)
+    return SAME
 
 
 def _hint(name: str, known: Sequence[str]) -> str:

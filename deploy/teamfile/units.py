@@ -1,17 +1,21 @@
-"""Units, reduced to a factor and an offset. pint loads only when two spellings differ."""
+"""Units, reduced to a factor and an offset. pint loads only for what it was never asked before."""
 
 import math
 import re
 import warnings
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from lteam.agents.spec import Conversion
 from lteam.deploy.teamfile.numerals import CURRENCY, same_money
+from lteam.deploy.teamfile.user_cache import UserCache
 from lteam.protocol.errors import LteamError
+from lteam.protocol.files import digest
 
 SAME: Conversion = (1.0, 0.0)
 _FAR = 2.0**30  # a value beside which any offset is small
+_LONGEST = 60  # characters in a unit
 _BARE_POWER = re.compile(r"\b([kdcm]?m|in|ft|s)([234])\b")  # m3/h
 _POWER = re.compile(r"(?:\^|\*\*) *\(?-?\d(?:\.\d+)?\)?(?! *(?:\^|\*\*|\d))")
 _TRADE_UNITS = (
@@ -56,27 +60,12 @@ def conversion(source: str, target: str) -> Conversion:
         for pattern, choices in _AMBIGUOUS.items():
             if re.fullmatch(pattern, word):
                 raise LteamError(f"{word!r} differs from trade to trade. Write {choices}.")
-    registry, units = _registry(), (parse_unit(source), parse_unit(target))
-
-    def convert(number: float) -> float:
-        return float(registry.Quantity(number, units[0]).to(units[1]).magnitude)
-
-    refusal = f"{source!r} cannot be converted to {target!r}"
-    try:
-        with warnings.catch_warnings(action="ignore"):  # decibels take the logarithm of 0
-            offset, one = convert(0.0), convert(1.0)
-            factor = (convert(_FAR) - offset) / _FAR
-    except (TypeError, ValueError, ArithmeticError):
-        kinds = " and ".join(dict.fromkeys(str(unit.dimensionality) for unit in units))
-        hint = " For temperatures, write degC and degF." if {source, target} & {"C", "F"} else ""
-        raise LteamError(f"{refusal} ({kinds}).{hint}") from None
-    if not math.isclose(one, factor + offset, rel_tol=1e-9):
-        raise LteamError(f"{refusal} by a factor and an offset.")
-    # pint takes a radian for 1, so it would make 60 rpm 6.28 Hz.
-    roots = [dict(registry.Quantity(1, unit).to_root_units().unit_items()) for unit in units]
-    if roots[0].get("radian") != roots[1].get("radian"):
-        raise LteamError(f"{refusal}: only one holds an angle. Use rpm, rps or rad/s for both.")
-    return tidy(factor), float(f"{offset:.13g}")
+    check_unit(source)
+    check_unit(target)
+    answer = _conversions(source, target)
+    if isinstance(answer, str):
+        raise LteamError(answer)
+    return answer
 
 
 def conversion_if_any(source: str, target: str) -> Conversion | None:
@@ -91,24 +80,17 @@ def tidy(number: float) -> float:
     return float(f"{number:.15g}")
 
 
-def parse_unit(unit: str) -> Any:
-    # pint computes powers of any size, so it gets only small ones.
-    if len(unit) <= 60 and not re.search(r"\^|\*\*", _POWER.sub("", unit)):
-        try:
-            return _registry().parse_units(_BARE_POWER.sub(r"\1**\2", _spelt(unit)))
-        except Exception:  # its parser raises errors of many kinds
-            pass
-    raise LteamError(f"{unit[:60]!r} is not a known unit.")
+def check_unit(unit: str) -> None:
+    if not is_unit(unit):
+        raise LteamError(f"{unit[:_LONGEST]!r} is not a known unit.")
 
 
 def is_unit(text: str) -> bool:
     if _spelt(text) in _ANY_CASE.values():  # the commonest need no pint
         return True
-    try:
-        parse_unit(text)
-    except LteamError:
-        return False
-    return True
+    # pint computes powers of any size, so it gets only small ones.
+    small = len(text) <= _LONGEST and not re.search(r"\^|\*\*", _POWER.sub("", text))
+    return small and _known(text)
 
 
 def _spelt(unit: str) -> str:
@@ -121,6 +103,44 @@ def _spelt(unit: str) -> str:
     )
 
 
+def _convert_by_pint(source: str, target: str) -> Conversion | str:
+    """The conversion, or why there is none."""
+    registry, units = _registry(), (_parse(source), _parse(target))
+
+    def convert(number: float) -> float:
+        return float(registry.Quantity(number, units[0]).to(units[1]).magnitude)
+
+    refusal = f"{source!r} cannot be converted to {target!r}"
+    try:
+        with warnings.catch_warnings(action="ignore"):  # decibels take the logarithm of 0
+            offset, one = convert(0.0), convert(1.0)
+            factor = (convert(_FAR) - offset) / _FAR
+    except (TypeError, ValueError, ArithmeticError):
+        kinds = " and ".join(dict.fromkeys(str(unit.dimensionality) for unit in units))
+        hint = " For temperatures, write degC and degF." if {source, target} & {"C", "F"} else ""
+        return f"{refusal} ({kinds}).{hint}"
+    if not math.isclose(one, factor + offset, rel_tol=1e-9):
+        return f"{refusal} by a factor and an offset."
+    # pint takes a radian for 1, so it would make 60 rpm 6.28 Hz.
+    roots = [dict(registry.Quantity(1, unit).to_root_units().unit_items()) for unit in units]
+    if roots[0].get("radian") != roots[1].get("radian"):
+        return f"{refusal}: only one holds an angle. Use rpm, rps or rad/s for both."
+    return tidy(factor), float(f"{offset:.13g}")
+
+
+def _known_to_pint(unit: str) -> bool:
+    _registry()  # its own failure is no answer
+    try:
+        _parse(unit)
+    except Exception:  # its parser raises errors of many kinds
+        return False
+    return True
+
+
+def _parse(unit: str) -> Any:
+    return _registry().parse_units(_BARE_POWER.sub(r"\1**\2", _spelt(unit)))
+
+
 @cache
 def _registry() -> Any:
     import pint
@@ -129,3 +149,15 @@ def _registry() -> Any:
     for definition in _TRADE_UNITS:
         registry.define(definition)
     return registry
+
+
+@cache
+def _version() -> str:
+    from importlib.metadata import version
+
+    return f"{version('pint')} {digest(Path(__file__))}"
+
+
+# Importing pint and reading its definitions takes longer than many a whole run.
+_conversions = UserCache("conversions", _convert_by_pint, _version)
+_known = UserCache("units", _known_to_pint, _version)
