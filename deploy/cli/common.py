@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from lteam.deploy.reports.text import plain
+from lteam.deploy.reports.text import ERASE_LINE, plain
 from lteam.protocol.errors import ClusterError, LteamError
 from lteam.protocol.workspace import WORKSPACES, Workspace
 
@@ -29,7 +29,7 @@ dir_argument = click.argument("dir", required=False, type=click.Path(path_type=P
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        erase = "\x1b[K" if sys.stderr.isatty() else ""  # the progress bar
+        erase = ERASE_LINE if sys.stderr.isatty() else ""  # the progress bar
         print(erase + plain(record.getMessage()), file=sys.stderr)
 
 

@@ -1,9 +1,7 @@
 """Showing results as they come: a progress bar, JSON lines or tables, and the file of --out."""
 
 import json
-import os
 import sys
-import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -14,18 +12,15 @@ from msgspec import structs
 
 from lteam.agents.models.worker.folders import kept_in
 from lteam.deploy.api.results import Result
+from lteam.deploy.cli.progress import Progress
 from lteam.deploy.reports import explanation, limits
-from lteam.deploy.reports.expense import expense_hint, usage_of
+from lteam.deploy.reports.expense import expense_hint
 from lteam.deploy.reports.out import DesignTable
 from lteam.deploy.reports.parts import left_out
-from lteam.deploy.reports.terminal import columns, print_blocks
-from lteam.deploy.reports.text import plain
-from lteam.deploy.reports.wording import scored
+from lteam.deploy.reports.terminal import print_blocks
 from lteam.protocol.problem.problems import Fault, Status, add_faults
-from lteam.protocol.wire.messages import Overview
 from lteam.protocol.workspace import Workspace
 
-_BAR = 20  # characters
 _WIDEST_ID = 24  # a longer one shifts only its own line
 
 
@@ -42,11 +37,12 @@ class Printer:
     ):
         self.as_json, self.total, self.out, self.team = as_json, len(ids), out, team
         self.workspace = workspace
+        self.progress = Progress(ids)
         self.outage = False  # whether a fault cut some search short
         self.statuses: Counter[Status] = Counter()
         self._id_width = min(max(map(len, ids), default=0), _WIDEST_ID)
         self._score_width = 0
-        self._calls = self._unfinished = 0
+        self._unfinished = 0
         self._faults: dict[str, Fault] = {}
         self._team_files: dict[str, str] = {}
         self._has_goals = False
@@ -56,7 +52,6 @@ class Printer:
         self._hint = ""
         self._left_out: dict[str, None] = {}  # why, for each row in which a model read a gap
         self._last: Result | None = None  # of those that no summary has shown
-        self._bar = ""  # as it stands on the terminal
 
     @property
     def all_solved(self) -> bool:
@@ -65,7 +60,7 @@ class Printer:
     def add(self, result: Result) -> None:
         self._write(result)
         self.statuses[result.status] += 1
-        self._calls += result.calls
+        self.progress.finish(result)
         self._unfinished += result.unfinished
         self.outage |= result.stopped == "outage"
         self._hint = expense_hint(result) or self._hint
@@ -76,7 +71,7 @@ class Printer:
         self._has_goals |= result.has_goals
         self._team_files = result.team_files
         add_faults(self._faults, result.ending.faults)
-        self._draw("")
+        self.progress.erase()
         if self.as_json:
             print(*(json.dumps(one.to_dict()) for one in result.lines), sep="\n", flush=True)
         elif in_full:
@@ -84,33 +79,14 @@ class Printer:
         else:
             print_blocks([self._line(result)])
 
-    def progress(self, overview: Overview) -> None:
-        if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-            return
-        endings = [one.ending for one in overview.problems if one.ending]
-        calls = self._calls + sum(ending.calls for ending in endings)
-        said = explanation.effort(calls, bool(overview.team_spec and overview.team_spec.goals))
-        best = endings[0].design if endings else None
-        if best and best.acceptable and overview.team_spec:
-            said += f", best {scored(overview.team_spec, best.score)}"
-        slowest_first = sorted(overview.usage.items(), key=lambda item: -item[1].seconds)
-        said += "".join(f"; {agent} {usage_of(usage)}" for agent, usage in slowest_first)
-        if self.total > 1:
-            done = self.statuses.total()
-            bar = "#" * (_BAR * done // self.total)
-            said = f"{done:,}/{self.total:,}, {said}"
-        else:  # nobody knows how long one search will take, so a mark goes to and fro
-            span = _BAR - 3
-            bar = " " * abs(int(5 * time.monotonic()) % (2 * span) - span) + "###"
-        self._draw(plain(f"[{bar:<{_BAR}}] {said}"))
-
     def close(self) -> None:
-        self._draw("")
+        self.progress.erase()
         with self._open:
             self._write(None)
         if self.statuses.total() > 1 and not self.as_json:
             hint = "" if self.all_solved else " `lteam explain` says why."
-            tally = explanation.tally(self.statuses, self._unfinished, self._calls, self._has_goals)
+            calls = self.progress.calls
+            tally = explanation.tally(self.statuses, self._unfinished, calls, self._has_goals)
             print_blocks([tally + hint, *filter(None, [self._hint])])
         if last := self._last:
             ending = structs.replace(last.ending, left_out=tuple(self._left_out))
@@ -154,9 +130,3 @@ class Printer:
             self._unwritten = []
             for row in rows:
                 self._table.write(row)
-
-    def _draw(self, bar: str) -> None:
-        """The cursor is left at the start of the line, so that a notice can take its place."""
-        if bar != self._bar:
-            print(f"{bar[: columns(sys.stderr) - 1]}\x1b[K", end="\r", file=sys.stderr, flush=True)
-            self._bar = bar

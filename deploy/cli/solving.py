@@ -150,7 +150,7 @@ def _print(
     ids = [problem.id for problem in problems]
     printer = Printer(arguments.as_json, ids, arguments.out, team, client.workspace)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    client.on_progress = printer.progress
+    client.on_progress = printer.progress.show
     with closing(printer), closing(results):
         try:
             for result in results:
