@@ -16,6 +16,7 @@ MAY_IMPORT = {
     "orgmanager": {"protocol", "orgmanager"},
 }
 HEAVY = {"numpy", "scipy", "highspy", "pint", "rich", "jinja2", "matplotlib", "distributed"}
+HEAVY |= {"tabulate", "wcwidth", "tomlkit", "platformdirs"}
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)

@@ -3,15 +3,13 @@
 import os
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
 from typing import TextIO
-from unicodedata import combining, east_asian_width
 
 from lteam.deploy.reports.blocks import Block, Heading, Repeat, Table
 from lteam.deploy.reports.text import plain
 
-_GAP = "  "
+_GAP = 2  # between columns
 _UNLIMITED = 1_000_000
 _NARROWEST = 8  # that a column is squeezed to
 
@@ -46,20 +44,36 @@ def rendered(blocks: Iterable[Block], width: int = _UNLIMITED) -> str:
     return "\n".join(lines)
 
 
-def _table(table: Table, width: int) -> Iterator[str]:
+def _table(table: Table, width: int) -> list[str]:
+    from tabulate import tabulate
+
     rows = [table.header, *table.rows]
-    widths = [
-        max(_width(line) for cell in column for line in _wrapped(cell, _UNLIMITED))
-        for column in zip(*rows, strict=True)
-    ]
-    room = max(width - len(_GAP) * (len(widths) - 1), _NARROWEST * len(widths))
-    widths = [min(own, width) for own in widths]
+    widths = _column_widths(rows, width)
+    cells = [["\n".join(lines) for lines in map(_wrapped, row, widths)] for row in rows]
+    # The header goes in as a row, for tabulate would pad each title by two spaces.
+    rule, *lines, _ = tabulate(
+        cells,
+        colalign=["right" if title in table.right else "left" for title in table.header],
+        disable_numparse=True,
+        preserve_whitespace=True,
+    ).split("\n")
+    lines.insert(1 + max(title.count("\n") for title in cells[0]), rule)
+    return lines
+
+
+def _column_widths(rows: Sequence[Sequence[str]], width: int) -> list[int]:
+    """What each column needs, with the widest squeezed until all fit in `width`."""
+    from wcwidth import wcswidth
+
+    def needed(cells: Iterable[str]) -> int:  # lines are wrapped by characters, but shown wider
+        lines = (line for cell in cells for line in _wrapped(cell, _UNLIMITED))
+        return max(max(len(line), wcswidth(line)) for line in lines)
+
+    widths = [min(width, needed(column)) for column in zip(*rows, strict=True)]
+    room = max(width - _GAP * (len(widths) - 1), _NARROWEST * len(widths))
     for _ in range(sum(widths) - room):
         widths[widths.index(max(widths))] -= 1
-    rightward = [title in table.right for title in table.header]
-    for row in [rows[0], ["-" * own for own in widths], *rows[1:]]:
-        for cells in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
-            yield _GAP.join(map(_padded, cells, widths, rightward)).rstrip()
+    return widths
 
 
 def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
@@ -73,14 +87,3 @@ def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
         pieces = textwrap.wrap(joined, width, subsequent_indent=indent, break_on_hyphens=False)
         lines += (piece.replace("\0", " ") for piece in pieces)
     return lines or [""]
-
-
-def _padded(text: str, width: int, rightward: bool) -> str:
-    padding = " " * (width - _width(text))
-    return padding + text if rightward else text + padding
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)

@@ -1,11 +1,12 @@
 """Policies, written back as the tables of a team file."""
 
-import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
+from lteam.deploy.reports.text import UNSAFE
 from lteam.protocol.goals.policies import Between, Condition, Past, Policy
+
+_ESCAPES = {code: f"\\u{code:04x}" for code in UNSAFE if chr(code) != "\n"}
 
 
 def policy_table(policy: Policy) -> dict[str, Any]:
@@ -15,8 +16,18 @@ def policy_table(policy: Policy) -> dict[str, Any]:
 
 
 def policy_toml(policy: Policy) -> str:
-    pairs = (pair for pair in policy_table(policy).items() if pair != ("when", {}))
-    return "[[policies]]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in pairs)
+    import tomlkit
+
+    table = tomlkit.table()
+    for key, value in policy_table(policy).items():
+        if isinstance(value, dict):  # inline, as the manual writes them
+            inline = tomlkit.inline_table()
+            inline.update(value)
+            value = inline
+        if (key, value) != ("when", {}):
+            table[key] = value
+    # TOML allows some characters that are not safe for a terminal. They occur only in strings.
+    return tomlkit.dumps({"policies": [table]}).translate(_ESCAPES)
 
 
 def _names(subject: Policy | Past) -> dict[str, Any]:
@@ -38,17 +49,3 @@ def _when(conditions: Sequence[Condition]) -> dict[str, Any]:
             listed = one.values if len(one.values) > 1 else one.values[0]
             when[one.name] = when.get(one.name, {}) | {"not": listed} if one.negated else listed
     return {key: v[0] if isinstance(v, list) and len(v) == 1 else v for key, v in when.items()}
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        pairs = (
-            f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(item)}"
-            for key, item in value.items()
-        )
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
-    # JSON's scalars are TOML's, but JSON leaves DEL and the C1 controls bare.
-    text = json.dumps(value, ensure_ascii=False)
-    return re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)

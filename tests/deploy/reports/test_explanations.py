@@ -173,6 +173,14 @@ def test_a_table_fits_its_terminal_and_loses_nothing(rows):
     assert text.count("a") == sum(cell.count("a") for row in rows for cell in row)
 
 
+def test_a_cell_is_shown_as_it_was_written():
+    cells = ["007", "1e3", "1.50", "  nan", "True", "", "a\u2028b", "\x01"]
+    rows = [(cell, str(n)) for n, cell in enumerate(cells)]
+    lines = rendered([Table(("x\ny", "n"), rows)]).split("\n")
+    assert lines[:3] == ["x         n", "y", "--------  -"]
+    assert [line[:-1].rstrip() for line in lines[3:]] == [*cells[:-2], r"a\u2028b", r"\x01"]
+
+
 def test_a_command_is_never_wrapped_and_wide_characters_keep_their_columns():
     command = "lteam call" + " --set x=1" * 20
     assert command in rendered([Repeat(command)], width=80)
@@ -197,8 +205,9 @@ def test_on_a_terminal_the_progress_bar_is_shown_and_then_erased(tmp_path):
     shown = os.read(ours, 65536).decode()
     os.close(ours)
     os.close(theirs)
-    assert re.search(r"\[ *### *\] \d+ call", shown)
-    assert shown.endswith("\r\x1b[K\r")
+    assert re.search(r"\[[ #]{20}\] \d+ call", shown)
+    assert shown.endswith("\r\x1b[K")
+    assert shown.count("\x1b") == 1
     assert b"\x1b" not in printed
 
 
