@@ -14,7 +14,7 @@ from lteam.blackboard.host import Host
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.keys import Keyring
 from lteam.blackboard.roster import Origin
-from lteam.protocol.errors import LteamError
+from lteam.protocol.errors import LteamError, writing_to
 from lteam.protocol.files import write_private
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.codec import encode
@@ -36,10 +36,8 @@ def serve(workspace: Workspace, listen: str, team_spec: TeamSpec | None, launch:
         host = Host(journal, server.send, time.time(), launch)
         if team_spec:
             host.board.roster.settle(team_spec)
-        try:
+        with writing_to(workspace):
             server.bind(listen)
-        except OSError as error:
-            raise LteamError(f"{workspace} cannot be written: {error.strerror}.") from None
         next_tick = 0.0
         while not host.board.stopping:
             for origin, data in server.poll(next_tick - time.monotonic()):

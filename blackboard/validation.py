@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import to_builtins
 from msgspec.structs import asdict, replace
 
-from lteam.protocol.errors import suggest
+from lteam.protocol.errors import agent_table, suggest
 from lteam.protocol.problem.declarations import TRIES, Call, Declaration
 from lteam.protocol.problem.names import MAX_CASES, MAX_COUNT, MAX_NAMES, stem
 from lteam.protocol.problem.parameters import Domain, Values
@@ -155,10 +155,9 @@ def _unlisted(own: Declaration, seat: RemoteAgent) -> str:
             lines.append(f"{key} = {json.dumps([*listed, *extra], ensure_ascii=False)}")
     if not lines:
         return ""
-    table = own.name if re.fullmatch(r"[\w-]+", own.name, re.ASCII) else f'"{own.name}"'
     advice = "To allow that, restart the cluster with these lines in the host's team file:"
     head = f"it may not {' or '.join(wishes)}. {advice}"
-    return "\n".join([head, f"[agents.{table}]", "remote = true", *lines])
+    return "\n".join([head, agent_table(own.name), "remote = true", *lines])
 
 
 def _is_format(written: str) -> bool:

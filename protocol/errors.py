@@ -1,6 +1,8 @@
 """Errors that are the user's to mend, as opposed to bugs."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 RESUME = "Mend the cause, then run again with --resume."
 
@@ -20,3 +22,23 @@ def suggest(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     near = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
+
+
+def some_of(names: Sequence[str], most: int = 20) -> str:
+    """A list that is short enough for a message."""
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+
+
+def agent_table(agent: str) -> str:
+    """The line that begins an agent's table in a team file."""
+    bare = re.fullmatch(r"[\w-]+", agent, re.ASCII)
+    return f"[agents.{agent}]" if bare else f'[agents."{agent}"]'
+
+
+@contextmanager
+def writing_to(place: object) -> Iterator[None]:
+    """Turns the system's refusal into an error that names the file or folder."""
+    try:
+        yield
+    except OSError as error:
+        raise LteamError(f"{place} cannot be written: {error.strerror}.") from None

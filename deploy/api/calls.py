@@ -41,6 +41,7 @@ def _results(own: Declaration, call: Call, inputs: Values) -> Values:
     else:
         readings = dict(call.others) | dict(zip(own.readings, call.readings, strict=True))
         outputs = dict(zip(own.outputs, call.outputs, strict=True))
+        # Outputs come before the readings, and win over one of the same name.
         results = {"cost": call.cost} | outputs | results | readings | outputs
     return {name: value for name, value in results.items() if name not in inputs}
 

@@ -9,7 +9,7 @@ from lteam.deploy.reports.out import flatten
 from lteam.deploy.teamfile.domains import chosen_value, read_value
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.records import read_records
-from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.errors import LteamError, some_of, suggest
 from lteam.protocol.problem.parameters import Domain, Value, Values
 from lteam.protocol.problem.wiring import Wiring
 
@@ -56,10 +56,8 @@ def whole_design(starts: tuple[Values, ...], fixed: Values, wiring: Wiring) -> V
     defaults = {n: value for n in wiring.chosen if (value := wiring.domains[n].default) is not None}
     design = defaults | (starts[0] if starts else {}) | fixed
     if missing := [name for name in wiring.chosen if name not in design]:
-        shown = ", ".join(missing[:20]) + ", ..." * (len(missing) > 20)
-        raise LteamError(
-            f"The design needs a value for {shown}. Give --start FILE, or --fix {missing[0]}=..."
-        )
+        advice = f"Give --start FILE, or --fix {missing[0]}=..."
+        raise LteamError(f"The design needs a value for {some_of(missing)}. {advice}")
     return design
 
 

@@ -120,7 +120,7 @@ def _past_gaps(trial: Trial, own: Declaration, values: Values, book: RuleBook) -
         if domain.catalog and name in own.inputs
     }
     while (result := trial.call(own.point(values))).error.startswith(LEFT_OUT):
-        starts = {name: leaving_out(name.partition("[")[0], str(values[name])) for name in others}
+        starts = {name: leaving_out(stem(name), str(values[name])) for name in others}
         left_out = (name for name in others if result.error.startswith(starts[name]))
         before = dict(values)
         for name in list(left_out):

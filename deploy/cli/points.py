@@ -14,7 +14,7 @@ from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.pins import read_choice, share_out
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.declarations import Declaration, Lengths, Point
-from lteam.protocol.problem.names import nested, stem
+from lteam.protocol.problem.names import meant_by, nested, stem
 from lteam.protocol.problem.parameters import Domain, Value, Values
 from lteam.protocol.problem.team_spec import TeamSpec
 
@@ -44,10 +44,8 @@ def given_point(
 ) -> tuple[Point, Lengths]:
     """From `--set`. Another agent's output is a list if it is given as one."""
     known = {n: Domain(choices=(v,), default=v) for n, v in team_spec.case_values.items()}
-    domains, mistakes = (
-        known | team_spec.requirements | own.domains,
-        Mistakes(f"agent {own.name!r}"),
-    )
+    domains = known | team_spec.requirements | own.domains
+    mistakes = Mistakes(f"agent {own.name!r}")
     lengths: Lengths = {}
     for name, value in nested(given, ()).items():
         if name in own.inputs and name not in domains:
@@ -56,7 +54,7 @@ def given_point(
             lengths |= {name: len(value)} if isinstance(value, list) else {}
     own, values = own.spread(lengths), Values()
     for name, value in sorted(given.items(), key=lambda item: item[0].count("[")):
-        if not (meant := [one for one in own.inputs if one == name or one.startswith(f"{name}[")]):
+        if not (meant := meant_by(name, own.inputs)):
             near = suggest(name, [*map(stem, own.inputs), *own.inputs])
             mistakes.add("", f"it does not read {name!r}.{near}")
         with mistakes.at(name):
@@ -80,8 +78,6 @@ def _input(text: object, domain: Domain, free: bool) -> Value:
         with suppress(LteamError):
             return read_value(text, domain)
         return read_value(text, Domain(unit=domain.unit))  # an output need not lie in its domain
-    return (
-        str(text)
-        if free and isinstance(domain.default, str)
-        else read_choice(text, replace(domain, choices=(True, False)) if free else domain)
-    )
+    if free and isinstance(domain.default, str):
+        return str(text)
+    return read_choice(text, replace(domain, choices=(True, False)) if free else domain)

@@ -46,10 +46,8 @@ def trying(spec: AgentSpec, fork_server: ForkServer | None = None) -> Iterator[T
         output.touch()
         with ExitStack() as stack:
             try:
-                one, describe = (
-                    replace(trial.runs.model_spec, replicas=1),
-                    isinstance(spec.model, Ported),
-                )
+                one = replace(trial.runs.model_spec, replicas=1)
+                describe = isinstance(spec.model, Ported)
                 pool = stack.enter_context(ModelPool(one, output, fork_server, describe))
                 pool.ready()
                 trial.pool = pool

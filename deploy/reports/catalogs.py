@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lteam.agents.models.worker.rows import GAP, is_gap
 from lteam.deploy.reports.text import plain
+from lteam.deploy.reports.wording import counted
 from lteam.deploy.teamfile.catalogs import Catalog
 from lteam.deploy.teamfile.tables.sheets import row_list
 
@@ -16,7 +17,7 @@ def describe_catalog(name: str, catalog: Catalog) -> Iterator[str]:
 
 
 def _lines(name: str, catalog: Catalog) -> Iterator[str]:
-    rows = f"{len(catalog):,} row{'s' * (len(catalog) != 1)}"
+    rows = counted(len(catalog), "row")
     yield f"{name}: {rows} in {catalog.path.name}, named by {' and '.join(map(repr, catalog.key))}"
     if catalog.namesakes:
         yield f"  {catalog.namesakes:,} are told apart by row number. Would another `key` serve?"
@@ -45,6 +46,4 @@ def _gaps(catalog: Catalog, title: str) -> str:
     row, why = gaps[0]
     if len(gaps) == len(catalog):
         return f": it {why}"
-    return (
-        f"; {len(gaps):,} gap{'s' * (len(gaps) > 1)}, as in {row[:WIDEST_TITLE]!r}, where it {why}"
-    )
+    return f"; {counted(len(gaps), 'gap')}, as in {row[:WIDEST_TITLE]!r}, where it {why}"

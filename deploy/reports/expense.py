@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 from lteam.deploy.reports.wording import counted
+from lteam.protocol.errors import agent_table
 from lteam.protocol.problem.problems import Usage
 
 if TYPE_CHECKING:  # a result shows itself by this module
@@ -26,7 +26,7 @@ def expense_hint(result: Result) -> str:
     times = {name: one.seconds / one.calls for name, one in result.ending.usage.items()}
     least = max(RATIO * min(times.values(), default=0), LEAST_SECONDS)
     lines = [
-        f'expense = "{duration(seconds)}" under [agents.{_key(name)}]'
+        f'expense = "{duration(seconds)}" under {agent_table(name)}'
         for name, seconds in times.items()
         if seconds >= least
     ]
@@ -42,7 +42,3 @@ def duration(seconds: float) -> str:
     units = (("h", 3600), ("min", 60), ("s", 1), ("ms", 0.001))
     unit, size = next((one for one in units if seconds >= one[1]), units[-1])
     return f"{float(f'{seconds / size:.2g}'):g} {unit}"
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else f'"{name}"'

@@ -27,7 +27,7 @@ class _Start(NamedTuple):
     launch: str
 
 
-class Follower:
+class LogView:
     def __init__(self, workspace: Workspace) -> None:
         self.summary = WorkspaceSummary()
         self.learning = snapshots.load(workspace.require())

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 
 from lteam.deploy.reports.details import detail
-from lteam.deploy.reports.following import Follower, Unfinished
+from lteam.deploy.reports.following import LogView, Unfinished
 from lteam.deploy.reports.page import packed
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.workspace import Workspace
@@ -16,29 +16,29 @@ class LiveReport:
         self.workspace = workspace
         self.version = ""  # changes whenever anything on the page does
         self._log: float | None = None  # the time of its first entry, which tells it from others
-        self._follower: Follower | None = None
+        self._view: LogView | None = None
         self._finished: dict[int, bytes] = {}
         self._unfinished: dict[int, Unfinished] = {}
         self._running = False
 
     def update(self) -> None:
         """After an error, or in a workspace that was made anew, it reads from the start."""
-        follower, self._follower = self._follower, None
+        view, self._view = self._view, None
         log = next((entry.time for entry in Reader(self.workspace.require().log)), None)
-        if follower is None or log != self._log:
-            follower, self._log, self._finished = Follower(self.workspace), log, {}
+        if view is None or log != self._log:
+            view, self._log, self._finished = LogView(self.workspace), log, {}
             self.version = ""
-        for account in follower.finished():
+        for account in view.finished():
             problem = account.result.submitted.problem
             self._finished[problem] = packed({problem: detail(account)})
         self._running = _board_is_up(self.workspace)
-        if (version := f"{log}-{follower.seq}-{self._running:d}") != self.version:
-            self._unfinished, self.version = follower.unfinished(self._running), version
-        self._follower = follower
+        if (version := f"{log}-{view.seq}-{self._running:d}") != self.version:
+            self._unfinished, self.version = view.unfinished(self._running), version
+        self._view = view
 
     def summary(self) -> bytes:
-        assert self._follower is not None
-        contents = self._follower.summary.contents(self._follower.learning, self._running)
+        assert self._view is not None
+        contents = self._view.summary.contents(self._view.learning, self._running)
         return packed(contents | {"log": self._log, "version": self.version, "up": self._running})
 
     def problem(self, number: int) -> bytes | None:

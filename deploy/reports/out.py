@@ -8,11 +8,11 @@ import re
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from lteam.protocol.errors import LteamError
+from lteam.protocol.errors import LteamError, writing_to
 from lteam.protocol.files import replacing
 
 # A spreadsheet may split on another separator than ours, and then any of them starts a cell.
@@ -23,7 +23,7 @@ def check_writable(path: Path) -> None:
     """So that a run can be refused before it starts, not after its first design."""
     if path.suffix.casefold() in (".xls", ".xlsm", ".xlsb", ".ods"):
         raise LteamError(f"{path}: designs can be written as .csv, .tsv or .xlsx.")
-    with _writing(path):
+    with writing_to(path):
         if not path.parent.is_dir():
             raise LteamError(f"{path} cannot be written: there is no folder {path.parent}.")
         if not path.exists():
@@ -41,7 +41,7 @@ class DesignTable:
     def __init__(self, path: Path | str, columns: Sequence[str]) -> None:
         self.path, self.columns = Path(path), list(columns)
         check_writable(self.path)
-        with _writing(self.path), ExitStack() as on_failure:
+        with writing_to(self.path), ExitStack() as on_failure:
             self._file = _Workbook(self.path) if _is_workbook(self.path) else _Text(self.path)
             on_failure.callback(self._file.close)
             self._file.add(self.columns)
@@ -51,12 +51,12 @@ class DesignTable:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with _writing(self.path):
+        with writing_to(self.path):
             self._file.close()
 
     def write(self, row: Mapping[str, object]) -> None:
         cells = dict(cell for name, value in row.items() for cell in flatten(name, value))
-        with _writing(self.path):
+        with writing_to(self.path):
             self._file.add([cells.get(column) for column in self.columns])
 
 
@@ -87,14 +87,6 @@ def _is_workbook(path: Path) -> bool:
     return path.suffix.casefold() == ".xlsx"
 
 
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise LteamError(f"{path} cannot be written: {error.strerror}.") from None
-
-
 class _Text:
     def __init__(self, path: Path) -> None:
         self._file = path.open("w", encoding="utf-8", newline="")
@@ -120,9 +112,12 @@ class _Workbook:
     def add(self, cells: Sequence[object]) -> None:
         self._rows.append(cells)
         if time.monotonic() >= self._due:
-            self.close()
+            self._save()
 
     def close(self) -> None:
+        self._save()
+
+    def _save(self) -> None:
         import xlsxwriter
 
         began = time.monotonic()

@@ -13,9 +13,9 @@ from msgspec import json
 
 from lteam.deploy.reports.blocks import Abridged
 from lteam.deploy.reports.details import Detail, detail
-from lteam.deploy.reports.following import Follower
+from lteam.deploy.reports.following import LogView
 from lteam.deploy.reports.selection import Selection
-from lteam.protocol.errors import LteamError
+from lteam.protocol.errors import LteamError, writing_to
 from lteam.protocol.files import replacing
 from lteam.protocol.workspace import Workspace
 
@@ -31,11 +31,8 @@ _PACK = 25
 
 def write_report(workspace: Workspace, out: Path, wanted: Selection) -> None:
     """The page holds all problems, and opens on one that is `wanted`."""
-    try:
-        with replacing(out) as file:
-            file.writelines(piece.encode() for piece in _pieces(workspace, wanted))
-    except OSError as error:
-        raise LteamError(f"{out} cannot be written: {error.strerror}.") from None
+    with writing_to(out), replacing(out) as file:
+        file.writelines(piece.encode() for piece in _pieces(workspace, wanted))
 
 
 def live_page(workspace: Workspace) -> str:
@@ -57,26 +54,26 @@ def _opening(text: Abridged) -> dict[str, str]:
 
 
 def _pieces(workspace: Workspace, wanted: Selection) -> Iterator[str]:
-    follower = Follower(workspace)
+    view = LogView(workspace)
     head, script = _frame(workspace, connect="'none'")
     yield head
-    details = _details(follower)
+    details = _details(view)
     while pack := dict(islice(details, _PACK)):
         yield _element(" ".join(map(str, pack)), packed(pack))
-    first = follower.summary.opening(wanted)
+    first = view.summary.opening(wanted)
     if wanted.problem is not None and first is None:
         raise LteamError(wanted.missing())
-    contents = _encoded(follower.summary.contents(follower.learning) | {"first": first})
+    contents = _encoded(view.summary.contents(view.learning) | {"first": first})
     # With no "<" in it, nothing that a user wrote can end the element.
     data = contents.decode().replace("<", "\\u003c")
     yield f'<script type="application/json" id="summary">{data}</script>\n'
     yield script
 
 
-def _details(follower: Follower) -> Iterator[tuple[int, Detail]]:
-    for account in follower.finished():
+def _details(view: LogView) -> Iterator[tuple[int, Detail]]:
+    for account in view.finished():
         yield account.result.submitted.problem, detail(account)
-    for problem, unfinished in follower.unfinished().items():
+    for problem, unfinished in view.unfinished().items():
         yield problem, detail(*unfinished)
 
 

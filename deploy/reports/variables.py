@@ -18,9 +18,8 @@ def describe_variables(model: Ported, variables: Sequence[Variable], every: bool
     for word in ("takes", "gives"):
         kind = [v for v in variables if (v.kind == INPUT or v.name in given) == (word == "takes")]
         unused = [one for one in kind if one.name not in ports]
-        shown = [one for one in kind if one.name in ports] + unused[
-            : None if every else MOST_UNUSED
-        ]
+        used = [one for one in kind if one.name in ports]
+        shown = used + (unused if every else unused[:MOST_UNUSED])
         rows += [(word, _titled(one), _use(one, ports.get(one.name))) for one in shown]
         if more := len(kind) - len(shown):
             rows.append((word, f"{more:,} more", "--agent lists them all"))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from lteam.agents.models.worker.rows import is_gap
+from lteam.agents.models.worker.rows import GAP, is_gap
 from lteam.deploy.teamfile.domains import chosen_value
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.protocol.errors import LteamError, suggest
-from lteam.protocol.problem.names import indexed, stem
+from lteam.protocol.errors import LteamError, some_of, suggest
+from lteam.protocol.problem.names import indexed, meant_by, stem
 from lteam.protocol.problem.parameters import NO_ROW, Domain, Value, Values
 from lteam.protocol.problem.wiring import Wiring
 
@@ -35,9 +35,8 @@ def read_pins(
                 fixed[plain] = row = read_choice(value, wiring.domains[plain])
                 for title, cell in team_spec.columns.get(stem(plain), {}).get(str(row), {}).items():
                     if is_gap(cell):
-                        raise LteamError(
-                            f"rules or costs need its {title!r}, which {str(cell)[1:]}."
-                        )
+                        why = str(cell).removeprefix(GAP)
+                        raise LteamError(f"rules or costs need its {title!r}, which {why}.")
     for name, given in exclude.items():
         with mistakes.at(f"--exclude {name}"):
             for plain in _meant(wiring, str(name)):
@@ -65,7 +64,7 @@ def read_choice(given: object, domain: Domain) -> Value:
 
 
 def _meant(wiring: Wiring, name: str) -> list[str]:
-    if found := [one for one in wiring.chosen if one == name or one.startswith(f"{name}[")]:
+    if found := meant_by(name, wiring.chosen):
         return found
     if stem(name) in wiring.team_spec.requirements:
         raise LteamError("is a requirement. Give it with --set.")
@@ -77,7 +76,7 @@ def _meant(wiring: Wiring, name: str) -> list[str]:
         ends = f"{own[0]} to {own[-1]}" if own[1:] else f"only {own[0]}"
         raise LteamError(f"there is no such element or case: the team chooses {ends}.")
     known = list(dict.fromkeys(map(stem, wiring.chosen)))
-    hint = suggest(name, known) or f" It chooses: {', '.join(known[:30]) or 'nothing'}."
+    hint = suggest(name, known) or f" It chooses: {some_of(known, 30) or 'nothing'}."
     raise LteamError(f"the team has no such parameter.{hint}")
 
 

@@ -12,7 +12,7 @@ from lteam.agents.spec import AgentSpec, Conversion
 from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.units import SAME, conversion, is_unit
 from lteam.deploy.teamfile.vocabulary import Vocabulary
-from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.errors import LteamError, some_of, suggest
 
 
 def team_name(variable: str) -> str:
@@ -152,5 +152,4 @@ def _change(source: str, target: str) -> Conversion:
 
 
 def _hint(name: str, known: Sequence[str]) -> str:
-    listing = ", ".join(known[:20]) + ", ..." * (len(known) > 20)
-    return suggest(name, known) or f" It has: {listing or 'none'}."
+    return suggest(name, known) or f" It has: {some_of(known) or 'none'}."

@@ -16,7 +16,8 @@ from lteam.deploy.teamfile.tables.headers import loosely
 from lteam.deploy.teamfile.tables.notes import HEADING, NOTE
 from lteam.deploy.teamfile.tables.sheets import HIDDEN, Sheet, read_sheet
 from lteam.deploy.teamfile.tables.unit_columns import called, first_unit, stated_unit, unit_columns
-from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.errors import LteamError, some_of, suggest
+from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.parameters import Domain, Value, Values
 
 _ELEMENT = re.compile(r"(.*?\S)((?:\[\d+\])+)")
@@ -59,7 +60,7 @@ def read_records(
     missing = [name for name in origins if name not in columns]
     _check_missing(table, {*columns.values(), *units.values()}, missing, needed, kind, others)
     if missing and not found and not table.mistakes.found:
-        what = f"no column names a {kind}: {', '.join(missing[:20])}."
+        what = f"no column names a {kind}: {some_of(missing)}."
         table.mistakes.add(f"row {table.header_row}", what)
     table.mistakes.raise_any()
     rows: list[Values] = [{} for _ in table.rows]
@@ -85,7 +86,7 @@ def read_open_records(
     """
     table = read_sheet(path, known)
     columns = _every_column(table, known)
-    stems = {name: name.partition("[")[0] for name in columns}
+    stems = {name: stem(name) for name in columns}
     typed = {
         name: (text_column if stems[name] in text else typed_column)(table, column)
         for name, column in columns.items()

@@ -105,9 +105,8 @@ class Vocabulary:
         domain, count = self.domain(name), self.counts.get(name)
         assert domain is not None
         found = {one: domain for plain in self.in_cases(name) for one in elements(plain, count)}
-        if (default := self.file.parameters[name].default) is not None and not self.is_unsound(
-            name
-        ):
+        default = self.file.parameters[name].default
+        if default is not None and not self.is_unsound(name):
             with self.mistakes.at(f"parameters.{name}.default"):
                 for one, value in share_out(name, list(found), default):
                     found[one] = replace(domain, default=read_choice(value, domain))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec, Frame, Slot
 from lteam.deploy.teamfile.schema import AgentTable
+from lteam.deploy.teamfile.shape import listed
 from lteam.deploy.teamfile.vocabulary import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.declarations import Declaration, Lengths
@@ -98,8 +99,8 @@ def _in_case(limit: Limit, case: str, alike: set[str]) -> Limit:
 
 def _cases_of(limit: Limit, table: AgentTable, cases: list[str]) -> tuple[str, ...]:
     """A table with two sides makes two limits, `name.min` and `name.max`."""
-    wanted = (table.limits.get(limit.name) or table.limits[limit.name.rpartition(".")[0]]).cases
-    return (wanted,) if isinstance(wanted, str) else wanted or tuple(cases)
+    written = table.limits.get(limit.name) or table.limits[limit.name.rpartition(".")[0]]
+    return listed(written.cases) or tuple(cases)
 
 
 def _check_cases(
@@ -116,7 +117,7 @@ def _check_cases(
             mistakes.add(f"{place}.outputs", f"{name!r} is `per_case`, but {why}, so it runs once.")
     for name, limit in table.limits.items():
         with mistakes.at(f"{place}.limits.{name}.cases"):
-            for case in [limit.cases] if isinstance(limit.cases, str) else limit.cases:
+            for case in listed(limit.cases):
                 if case not in words.cases:
                     hint = suggest(case, words.cases) or " Add it under [cases]."
                     raise LteamError(f"there is no case {case!r}.{hint}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
-from lteam.protocol.errors import suggest
+from lteam.protocol.errors import some_of, suggest
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.parameters import Domain, Values
 
@@ -174,7 +174,7 @@ def misfit(value: object, domain: Domain) -> str:
     if domain.text:
         return "" if isinstance(value, str) else f"must be text, not {value!r:.80}."
     if domain.choices and value not in domain.choices:
-        listed = ", ".join(map(repr, domain.choices[:10])) + ", ..." * (len(domain.choices) > 10)
+        listed = some_of(list(map(repr, domain.choices)), 10)
         near = suggest(str(value), map(str, domain.choices))
         return f"cannot be {value!r:.80}: its choices are {listed}.{near}"
     number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)

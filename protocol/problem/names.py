@@ -43,6 +43,11 @@ def stem(name: str) -> str:
     return name.partition("[")[0] or name
 
 
+def meant_by(name: str, among: Iterable[str]) -> list[str]:
+    """The name itself, or else its elements and cases."""
+    return [one for one in among if one == name or one.startswith(f"{name}[")]
+
+
 def nested(values: Mapping[str, Any], cases: Sequence[str]) -> dict[str, Any]:
     """With the elements of each list as a list, and the values in each case as a dict."""
     for by_case in (False, True):

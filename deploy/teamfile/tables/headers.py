@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import accumulate, dropwhile
+from operator import not_
 
 from lteam.agents.models.worker.rows import spellings
 from lteam.deploy.teamfile.tables.cells import (
@@ -105,7 +106,7 @@ def numeric_columns(body: list[Line], among: Sequence[int]) -> list[int]:
         kinds = (
             quantity(cells[column]) is not None for cells in rows if not is_empty(cells[column])
         )
-        rest = list(dropwhile(False.__eq__, kinds))
+        rest = list(dropwhile(not_, kinds))
         return bool(rest) and 2 * sum(rest) >= len(rest)
 
     return [column for column in among if holds_numbers(column)]

@@ -95,7 +95,7 @@ class Notes:
         if lone and self._wide and not self.strict:
             return not self.numeric or words > 1 or _shape(text) not in map(_shape, names)
         among_codes = all(map(_DIGIT.search, names)) and not _DIGIT.search(text)
-        return lone and bool(self.numeric) and (among_codes or longer > self.strict)
+        return lone and bool(self.numeric) and (among_codes or longer > (1 if self.strict else 0))
 
 
 def _shape(name: str) -> str:
