@@ -56,14 +56,8 @@ class Experience(Struct):
             new = replace(new, depth=max(depth, old.depth))
         if not design.acceptable:
             if not options.evaluate:
-                self.unsolved = [
-                    *(
-                        it
-                        for it in self.unsolved[1 - CAPACITY :]
-                        if it.requirements != requirements
-                    ),
-                    new,
-                ]
+                recent = self.unsolved[1 - CAPACITY :]
+                self.unsolved = [*(it for it in recent if it.requirements != requirements), new]
             return
         self.edition = brief.edition
         thorough = new.depth > 1 and not (design.steps or options.fix or options.exclude)
@@ -151,9 +145,8 @@ class Experience(Struct):
         groups: dict[str, list[str]] = {}
         for name in self.precedents[-1].design if self.precedents else ():
             relevance = self.relevance.get(name, {})
-            groups.setdefault(max(relevance, key=relevance.__getitem__, default=""), []).append(
-                name
-            )
+            strongest = max(relevance, key=relevance.__getitem__, default="")
+            groups.setdefault(strongest, []).append(name)
         weighted = []
         for names in groups.values():
             weights = [
@@ -232,9 +225,8 @@ def _relevance(precedents: list[Precedent], team_spec: TeamSpec) -> dict[str, di
         ordered.sort(key=lambda old: _sortable(old.requirements[requirement]))
         for name, known in relevance.items():
             apart = unevenness(ordered, name, len(ordered) // 3)
-            known[requirement] = (
-                max(0.0, 1 - unevenness(ordered, name, 1) / apart) if apart else 0.0
-            )
+            near = unevenness(ordered, name, 1)
+            known[requirement] = max(0.0, 1 - near / apart) if apart else 0.0
     return relevance
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from lteam.protocol.errors import LteamError, suggest
+from lteam.protocol.errors import LteamError, some_of, suggest
 from lteam.protocol.problem.measures import COST, measures
-from lteam.protocol.problem.names import stem
+from lteam.protocol.problem.names import meant_by, stem
 from lteam.protocol.problem.problems import Options
 from lteam.protocol.problem.shortlists import TradeOff
 from lteam.protocol.problem.wiring import Wiring
@@ -40,7 +40,7 @@ def _choices(given: object, options: Options, wiring: Wiring) -> tuple[str, ...]
         )
     named: set[str] = set()
     for name in map(str, given if isinstance(given, list | tuple | set) else filter(None, [given])):
-        meant = {one for one in wiring.chosen if one == name or one.startswith(f"{name}[")}
+        meant = set(meant_by(name, wiring.chosen))
         if not meant:
             hint = suggest(name, list(map(stem, discrete))) or _listing(
                 "The discrete ones", discrete
@@ -75,5 +75,5 @@ def _check_measure(trade_off: TradeOff, wiring: Wiring) -> None:
 
 
 def _listing(lead: str, names: Iterable[str]) -> str:
-    stems = list(dict.fromkeys(map(stem, names)))[:_MOST_NAMED]
-    return f" {lead}: {', '.join(stems) or 'none'}."
+    stems = list(dict.fromkeys(map(stem, names)))
+    return f" {lead}: {some_of(stems, _MOST_NAMED) or 'none'}."

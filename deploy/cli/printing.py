@@ -1,4 +1,4 @@
-"""Showing results as they come: a progress bar, JSON lines or tables, and the file of --out."""
+"""Showing results as they come: JSON lines or tables, and the file of --out."""
 
 import json
 import sys

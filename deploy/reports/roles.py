@@ -1,4 +1,4 @@
-"""What the manager has learned of roles, as tables for a terminal."""
+"""What the manager has learned of roles, as tables."""
 
 from collections.abc import Mapping, Sequence
 

@@ -192,3 +192,10 @@ def test_an_exported_policy_reads_back_as_it_was(written):
 )
 def test_a_law_that_could_never_apply_is_refused(lines, said):
     assert said in read(f"[[policies]]\nkind = 'law'\n{lines}")[1][0][1]
+
+
+def test_an_exported_name_is_safe_for_a_terminal_and_reads_back():
+    name = 'é "\\ \n\t\x1b[2J\x7f\x9b\u202e'
+    exported = policy_toml(Policy("law", agent=name))
+    assert exported.replace("\n", "").isprintable()
+    assert tomllib.loads(exported)["policies"][0]["forbid"] == {"agent": name}
