@@ -90,6 +90,8 @@ def main_finding(result: Result) -> str:
 
 def findings(result: Result) -> Iterator[str]:
     """What holds the design where it is, or keeps it from being accepted."""
+    if result.ending.design is None:  # as in a goal team
+        return
     groups = tightest_first(result)
     if not result.solved:
         for group in (group for group in groups if not group.worst.met):
