@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lteam.deploy.teamfile.mistakes import Mistake
+from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.wiring import Wiring
 
 
@@ -11,7 +12,7 @@ def supply_mistakes(wiring: Wiring) -> Iterator[Mistake]:
     for name, part in wiring.producer.items():
         domain = wiring.domains.get(name)
         if domain and domain.supply != "equal" and part in _downstream(wiring, name):
-            whole, sense = name.partition("[")[0], "min" if domain.supply == "at_least" else "max"
+            whole, sense = stem(name), "min" if domain.supply == "at_least" else "max"
             yield f"parameters.{whole}.supply", (
                 f"{whole!r} is on a feedback loop, which closes as an equality. Remove `supply`, "
                 f"or let its readers take a parameter, and write "

@@ -31,9 +31,8 @@ class Survey(Struct):
     """The evidence on one goal class's failure prior."""
 
     likeliest: int = 0
-    fits: list[float] = field(
-        default_factory=lambda: [0.0] * len(FAILURE_PRIORS)
-    )  # of its outcome histories
+    # Of its outcome histories, under each prior.
+    fits: list[float] = field(default_factory=lambda: [0.0] * len(FAILURE_PRIORS))
     successes: int = 0  # that no search has seen yet
 
     @property
@@ -247,10 +246,8 @@ class Explainer:
         suspect = {one.goal for one in histories if one.suspicions}
         if len(suspect) < max(BROKEN_GOALS, len(tried) / 2):
             return
-        failures, tries = (
-            sum(one.failures for one in histories),
-            sum(one.tries for one in histories),
-        )
+        failures = sum(one.failures for one in histories)
+        tries = sum(one.tries for one in histories)
         odds = np.log(BROKEN) + support(failures, tries, background)
         odds -= sum(one.odds for one in histories)
         confidence = round(float(np.exp(-np.logaddexp(0, -odds))), 4)

@@ -65,9 +65,8 @@ class Record(Struct):
     mean_expense: float = 0.0  # of the logarithms
     least_expense: float = 0.0
     spent: float = 0.0  # in all
-    firsts: dict[
-        str, float
-    ] = {}  # the seconds of each agent's only try; 0 once it has had its chance
+    # The seconds of each agent's only try; 0 once it has had its chance.
+    firsts: dict[str, float] = {}
     fit_time: int = 0
     fit_failures: int = 0
     leads: bool = False  # it foretells failures better than the faults do

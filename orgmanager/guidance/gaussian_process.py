@@ -92,7 +92,7 @@ class GaussianProcess:
         self.count = 0
         self._inverse = np.zeros((0, 0))
         self._places = np.zeros((0, kernel.size))
-        self._names = np.zeros((0, 3), np.intp)  # agent, instance, time
+        self._tries = np.zeros((0, 3), np.intp)  # agent, instance, time
         self._sites = np.zeros((0, 4))  # whitened residual, stand-in number, its noise, log loss
 
     @property
@@ -121,7 +121,7 @@ class GaussianProcess:
             self._grow(32 + count // 4)
         self._inverse[count, :count] = -precision * (whitened[:, 0] @ self._inverse[:count, :count])
         self._inverse[count, count] = precision
-        self._places[count], self._names[count] = one.place, (one.agent, one.instance, one.time)
+        self._places[count], self._tries[count] = one.place, (one.agent, one.instance, one.time)
         stand_in = mean + residual / precision
         self._sites[count] = residual, stand_in, precision**-2 - variance, loss
         self.count += 1
@@ -133,7 +133,7 @@ class GaussianProcess:
         most = min(FIT_TRIES, int((FIT_CELLS / max(self.kernel.size, 1)) ** 0.5))
         newest = slice(max(self.count - most, 0), self.count)
         sites = self._sites[newest]
-        data = places[newest], self._names[newest], sites[:, 1] - self.mean, sites[:, 2]
+        data = places[newest], self._tries[newest], sites[:, 1] - self.mean, sites[:, 2]
         found = minimize(
             _Evidence(self.prior, self.kernel, *data),
             self._weights,
@@ -148,7 +148,7 @@ class GaussianProcess:
     def _predict(self, agents: list[int], goal: Try) -> tuple[Floats, Floats, Floats]:
         terms, count = self._terms, self.count
         places = np.vstack((self._places[:count], goal.place))
-        who, instances, times = self._names[:count].T
+        who, instances, times = self._tries[:count].T
         distance = -np.expm1(-abs(places - goal.place)) @ terms.relevances
         same = np.append(instances == goal.instance, True)
         alike = np.sum(terms.of_goals(distance, places @ (terms.slopes * goal.place), same), axis=0)
@@ -164,7 +164,7 @@ class GaussianProcess:
     def _grow(self, more: int) -> None:
         self._inverse = np.pad(self._inverse, (0, more))
         self._places = np.pad(self._places, ((0, more), (0, 0)))
-        self._names = np.pad(self._names, ((0, more), (0, 0)))
+        self._tries = np.pad(self._tries, ((0, more), (0, 0)))
         self._sites = np.pad(self._sites, ((0, more), (0, 0)))
 
 
@@ -176,13 +176,13 @@ class _Evidence:
         prior: Prior,
         kernel: Kernel,
         places: Floats,
-        names: NDArray[np.intp],
+        tries: NDArray[np.intp],
         numbers: Floats,
         noises: Floats,
     ) -> None:
         self.prior, self.kernel, self.places = prior, kernel, places
         self.numbers, self.noises = numbers, np.diag(np.maximum(noises, JITTER))
-        who, instances, times = names.T
+        who, instances, times = tries.T
         self.who = np.eye(kernel.agents)[who]
         self.same = np.equal.outer(instances, instances)
         self.recent = np.equal.outer(who, who) * np.exp(-abs(times[:, None] - times) / DRIFT_TIME)
