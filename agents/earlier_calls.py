@@ -63,7 +63,10 @@ class EarlierCalls:
         labels: Values = {
             name: value for name, value in given.items() if isinstance(value, str | bool)
         }
-        return list(islice(self._matching(given, labels), settings.MOST_SAMPLES))
+        numbers = [n for n, name in enumerate(self._own.inputs) if name in given.keys() - labels]
+        calls = self._matching(given, labels)
+        usable = (it for it in calls if not any(isinstance(it.point[n], str) for n in numbers))
+        return list(islice(usable, settings.MOST_SAMPLES))
 
     def under(self, given: Values) -> list[Call]:
         """Those of them in which none differs."""

@@ -76,6 +76,7 @@ class DesignProblem(OpenProblem):
         self.search = SEARCH  # that made the logged plans
         self.open = OpenDesigns()
         self.warning = ""
+        self.unaided = False  # the search broke, and goes without advice and earlier calls
         self.history = History()
         self.jobs = 0
         # The cycle in hand:
@@ -197,7 +198,7 @@ class DesignProblem(OpenProblem):
         calls, router = self.calls[key.part], self.routers.get(key.part)
         start = len(calls) if have is None else max(0, have)
         reuses = "experience" not in self.problem.options.without
-        reuses &= not self.ledgers[key.part].refuted
+        reuses &= not (self.unaided or self.ledgers[key.part].refuted)
         return Perform(
             self._tasks[key.part],
             f"{self.problem.seed}/{key.step}/{key.part}",
@@ -244,8 +245,9 @@ class DesignProblem(OpenProblem):
                 return [self.ending(f"the model of {agent!r} was out of service {error:.500}")]
             case Broke(error):
                 reason = f"the search broke in {agent!r}: {error}"
-                # Bad advice would otherwise fail every later problem of the workspace.
-                if self.opening and self.opening.advice.learned.data:
+                # Bad advice or calls would otherwise fail every later problem of the workspace.
+                advised = self.opening and self.opening.advice.learned.data
+                if not self.unaided and (advised or any(self.earlier.values())):
                     return [Restarted(number, reason, unadvised=True)]
                 return [self._ending((), reason, broke=True)]
         return [self._ending((), f"{agent!r} sent a reply that does not fit", broke=True)]
@@ -346,7 +348,7 @@ class DesignProblem(OpenProblem):
             self.shortlist = Shortlist()
         if record.unadvised and self.opening:
             advice = PostedAdvice(self.opening.advice.policies)
-            self.opening = replace(self.opening, advice=advice)
+            self.opening, self.unaided = replace(self.opening, advice=advice), True
             self.warning = f"{record.reason}. It began again without what had been learned"
         self._begin_search()
 

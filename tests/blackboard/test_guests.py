@@ -205,6 +205,7 @@ def survive_nonsense(folder, seed):
 
 
 # With 542, the guest joins again in the middle of a problem, and no longer fits the team.
-@pytest.mark.parametrize("seed", [*range(8), 542])
+# With 40, it leaves a call whose load is text.
+@pytest.mark.parametrize("seed", [*range(8), 40, 542])
 def test_nonsense_from_a_guest_stops_no_process_and_spoils_no_later_run(tmp_path, seed):
     survive_nonsense(tmp_path, seed)

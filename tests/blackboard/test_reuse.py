@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from simulation import Simulation
 from small_teams import COLUMNS, FRAME, frame, frame_with_spare
 
+from lteam.agents.earlier_calls import EarlierCalls
 from lteam.blackboard import archive
 from lteam.deploy import load_team, read_calls
 from lteam.deploy.api.calls import columns_of
@@ -119,6 +120,14 @@ def test_a_model_that_changed_unseen_is_found_out_by_the_confirming_calls(tmp_pa
     assert second.solved and "'post' disagreed" in second.warning
     third = work.solve(alter=weaker)
     assert third.design == second.design and not third.warning
+
+
+def test_a_search_that_breaks_on_earlier_calls_begins_again_without_them(tmp_path):
+    work = Launches(tmp_path)
+    work.solve(50, max_calls=12)
+    with mock.patch.object(EarlierCalls, "like", side_effect=ValueError("a fault")):
+        result = work.solve(max_calls=30)
+    assert result.solved and "a fault" in result.warning
 
 
 def test_an_easier_order_never_comes_out_dearer(tmp_path):
