@@ -5,6 +5,7 @@ share memory. That is safe because the supervisor has no threads and no ZeroMQ s
 """
 
 import logging
+import math
 import os
 import select
 import signal
@@ -107,7 +108,8 @@ class Supervisor:
             self._become(child)
 
     def watch(self, check_workspace: Callable[[], None]) -> int:
-        while True:
+        last_moment = math.inf
+        while time.monotonic() < last_moment:
             check_workspace()
             for child, status in self._reap():
                 if status == 2:
@@ -115,6 +117,9 @@ class Supervisor:
                 if status == 0 and child.name == BOARD:
                     self._await_exits()
                     return status
+                if status == 0 and child.name == MEDIATOR:
+                    # The board has said goodbye. It must not hold the workspace if it fails to end.
+                    last_moment = time.monotonic() + 2 * _GRACE
                 if status and not self._plan_restart(child, status):
                     return 1
             self.resting.sort(key=lambda rest: rest[0])
@@ -122,7 +127,8 @@ class Supervisor:
                 self.start(self.resting.pop(0)[1])
             wait = max(0, self.resting[0][0] - time.monotonic()) if self.resting else WATCH_INTERVAL
             if self.lifeline in self._sleep(wait, self.lifeline):
-                return 0
+                break
+        return 0
 
     def stop(self) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
