@@ -3,7 +3,7 @@
     python benchmarks/learning.py [--seed N] [--keep DIR]
 
 It trains a workspace for each of two families, prints what roles and experience each contribute on
-other problems, and draws docs/images/learning.png.
+other problems, and draws build/learning.png.
 """
 
 import argparse
@@ -94,7 +94,8 @@ def main():
     arguments = parser.parse_args()
     seed, keep = arguments.seed, arguments.keep
     families = {"Steam condenser": condenser(seed, keep), "Stepped cantilever": cantilever(seed)}
-    draw(families, HERE.parent / "docs" / "images" / "learning.png")
+    (build := HERE.parent / "build").mkdir(exist_ok=True)
+    draw(families, build / "learning.png")
 
 
 if __name__ == "__main__":
