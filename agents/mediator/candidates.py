@@ -16,8 +16,12 @@ from lteam.protocol.search.moves import Draw
 
 
 def offer(lockstep: Lockstep, given: Sequence[Values]) -> Cycles[list[Design]]:
-    """Judge and offer whole sets of choices. Those at which a model fails are left out."""
-    designs = [design for design in (yield from judge_given(lockstep.search, given)) if design]
+    """Judge and offer sets of choices. Those at which a model fails are left out, and so are
+    those that lack a choice, as when a rule has ruled out its row.
+    """
+    search = lockstep.search
+    whole = [choices for choices in given if all(name in choices for name in search.wiring.chosen)]
+    designs = [design for design in (yield from judge_given(search, whole)) if design]
     for design in sorted(designs, key=lambda design: design.rank):
         lockstep.lineage.offer(design, None)
     return designs

@@ -6,6 +6,7 @@ import pytest
 from commands import json_lines, lteam
 from pytest import approx
 from simulation import STORM, Simulation
+from small_teams import frame
 from team_files import refusal
 from trade_teams import every_hoist, hoist, panel
 
@@ -132,3 +133,12 @@ def test_a_shortlist_that_cannot_be_made_is_refused_at_once(tmp_path, write, opt
 )
 def test_a_front_that_cannot_be_made_is_refused_at_once(tmp_path, asked, said):
     assert said in refusal(Cluster(load_team(hoist(tmp_path)), tmp_path / "work").front, **asked)
+
+
+def test_runners_up_may_differ_in_one_catalogue_alone(tmp_path):
+    """The rule against the best design then takes its row out of the catalogue."""
+    with Cluster(load_team(frame(tmp_path)), tmp_path / "work", effort="quick") as cluster:
+        for asked in ({"differ_in": "column"}, {"fix": {"depth": 3, "finish": "bare"}}):
+            result = cluster.solve(top=3, **asked)
+            columns = [one.design["column"] for one in (result, *result.alternatives)]
+            assert columns == ["plain-oak", "stout-iron"]
