@@ -24,7 +24,16 @@ def _flag(true: Array) -> Array:
     return np.where(true, np.inf, -np.inf)
 
 
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return np.inf
+
+
 def _gap(left: Array, right: Array, slack: float) -> Array:
+    if np.asarray(left).dtype.kind == "U":  # choices that mix words with numbers are read as text
+        left = np.vectorize(_number, [float])(left)
     gap, size = np.subtract(left, right), np.maximum(np.abs(left), np.abs(right))
     # Against zero there is no size to go by.
     size = np.where(np.multiply(left, right) == 0, np.maximum(size, 1e-6), size)

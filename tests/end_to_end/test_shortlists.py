@@ -7,7 +7,7 @@ from commands import json_lines, lteam
 from pytest import approx
 from simulation import STORM, Simulation
 from small_teams import frame
-from team_files import refusal
+from team_files import make_team, refusal
 from trade_teams import every_hoist, hoist, panel
 
 from lteam.deploy import Cluster, load_team
@@ -142,3 +142,15 @@ def test_runners_up_may_differ_in_one_catalogue_alone(tmp_path):
             result = cluster.solve(top=3, **asked)
             columns = [one.design["column"] for one in (result, *result.alternatives)]
             assert columns == ["plain-oak", "stout-iron"]
+
+
+def test_numbers_among_words_can_be_excluded_and_listed(tmp_path):
+    toml = """
+        parameters.coat = { choices = ["none", 2, 3.5] }
+        parameters.size = { choices = [1, 2] }
+        agents.a.model = "m.py:a"
+    """
+    model = "def a(coat, size): return {'cost': 10 * size + (9 if coat == 'none' else coat)}"
+    with Cluster(make_team(tmp_path, toml, {"m.py": model}), tmp_path / "work") as cluster:
+        assert cluster.solve(exclude={"coat": [2]}).cost == 13.5
+        assert [one.cost for one in cluster.solve(top=4).alternatives] == [13.5, 19, 22]
