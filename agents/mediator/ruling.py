@@ -69,6 +69,9 @@ class Ruling:
         priced = self.prices(self.book.domains).items()
         return {name: self.book.domains[name].choices[it.index(min(it))] for name, it in priced}
 
+    def restriction(self, part: str) -> Restriction:
+        return self._restrictions.get(part, Restriction())
+
     def restricted(self, part: str, task: Task) -> Task:
         """An agent keeps nothing that it could not have again, so each task brings its rules."""
         return Restricted(task, self._restrictions[part]) if part in self._restrictions else task
@@ -108,7 +111,7 @@ class Ruling:
         self, part: str, centre: Values, name: str, tried: Iterable[Value]
     ) -> Iterator[Values]:
         """Probes of one input that keep the part's rules: last, those that must move others too."""
-        book, own = self.book, self._restrictions.get(part, Restriction()).rules
+        book, own = self.book, self.restriction(part).rules
         breaking = []
         for values in (centre | {name: value} for value in tried):
             if any(book.breaks(rule, values) for rule in book.on.get(name, ()) if rule in own):
@@ -122,5 +125,5 @@ class Ruling:
 
     def shared(self, part: str, name: str) -> list[DesignRule]:
         """The rules that tie this input to a choice that the part does not read."""
-        own = self._restrictions.get(part, Restriction()).rules
+        own = self.restriction(part).rules
         return [rule for rule in self.book.on.get(name, ()) if rule not in own]

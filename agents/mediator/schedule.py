@@ -28,8 +28,7 @@ def solve(search: Search) -> Cycles[str]:
     """Search until there is nothing to gain or to spend, and return why it ended."""
     if search.ruling.impasse:
         return search.ruling.impasse
-    parts, lockstep = search.wiring.parts.values(), Lockstep(search)
-    negotiates = "revision" in search.options.without or all("revise" not in p.roles for p in parts)
+    lockstep, negotiates = Lockstep(search), search.wiring.negotiates(search.options.without)
     try:
         if search.options.evaluate:
             yield from offer(lockstep, search.options.start[:1])

@@ -282,11 +282,10 @@ class Result:
         options, wiring, columns = self.submitted.spec.options, self.wiring, dict[str, Any]()
         if options.top > 1 or options.front:
             columns["point" if options.front else "rank"] = self.place if self.solved else None
-        for part in (
-            part for part in wiring.parts if options.prices and part not in wiring.unstaffed
-        ):
-            names = (f"{part}.{stem(limit.name)}" for limit in wiring.parts[part].limits)
-            columns |= {f"price of {name}": self.prices.get(name) for name in names}
+        if options.prices:
+            prices, agents = self.prices, (p for p in wiring.parts if p not in wiring.unstaffed)
+            names = (f"{p}.{stem(limit.name)}" for p in agents for limit in wiring.parts[p].limits)
+            columns |= {f"price of {name}": prices.get(name) for name in names}
         return columns
 
     @property

@@ -16,7 +16,7 @@ _MOST_NAMED = 30
 
 def checked(options: Options, differ_in: object, wiring: Wiring) -> Options:
     """With the plain names of the choices in which the best designs are to differ."""
-    if "revision" in options.without or all("revise" not in p.roles for p in wiring.parts.values()):
+    if wiring.negotiates(options.without):
         raise LteamError(
             "Runners-up, prices and fronts need agents that revise designs. "
             "A negotiation ends at its first acceptable one."

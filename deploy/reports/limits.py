@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from lteam.deploy.reports.wording import first_of, number, percent, quantity, units_of
-from lteam.protocol.problem.binding import LOOP, binds, is_flag, is_loop
+from lteam.protocol.problem.binding import binds, is_flag, is_loop
 from lteam.protocol.problem.designs import Check
 from lteam.protocol.problem.names import split, stem
 from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.wiring import LOOP
 
 if TYPE_CHECKING:  # a result shows itself by this module
     from lteam.deploy.api.results import Result

@@ -7,10 +7,10 @@ from lteam.deploy.api.results import Result
 from lteam.deploy.reports.limits import unit_of
 from lteam.deploy.reports.wording import first_of, number, quantity
 from lteam.protocol.log.notes import Concession, Objection
-from lteam.protocol.problem.binding import LOOP
 from lteam.protocol.problem.designs import Check, Design, checks
 from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.rules import RULES
+from lteam.protocol.problem.wiring import LOOP
 
 _MOST_RELAXED = 3  # that are named
 

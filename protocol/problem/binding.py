@@ -5,10 +5,10 @@ from collections.abc import Collection
 from lteam.protocol.problem.declarations import Call, Declaration
 from lteam.protocol.problem.designs import Check
 from lteam.protocol.problem.names import stem
+from lteam.protocol.problem.wiring import LOOP
 
 # With catalogues and steps a design seldom sits exactly on a limit, so this near counts as on it.
 BINDING = 0.02
-LOOP = " (feedback)"  # ends the name of the equality that closes a loop
 
 _FLAG_BOUNDS = (0, 0.5, 1)
 _FLAG_VALUES = (-1, 0, 1)

@@ -10,6 +10,8 @@ from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.rules import CATALOGUES, RULES, DesignRule
 from lteam.protocol.problem.team_spec import TeamSpec
 
+LOOP = " (feedback)"  # ends the name of the equality that closes a loop
+
 
 class Wiring:
     """Who reads and who produces each name, and an order in which the parts can be called."""
@@ -56,13 +58,17 @@ class Wiring:
         inputs, chosen = self.parts[part].inputs, set(self.chosen)
         return [name for name in inputs if name in chosen and self.agents_reading(name) == [part]]
 
+    def negotiates(self, without: Collection[str]) -> bool:
+        """Whether the negotiation takes the search's place, since no part is to revise."""
+        return "revision" in without or all("revise" not in p.roles for p in self.parts.values())
+
     def agents_reading(self, name: str) -> list[str]:
         return [part for part in self.readers[name] if part not in self.unstaffed]
 
     def loop(self, name: str) -> Limit:
         """The equality that closes the feedback loop through an assumed output."""
         tolerance = self.domains[name].tolerance
-        return Limit(f"{name} (feedback)", name, "equal", name, tolerance=tolerance)
+        return Limit(name + LOOP, name, "equal", name, tolerance=tolerance)
 
     def score(self, part: str, call: Call) -> float:
         """What a successful call adds to the objective, which is always minimized."""

@@ -17,10 +17,10 @@ from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.recollection import best_known
 from lteam.agents.mediator.search import Cycles, Stop
 from lteam.agents.mediator.soft_limits import Relaxations, allows, concessions
-from lteam.protocol.problem.binding import LOOP
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
 from lteam.protocol.problem.shortlists import Shortlist
+from lteam.protocol.problem.wiring import LOOP
 from lteam.protocol.wire.codec import encode
 
 

@@ -14,8 +14,7 @@ from lteam.protocol.problem.measures import Measure
 from lteam.protocol.problem.rules import DesignRule
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.advice import Hints
-from lteam.protocol.search.restrictions import Restriction
-from lteam.protocol.search.tasks import Answer, Evaluate, Restricted, Task, Varied
+from lteam.protocol.search.tasks import Answer, Task, Varied
 from lteam.protocol.search.variants import MEASURE, Recast, Variant
 
 
@@ -81,7 +80,7 @@ class Variation(Search):
         self.rng, self.informed = problem.rng, problem.informed
         self._recasts = {recast.declaration.part: recast for recast in recasts}
         self.variants = {
-            part: replace(variants.get(part, Variant()), restriction=_restriction(self, part))
+            part: replace(variants.get(part, Variant()), restriction=self.ruling.restriction(part))
             for part in self._recasts
         }
         for part, recast in self._recasts.items():
@@ -107,10 +106,5 @@ class Variation(Search):
 
     def _varied(self, part: str, task: Task) -> Task:
         variant = self.variants[part]
-        same = variant == Variant(restriction=_restriction(self.problem, part))
+        same = variant == Variant(restriction=self.problem.ruling.restriction(part))
         return task if same else Varied(task, variant)
-
-
-def _restriction(search: Search, part: str) -> Restriction:
-    task = search.ruling.restricted(part, Evaluate([]))
-    return task.restriction if isinstance(task, Restricted) else Restriction()
