@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
-from lteam.deploy.teamfile.domains import remark_on_ranges
-from lteam.deploy.teamfile.problems import requirements_from
+from lteam.deploy.teamfile.problem.requirements import requirements_from
+from lteam.deploy.teamfile.values.domains import remark_on_ranges
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.problems import EFFORTS, Feature, Options, Problem

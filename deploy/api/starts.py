@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lteam.deploy.api.results import Result
 from lteam.deploy.reports.out import flatten
-from lteam.deploy.teamfile.domains import chosen_value, read_value
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.records import read_records
+from lteam.deploy.teamfile.tables.records import read_records
+from lteam.deploy.teamfile.values.domains import chosen_value, read_value
 from lteam.protocol.errors import LteamError, some_of, suggest
 from lteam.protocol.problem.parameters import Domain, Value, Values
 from lteam.protocol.problem.wiring import Wiring

@@ -17,7 +17,7 @@ from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.variables import describe_variables
 from lteam.deploy.reports.wording import listing, repeat_command, with_lists
 from lteam.deploy.teamfile.team import Team, load_team
-from lteam.deploy.teamfile.units import check_unit
+from lteam.deploy.teamfile.values.units import check_unit
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.declarations import Call, Declaration, Lengths
 from lteam.protocol.problem.names import stem

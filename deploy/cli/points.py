@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from lteam.agents.rules.book import RuleBook
 from lteam.agents.rules.mending import Mender
 from lteam.agents.rules.narrowing import Narrowing, NothingLeft
-from lteam.deploy.teamfile.domains import read_value
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.pins import read_choice, share_out
+from lteam.deploy.teamfile.problem.fix_and_exclude import read_choice, share_out
+from lteam.deploy.teamfile.values.domains import read_value
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.declarations import Declaration, Lengths, Point
 from lteam.protocol.problem.names import meant_by, nested, stem

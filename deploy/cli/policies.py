@@ -11,7 +11,7 @@ from msgspec import msgpack, structs
 from lteam.deploy.cli.common import dir_argument, find_workspace, say
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.reports.text import plain
-from lteam.deploy.teamfile.exports import policy_table, policy_toml
+from lteam.deploy.teamfile.goals.policy_export import policy_table, policy_toml
 from lteam.protocol.errors import LteamError
 from lteam.protocol.goals.assignments import Dropped
 from lteam.protocol.goals.policies import Policy

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from lteam.deploy.api.options import LEARNERS, OPTIONS, Order, random_orders
 from lteam.deploy.cli.common import read_settings
 from lteam.deploy.reports.out import check_writable
-from lteam.deploy.teamfile.problems import read_problems
+from lteam.deploy.teamfile.problem.requirements import read_problems
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.problems import EFFORTS, Feature
 from lteam.protocol.problem.team_spec import TeamSpec

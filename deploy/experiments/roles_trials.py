@@ -12,7 +12,7 @@ from msgspec import Struct
 from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.api.options import Order
 from lteam.deploy.api.results import Result
-from lteam.deploy.teamfile.problems import read_problems
+from lteam.deploy.teamfile.problem.requirements import read_problems
 from lteam.deploy.teamfile.team import Team
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.errors import LteamError

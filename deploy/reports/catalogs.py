@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lteam.agents.models.worker.rows import GAP, is_gap
 from lteam.deploy.reports.text import plain
 from lteam.deploy.reports.wording import counted
-from lteam.deploy.teamfile.catalogs import Catalog
+from lteam.deploy.teamfile.problem.catalogs import Catalog
 from lteam.deploy.teamfile.tables.sheets import row_list
 
 WIDEST_TITLE = 40

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from lteam.agents.models.adapters.ports import INPUT
 from lteam.agents.models.specs import Port, Ported, Variable
 from lteam.deploy.reports.text import plain
-from lteam.deploy.teamfile.ports import team_name
+from lteam.deploy.teamfile.models.ports import team_name
 
 MOST_UNUSED = 30  # of either kind: a Modelica model has thousands
 

@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from lteam.agents.spec import DEFAULT_TIMEOUT, MAX_OUTAGE
-from lteam.deploy.teamfile.goals import GoalRoleTable, GoalTable, Score
-from lteam.deploy.teamfile.policies import PolicyTable
-from lteam.deploy.teamfile.shape import Names
+from lteam.deploy.teamfile.goals.goal_tree import GoalRoleTable, GoalTable, Score
+from lteam.deploy.teamfile.goals.policies import PolicyTable
+from lteam.deploy.teamfile.parsing import Names
 from lteam.protocol.goals.classes import ATTEMPTS
 from lteam.protocol.problem.declarations import DesignRole
 from lteam.protocol.problem.names import MAX_COUNT

@@ -10,20 +10,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec
-from lteam.deploy.teamfile.agreement import design_mistakes, goal_mistakes, name_mistakes
-from lteam.deploy.teamfile.cases import varying
-from lteam.deploy.teamfile.catalogs import Catalog
-from lteam.deploy.teamfile.domains import narrow, read_domain
-from lteam.deploy.teamfile.goals import read_goals
-from lteam.deploy.teamfile.members import LocalAgent
+from lteam.deploy.teamfile.agents.local_agent import LocalAgent
+from lteam.deploy.teamfile.cross_checks import design_mistakes, goal_mistakes, name_mistakes
+from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.goals.goal_tree import read_goals
+from lteam.deploy.teamfile.goals.policies import Known, read_policies
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.models import ModelReader, kinds_of
+from lteam.deploy.teamfile.models.reader import ModelReader, kinds_of
+from lteam.deploy.teamfile.parsing import conform, listed, parse
 from lteam.deploy.teamfile.paths import is_file, no_file, read_text
-from lteam.deploy.teamfile.policies import Known, read_policies
-from lteam.deploy.teamfile.rules import check_rules, with_rules
+from lteam.deploy.teamfile.problem.cases import varying
+from lteam.deploy.teamfile.problem.catalogs import Catalog
+from lteam.deploy.teamfile.problem.rules import check_rules, with_rules
 from lteam.deploy.teamfile.schema import DomainTable, TeamFile
-from lteam.deploy.teamfile.shape import conform, listed, parse
-from lteam.deploy.teamfile.vocabulary import Vocabulary
+from lteam.deploy.teamfile.values.domains import narrow, read_domain
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.files import digest
 from lteam.protocol.goals.classes import EXPENSES

@@ -5,7 +5,7 @@ import tomllib
 from msgspec import convert
 
 from lteam.blackboard.goals.mission import Mission
-from lteam.deploy.teamfile.goals import GoalTable, read_goals
+from lteam.deploy.teamfile.goals.goal_tree import GoalTable, read_goals
 from lteam.protocol.goals.assignments import Offered, Played
 from lteam.protocol.goals.classes import Role, candidates_by_goal
 from lteam.protocol.problem.declarations import Declaration

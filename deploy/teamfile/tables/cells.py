@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from lteam.deploy.teamfile.numerals import Formatted, Numeral, numeral
+from lteam.deploy.teamfile.values.numerals import Formatted, Numeral, numeral
 
 Cell = str | float
 Line = tuple[int, list[Cell]]  # a row, with its number as a spreadsheet shows it

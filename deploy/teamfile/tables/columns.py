@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from lteam.agents.models.worker.rows import GAP
 from lteam.agents.spec import Conversion
-from lteam.deploy.teamfile.numerals import CURRENCY, Numeral
 from lteam.deploy.teamfile.tables.cells import ERROR, NO_VALUE, Cell, as_text, is_empty
 from lteam.deploy.teamfile.tables.sheets import Sheet
-from lteam.deploy.teamfile.units import SAME, conversion_if_any, is_unit, tidy
+from lteam.deploy.teamfile.values.numerals import CURRENCY, Numeral
+from lteam.deploy.teamfile.values.units import SAME, conversion_if_any, is_unit, tidy
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.parameters import Value
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from lteam.deploy.teamfile.numerals import Formatted
-from lteam.deploy.teamfile.units import tidy
+from lteam.deploy.teamfile.values.numerals import Formatted
+from lteam.deploy.teamfile.values.units import tidy
 
 # ECMA-376, part 1, 18.8.31. Colours, locales, padding and fills show nothing.
 _TOKEN = re.compile(

@@ -7,7 +7,6 @@ from itertools import takewhile
 from pathlib import Path
 
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.numerals import Numeral
 from lteam.deploy.teamfile.tables import headers
 from lteam.deploy.teamfile.tables.cells import (
     Cell,
@@ -21,6 +20,7 @@ from lteam.deploy.teamfile.tables.cells import (
 from lteam.deploy.teamfile.tables.delimited import read_delimited
 from lteam.deploy.teamfile.tables.headers import TOP
 from lteam.deploy.teamfile.tables.notes import Notes
+from lteam.deploy.teamfile.values.numerals import Numeral
 from lteam.protocol.errors import LteamError, suggest
 
 MAX_TABLE_BYTES = 64 << 20  # bytes

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Mapping
 
 from lteam.agents.models.worker.rows import spellings
-from lteam.deploy.teamfile.numerals import CURRENCY
 from lteam.deploy.teamfile.tables.cells import as_text, is_empty
 from lteam.deploy.teamfile.tables.sheets import Sheet
-from lteam.deploy.teamfile.units import conversion_if_any, is_unit
+from lteam.deploy.teamfile.values.numerals import CURRENCY
+from lteam.deploy.teamfile.values.units import conversion_if_any, is_unit
 from lteam.protocol.problem.parameters import Domain
 
 _WORD = r"(?:units?(?:_of_measure(?:ment)?)?|uom|einheit|unité|currency)"

@@ -11,7 +11,7 @@ from team_files import refusal, write_team
 from lteam.deploy.cli.authoring import init, schema
 from lteam.deploy.cli.checking import call, check
 from lteam.deploy.reports.text import plain
-from lteam.deploy.teamfile.problems import read_problems
+from lteam.deploy.teamfile.problem.requirements import read_problems
 from lteam.deploy.teamfile.team import load_team
 
 

@@ -8,7 +8,7 @@ from team_files import refusal
 
 from lteam.agents.models.worker.rows import Gap, Row, is_gap
 from lteam.deploy.reports.catalogs import describe_catalog
-from lteam.deploy.teamfile.catalogs import read_catalog
+from lteam.deploy.teamfile.problem.catalogs import read_catalog
 
 GAP = None
 

@@ -4,7 +4,7 @@ import pytest
 from inline import inline_model
 from team_files import make_team, refusal
 
-from lteam.deploy.teamfile.pins import read_pins
+from lteam.deploy.teamfile.problem.fix_and_exclude import read_pins
 from lteam.protocol.problem.wiring import Wiring
 
 GOOD = """

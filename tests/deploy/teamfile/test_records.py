@@ -4,8 +4,8 @@ import pytest
 from table_files import saved
 from team_files import refusal
 
-from lteam.deploy.teamfile.domains import read_value, remark_on_ranges
-from lteam.deploy.teamfile.records import read_open_records, read_records
+from lteam.deploy.teamfile.tables.records import read_open_records, read_records
+from lteam.deploy.teamfile.values.domains import read_value, remark_on_ranges
 from lteam.protocol.problem.parameters import Domain
 
 DOMAINS = {

@@ -12,8 +12,8 @@ from table_files import saved, workbook
 from team_files import refusal
 
 from lteam.deploy.reports.out import DesignTable, write_table
-from lteam.deploy.teamfile.catalogs import read_catalog
-from lteam.deploy.teamfile.problems import read_problems, requirements_from
+from lteam.deploy.teamfile.problem.catalogs import read_catalog
+from lteam.deploy.teamfile.problem.requirements import read_problems, requirements_from
 from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.team_spec import TeamSpec
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from lteam.deploy.teamfile import user_cache
-from lteam.deploy.teamfile.user_cache import UserCache
+from lteam.deploy.teamfile.values import user_cache
+from lteam.deploy.teamfile.values.user_cache import UserCache
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_a_cache_that_cannot_be_written_still_answers(asked, tmp_path):
 
 def test_a_second_run_converts_and_refuses_alike_without_pint(tmp_path):
     code = (
-        "import sys; from lteam.deploy.teamfile.units import *\n"
+        "import sys; from lteam.deploy.teamfile.values.units import *\n"
         "print(conversion('degF', 'K'), conversion_if_any('m', 's'), is_unit('steel'))\n"
         "print('pint' in sys.modules)"
     )

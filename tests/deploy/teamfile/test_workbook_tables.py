@@ -8,8 +8,8 @@ from table_files import workbook
 from team_files import refusal
 
 from lteam.agents.models.worker.rows import is_gap
-from lteam.deploy.teamfile.catalogs import read_catalog
-from lteam.deploy.teamfile.records import read_records
+from lteam.deploy.teamfile.problem.catalogs import read_catalog
+from lteam.deploy.teamfile.tables.records import read_records
 from lteam.protocol.problem.parameters import Domain
 
 SAVED = Path(__file__).parents[2] / "fixtures" / "workbooks"  # one sheet, by LibreOffice

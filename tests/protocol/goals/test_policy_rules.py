@@ -8,8 +8,8 @@ from missions import Drive, team_spec_of
 from msgspec import convert
 from msgspec.structs import replace
 
-from lteam.deploy.teamfile.exports import policy_toml
-from lteam.deploy.teamfile.policies import PolicyTable, read_policies
+from lteam.deploy.teamfile.goals.policies import PolicyTable, read_policies
+from lteam.deploy.teamfile.goals.policy_export import policy_toml
 from lteam.orgmanager.guidance.adviser import Guidance
 from lteam.protocol.goals.assignments import Assigned, Outcome
 from lteam.protocol.goals.choice import choose

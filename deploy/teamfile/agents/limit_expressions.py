@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lteam.agents.runs.bounds import symbol
-from lteam.deploy.teamfile.vocabulary import Vocabulary
+from lteam.deploy.teamfile.declared_names import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.expressions import Misshapen, Unrolled, names_in, numbers, parse
 from lteam.protocol.problem.names import elements

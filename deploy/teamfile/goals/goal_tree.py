@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from lteam.deploy.teamfile.mistakes import Mistake
-from lteam.deploy.teamfile.shape import Names, listed
+from lteam.deploy.teamfile.parsing import Names, listed
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals.classes import (
     ATTEMPTS,

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lteam.deploy.teamfile.cases import Cases, case_value, check_cases, read_case_table
-from lteam.deploy.teamfile.catalogs import Catalog, read_catalog
-from lteam.deploy.teamfile.domains import read_domain, remark_on_ranges
 from lteam.deploy.teamfile.mistakes import Mistakes
+from lteam.deploy.teamfile.parsing import listed
 from lteam.deploy.teamfile.paths import locate
-from lteam.deploy.teamfile.pins import read_choice, share_out
+from lteam.deploy.teamfile.problem.cases import Cases, case_value, check_cases, read_case_table
+from lteam.deploy.teamfile.problem.catalogs import Catalog, read_catalog
+from lteam.deploy.teamfile.problem.fix_and_exclude import read_choice, share_out
 from lteam.deploy.teamfile.schema import DomainTable, ParameterTable, TeamFile
-from lteam.deploy.teamfile.shape import listed
-from lteam.deploy.teamfile.units import SAME, conversion
+from lteam.deploy.teamfile.values.domains import read_domain, remark_on_ranges
+from lteam.deploy.teamfile.values.units import SAME, conversion
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.names import elements, indexed, stem
 from lteam.protocol.problem.parameters import NO_ROW, Domain, Values

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from lteam.deploy.teamfile.domains import read_value
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.records import read_records
+from lteam.deploy.teamfile.tables.records import read_records
+from lteam.deploy.teamfile.values.domains import read_value
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.team_spec import TeamSpec

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from lteam.agents.models.specs import Function, Model, Variable
 from lteam.agents.spec import AgentSpec
-from lteam.deploy.teamfile.paths import is_file, locate, no_file
-from lteam.deploy.teamfile.signatures import (
+from lteam.deploy.teamfile.models.signatures import (
     Signature,
     arguments_of,
     imports,
     plain_definition,
     signature_from,
 )
+from lteam.deploy.teamfile.paths import is_file, locate, no_file
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.declarations import Declaration
 

@@ -16,14 +16,14 @@ from lteam.agents.models.specs import (
     Workbook,
 )
 from lteam.agents.spec import AgentSpec
-from lteam.deploy.teamfile.ports import Ports
-from lteam.deploy.teamfile.programs import ProgramReader
+from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.models.ports import Ports
+from lteam.deploy.teamfile.models.programs import ProgramReader
+from lteam.deploy.teamfile.models.signatures import signature_from
+from lteam.deploy.teamfile.models.source_files import Sources
+from lteam.deploy.teamfile.parsing import listed
 from lteam.deploy.teamfile.schema import AgentTable
-from lteam.deploy.teamfile.shape import listed
-from lteam.deploy.teamfile.signatures import signature_from
-from lteam.deploy.teamfile.sources import Sources
-from lteam.deploy.teamfile.units import SAME
-from lteam.deploy.teamfile.vocabulary import Vocabulary
+from lteam.deploy.teamfile.values.units import SAME
 from lteam.protocol.errors import LteamError, suggest
 
 # The keys that only one kind of agent has.

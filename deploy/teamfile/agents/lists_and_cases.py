@@ -6,9 +6,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec, Frame, Slot
+from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.parsing import listed
 from lteam.deploy.teamfile.schema import AgentTable
-from lteam.deploy.teamfile.shape import listed
-from lteam.deploy.teamfile.vocabulary import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.declarations import Declaration, Lengths
 from lteam.protocol.problem.expressions import names_in

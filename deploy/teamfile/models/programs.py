@@ -14,11 +14,11 @@ from lteam.agents.models.adapters.templates import PLAIN, Deck, fill, placeholde
 from lteam.agents.models.specs import Pattern, Program, Template
 from lteam.agents.models.worker.rows import Gap, Row
 from lteam.agents.spec import AgentSpec
+from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.models.source_files import Sources
+from lteam.deploy.teamfile.parsing import listed
 from lteam.deploy.teamfile.paths import is_file, locate
 from lteam.deploy.teamfile.schema import PatternTable
-from lteam.deploy.teamfile.shape import listed
-from lteam.deploy.teamfile.sources import Sources
-from lteam.deploy.teamfile.vocabulary import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Domain
 

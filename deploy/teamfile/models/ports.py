@@ -9,9 +9,9 @@ from lteam.agents.models.adapters.ports import INPUT, OUTPUT
 from lteam.agents.models.specs import Component, Fmu, Port, Variable, Workbook
 from lteam.agents.models.worker.rows import find_title
 from lteam.agents.spec import AgentSpec, Conversion
-from lteam.deploy.teamfile.shape import listed
-from lteam.deploy.teamfile.units import SAME, conversion, is_unit
-from lteam.deploy.teamfile.vocabulary import Vocabulary
+from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.parsing import listed
+from lteam.deploy.teamfile.values.units import SAME, conversion, is_unit
 from lteam.protocol.errors import LteamError, some_of, suggest
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from lteam.agents.models.specs import Component, Function, Model
-from lteam.deploy.teamfile.sources import Sources
+from lteam.deploy.teamfile.models.source_files import Sources
 from lteam.protocol.files import digest
 
 EVERYTHING = "*"

@@ -5,7 +5,7 @@ from dataclasses import replace as changed
 from msgspec.structs import replace
 
 from lteam.agents.runs.bounds import find_column, symbol
-from lteam.deploy.teamfile.vocabulary import Vocabulary
+from lteam.deploy.teamfile.declared_names import Vocabulary
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.expressions import Formula, Unrolled, conditions, names_in
 from lteam.protocol.problem.names import elements, stem

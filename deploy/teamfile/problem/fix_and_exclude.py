@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from lteam.agents.models.worker.rows import GAP, is_gap
-from lteam.deploy.teamfile.domains import chosen_value
 from lteam.deploy.teamfile.mistakes import Mistakes
+from lteam.deploy.teamfile.values.domains import chosen_value
 from lteam.protocol.errors import LteamError, some_of, suggest
 from lteam.protocol.problem.names import indexed, meant_by, stem
 from lteam.protocol.problem.parameters import NO_ROW, Domain, Value, Values

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.numerals import numeral
 from lteam.deploy.teamfile.schema import LimitTable
+from lteam.deploy.teamfile.values.numerals import numeral
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.limits import Limit, Sense
 

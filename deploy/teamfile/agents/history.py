@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lteam.agents.earlier_calls import decisive_inputs
 from lteam.agents.spec import AgentSpec
-from lteam.deploy.teamfile.records import read_records
+from lteam.deploy.teamfile.tables.records import read_records
 from lteam.protocol.problem.batches import CallBatch
 from lteam.protocol.problem.declarations import Call
 from lteam.protocol.problem.parameters import Domain

@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from lteam.agents.models.adapters.templates import Deck, placeholders
 from lteam.agents.models.specs import Function, RoleProgram
+from lteam.deploy.teamfile.models.programs import read_pattern, read_template, split_command
+from lteam.deploy.teamfile.models.signatures import Signature
+from lteam.deploy.teamfile.models.source_files import Sources
+from lteam.deploy.teamfile.parsing import Names, listed
 from lteam.deploy.teamfile.paths import is_file
-from lteam.deploy.teamfile.programs import read_pattern, read_template, split_command
 from lteam.deploy.teamfile.schema import PatternTable, RoleProgramTable
-from lteam.deploy.teamfile.shape import Names, listed
-from lteam.deploy.teamfile.signatures import Signature
-from lteam.deploy.teamfile.sources import Sources
 from lteam.protocol.errors import LteamError
 
 # An argument that names such a file is code. Any other file is work, and may change at any time.

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lteam.agents.spec import Conversion
-from lteam.deploy.teamfile.numerals import CURRENCY, same_money
-from lteam.deploy.teamfile.user_cache import UserCache
+from lteam.deploy.teamfile.values.numerals import CURRENCY, same_money
+from lteam.deploy.teamfile.values.user_cache import UserCache
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import digest
 

@@ -7,19 +7,19 @@ import msgspec
 from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec, Conversion
-from lteam.deploy.teamfile.bounds import check_expression, is_expression
-from lteam.deploy.teamfile.domains import is_whole, read_value
-from lteam.deploy.teamfile.history import read_history
-from lteam.deploy.teamfile.limits import read_limits
-from lteam.deploy.teamfile.logic import logic_digest
-from lteam.deploy.teamfile.models import ModelReader
+from lteam.deploy.teamfile.agents.history import read_history
+from lteam.deploy.teamfile.agents.limit_expressions import check_expression, is_expression
+from lteam.deploy.teamfile.agents.limits import read_limits
+from lteam.deploy.teamfile.agents.lists_and_cases import widen
+from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.goals.role_players import read_player
+from lteam.deploy.teamfile.models.code_digest import logic_digest
+from lteam.deploy.teamfile.models.reader import ModelReader
+from lteam.deploy.teamfile.models.signatures import Signature
+from lteam.deploy.teamfile.parsing import listed
 from lteam.deploy.teamfile.paths import is_file, locate, no_file
-from lteam.deploy.teamfile.players import read_player
-from lteam.deploy.teamfile.shape import listed
-from lteam.deploy.teamfile.signatures import Signature
-from lteam.deploy.teamfile.units import SAME, conversion
-from lteam.deploy.teamfile.vocabulary import Vocabulary
-from lteam.deploy.teamfile.widening import widen
+from lteam.deploy.teamfile.values.domains import is_whole, read_value
+from lteam.deploy.teamfile.values.units import SAME, conversion
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.files import digest
 from lteam.protocol.problem.batches import CallBatch

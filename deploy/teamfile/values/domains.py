@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.numerals import CURRENCY, numeral
 from lteam.deploy.teamfile.schema import DomainTable, ParameterTable
-from lteam.deploy.teamfile.units import SAME, conversion, tidy
+from lteam.deploy.teamfile.values.numerals import CURRENCY, numeral
+from lteam.deploy.teamfile.values.units import SAME, conversion, tidy
 from lteam.protocol.errors import LteamError
 from lteam.protocol.goals.classes import misfit
 from lteam.protocol.problem.parameters import Domain, Value, Values

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from lteam.deploy.teamfile.domains import read_value
 from lteam.deploy.teamfile.mistakes import Mistakes
-from lteam.deploy.teamfile.numerals import numeral
-from lteam.deploy.teamfile.records import read_open_records
 from lteam.deploy.teamfile.schema import CaseValue
+from lteam.deploy.teamfile.tables.records import read_open_records
+from lteam.deploy.teamfile.values.domains import read_value
+from lteam.deploy.teamfile.values.numerals import numeral
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.names import MAX_CASES, MAX_COUNT, nested
 from lteam.protocol.problem.parameters import Domain, Value

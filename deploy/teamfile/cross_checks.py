@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from lteam.deploy.teamfile.agents.local_agent import LocalAgent
+from lteam.deploy.teamfile.declared_names import Vocabulary, has_no_values
 from lteam.deploy.teamfile.loops import supply_mistakes
-from lteam.deploy.teamfile.members import LocalAgent
 from lteam.deploy.teamfile.mistakes import Mistake
-from lteam.deploy.teamfile.models import kinds_of
-from lteam.deploy.teamfile.rules import named_by_rules
-from lteam.deploy.teamfile.vocabulary import Vocabulary, has_no_values
+from lteam.deploy.teamfile.models.reader import kinds_of
+from lteam.deploy.teamfile.problem.rules import named_by_rules
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals.classes import CONTEXT, Outline, goal_domains
 from lteam.protocol.problem.team_spec import TeamSpec

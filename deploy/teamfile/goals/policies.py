@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, ValidationError, convert
 
 from lteam.deploy.teamfile.mistakes import Mistake
-from lteam.deploy.teamfile.shape import Names, listed
+from lteam.deploy.teamfile.parsing import Names, listed
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals.classes import EVALUATE, goal_domains, lineages, misfit
 from lteam.protocol.goals.history import STAGES, Stage

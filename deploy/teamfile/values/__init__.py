@@ -1,0 +1,1 @@
+"""Single values as users write them: numbers, units, ranges and choices."""
