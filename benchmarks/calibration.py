@@ -11,8 +11,8 @@ from random import Random
 
 from msgspec.structs import replace
 
-from lteam.deploy.experiments.policies_scenarios import SCENARIOS, Goal, Moment, Scenario
-from lteam.deploy.experiments.policies_trials import METHODS, Method, World
+from lteam.deploy.experiments.policies.scenarios import SCENARIOS, Goal, Moment, Scenario
+from lteam.deploy.experiments.policies.trials import METHODS, Method, World
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.policies import Policy
 

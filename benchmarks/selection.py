@@ -12,9 +12,10 @@ from statistics import fmean, geometric_mean
 
 import numpy as np
 
-from lteam.deploy.experiments.policies_peers import LinUcb, Nearest, Peer
-from lteam.orgmanager.guidance.default import DefaultLearner
-from lteam.orgmanager.guidance.scope import Attempt, Scope
+from lteam.deploy.experiments.policies.bandits import LinUcb, Nearest, Peer
+from lteam.orgmanager.guidance.default_learner import DefaultLearner
+from lteam.orgmanager.guidance.learner import Attempt
+from lteam.orgmanager.guidance.team_view import TeamView
 from lteam.protocol.goals.choice import choose
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History
@@ -25,7 +26,7 @@ def ours(names: list[str], features: np.ndarray, failed: np.ndarray, seed: int) 
     ends = zip(names, features.min(axis=0).tolist(), features.max(axis=0).tolist(), strict=True)
     domains = {name: Domain(low, high) for name, low, high in ends}
     solvers = tuple(Candidate(str(number), "solver") for number in range(failed.shape[1]))
-    learner = DefaultLearner(Scope({"solve": domains}, {"solve": solvers}))
+    learner = DefaultLearner(TeamView({"solve": domains}, {"solve": solvers}))
     rng, history, total = Random(seed), History(), 0
     for goal, (point, row) in enumerate(zip(features.tolist(), failed, strict=True)):
         values, left = dict(zip(names, point, strict=True)), list(solvers)

@@ -9,7 +9,7 @@ from zlib import crc32
 from msgspec import Struct, convert, field, msgpack
 
 from lteam.orgmanager.experience import Experience
-from lteam.orgmanager.guidance.adviser import Guidance
+from lteam.orgmanager.guidance.from_log import Guidance
 from lteam.orgmanager.roles import RoleTable
 from lteam.protocol.goals.assignments import (
     Assigned,

@@ -19,7 +19,7 @@ from lteam.agents.mediator.soft_limits import (
     post_concessions,
 )
 from lteam.agents.mediator.turns import Turns
-from lteam.agents.negotiation.mediation import negotiate
+from lteam.agents.negotiation.mediator.cycles import negotiate
 from lteam.protocol.search.advice import CONVERGED, Hints
 from lteam.protocol.search.moves import Draw
 

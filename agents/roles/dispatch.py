@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.negotiation.turns import take_turn
+from lteam.agents.negotiation.agent.turn import take_turn
 from lteam.agents.roles.critique import critique
 from lteam.agents.roles.exchange import exchange, post_table, predict
 from lteam.agents.roles.extend import extend

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from lteam.blackboard.goals.mission import Mission
+from lteam.blackboard.goals.scheduler import Scheduler
 from lteam.blackboard.problems import Decision, OpenProblem
 from lteam.blackboard.roster import Roster
-from lteam.protocol.goals.assignments import GoalRecord, Played, Ranked
+from lteam.protocol.goals.assignments import Assigned, GoalRecord, Played, Ranked
 from lteam.protocol.log.records import Advised, Began, PostedAdvice, ProblemRecord
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Ending, Problem
@@ -15,8 +15,13 @@ from lteam.protocol.wire.messages import InFlight, Job, Key, Response
 class GoalProblem(OpenProblem):
     def __init__(self, began: Began, epoch: int, problem: Problem, fallback: PostedAdvice) -> None:
         super().__init__(began, epoch, problem, fallback)
-        self.mission: Mission | None = None
-        self._resumed: Mission | None = None
+        self.mission: Scheduler | None = None
+        self._resumed: Scheduler | None = None
+
+    @property
+    def running(self) -> Mapping[int, Assigned]:
+        """The assignments in flight, by job."""
+        return self.mission.running if self.mission else {}
 
     def take_over(self, earlier: OpenProblem) -> None:
         """Keep its achieved goals, unless an agent that achieved one has been edited since."""
@@ -31,12 +36,12 @@ class GoalProblem(OpenProblem):
         elif self.mission and isinstance(record, GoalRecord):
             self.mission.apply(record)
 
-    def _begin(self, advice: PostedAdvice) -> Mission:
+    def _begin(self, advice: PostedAdvice) -> Scheduler:
         resumed, self._resumed = self._resumed, None
         if resumed and resumed.tree.root.open:
             resumed.go_on_as(self.number, self.problem)
             return resumed
-        mission = Mission(self.number, self.problem, self.began.team_spec, advice.policies)
+        mission = Scheduler(self.number, self.problem, self.began.team_spec, advice.policies)
         if resumed:
             mission.achieve_as(resumed)
         return mission

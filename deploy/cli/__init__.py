@@ -35,8 +35,8 @@ COMMANDS = {
     "schema": ("cli.authoring", "Print the JSON Schema of team files, for editors."),
 }
 EXPERIMENTS = {
-    "roles": ("experiments.roles", "The L-TEAM paper's study of learned roles."),
-    "policies": ("experiments.policies", "The study of learned guidance policies."),
+    "roles": ("experiments.roles.command", "The L-TEAM paper's study of learned roles."),
+    "policies": ("experiments.policies.command", "The study of learned guidance policies."),
 }
 
 

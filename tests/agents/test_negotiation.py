@@ -11,9 +11,9 @@ from team_files import make_team
 
 from lteam.agents.call_history import CallHistory
 from lteam.agents.mediator.search import Search
-from lteam.agents.negotiation.exchange import Exchange
-from lteam.agents.negotiation.freedom import Freedom
-from lteam.agents.negotiation.turns import pick_role, take_turn
+from lteam.agents.negotiation.agent.bounded_domain import Freedom
+from lteam.agents.negotiation.agent.turn import pick_role, take_turn
+from lteam.agents.negotiation.mediator.bound_exchange import Exchange
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.log.notes import Bound, Concession, Move, Note
 from lteam.protocol.problem.declarations import Declaration

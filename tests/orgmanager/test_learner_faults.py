@@ -16,7 +16,7 @@ from lteam.deploy.replay.check import discrepancies
 from lteam.deploy.reports.explanation import explanation
 from lteam.orgmanager import snapshots
 from lteam.orgmanager.experience import Experience, Precedent
-from lteam.orgmanager.guidance.adviser import Guidance
+from lteam.orgmanager.guidance.from_log import Guidance
 from lteam.orgmanager.learning import Learning
 from lteam.orgmanager.roles import RoleTable
 from lteam.protocol.log.frames import Reader

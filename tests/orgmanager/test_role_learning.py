@@ -8,7 +8,7 @@ from team_files import write_team
 
 from lteam.deploy.api.options import random_orders
 from lteam.deploy.cli import main
-from lteam.deploy.experiments.roles_trials import VARIANTS, read_study
+from lteam.deploy.experiments.roles.trials import VARIANTS, read_study
 from lteam.deploy.reports.roles import organization
 from lteam.deploy.teamfile.team import load_team
 from lteam.orgmanager.roles import RoleTable

@@ -2,12 +2,12 @@ import tomllib
 from random import Random
 
 import pytest
+from goal_teams import Drive, goal_classes, team_spec_of
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from missions import Drive, goal_classes, team_spec_of
 
 from lteam.blackboard.goals import tree as goal_trees
-from lteam.blackboard.goals.mission import Mission
+from lteam.blackboard.goals.scheduler import Scheduler
 from lteam.protocol.goals.assignments import Withdrawn
 from lteam.protocol.goals.classes import Role, candidates_by_goal
 from lteam.protocol.problem.declarations import Declaration
@@ -192,7 +192,7 @@ def test_every_accepted_tree_ends_keeps_its_order_and_folds_again(team_spec, con
     drive = Drive(team_spec, ("ann", "bob"), play, concurrency=concurrency)
     ending = drive.run(seed=seed)
     assert not any(instance.open for instance in drive.mission.tree.instances)
-    again = Mission(1, drive.problem, team_spec)
+    again = Scheduler(1, drive.problem, team_spec)
     for record in drive.log:
         again.apply(record)
     assert again.decide(drive.staff, False) == ending

@@ -1,7 +1,7 @@
 """Outputs, on their way from goal to goal."""
 
 import pytest
-from missions import Drive, goal_classes, team_spec_of
+from goal_teams import Drive, goal_classes, team_spec_of
 
 from lteam.protocol.goals.assignments import Played
 

@@ -3,7 +3,7 @@ from runpy import run_path
 
 import pytest
 from commands import json_lines, lteam
-from missions import Drive
+from goal_teams import Drive
 from simulation import Simulation
 from small_teams import BEAM, ERRANDS, FRAME, SPARE_BEAM, errands, frame
 from storms import some_problems
@@ -11,7 +11,7 @@ from team_files import make_team
 
 from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.teamfile.team import load_team
-from lteam.orgmanager.guidance.adviser import Guidance
+from lteam.orgmanager.guidance.from_log import Guidance
 from lteam.orgmanager.snapshots import learned
 
 # The van may not go out before the bike has been tried, so the bike's fault is always met.

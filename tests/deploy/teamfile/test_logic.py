@@ -3,7 +3,7 @@
 import pytest
 from team_files import make_team
 
-from lteam.orgmanager.guidance.scope import Scope
+from lteam.orgmanager.guidance.team_view import TeamView as Scope
 
 TEAM = """
 goals.job.parameters.n = { range = [0, 9], default = 1 }

@@ -6,13 +6,13 @@ from random import Random
 import msgpack
 import numpy as np
 import pytest
-from missions import Drive, team_spec_of, workers
+from goal_teams import Drive, team_spec_of, workers
 from msgspec.structs import replace
 from scipy.optimize import approx_fprime
 
-from lteam.orgmanager.guidance import forecast
-from lteam.orgmanager.guidance.adviser import Guidance
-from lteam.orgmanager.guidance.gaussian_process import Kernel, _Evidence
+from lteam.orgmanager.guidance.forecast import model as forecast
+from lteam.orgmanager.guidance.forecast.gaussian_process import Kernel, _Evidence
+from lteam.orgmanager.guidance.from_log import Guidance
 from lteam.protocol.goals.assignments import Outcome, Played
 from lteam.protocol.goals.policies import Among
 from lteam.protocol.problem.declarations import Declaration

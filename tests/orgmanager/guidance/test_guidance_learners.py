@@ -2,13 +2,14 @@ from random import Random
 
 import msgpack
 import pytest
-from missions import Drive, team_spec_of, workers
+from goal_teams import Drive, team_spec_of, workers
 from msgspec.structs import replace
 
-from lteam.deploy.experiments.policies_trials import run_trial
-from lteam.orgmanager.guidance.adviser import Guidance
-from lteam.orgmanager.guidance.paper import PaperLearner
-from lteam.orgmanager.guidance.scope import Attempt, Scope
+from lteam.deploy.experiments.policies.trials import run_trial
+from lteam.orgmanager.guidance.from_log import Guidance
+from lteam.orgmanager.guidance.learner import Attempt
+from lteam.orgmanager.guidance.paper_learner import PaperLearner
+from lteam.orgmanager.guidance.team_view import TeamView
 from lteam.protocol.goals.assignments import Outcome
 from lteam.protocol.goals.history import History
 from lteam.protocol.goals.policies import Among, Between, Past
@@ -167,7 +168,7 @@ def test_a_design_team_learns_the_right_input_from_calls_that_crowd_round_an_opt
 
 def paper_policies(outcomes):
     """Each outcome is the goals that were assigned before an attempt, and whether it failed."""
-    learner, attempt = PaperLearner(Scope()), Attempt("ann", "worker", "job", {})
+    learner, attempt = PaperLearner(TeamView()), Attempt("ann", "worker", "job", {})
     for before, failed in outcomes:
         history = History(("assigned", "bob", "worker", goal, {}) for goal in before)
         learner.learn(attempt, learner.situation(attempt, history), failed, history)

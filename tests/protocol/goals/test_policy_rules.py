@@ -2,15 +2,15 @@ import tomllib
 from random import Random
 
 import pytest
+from goal_teams import Drive, team_spec_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from missions import Drive, team_spec_of
 from msgspec import convert
 from msgspec.structs import replace
 
 from lteam.deploy.teamfile.goals.policies import PolicyTable, read_policies
 from lteam.deploy.teamfile.goals.policy_export import policy_toml
-from lteam.orgmanager.guidance.adviser import Guidance
+from lteam.orgmanager.guidance.from_log import Guidance
 from lteam.protocol.goals.assignments import Assigned, Outcome
 from lteam.protocol.goals.choice import choose
 from lteam.protocol.goals.classes import Candidate

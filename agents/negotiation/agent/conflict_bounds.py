@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.negotiation.demands import OWED, Demands
+from lteam.agents.negotiation.agent.subproblem import OWED, Demands
 from lteam.protocol.log.notes import Bound
 from lteam.protocol.problem.declarations import Call
 from lteam.protocol.problem.limits import EQUALITY, ROUNDING, Limit

@@ -8,15 +8,15 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lteam.orgmanager.guidance.features import Floats
-from lteam.orgmanager.guidance.gaussian_process import (
+from lteam.orgmanager.guidance.faults.features import Floats
+from lteam.orgmanager.guidance.forecast.encoding import Inputs
+from lteam.orgmanager.guidance.forecast.gaussian_process import (
     GaussianProcess,
     Kernel,
     Prior,
     Try,
     normal_cdf,
 )
-from lteam.orgmanager.guidance.inputs import Inputs
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.problem.parameters import Domain, Values
 

@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lteam.agents.call_history import CallHistory
-from lteam.agents.negotiation import axes
-from lteam.agents.negotiation.demands import WISHED, Demands
-from lteam.agents.negotiation.freedom import Freedom
+from lteam.agents.negotiation.agent import encoding
+from lteam.agents.negotiation.agent.bounded_domain import Freedom
+from lteam.agents.negotiation.agent.subproblem import WISHED, Demands
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.parameters import Value
 
@@ -21,13 +21,15 @@ RIDGE = 0.05
 # What an expected miss adds to the logarithm of the score: for each e-fold, and at once.
 PENALTY, TOLL = 2.0, 0.03
 
-_AXES: WeakKeyDictionary[CallHistory, dict[str, axes.Axis]] = WeakKeyDictionary()  # only a cache
+_AXES: WeakKeyDictionary[CallHistory, dict[str, encoding.Axis]] = (
+    WeakKeyDictionary()
+)  # only a cache
 
 
-def _axis(history: CallHistory, name: str) -> axes.Axis:
+def _axis(history: CallHistory, name: str) -> encoding.Axis:
     known = _AXES.setdefault(history, {})
     if name not in known:
-        known[name] = axes.axis(history.declaration.domains[name], history.catalogs.get(name))
+        known[name] = encoding.axis(history.declaration.domains[name], history.catalogs.get(name))
     return known[name]
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import Struct, convert, to_builtins
 
-from lteam.orgmanager.guidance.default import DefaultLearner, Forecasts
-from lteam.orgmanager.guidance.explainer import Beliefs
-from lteam.orgmanager.guidance.paper import Memory, PaperLearner
-from lteam.orgmanager.guidance.scope import Attempt, Learner, Scope
+from lteam.orgmanager.guidance.default_learner import DefaultLearner, Forecasts
+from lteam.orgmanager.guidance.faults.model import Beliefs
+from lteam.orgmanager.guidance.learner import Attempt, Learner
+from lteam.orgmanager.guidance.paper_learner import Memory, PaperLearner
+from lteam.orgmanager.guidance.team_view import TeamView
 from lteam.protocol.goals.assignments import (
     Abandoned,
     Assigned,
@@ -37,7 +38,7 @@ class _Run(Struct):
 
 
 class _Dump(Struct):
-    scope: Scope = Scope()
+    scope: TeamView = TeamView()
     beliefs: Beliefs | None = None
     memory: Memory | None = None
     runs: dict[int, _Run] = {}
@@ -67,7 +68,7 @@ class Guidance:
     def meet(self, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> None:
         """Take in the team as it is now. What was learned of a changed agent or goal is void."""
         before = self._scope
-        self._scope = Scope.of(team_spec, declarations).with_absentees(before)
+        self._scope = TeamView.of(team_spec, declarations).with_absentees(before)
         for run in self._runs.values():
             for job, (attempt, _) in run.jobs.items():
                 if self._scope.outdates(before, attempt.agent, attempt.goal):

@@ -41,7 +41,7 @@ MOST_SPENT = 1e100  # in one assignment, so that every sum is finite
 Staff = Mapping[str, Sequence[Candidate]]  # the candidates who are present, for each goal class
 
 
-class Mission:
+class Scheduler:
     def __init__(
         self, number: int, problem: Problem, team_spec: TeamSpec, learned: Iterable[Policy] = ()
     ) -> None:
@@ -73,7 +73,7 @@ class Mission:
             self.apply(Withdrawn(self.number, job))
         self.number, self.problem = number, problem
 
-    def achieve_as(self, failed: "Mission") -> None:
+    def achieve_as(self, failed: "Scheduler") -> None:
         """Begin with what a failed mission had achieved, as far as it unfolds in the same way."""
         for job, outcome in failed._progress:
             instances = self.tree.instances

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from lteam.deploy.teamfile.team import BUILT_IN, load_team
-from lteam.orgmanager.guidance.scope import Scope
+from lteam.orgmanager.guidance.team_view import TeamView
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History
 from lteam.protocol.goals.policies import Among, Between, Condition, Past, Policy
@@ -30,7 +30,7 @@ class Moment(NamedTuple):
 
 class Scenario(NamedTuple):
     runs: int
-    scope: Scope
+    scope: TeamView
     goals: Callable[[Random], Sequence[Goal]]  # those that are active as a run begins
     risk: Callable[[str, Goal, Moment], float]  # an agent's true chance of failing
     written: Sequence[Policy]  # by someone who knows the faults as they are at the start
@@ -221,15 +221,15 @@ def _changing(rates: dict[str, tuple[float, float]]) -> Scenario:
 
 
 @cache
-def _built_in(name: str, source: str) -> tuple[Scope, SimpleNamespace]:
+def _built_in(name: str, source: str) -> tuple[TeamView, SimpleNamespace]:
     team = load_team(name)
-    scope = Scope.of(team.team_spec, (spec.declaration for spec in team.agents.values()))
+    scope = TeamView.of(team.team_spec, (spec.declaration for spec in team.agents.values()))
     return scope, SimpleNamespace(**run_path(str(BUILT_IN / source)))
 
 
-def _scope(agents: list[str], classes: list[str], domains: dict[str, Domain]) -> Scope:
+def _scope(agents: list[str], classes: list[str], domains: dict[str, Domain]) -> TeamView:
     candidates = tuple(Candidate(agent, "worker") for agent in agents)
-    return Scope({name: dict(domains) for name in classes}, dict.fromkeys(classes, candidates))
+    return TeamView({name: dict(domains) for name in classes}, dict.fromkeys(classes, candidates))
 
 
 def _names(stem: str, count: int) -> list[str]:

@@ -11,7 +11,8 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
-from lteam.orgmanager.guidance.scope import Attempt, Ranking, Scope
+from lteam.orgmanager.guidance.learner import Attempt, Ranking
+from lteam.orgmanager.guidance.team_view import TeamView
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History, Stage
 from lteam.protocol.goals.policies import Among, Between, Evidence, Past, Policy
@@ -70,12 +71,12 @@ class _States:
 
 
 class PaperLearner:
-    def __init__(self, scope: Scope, memory: Memory | None = None) -> None:
+    def __init__(self, scope: TeamView, memory: Memory | None = None) -> None:
         self.memory = memory or Memory()
         self.scope = scope
         self.meet(scope)
 
-    def meet(self, scope: Scope) -> None:
+    def meet(self, scope: TeamView) -> None:
         before, self.scope, memory = self.scope, scope, self.memory
         memory.transitions = [
             own

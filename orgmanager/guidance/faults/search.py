@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lteam.orgmanager.guidance.features import Feature, Floats, Mask, Test, Time
+from lteam.orgmanager.guidance.faults.features import Feature, Floats, Mask, Test, Time
 
 # A fault makes this share of the attempts fail that would otherwise succeed. All are as likely.
 SEVERITIES = np.array([0.12, 0.35, 0.65, 0.98])

@@ -20,7 +20,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from lteam.orgmanager.guidance.features import Floats
+from lteam.orgmanager.guidance.faults.features import Floats
 
 DRIFT_TIME = 60.0  # tries
 DECAY = 4.0  # of the joint term, between goals that differ in everything

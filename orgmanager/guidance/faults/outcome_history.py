@@ -6,9 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from lteam.orgmanager.guidance.faults import FailurePrior, Fault, explain, prior_fits, support
-from lteam.orgmanager.guidance.features import Feature, Floats, Mask, Time
-from lteam.orgmanager.guidance.suspicion import Suspicion, extra_risk, resembles
+from lteam.orgmanager.guidance.faults.features import Feature, Floats, Mask, Time
+from lteam.orgmanager.guidance.faults.hypothesis import Suspicion, extra_risk, resembles
+from lteam.orgmanager.guidance.faults.search import (
+    FailurePrior,
+    Fault,
+    explain,
+    prior_fits,
+    support,
+)
 from lteam.protocol.goals.policies import Evidence, Policy
 
 WINDOW = 200  # outcomes remembered for each fault, and for the rest

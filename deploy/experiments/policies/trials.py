@@ -12,12 +12,12 @@ from random import Random
 import numpy as np
 from msgspec import Struct
 
-from lteam.deploy.experiments.policies_peers import LinUcb, Nearest, Peer
-from lteam.deploy.experiments.policies_scenarios import SCENARIOS, Goal, Moment, Scenario
-from lteam.orgmanager.guidance.default import DefaultLearner
-from lteam.orgmanager.guidance.features import Floats
-from lteam.orgmanager.guidance.paper import PaperLearner, abstract
-from lteam.orgmanager.guidance.scope import Attempt, Learner
+from lteam.deploy.experiments.policies.bandits import LinUcb, Nearest, Peer
+from lteam.deploy.experiments.policies.scenarios import SCENARIOS, Goal, Moment, Scenario
+from lteam.orgmanager.guidance.default_learner import DefaultLearner
+from lteam.orgmanager.guidance.faults.features import Floats
+from lteam.orgmanager.guidance.learner import Attempt, Learner
+from lteam.orgmanager.guidance.paper_learner import PaperLearner, abstract
 from lteam.protocol.goals.choice import choose
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History

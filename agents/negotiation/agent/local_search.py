@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.negotiation.demands import FAILED, Demands, Grade
-from lteam.agents.negotiation.freedom import Freedom
-from lteam.agents.negotiation.newton import Gauge, restore
-from lteam.agents.negotiation.screening import Screen
+from lteam.agents.negotiation.agent.bounded_domain import Freedom
+from lteam.agents.negotiation.agent.screening import Screen
+from lteam.agents.negotiation.agent.subproblem import FAILED, Demands, Grade
+from lteam.agents.negotiation.restoration import Gauge, restore
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.parameters import Value, Values
 

@@ -8,8 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from lteam.deploy.api.cluster import Cluster
-from lteam.deploy.experiments.policies_scenarios import SCENARIOS
-from lteam.deploy.experiments.policies_trials import PolicyTrial
+from lteam.deploy.experiments.policies.scenarios import SCENARIOS
+from lteam.deploy.experiments.policies.trials import PolicyTrial
 from lteam.deploy.teamfile.team import load_team
 from lteam.orgmanager.snapshots import learned
 from lteam.protocol.problem.problems import Options

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from lteam.orgmanager.guidance.features import Floats
+from lteam.orgmanager.guidance.faults.features import Floats
 
 
 class Peer(Protocol):

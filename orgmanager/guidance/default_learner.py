@@ -7,9 +7,10 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lteam.orgmanager.guidance.explainer import Beliefs, Explainer, Mark
-from lteam.orgmanager.guidance.forecast import Forecast, Record, Seen
-from lteam.orgmanager.guidance.scope import Attempt, Ranking, Scope
+from lteam.orgmanager.guidance.faults.model import Beliefs, Explainer, Mark
+from lteam.orgmanager.guidance.forecast.model import Forecast, Record, Seen
+from lteam.orgmanager.guidance.learner import Attempt, Ranking
+from lteam.orgmanager.guidance.team_view import TeamView
 from lteam.protocol.goals.choice import losses
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History
@@ -39,14 +40,14 @@ class Forecasts(Struct):
 
 class DefaultLearner:
     def __init__(
-        self, scope: Scope, beliefs: Beliefs | None = None, forecasts: Forecasts | None = None
+        self, scope: TeamView, beliefs: Beliefs | None = None, forecasts: Forecasts | None = None
     ) -> None:
         self.explainer = Explainer(scope, beliefs)
         self.forecasts = forecasts or Forecasts()
         self.scope = scope
         self.meet(scope)
 
-    def meet(self, scope: Scope) -> None:
+    def meet(self, scope: TeamView) -> None:
         before, self.scope, state = self.scope, scope, self.forecasts
         self.explainer.meet(scope)
         self._by_goal: dict[str, Forecast] = {}

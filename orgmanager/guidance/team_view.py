@@ -1,20 +1,17 @@
-"""What the learners need to know of a team, and what they have in common."""
+"""What the learners need to know of a team."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lteam.protocol.goals.classes import Candidate, candidates_by_goal, goal_domains
-from lteam.protocol.goals.history import History
-from lteam.protocol.goals.policies import Policy
 from lteam.protocol.problem.declarations import Declaration
-from lteam.protocol.problem.parameters import Domain, Values
+from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.problem.team_spec import TeamSpec
 
 
-class Scope(Struct, frozen=True):
+class TeamView(Struct, frozen=True):
     """The goal classes, or the parts, of a team."""
 
     domains: dict[str, dict[str, Domain | None]] = {}  # None for what another part produces
@@ -25,7 +22,7 @@ class Scope(Struct, frozen=True):
     minimize: str = ""  # what a goal team spends least of, unless it is failures
 
     @classmethod
-    def of(cls, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> "Scope":
+    def of(cls, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> "TeamView":
         declarations = list(declarations)
         domains: dict[str, dict[str, Domain | None]] = {
             goal: dict(own)
@@ -41,7 +38,7 @@ class Scope(Struct, frozen=True):
         spent = team_spec.minimize if team_spec.goals else ""
         return cls(domains, candidates, fingerprints, not team_spec.goals, logics, spent)
 
-    def with_absentees(self, before: "Scope") -> "Scope":
+    def with_absentees(self, before: "TeamView") -> "TeamView":
         """An agent that is away keeps its record, so what would void it must be remembered."""
         return replace(
             self,
@@ -54,7 +51,7 @@ class Scope(Struct, frozen=True):
         """Only where there is a choice is there anything to learn."""
         return len(self.candidates.get(goal, ())) > 1
 
-    def outdates(self, before: "Scope", agent: str, goal: str) -> bool:
+    def outdates(self, before: "TeamView", agent: str, goal: str) -> bool:
         """Whether a change of the agent or of the goal voids what was learned of them."""
         was, now = (list(one.domains.get(goal, {}).items()) for one in (before, self))
         # Old logs have only the fingerprint, which any edit to a file changes.
@@ -62,44 +59,3 @@ class Scope(Struct, frozen=True):
         if logic := self.logics.get(agent):
             same |= logic == before.logics.get(agent)
         return was != now or not same
-
-
-class Attempt(Struct, frozen=True, array_like=True, gc=False):
-    agent: str
-    role: str
-    goal: str
-    values: Values
-    instance: int = 0  # the same for every try at one goal, and for no other goal
-
-
-class Ranking(NamedTuple):
-    risks: Sequence[float]  # of each candidate, if known
-    policies: Sequence[Policy]  # those that may apply
-    expenses: Sequence[float] = ()
-
-
-class Learner(Protocol):
-    def advise(
-        self,
-        goal: str,
-        values: Values,
-        candidates: Sequence[Candidate],
-        history: History,
-        instance: int = 0,
-    ) -> Ranking:
-        """It learns nothing."""
-
-    def situation(self, attempt: Attempt, history: History) -> list[float] | None:
-        """What `learn` will need of the moment before an assignment; None to learn nothing."""
-
-    def learn(
-        self,
-        attempt: Attempt,
-        situation: list[float],
-        failed: bool,
-        history: History,
-        spent: float | None = None,
-    ) -> None:
-        """`spent` is what the try took of what the team minimizes, if that is known."""
-
-    def policies(self) -> list[Policy]: ...

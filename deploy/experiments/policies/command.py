@@ -11,8 +11,8 @@ from statistics import fmean, stdev
 import click
 import msgspec
 
-from lteam.deploy.experiments.policies_scenarios import SCENARIOS
-from lteam.deploy.experiments.policies_trials import METHODS, PolicyTrial, run_trial
+from lteam.deploy.experiments.policies.scenarios import SCENARIOS
+from lteam.deploy.experiments.policies.trials import METHODS, PolicyTrial, run_trial
 from lteam.deploy.reports.blocks import Table
 from lteam.deploy.reports.terminal import print_blocks
 from lteam.protocol.errors import LteamError
@@ -51,7 +51,11 @@ def policies(
 ) -> None:
     """Count failures with no learning, hand-written policies, both learners and bandits."""
     if live:
-        from lteam.deploy.experiments.policies_live import LIVE_METHODS, LIVE_SCENARIOS, run_live
+        from lteam.deploy.experiments.policies.on_cluster import (
+            LIVE_METHODS,
+            LIVE_SCENARIOS,
+            run_live,
+        )
 
         scenarios, methods = scenarios or LIVE_SCENARIOS, methods or list(LIVE_METHODS)
         if not (set(scenarios) <= set(LIVE_SCENARIOS) and set(methods) <= set(LIVE_METHODS)):

@@ -1,7 +1,7 @@
 """From the parts' proposals to a design that every model has been called on exactly."""
 
 from lteam.agents.mediator.search import Cycles, Search
-from lteam.agents.negotiation.newton import Gauge, restore
+from lteam.agents.negotiation.restoration import Gauge, restore
 from lteam.protocol.problem.designs import Design, checks
 from lteam.protocol.problem.parameters import Values
 

@@ -5,17 +5,18 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec import Struct, field
 
-from lteam.orgmanager.guidance.faults import (
+from lteam.orgmanager.guidance.faults.features import Feature, features
+from lteam.orgmanager.guidance.faults.hypothesis import Suspicion, resembles
+from lteam.orgmanager.guidance.faults.outcome_history import OutcomeHistory
+from lteam.orgmanager.guidance.faults.search import (
     BACKGROUNDS,
     FAILURE_PRIORS,
     HYPERPRIOR,
     FailurePrior,
     support,
 )
-from lteam.orgmanager.guidance.features import Feature, features
-from lteam.orgmanager.guidance.outcome_history import OutcomeHistory
-from lteam.orgmanager.guidance.scope import Attempt, Scope
-from lteam.orgmanager.guidance.suspicion import Suspicion, resembles
+from lteam.orgmanager.guidance.learner import Attempt
+from lteam.orgmanager.guidance.team_view import TeamView
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.history import History
 from lteam.protocol.goals.policies import Evidence, Policy
@@ -57,12 +58,12 @@ class Mark(Struct, frozen=True, array_like=True):
 
 
 class Explainer:
-    def __init__(self, scope: Scope, beliefs: Beliefs | None = None) -> None:
+    def __init__(self, scope: TeamView, beliefs: Beliefs | None = None) -> None:
         self.beliefs = beliefs or Beliefs()
         self.scope = scope
         self.meet(scope)
 
-    def meet(self, scope: Scope) -> None:
+    def meet(self, scope: TeamView) -> None:
         before, self.scope, beliefs = self.scope, scope, self.beliefs
         histories, beliefs.histories = beliefs.histories, []
         self._by_goal: dict[str, dict[tuple[str, str], OutcomeHistory]] = {}

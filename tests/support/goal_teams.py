@@ -4,7 +4,7 @@ import tomllib
 
 from msgspec import convert
 
-from lteam.blackboard.goals.mission import Mission
+from lteam.blackboard.goals.scheduler import Scheduler
 from lteam.deploy.teamfile.goals.goal_tree import GoalTable, read_goals
 from lteam.protocol.goals.assignments import Offered, Played
 from lteam.protocol.goals.classes import Role, candidates_by_goal
@@ -54,7 +54,7 @@ class Drive:
     def run(self, **options):
         self.problem = Problem("p", {}, Options(**options), self.problems)
         self.problems += 1
-        self.mission = mission = Mission(self.problems, self.problem, self.team_spec)
+        self.mission = mission = Scheduler(self.problems, self.problem, self.team_spec)
         self.log = []
         if self.guidance:
             self.guidance.begin(self.problems, self.problem)

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from lteam.agents.negotiation.newton import Gauge
+from lteam.agents.negotiation.restoration import Gauge
 from lteam.protocol.log.notes import Bound, Objection
 from lteam.protocol.problem.declarations import Call, Declaration
 from lteam.protocol.problem.limits import Limit, Sense

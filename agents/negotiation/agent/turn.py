@@ -3,9 +3,9 @@
 from random import Random
 
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.negotiation.demands import Demands
-from lteam.agents.negotiation.inference import explain
-from lteam.agents.negotiation.local import LocalSearch
+from lteam.agents.negotiation.agent.conflict_bounds import explain
+from lteam.agents.negotiation.agent.local_search import LocalSearch
+from lteam.agents.negotiation.agent.subproblem import Demands
 from lteam.protocol.problem.declarations import Declaration, DesignRole
 from lteam.protocol.search.negotiation import Proposal, Turn, best_role, unrated, worth
 

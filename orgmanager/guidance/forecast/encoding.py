@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 from msgspec import Struct
 
-from lteam.orgmanager.guidance.features import Floats
+from lteam.orgmanager.guidance.faults.features import Floats
 from lteam.protocol.problem.parameters import Domain, Value, Values
 
 QUANTILES = 33

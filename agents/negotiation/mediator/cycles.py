@@ -6,11 +6,11 @@ from collections import deque
 from msgspec.structs import replace
 
 from lteam.agents.mediator.search import Cycles, Search
-from lteam.agents.negotiation.concessions import Relaxation, Thresholds
-from lteam.agents.negotiation.exchange import Exchange
-from lteam.agents.negotiation.pool import PartialDesign, Pool
-from lteam.agents.negotiation.settling import settle
-from lteam.agents.negotiation.situation import Situation
+from lteam.agents.negotiation.mediator.bound_exchange import Exchange
+from lteam.agents.negotiation.mediator.completion import settle
+from lteam.agents.negotiation.mediator.partial_designs import PartialDesign, Pool
+from lteam.agents.negotiation.mediator.relaxation import Relaxation, Thresholds
+from lteam.agents.negotiation.mediator.situation_vector import Situation
 from lteam.protocol.log.notes import Move, Objection
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.designs import Design

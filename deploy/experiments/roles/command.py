@@ -10,7 +10,7 @@ import click
 
 from lteam.deploy.api.options import random_orders
 from lteam.deploy.api.results import Result
-from lteam.deploy.experiments.roles_trials import (
+from lteam.deploy.experiments.roles.trials import (
     BASELINE,
     VARIANTS,
     Problems,

@@ -1,0 +1,1 @@
+"""What an agent does in its turn of a negotiation."""

@@ -1,0 +1,1 @@
+"""How the mediator runs a negotiation."""

@@ -1,0 +1,1 @@
+"""The study of learned guidance policies, after Harmon, DeLoach, Robby and Caragea."""

@@ -1,0 +1,1 @@
+"""The study of learned roles, after the L-TEAM paper."""
