@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from lteam.agents.earlier_calls import EarlierCalls
 from lteam.agents.models.worker.rows import LEFT_OUT, leaving_out
 from lteam.agents.rules.book import RuleBook
-from lteam.agents.rules.restricting import restricted
+from lteam.agents.rules.restrictions import restricted
 from lteam.agents.surrogates.hangs import PRESUMED, Hangs
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
 from lteam.protocol.problem.names import stem

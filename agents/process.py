@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from lteam.agents.agent import Agent
 from lteam.agents.fair_share import FairShare
-from lteam.agents.models.dependencies import Dependencies
+from lteam.agents.models.file_dependencies import Dependencies
 from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.outages import Calls, Outages, OutOfService
 from lteam.agents.models.pool import ModelPool
-from lteam.agents.runs.memory import recalled, remember
-from lteam.agents.runs.runs import Runs
+from lteam.agents.runs.lists_and_cases import Runs
+from lteam.agents.runs.saved_lengths import recalled, remember
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play
 from lteam.protocol.problem.team_spec import TeamSpec

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from lteam.agents.mediator.unstaffed import Unstaffed
 from lteam.agents.rules.book import RuleBook
-from lteam.agents.rules.mending import Mender, projected
 from lteam.agents.rules.narrowing import Narrowing, NothingLeft, named
-from lteam.agents.rules.restricting import restriction_of
+from lteam.agents.rules.repair import Mender, projected
+from lteam.agents.rules.restrictions import restriction_of
 from lteam.protocol.problem.parameters import Value, Values
 from lteam.protocol.problem.rules import CATALOGUES, DesignRule, exclusion
 from lteam.protocol.problem.wiring import Wiring, planned_rules

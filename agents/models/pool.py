@@ -12,11 +12,11 @@ from typing import Any, Self
 
 import msgspec
 
-from lteam.agents.models.dependencies import Dependencies
+from lteam.agents.models.file_dependencies import Dependencies
 from lteam.agents.models.fork_server import ForkServer
-from lteam.agents.models.process import WorkerProcess
-from lteam.agents.models.replacement import Replacement
 from lteam.agents.models.specs import Variable
+from lteam.agents.models.worker_process import WorkerProcess
+from lteam.agents.models.worker_replacement import Replacement
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 from lteam.protocol.goals.assignments import Play, Played

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from lteam.agents.arrays import Array
 from lteam.agents.models.worker.rows import is_gap
 from lteam.agents.rules.book import RuleBook
-from lteam.agents.rules.mending import Mender
+from lteam.agents.rules.repair import Mender
 from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.parameters import Domain, Value, Values
 from lteam.protocol.problem.rules import Columns, DesignRule

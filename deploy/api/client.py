@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
-from lteam.agents.models.dependencies import files_read
+from lteam.agents.models.file_dependencies import files_read
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.client_protocol import ClientProtocol
 from lteam.deploy.api.results import Result

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lteam.agents.models.dependencies import files_read
+from lteam.agents.models.file_dependencies import files_read
 from lteam.deploy.api.batch import Batch
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log.frames import Reader, first_entries

@@ -7,8 +7,8 @@ from random import Random
 from msgspec.structs import replace
 
 from lteam.agents.rules.book import RuleBook
-from lteam.agents.rules.mending import Mender
 from lteam.agents.rules.narrowing import Narrowing, NothingLeft
+from lteam.agents.rules.repair import Mender
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.problem.fix_and_exclude import read_choice, share_out
 from lteam.deploy.teamfile.values.domains import read_value

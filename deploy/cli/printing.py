@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lteam.agents.models.worker.folders import kept_in
+from lteam.agents.models.worker.call_folders import kept_in
 from lteam.deploy.api.results import Result
 from lteam.deploy.cli.progress import Progress
 from lteam.deploy.reports import explanation, limits

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from lteam.agents.models.fork_server import ForkServer
 from lteam.agents.models.pool import ModelPool
 from lteam.agents.models.specs import Ported, Variable
-from lteam.agents.models.worker.folders import kept_in
-from lteam.agents.runs.runs import Runs
+from lteam.agents.models.worker.call_folders import kept_in
+from lteam.agents.runs.lists_and_cases import Runs
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.declarations import Call, Point

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lteam.agents.models.dependencies import Manifest, export_manifests, import_manifests
+from lteam.agents.models.file_dependencies import Manifest, export_manifests, import_manifests
 from lteam.deploy.api.cluster import Cluster
 from lteam.deploy.replay.offline import writing
 from lteam.deploy.teamfile.team import Team, load_team

@@ -19,7 +19,7 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from lteam.agents.models.dependencies import Dependencies, import_manifests
+from lteam.agents.models.file_dependencies import Dependencies, import_manifests
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.results import Result
 from lteam.deploy.api.resuming import keep_valid, resumable

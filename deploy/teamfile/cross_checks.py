@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from lteam.deploy.teamfile.agents.local_agent import LocalAgent
-from lteam.deploy.teamfile.declared_names import Vocabulary, has_no_values
-from lteam.deploy.teamfile.loops import supply_mistakes
+from lteam.deploy.teamfile.declared_names import DeclaredNames, has_no_values
 from lteam.deploy.teamfile.mistakes import Mistake
 from lteam.deploy.teamfile.models.reader import kinds_of
 from lteam.deploy.teamfile.problem.rules import named_by_rules
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals.classes import CONTEXT, Outline, goal_domains
+from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.wire.messages import MANAGER, MEDIATOR
@@ -39,31 +39,31 @@ def name_mistakes(team_spec: TeamSpec) -> Iterator[Mistake]:
 
 
 def design_mistakes(
-    team_spec: TeamSpec, members: Sequence[LocalAgent], words: Vocabulary, complete: bool
+    team_spec: TeamSpec, members: Sequence[LocalAgent], declared: DeclaredNames, complete: bool
 ) -> Iterator[Mistake]:
     """Unless the team is `complete`, absent agents may read or write anything."""
-    outputs_known = complete and not words.mistakes.under(
+    outputs_known = complete and not declared.mistakes.under(
         *(f"{member.place}.outputs" for member in members)
     )
     yield from _alternative_mistakes(members)
     if team_spec.maximize and team_spec.minimize:
         yield "maximize", "there is one objective: keep `maximize` or `minimize`."
     for key, name in (("maximize", team_spec.maximize), ("minimize", team_spec.minimize)):
-        if name and outputs_known and name not in words.producers:
-            yield key, f"{name!r} is in no agent's `outputs`.{suggest(name, words.producers)}"
-        elif name in words.varying:
+        if name and outputs_known and name not in declared.producers:
+            yield key, f"{name!r} is in no agent's `outputs`.{suggest(name, declared.producers)}"
+        elif name in declared.varying:
             yield key, f"{name!r} has a value in each case. Have an `all_cases` agent make it one."
-        elif name in words.counts:
+        elif name in declared.counts:
             yield key, f"{name!r} is a list. Have a model make one number of it."
     if outputs_known:
-        yield from _reading_mistakes(members, words)
+        yield from _reading_mistakes(members, declared)
     if all(member.understood for member in members):
         try:
             wiring = Wiring(team_spec, [member.spec.declaration for member in members])
         except ValueError as error:
             yield "agents", str(error)
         else:
-            yield from supply_mistakes(wiring)
+            yield from _supply_mistakes(wiring)
 
 
 def _alternative_mistakes(members: Sequence[LocalAgent]) -> Iterator[Mistake]:
@@ -80,35 +80,37 @@ def _alternative_mistakes(members: Sequence[LocalAgent]) -> Iterator[Mistake]:
                 )  # fmt: skip
 
 
-def _reading_mistakes(members: Sequence[LocalAgent], words: Vocabulary) -> Iterator[Mistake]:
+def _reading_mistakes(members: Sequence[LocalAgent], declared: DeclaredNames) -> Iterator[Mistake]:
     read = {name for member in members for name in member.spec.declaration.inputs}
-    unread = words.names - read
+    unread = declared.names - read
     choosers = [m.spec.declaration for m in members if "critique" not in m.spec.declaration.roles]
-    ruled = named_by_rules(words)
+    ruled = named_by_rules(declared)
     chosen = {name for own in choosers for name in own.inputs} | (ruled - read)
     limited = {name for member in members for name in member.limited}
     hints = ""
     for member in members:
         for name in member.spec.declaration.inputs:
-            if name not in words.names and not words.mistakes.under("cases"):
-                hints += (near := _near(name, words, unread) or _near(name, words, words.names))
+            if name not in declared.names and not declared.mistakes.under("cases"):
+                hints += (
+                    near := _near(name, declared, unread) or _near(name, declared, declared.names)
+                )
                 fix = " Add it to [requirements], [parameters] or an agent's `outputs`."
                 yield member.place, f"reads {name!r}, which nothing provides.{near or fix}"
         for name in member.defaulted:  # its default must not stand in for a misspelt name
-            if near := _near(name, words, set(filter(words.is_given, unread))):
+            if near := _near(name, declared, set(filter(declared.is_given, unread))):
                 yield member.place, f"its model's argument {name!r} is never given.{near}"
-    for name, table in words.file.parameters.items():
+    for name, table in declared.file.parameters.items():
         place = f"parameters.{name}"
-        if name in words.producers or repr(name) in hints:
+        if name in declared.producers or repr(name) in hints:
             continue
         if has_no_values(table):
-            if name not in words.of_cases and name not in limited - read:
+            if name not in declared.of_cases and name not in limited - read:
                 yield (
                     place,
                     "no agent produces it, so it needs a `range`, `choices` or a `catalog`.",
                 )
         elif table.supply != "equal":
-            near = suggest(name, words.producers)
+            near = suggest(name, declared.producers)
             yield place, f"has a `supply`, but is in no agent's `outputs`.{near}"
         elif name not in read | ruled and all(member.understood for member in members):
             near = suggest(name, [name for member in members for name in member.defaulted])
@@ -117,9 +119,31 @@ def _reading_mistakes(members: Sequence[LocalAgent], words: Vocabulary) -> Itera
             yield place, "only critics read it, so nobody would choose it. Let one 'extend'."
 
 
-def _near(name: str, words: Vocabulary, known: set[str]) -> str:
+def _supply_mistakes(wiring: Wiring) -> Iterator[Mistake]:
+    """A loop that closed one way only would give a design whose parts disagree."""
+    for name, part in wiring.producer.items():
+        domain = wiring.domains.get(name)
+        if domain and domain.supply != "equal" and part in _downstream(wiring, name):
+            whole, sense = stem(name), "min" if domain.supply == "at_least" else "max"
+            yield f"parameters.{whole}.supply", (
+                f"{whole!r} is on a feedback loop, which closes as an equality. Remove `supply`, "
+                f"or let its readers take a parameter, and write "
+                f'limits.{whole} = {{ {sense} = "that parameter" }}.'
+            )  # fmt: skip
+
+
+def _downstream(wiring: Wiring, name: str) -> list[str]:
+    """The parts that a value affects."""
+    parts = list(wiring.readers.get(name, ()))
+    for part in parts:
+        readers = (one for out in wiring.parts[part].outputs for one in wiring.readers.get(out, ()))
+        parts += set(readers).difference(parts)
+    return parts
+
+
+def _near(name: str, declared: DeclaredNames, known: set[str]) -> str:
     near = suggest(name, sorted(known))
-    for output, producers in words.producers.items():
+    for output, producers in declared.producers.items():
         if near.endswith(f" {output!r}?"):
             return f"{near[:-1]} (written by {producers[0]!r})?"
     return near

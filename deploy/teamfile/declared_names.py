@@ -23,7 +23,7 @@ _OF_CATALOGS = ("sheet", "text", "key", "cost", "optional")
 _NOT_OF_CATALOGS = ("range", "step", "integer", "choices", "unit", "supply", "tolerance")
 
 
-class Vocabulary:
+class DeclaredNames:
     """All that can be known without opening a model. A catalogue is read when an agent needs it."""
 
     def __init__(self, file: TeamFile, folder: Path, mistakes: Mistakes) -> None:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from lteam.agents.spec import AgentSpec
 from lteam.deploy.teamfile.agents.local_agent import LocalAgent
 from lteam.deploy.teamfile.cross_checks import design_mistakes, goal_mistakes, name_mistakes
-from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.declared_names import DeclaredNames
 from lteam.deploy.teamfile.goals.goal_tree import read_goals
 from lteam.deploy.teamfile.goals.policies import Known, read_policies
 from lteam.deploy.teamfile.mistakes import Mistakes
@@ -83,46 +83,46 @@ def load_team(source: str | Path, only: str | None = None) -> Team:
     if only and (table := file.agents[only]).remote and not kinds_of(table):
         mistakes.add(f"agents.{only}", "is remote. Start it from the file that has its model.")
 
-    words = Vocabulary(file, path.parent, mistakes)
+    declared = DeclaredNames(file, path.parent, mistakes)
     trees: dict[Path, ast.Module | str] = {}
-    readers = {name: ModelReader(name, words, trees) for name in local}
-    members = [LocalAgent(name, words, reader) for name, reader in readers.items()]
-    team_spec = _team_spec(file, words, path)
+    readers = {name: ModelReader(name, declared, trees) for name in local}
+    members = [LocalAgent(name, declared, reader) for name, reader in readers.items()]
+    team_spec = _team_spec(file, declared, path)
     mistakes.extend(name_mistakes(team_spec))
     if file.goals or file.roles or any(member.table.plays for member in members):
-        team_spec = _with_goals(team_spec, members, words, alone=only is not None)
+        team_spec = _with_goals(team_spec, members, declared, alone=only is not None)
     else:
         for name in filter(lambda name: file.requirements[name].text, file.requirements):
             mistakes.add(f"requirements.{name}", "is `text`, which only a goal team takes.")
         complete = only is None and len(members) == len(file.agents)
-        words.varying = varying(words.varying, _one_case_at_a_time(members, words))
-        mistakes.extend(design_mistakes(team_spec, members, words, complete))
-        team_spec = with_rules(_on_plain_names(team_spec, words), words)
+        declared.varying = varying(declared.varying, _one_case_at_a_time(members, declared))
+        mistakes.extend(design_mistakes(team_spec, members, declared, complete))
+        team_spec = with_rules(_on_plain_names(team_spec, declared), declared)
     agents = {member.name: member.finished() for member in members}
     if file.policies and not mistakes.under("policies", "goals", "roles"):
         policies, found = read_policies(file.policies, team_spec, _parts(file, members, agents))
         mistakes.extend(found)
         team_spec = replace(team_spec, policies=policies)
     if team_spec.rules and not only and not mistakes.under("parameters", "cases"):
-        check_rules(team_spec, words)
+        check_rules(team_spec, declared)
     mistakes.raise_any()
 
     code = [source for member in members for source in member.sources.files]
-    files = {one.resolve(): digest(one) for one in (path, *code, *words.table_files)}
-    return Team(team_spec, agents, path, files, words.catalogs)
+    files = {one.resolve(): digest(one) for one in (path, *code, *declared.table_files)}
+    return Team(team_spec, agents, path, files, declared.catalogs)
 
 
-def _team_spec(file: TeamFile, words: Vocabulary, path: Path) -> TeamSpec:
+def _team_spec(file: TeamFile, declared: DeclaredNames, path: Path) -> TeamSpec:
     ranges: dict[str, dict[str, Domain]] = {title: {} for title in file.ranges}
     for title, table in file.ranges.items():
         for name, values in table.items():
             place = f"ranges.{title}.{name}"
-            if name not in words.requirements:
-                near = suggest(name, words.requirements)
-                words.mistakes.add(place, f"there is no such requirement.{near}")
-            elif not words.mistakes.under(f"requirements.{name}"):
+            if name not in declared.requirements:
+                near = suggest(name, declared.requirements)
+                declared.mistakes.add(place, f"there is no such requirement.{near}")
+            elif not declared.mistakes.under(f"requirements.{name}"):
                 ranges[title][name] = narrow(
-                    place, values, words.requirements[name], words.mistakes
+                    place, values, declared.requirements[name], declared.mistakes
                 )
     by_path = path.parent.name if path.name == FILE_NAME else path.stem
     return TeamSpec(
@@ -133,23 +133,25 @@ def _team_spec(file: TeamFile, words: Vocabulary, path: Path) -> TeamSpec:
             for name, table in file.agents.items()
             if table.remote
         },
-        requirements=words.requirements,
+        requirements=declared.requirements,
         ranges=ranges,
-        parameters=words.parameters,
+        parameters=declared.parameters,
         maximize=file.maximize,
         minimize=file.minimize,
     )
 
 
 def _one_case_at_a_time(
-    members: list[LocalAgent], words: Vocabulary
+    members: list[LocalAgent], declared: DeclaredNames
 ) -> dict[str, tuple[Collection[str], Collection[str]]]:
     """The inputs and outputs of each such agent, of those that are not being loaded too."""
     inputs = {member.name: member.spec.declaration.inputs for member in members}
-    tables = {name: table for name, table in words.file.agents.items() if not table.all_cases}
+    tables = {name: table for name, table in declared.file.agents.items() if not table.all_cases}
     absent = [name for name, table in tables.items() if name not in inputs and table.outputs]
-    if words.cases and absent:
-        aside = Vocabulary(words.file, words.folder, Mistakes(""))  # their mistakes are their own
+    if declared.cases and absent:
+        aside = DeclaredNames(
+            declared.file, declared.folder, Mistakes("")
+        )  # their mistakes are their own
         for name in absent:
             inputs[name] = listed(tables[name].inputs or ())
             if not tables[name].remote:
@@ -158,20 +160,20 @@ def _one_case_at_a_time(
     return {name: (inputs.get(name, ()), listed(table.outputs)) for name, table in tables.items()}
 
 
-def _on_plain_names(team_spec: TeamSpec, words: Vocabulary) -> TeamSpec:
-    plain = (words.plain_domains(name).items() for name in team_spec.parameters)
+def _on_plain_names(team_spec: TeamSpec, declared: DeclaredNames) -> TeamSpec:
+    plain = (declared.plain_domains(name).items() for name in team_spec.parameters)
     return replace(
         team_spec,
         parameters={name: domain for domains in plain for name, domain in domains},
-        cases=tuple(words.cases),
-        case_values=words.case_values,
+        cases=tuple(declared.cases),
+        case_values=declared.case_values,
     )
 
 
 def _with_goals(
-    team_spec: TeamSpec, members: list[LocalAgent], words: Vocabulary, alone: bool
+    team_spec: TeamSpec, members: list[LocalAgent], declared: DeclaredNames, alone: bool
 ) -> TeamSpec:
-    file, mistakes = words.file, words.mistakes
+    file, mistakes = declared.file, declared.mistakes
 
     def domain(place: str, raw: Any) -> Domain:
         return read_domain(place, conform(raw, DomainTable, place, mistakes), mistakes)

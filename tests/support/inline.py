@@ -7,9 +7,9 @@ from lteam.agents.models.adapters.failures import explain
 from lteam.agents.models.adapters.modules import FreshLoader
 from lteam.agents.models.adapters.registry import open_adapter
 from lteam.agents.models.pool import measured
-from lteam.agents.models.process import setup
 from lteam.agents.models.worker.calls import evaluator
-from lteam.agents.runs.runs import Runs
+from lteam.agents.models.worker_process import setup
+from lteam.agents.runs.lists_and_cases import Runs
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.problem.declarations import Call, Point
 

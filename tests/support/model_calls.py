@@ -1,7 +1,7 @@
 """Calls of one agent's model, in real workers."""
 
 from lteam.agents.models.pool import ModelPool
-from lteam.agents.runs.runs import Runs
+from lteam.agents.runs.lists_and_cases import Runs
 
 
 def called(spec, folder, *inputs):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from .base import Adapter
-from .components import ComponentAdapter, is_system
 from .failures import FailedCall
 from .modules import forget, load
+from .openmdao_systems import ComponentAdapter, is_system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import re
 import select
 from codecs import BOM_UTF8
 
-from ..worker.folders import CALL
+from ..worker.call_folders import CALL
 from .base import Adapter
 from .encodings import encoding_of
 from .failures import FailedCall, ending, suggest

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from .base import Adapter
-from .components import ComponentAdapter
 from .fmus import FmuAdapter
 from .functions import FunctionAdapter
+from .openmdao_systems import ComponentAdapter
 from .programs import ProgramAdapter, RoleProgramAdapter
 from .workbooks import WorkbookAdapter
 

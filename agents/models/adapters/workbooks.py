@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .cells import named_cells
 from .failures import FailedCall
 from .ports import INPUT, OUTPUT, PortAdapter, library
+from .workbook_cells import named_cells
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class WorkbookAdapter(PortAdapter):
         if not self._cells:
             raise FailedCall("it has no named cells. Name its inputs and results in Excel.")
         if self.wanted:  # to load the library's functions takes seconds, and to describe needs none
-            from .calculation import Calculation
+            from .workbook_formulas import Calculation
 
             given = [port["variable"] for port in self.model["inputs"]]
             inputs, results = (

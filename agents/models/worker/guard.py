@@ -10,7 +10,7 @@ import sys
 import time
 from importlib import import_module
 
-from .folders import keep_calls, kept_in
+from .call_folders import keep_calls, kept_in
 
 OUTPUT_CAP = 1 << 20  # bytes in an agent's output file
 GRACE = 3.0  # seconds from SIGTERM to SIGKILL

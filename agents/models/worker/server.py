@@ -19,9 +19,9 @@ from contextlib import suppress
 
 from ..adapters.failures import FailedCall, explain, own_steps
 from ..adapters.registry import open_adapter
-from .audit import FileAudit
+from .call_folders import keep_calls
 from .calls import evaluator
-from .folders import keep_calls
+from .file_audit import FileAudit
 from .guard import GRACE
 from .rows import Gap
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec, Frame, Slot
-from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.declared_names import DeclaredNames
 from lteam.deploy.teamfile.parsing import listed
 from lteam.deploy.teamfile.schema import AgentTable
 from lteam.protocol.errors import LteamError, suggest
@@ -18,28 +18,30 @@ from lteam.protocol.problem.names import MAX_NAMES, indexed, spread
 T = TypeVar("T")
 
 
-def widen(spec: AgentSpec, model: Declaration, words: Vocabulary) -> AgentSpec:
+def widen(spec: AgentSpec, model: Declaration, declared: DeclaredNames) -> AgentSpec:
     """`model` limits just the names that its model must report."""
     own = spec.declaration
-    table, place = words.file.agents[own.name], f"agents.{own.name}"
-    each = not table.all_cases and not words.varying.isdisjoint(own.inputs)
-    cases = list(words.cases) if each else [""]
-    _check_cases(table, place, own, each, words)
+    table, place = declared.file.agents[own.name], f"agents.{own.name}"
+    each = not table.all_cases and not declared.varying.isdisjoint(own.inputs)
+    cases = list(declared.cases) if each else [""]
+    _check_cases(table, place, own, each, declared)
     expressions = tuple(name for name in own.readings if name not in model.readings)
     names = (*own.inputs, *own.outputs, *model.readings)
-    domains = {one: it for name in own.domains for one, it in words.plain_domains(name).items()}
-    if not (expressions or any(name in words.counts or name in words.varying for name in names)):
+    domains = {one: it for name in own.domains for one, it in declared.plain_domains(name).items()}
+    if not (
+        expressions or any(name in declared.counts or name in declared.varying for name in names)
+    ):
         return replace(spec, declaration=replace(own, domains=domains))
 
     def slot(name: str, case: str) -> Slot:
-        if table.all_cases and name in words.varying:
-            return tuple(words.in_case(name, one) for one in words.cases)
-        return words.in_case(name, case)
+        if table.all_cases and name in declared.varying:
+            return tuple(declared.in_case(name, one) for one in declared.cases)
+        return declared.in_case(name, case)
 
     # Each of its names in a case, with the name that the team file has for it.
-    inputs = {one: name for name in own.inputs for one in words.in_cases(name)}
+    inputs = {one: name for name in own.inputs for one in declared.in_cases(name)}
     outputs = {indexed(name, case): name for name in own.outputs for case in cases}
-    alike = set(spec.unread) - words.varying  # an input that is only read back needs no case
+    alike = set(spec.unread) - declared.varying  # an input that is only read back needs no case
     limits = [
         _in_case(limit, case, alike)
         for limit in own.limits
@@ -49,9 +51,9 @@ def widen(spec: AgentSpec, model: Declaration, words: Vocabulary) -> AgentSpec:
     limited = Declaration("", limits=tuple(limits)).readings
     results = {indexed(name, case): name for name in own.readings for case in cases}
     # With `all_cases`, an input that is read back has the elements of all cases.
-    results = {one: name for one, name in results.items() if each or name not in words.varying}
+    results = {one: name for one, name in results.items() if each or name not in declared.varying}
     named = inputs | outputs | {one: results[one] for one in limited if one in results}
-    counts = {one: words.counts[name] for one, name in named.items() if name in words.counts}
+    counts = {one: declared.counts[name] for one, name in named.items() if name in declared.counts}
     pairs = tuple((it.of, it.bound) for it in limits if isinstance(it.bound, str))
     _check_sizes([*inputs, *outputs], limits, pairs, counts)
 
@@ -71,7 +73,7 @@ def widen(spec: AgentSpec, model: Declaration, words: Vocabulary) -> AgentSpec:
         pairs,
         counts,
         expressions,
-        {name: next(iter(words.plain_domains(name))) for name in spec.catalogs},
+        {name: next(iter(declared.plain_domains(name))) for name in spec.catalogs},
         spec.to_model,
         spec.to_team,
     )
@@ -104,22 +106,22 @@ def _cases_of(limit: Limit, table: AgentTable, cases: list[str]) -> tuple[str, .
 
 
 def _check_cases(
-    table: AgentTable, place: str, own: Declaration, each: bool, words: Vocabulary
+    table: AgentTable, place: str, own: Declaration, each: bool, declared: DeclaredNames
 ) -> None:
-    mistakes = words.mistakes
+    mistakes = declared.mistakes
     if mistakes.under("cases"):
         return
-    if table.all_cases and words.varying.isdisjoint(own.inputs):
+    if table.all_cases and declared.varying.isdisjoint(own.inputs):
         mistakes.add(f"{place}.all_cases", "it reads nothing that differs from case to case.")
     for name in own.outputs:
-        if name in words.varying and not each and words.cases:
+        if name in declared.varying and not each and declared.cases:
             why = "it has `all_cases`" if table.all_cases else "it reads nothing that has cases"
             mistakes.add(f"{place}.outputs", f"{name!r} is `per_case`, but {why}, so it runs once.")
     for name, limit in table.limits.items():
         with mistakes.at(f"{place}.limits.{name}.cases"):
             for case in listed(limit.cases):
-                if case not in words.cases:
-                    hint = suggest(case, words.cases) or " Add it under [cases]."
+                if case not in declared.cases:
+                    hint = suggest(case, declared.cases) or " Add it under [cases]."
                     raise LteamError(f"there is no case {case!r}.{hint}")
             if limit.cases and not each:
                 why = "has `all_cases`" if table.all_cases else "reads nothing that has cases"

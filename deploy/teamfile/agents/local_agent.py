@@ -11,7 +11,7 @@ from lteam.deploy.teamfile.agents.history import read_history
 from lteam.deploy.teamfile.agents.limit_expressions import check_expression, is_expression
 from lteam.deploy.teamfile.agents.limits import read_limits
 from lteam.deploy.teamfile.agents.lists_and_cases import widen
-from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.declared_names import DeclaredNames
 from lteam.deploy.teamfile.goals.role_players import read_player
 from lteam.deploy.teamfile.models.code_digest import logic_digest
 from lteam.deploy.teamfile.models.reader import ModelReader
@@ -34,9 +34,9 @@ _SECONDS = Domain(unit="s")
 class LocalAgent:
     """One local agent. `understood` is false where a mistake hides what it reads."""
 
-    def __init__(self, name: str, words: Vocabulary, reader: ModelReader) -> None:
-        self.name, self.words, self.mistakes = name, words, words.mistakes
-        self.table, self.place = words.file.agents[name], f"agents.{name}"
+    def __init__(self, name: str, declared: DeclaredNames, reader: ModelReader) -> None:
+        self.name, self.declared, self.mistakes = name, declared, declared.mistakes
+        self.table, self.place = declared.file.agents[name], f"agents.{name}"
         self.reader = reader
         self.sources, self.python = self.reader.sources, self.reader.python
         self.signatures: dict[str, Signature] = {}  # of its function for each role
@@ -46,7 +46,7 @@ class LocalAgent:
         spec = replace(
             self._player() if self.table.plays else self._part(),
             replicas=self.table.replicas,
-            folder=str(words.folder),
+            folder=str(declared.folder),
             python=self.python,
             timeout=self.table.timeout,
             max_outage=self.table.max_outage,
@@ -56,15 +56,15 @@ class LocalAgent:
 
     def finished(self) -> AgentSpec:
         """On plain names. It must be known by now which outputs have a value in each case."""
-        spec, words = self.spec, self.words
+        spec, declared = self.spec, self.declared
         inputs, all_cases = spec.declaration.inputs, self.table.all_cases
         for text, limit in self._expressions.items():
             with self.mistakes.at(f"{self.place}.limits.{limit}"):
                 code = self.sources.files if self.table.model else []
-                check_expression(text, inputs, words, code, all_cases)
+                check_expression(text, inputs, declared, code, all_cases)
         if self.understood:
             with self.mistakes.at(self.place):
-                spec = widen(spec, self._as_model(spec.declaration), words)
+                spec = widen(spec, self._as_model(spec.declaration), declared)
         facts = self._facts(spec)
         own = replace(
             spec.declaration,
@@ -86,7 +86,7 @@ class LocalAgent:
 
     @property
     def _has_alternatives(self) -> bool:
-        others = self.words.file.agents.values()
+        others = self.declared.file.agents.values()
         return bool(self.table.part) or any(other.part == self.name for other in others)
 
     def _expense(self) -> float:
@@ -99,13 +99,13 @@ class LocalAgent:
 
     def _history(self, spec: AgentSpec) -> CallBatch | None:
         if self.table.history:
-            words, path = self.words, locate(self.words.folder, self.table.history)
-            words.table_files.append(path)
+            declared, path = self.declared, locate(self.declared.folder, self.table.history)
+            declared.table_files.append(path)
             with self.mistakes.at(f"{self.place}.history"):
                 if not is_file(path):
                     raise LteamError(no_file(path))
                 if not self.mistakes.found:
-                    return read_history(path, spec, words.requirements | words.case_domains())
+                    return read_history(path, spec, declared.requirements | declared.case_domains())
         return None
 
     def _player(self) -> AgentSpec:
@@ -116,7 +116,7 @@ class LocalAgent:
         # The board sends history and outputs only to their readers, and holds a guest to these.
         named = dict.fromkeys(name for one in plays.values() for name in one.arguments)
         if any(one.takes_any for one in plays.values()):
-            goals = self.words.file.goals.values()
+            goals = self.declared.file.goals.values()
             named |= dict.fromkeys(name for goal in goals for name in listed(goal.outputs))
         reads = tuple(name for name in named if name not in ("goal", "problem", "seed"))
         own = Declaration(
@@ -125,22 +125,22 @@ class LocalAgent:
         return AgentSpec(own, plays=plays)
 
     def _part(self) -> AgentSpec:
-        table, words = self.table, self.words
+        table, declared = self.table, self.declared
         model, taken = self.reader.read()
         outputs = listed(table.outputs)
         limits = read_limits(f"{self.place}.limits", table.limits, self.mistakes)
         # A limit may name a requirement or a choice that the model has no use for.
         named = self.limited = self._named_by(limits)
-        given = [name for name in named if words.is_given(name) or words.is_chosen(name)]
+        given = [name for name in named if declared.is_given(name) or declared.is_chosen(name)]
         inputs = tuple(dict.fromkeys([*taken, *given]))
         if self._has_alternatives:
             # Alternatives take the same points, however each one's file orders its names.
             inputs, outputs = tuple(sorted(inputs)), tuple(sorted(outputs))
             limits.sort(key=lambda limit: limit.name)
         names = (*inputs, *outputs)
-        domains = {name: domain for name in names if (domain := words.domain(name))}
+        domains = {name: domain for name in names if (domain := declared.domain(name))}
         roles, default_roles = self._roles(inputs, outputs)
-        units = {name: words.units[name] for name in names if name in words.units}
+        units = {name: declared.units[name] for name in names if name in declared.units}
         in_model = units | self.reader.units
         own = Declaration(
             self.name,
@@ -156,13 +156,13 @@ class LocalAgent:
             limit_units={it.name: in_model[n] for it in limits for n in it.names if n in in_model},
         )
         if self._expressions:
-            numbers = (n for n in named if not words.is_catalog(n) and not words.is_text(n))
+            numbers = (n for n in named if not declared.is_catalog(n) and not declared.is_text(n))
             self._reported = tuple(Limit(name, name, "min", 0.0) for name in numbers)
-        priced = any(parameter.cost for parameter in words.file.parameters.values())
-        costless = words.file.maximize or words.file.minimize or priced
+        priced = any(parameter.cost for parameter in declared.file.parameters.values())
+        costless = declared.file.maximize or declared.file.minimize or priced
         spec = AgentSpec(
             own,
-            {name: words.rows(name) for name in inputs if words.is_catalog(name)},
+            {name: declared.rows(name) for name in inputs if declared.is_catalog(name)},
             model=model,
             cost=0.0 if table.cost is None and costless else table.cost,
             to_model=self._conversions(inputs, to_team=False),
@@ -171,7 +171,7 @@ class LocalAgent:
             integers=tuple(
                 name
                 for name in inputs
-                if name in words.producers and name in domains and is_whole(domains[name])
+                if name in declared.producers and name in domains and is_whole(domains[name])
             ),
         )
         if self.understood:
@@ -180,7 +180,7 @@ class LocalAgent:
 
     def _named_by(self, limits: list[Limit]) -> list[str]:
         """The inputs and results on their sides, or in the expressions there."""
-        known, named = {*self.words.names, *self.table.patterns, *self.table.names}, list[str]()
+        known, named = {*self.declared.names, *self.table.patterns, *self.table.names}, list[str]()
         for limit in limits[:]:
             try:
                 for side in limit.names:
@@ -199,9 +199,9 @@ class LocalAgent:
     def _roles(
         self, inputs: tuple[str, ...], outputs: tuple[str, ...]
     ) -> tuple[tuple[DesignRole, ...], tuple[DesignRole, ...]]:
-        words = self.words
-        chooses = any(map(words.is_chosen, inputs))
-        awaited = [n for n in inputs if not words.is_given(n) and not words.domain(n)]
+        declared = self.declared
+        chooses = any(map(declared.is_chosen, inputs))
+        awaited = [n for n in inputs if not declared.is_given(n) and not declared.domain(n)]
         written = self.table.roles
         # One with no outputs may be told to leave the choices that it reads to others.
         declines = written is not None and not {"initiate", "extend"} & set(written)
@@ -225,7 +225,7 @@ class LocalAgent:
                         if not set(roles) - {"revise"}:
                             raise LteamError("it has choices or outputs, so it must 'extend'.")
             found.append(roles)
-        if "initiate" in (self.table.roles or ()) and awaited and awaited[0] in words.producers:
+        if "initiate" in (self.table.roles or ()) and awaited and awaited[0] in declared.producers:
             self.mistakes.add(
                 f"{self.place}.roles",
                 f"it cannot initiate unless it may assume {awaited[0]!r}. "
@@ -236,9 +236,9 @@ class LocalAgent:
     def _conversions(self, names: tuple[str, ...], to_team: bool) -> dict[str, Conversion]:
         found: dict[str, Conversion] = {}
         for name in names:
-            if (own := self.reader.units.get(name)) and (team := self.words.units.get(name)):
+            if (own := self.reader.units.get(name)) and (team := self.declared.units.get(name)):
                 with self.mistakes.at(f"{self.place}.units.{name}"):
-                    if self.words.is_catalog(name):
+                    if self.declared.is_catalog(name):
                         raise LteamError("a catalogue's rows are passed on as they are.")
                     change = conversion(own, team) if to_team else conversion(team, own)
                     found |= {name: change} if change != SAME else {}
@@ -260,7 +260,9 @@ class LocalAgent:
     def _check_limit(self, limit: Limit, own: Declaration) -> None:
         names = limit.names
         for name in names:
-            if self.words.is_catalog(name) or (name in own.inputs and self.words.is_text(name)):
+            if self.declared.is_catalog(name) or (
+                name in own.inputs and self.declared.is_text(name)
+            ):
                 raise LteamError(f"{name!r} is not a number. Have the model return one to limit.")
         units = [self.reader.units.get(name) or own.units.get(name) for name in names]
         if len(units) == 2 and units[0] and units[1] and conversion(units[0], units[1]) != SAME:
@@ -293,7 +295,7 @@ class LocalAgent:
 
     def _key(self, spec: AgentSpec) -> str:
         """What decides a call's results, as far as the team file tells. See `Dependencies`."""
-        order = [list(self.words.cases)] * self.table.all_cases
+        order = [list(self.declared.cases)] * self.table.all_cases
         return self._digest((self.reader.settings, spec.cost, spec.to_model, spec.to_team, *order))
 
     def _digest(self, facts: object) -> str:

@@ -9,7 +9,7 @@ from lteam.agents.models.adapters.ports import INPUT, OUTPUT
 from lteam.agents.models.specs import Component, Fmu, Port, Variable, Workbook
 from lteam.agents.models.worker.rows import find_title
 from lteam.agents.spec import AgentSpec, Conversion
-from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.declared_names import DeclaredNames
 from lteam.deploy.teamfile.parsing import listed
 from lteam.deploy.teamfile.values.units import SAME, conversion, is_unit
 from lteam.protocol.errors import LteamError, some_of, suggest
@@ -28,10 +28,10 @@ class Ports:
         agent: str,
         model: Fmu | Component | Workbook,
         variables: Sequence[Variable],
-        words: Vocabulary,
+        declared: DeclaredNames,
     ) -> None:
-        self.words, self.mistakes = words, words.mistakes
-        self.table, self.place = words.file.agents[agent], f"agents.{agent}"
+        self.declared, self.mistakes = declared, declared.mistakes
+        self.table, self.place = declared.file.agents[agent], f"agents.{agent}"
         self._fold = str.casefold if model.any_case else str
         self._variables = self._by_team_name(variables)
         self._outputs = listed(self.table.outputs)
@@ -41,7 +41,7 @@ class Ports:
         )
         named = dict.fromkeys(["cost", *self._outputs, *re.findall(r"\w+", limited)])
         # What the team provides is given to the agent, even if only a limit reads it.
-        given = [name for name in named if name in words.names and name not in self._outputs]
+        given = [name for name in named if name in declared.names and name not in self._outputs]
         self.units = dict(self.table.units)
         inputs = tuple(self._inputs())
         results = tuple(
@@ -50,7 +50,7 @@ class Ports:
             if name not in given and (variable := self._find(name))
         )
         self.model = replace(model, inputs=inputs, results=results)
-        awaited = (name for name in given if name in words.producers)
+        awaited = (name for name in given if name in declared.producers)
         self.inputs = tuple(dict.fromkeys([*(port.name for port in inputs), *awaited]))
         tied = {port.variable for port in inputs}
         self.defaulted = tuple(
@@ -60,16 +60,21 @@ class Ports:
         )
         for name in self._outputs:
             if name in self.units:
-                words.units.setdefault(name, self.units[name])
+                declared.units.setdefault(name, self.units[name])
 
     def share_units(self) -> None:
         """Where the team states no unit for a value that it gives, it takes the model's."""
-        tables = {**self.words.file.parameters, **self.words.file.requirements}
+        tables = {**self.declared.file.parameters, **self.declared.file.requirements}
         for name in self.inputs:
-            unstated = name in tables and not tables[name].unit and name not in self.words.producers
+            unstated = (
+                name in tables and not tables[name].unit and name not in self.declared.producers
+            )
             if unstated and (unit := self.units.get(name)):
                 with self.mistakes.at(self.place):
-                    if conversion(unit, other := self.words.units.setdefault(name, unit)) != SAME:
+                    if (
+                        conversion(unit, other := self.declared.units.setdefault(name, unit))
+                        != SAME
+                    ):
                         raise LteamError(
                             f"takes {name!r} in {unit} and another agent in {other}, "
                             "so the team needs a `unit` for it."
@@ -105,11 +110,11 @@ class Ports:
         return self._variables.get(self._fold(team_name(name)))
 
     def _inputs(self) -> Iterator[Port]:
-        file, stated = self.words.file, self.table.inputs is not None
-        known = dict.fromkeys([*file.requirements, *file.parameters, *self.words.producers])
-        known |= dict.fromkeys(sorted(self.words.names))
+        file, stated = self.declared.file, self.table.inputs is not None
+        known = dict.fromkeys([*file.requirements, *file.parameters, *self.declared.producers])
+        known |= dict.fromkeys(sorted(self.declared.names))
         for name in listed(self.table.inputs or ()) if stated else known:
-            ports = list(self._columns(name)) if self.words.is_catalog(name) else []
+            ports = list(self._columns(name)) if self.declared.is_catalog(name) else []
             variable = self._find(name) if name not in self._outputs else None
             if variable and (variable.kind == INPUT or (stated and variable.kind != OUTPUT)):
                 ports.append(self._port(name, variable))
@@ -121,10 +126,10 @@ class Ports:
 
     def _columns(self, catalog: str) -> Iterator[Port]:
         """`motor.power` and `motor_power` get the column `power` of the catalogue `motor`."""
-        types = self.words.catalogs[catalog].types if self.words.rows(catalog) else {}
+        types = self.declared.catalogs[catalog].types if self.declared.rows(catalog) else {}
         prefix = self._fold(f"{team_name(catalog)}_")
         for name, one in self._variables.items():
-            if one.kind == INPUT and name.startswith(prefix) and name not in self.words.names:
+            if one.kind == INPUT and name.startswith(prefix) and name not in self.declared.names:
                 with self.mistakes.at(f"{self.place}.inputs"):
                     try:
                         title = find_title(name.removeprefix(prefix), tuple(types))
@@ -137,7 +142,7 @@ class Ports:
     def _port(self, name: str, variable: Variable, result: bool = False) -> Port:
         """The agent works in the variable's unit, unless its `units` name another."""
         change = SAME
-        if variable.unit and not self.words.is_catalog(name):
+        if variable.unit and not self.declared.is_catalog(name):
             units = self.units.setdefault(name, variable.unit), variable.unit
             with self.mistakes.at(f"{self.place}.units.{name}"):
                 change = _change(*units[::-1]) if result else _change(*units)

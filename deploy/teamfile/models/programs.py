@@ -14,7 +14,7 @@ from lteam.agents.models.adapters.templates import PLAIN, Deck, fill, placeholde
 from lteam.agents.models.specs import Pattern, Program, Template
 from lteam.agents.models.worker.rows import Gap, Row
 from lteam.agents.spec import AgentSpec
-from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.declared_names import DeclaredNames
 from lteam.deploy.teamfile.models.source_files import Sources
 from lteam.deploy.teamfile.parsing import listed
 from lteam.deploy.teamfile.paths import is_file, locate
@@ -27,10 +27,10 @@ MAX_TEMPLATE_BYTES = 16 << 20
 
 class ProgramReader:
     def __init__(
-        self, agent: str, sources: Sources, files: dict[str, str], words: Vocabulary
+        self, agent: str, sources: Sources, files: dict[str, str], declared: DeclaredNames
     ) -> None:
-        self.sources, self.words, self.mistakes = sources, words, words.mistakes
-        self.table, self.place = words.file.agents[agent], f"agents.{agent}"
+        self.sources, self.declared, self.mistakes = sources, declared, declared.mistakes
+        self.table, self.place = declared.file.agents[agent], f"agents.{agent}"
         model = self.model = self._program(files)
         decks = (Deck(t.file, t.encoding) for t in [model.stdin, *model.templates.values()] if t)
         self._placeholders = placeholders([*model.command[1:], *(deck.text for deck in decks)])
@@ -45,10 +45,12 @@ class ProgramReader:
     def check(self, spec: AgentSpec) -> None:
         own, model = spec.declaration, self.model
         inputs = {name: self._sample(spec, name) for name in own.inputs}
-        inputs |= {n: [inputs[n]] * count for n, count in self.words.counts.items() if n in inputs}
+        inputs |= {
+            n: [inputs[n]] * count for n, count in self.declared.counts.items() if n in inputs
+        }
         for found in self._placeholders:
             name = found[1]
-            unknown = name in self.words.producers and name not in self.words.counts
+            unknown = name in self.declared.producers and name not in self.declared.counts
             if self.mistakes.under(f"parameters.{name}") or (
                 found[2] and (unknown or self.table.all_cases)
             ):
@@ -68,22 +70,26 @@ class ProgramReader:
 
     def _round_choices(self, name: str, form: str) -> None:
         """Have the search choose only values that the program gets exactly."""
-        words, domain = self.words, self.words.parameters.get(name)
-        if not domain or not domain.continuous or not words.is_chosen(name):
+        declared, domain = self.declared, self.declared.parameters.get(name)
+        if not domain or not domain.continuous or not declared.is_chosen(name):
             return
-        limits = (limit for table in words.file.agents.values() for limit in table.limits.values())
+        limits = (
+            limit for table in declared.file.agents.values() for limit in table.limits.values()
+        )
         if any(limit.equal is not None for limit in limits):  # on a coarse grid it might never hold
             form = PLAIN
-        converted = self.table.units.get(name) not in (None, words.units.get(name))
+        converted = self.table.units.get(name) not in (None, declared.units.get(name))
         readable = re.fullmatch(r"[<>^]?[-+ ]?#?\d*(\.\d+)?[eEfFgG]?", form)
         if domain.written in ("", PLAIN) and readable and not converted:
-            words.parameters[name] = replace(domain, written=form)
+            declared.parameters[name] = replace(domain, written=form)
 
     def _sample(self, spec: AgentSpec, name: str) -> object:
         """A value of the type that the model will get."""
         if rows := spec.catalogs.get(name):
             return next((Row(cells, name, row) for row, cells in rows.items() if cells), None)
-        domain = spec.declaration.domains.get(name) or self.words.requirements.get(name) or Domain()
+        domain = (
+            spec.declaration.domains.get(name) or self.declared.requirements.get(name) or Domain()
+        )
         return domain.nearest(0) if domain.numeric else domain.choices[0]
 
     def _program(self, files: dict[str, str]) -> Program:
@@ -104,7 +110,7 @@ class ProgramReader:
             with mistakes.at(f"{place}.patterns.{name}"):
                 one = PatternTable(given) if isinstance(given, str) else given
                 patterns[name] = read_pattern(
-                    one.regex, one.file, one.all or name in self.words.counts
+                    one.regex, one.file, one.all or name in self.declared.counts
                 )
         # An old result among the files must not pass for a new one.
         results = {pattern.file for pattern in patterns.values()} - set(listed(table.files))

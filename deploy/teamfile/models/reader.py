@@ -16,7 +16,7 @@ from lteam.agents.models.specs import (
     Workbook,
 )
 from lteam.agents.spec import AgentSpec
-from lteam.deploy.teamfile.declared_names import Vocabulary
+from lteam.deploy.teamfile.declared_names import DeclaredNames
 from lteam.deploy.teamfile.models.ports import Ports
 from lteam.deploy.teamfile.models.programs import ProgramReader
 from lteam.deploy.teamfile.models.signatures import signature_from
@@ -51,10 +51,12 @@ class ModelReader:
     A model may bring the units of its outputs, so a team's readers are all made before any is read.
     """
 
-    def __init__(self, name: str, words: Vocabulary, trees: dict[Path, ast.Module | str]) -> None:
-        self.name, self.words, self.mistakes = name, words, words.mistakes
-        self.table, self.place = words.file.agents[name], f"agents.{name}"
-        self.sources = Sources(words.folder, name, trees)
+    def __init__(
+        self, name: str, declared: DeclaredNames, trees: dict[Path, ast.Module | str]
+    ) -> None:
+        self.name, self.declared, self.mistakes = name, declared, declared.mistakes
+        self.table, self.place = declared.file.agents[name], f"agents.{name}"
+        self.sources = Sources(declared.folder, name, trees)
         self.defaulted: tuple[str, ...] = ()  # arguments of its model that the team does not give
         self._check_keys()
         self.python = ""
@@ -127,7 +129,7 @@ class ModelReader:
     def _open(self, kind: str) -> None:
         table, sources = self.table, self.sources
         if kind == "command":
-            self._program = ProgramReader(self.name, sources, self._support, self.words)
+            self._program = ProgramReader(self.name, sources, self._support, self.declared)
             self._model, self._inputs = self._program.model, self._program.inputs
         elif kind == "model":
             function = sources.function(table.model)
@@ -144,7 +146,7 @@ class ModelReader:
             self._tie(model, sources.describe(model, self.python))
 
     def _tie(self, model: Fmu | Component | Workbook, variables: list[Variable]) -> None:
-        ports = self._ports = Ports(self.name, model, variables, self.words)
+        ports = self._ports = Ports(self.name, model, variables, self.declared)
         self._model, self._inputs, self.defaulted = ports.model, ports.inputs, ports.defaulted
 
     def _function(self, function: Function, arguments: list[Variable] | None) -> Function:
@@ -158,7 +160,7 @@ class ModelReader:
         if stated is None:
             if signature.takes_any and not known:
                 raise LteamError("its function names no arguments, so it needs `inputs = [...]`.")
-            self.defaulted = tuple(n for n in signature.optional if n not in self.words.names)
+            self.defaulted = tuple(n for n in signature.optional if n not in self.declared.names)
             return replace(function, arguments=tuple(n for n in known if n not in self.defaulted))
         for name in stated:
             if name not in known and not signature.takes_any:

@@ -11,7 +11,7 @@ from lteam.agents.models.worker.rows import GAP, is_gap, spellings
 from lteam.deploy.teamfile.tables.cells import as_text, filled, is_bare_number, is_empty
 from lteam.deploy.teamfile.tables.columns import text_column, typed_column
 from lteam.deploy.teamfile.tables.headers import loosely
-from lteam.deploy.teamfile.tables.notes import HEADING, NOTE
+from lteam.deploy.teamfile.tables.non_data_rows import HEADING, NOTE
 from lteam.deploy.teamfile.tables.sheets import HIDDEN, Sheet, read_sheet
 from lteam.deploy.teamfile.tables.unit_columns import called, first_unit, stated_unit, unit_columns
 from lteam.deploy.teamfile.values.domains import read_value

@@ -19,7 +19,7 @@ from lteam.deploy.teamfile.tables.cells import (
 )
 from lteam.deploy.teamfile.tables.delimited import read_delimited
 from lteam.deploy.teamfile.tables.headers import TOP
-from lteam.deploy.teamfile.tables.notes import Notes
+from lteam.deploy.teamfile.tables.non_data_rows import Notes
 from lteam.deploy.teamfile.values.numerals import Numeral
 from lteam.protocol.errors import LteamError, suggest
 

@@ -12,8 +12,8 @@ from typing import Any
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from lteam.deploy.teamfile.paths import read_bytes
-from lteam.deploy.teamfile.tables.formats import parse_format, shown
-from lteam.deploy.teamfile.tables.looks import Looks, read_looks
+from lteam.deploy.teamfile.tables.formatting import Looks, read_looks
+from lteam.deploy.teamfile.tables.number_formats import parse_format, shown
 from lteam.protocol.errors import LteamError
 
 Grid = list[list[Any]]

@@ -6,14 +6,14 @@ import time
 import pytest
 from team_files import make_team, refusal, write_files
 
-from lteam.agents.models.dependencies import (
+from lteam.agents.models.file_dependencies import (
     Dependencies,
     export_manifests,
     files_read,
     import_manifests,
 )
 from lteam.agents.models.pool import ModelPool
-from lteam.agents.models.worker.audit import CLOCK_TICK, READ
+from lteam.agents.models.worker.file_audit import CLOCK_TICK, READ
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.workspace import Workspace
 

@@ -10,7 +10,7 @@ from team_files import make_team, refusal
 
 from lteam.agents.models.adapters.templates import WIDTH, Deck, fill, shortened
 from lteam.agents.models.pool import ModelPool
-from lteam.agents.models.worker.folders import KEPT, kept_in
+from lteam.agents.models.worker.call_folders import KEPT, kept_in
 from lteam.agents.models.worker.rows import Row
 
 

@@ -18,8 +18,8 @@ from openpyxl.formula.tokenizer import Token, Tokenizer, TokenizerError
 from openpyxl.utils.datetime import to_excel
 from openpyxl.worksheet.cell_range import CellRange
 
-from .cells import MOST_CELLS, area_of, cells_in, name_of, size_of
 from .failures import FailedCall
+from .workbook_cells import MOST_CELLS, area_of, cells_in, name_of, size_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from zipfile import ZipFile, is_zipfile
 from msgspec import Struct
 
 from lteam.deploy.teamfile.tables.cells import ERROR
-from lteam.deploy.teamfile.tables.formats import parse_format
+from lteam.deploy.teamfile.tables.number_formats import parse_format
 
 Place = tuple[int, int]  # a row and a column, from 0
 

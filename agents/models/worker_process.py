@@ -13,7 +13,7 @@ import msgspec
 
 from lteam.agents.models.adapters.failures import ending
 from lteam.agents.models.fork_server import ForkServer, socket_pair
-from lteam.agents.models.worker.folders import kept_in
+from lteam.agents.models.worker.call_folders import kept_in
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lteam.agents.models.outages import Calls
 from lteam.agents.models.worker.lists import flatten
 from lteam.agents.models.worker.rows import LEFT_OUT, Gap
-from lteam.agents.runs.bounds import Bounds, Result
+from lteam.agents.runs.limit_expressions import Bounds, Result
 from lteam.agents.spec import AgentSpec, Frame, Slot
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.declarations import Call, Lengths, Point

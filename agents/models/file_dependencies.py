@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lteam.agents.models.worker.audit import FRESH, MISSING, WRITTEN
+from lteam.agents.models.worker.file_audit import FRESH, MISSING, WRITTEN
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 from lteam.protocol.files import digest, write_private
