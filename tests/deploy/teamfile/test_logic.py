@@ -3,7 +3,7 @@
 import pytest
 from team_files import make_team
 
-from lteam.orgmanager.guidance.team_view import TeamView as Scope
+from lteam.orgmanager.guidance.team_view import TeamView
 
 TEAM = """
 goals.job.parameters.n = { range = [0, 9], default = 1 }
@@ -54,7 +54,9 @@ def voided(folder, files, old, new):
     scopes = []
     for edition in (files, {name: text.replace(old, new) for name, text in files.items()}):
         team = make_team(folder, TEAM, edition)
-        scopes.append(Scope.of(team.team_spec, [one.declaration for one in team.agents.values()]))
+        scopes.append(
+            TeamView.of(team.team_spec, [one.declaration for one in team.agents.values()])
+        )
     assert any(old in text for text in files.values())
     return " ".join(name for name in team.agents if scopes[1].outdates(scopes[0], name, "job"))
 
