@@ -16,7 +16,7 @@ from search_report import markdown
 
 from lteam.deploy import Cluster, load_team, read_calls
 from lteam.deploy.api.calls import columns_of
-from lteam.deploy.reports.out import write_table
+from lteam.deploy.reports.table_files import write_table
 from lteam.deploy.teamfile.team import BUILT_IN
 
 HERE = Path(__file__).parent

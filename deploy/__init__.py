@@ -7,10 +7,11 @@ if TYPE_CHECKING:
     from lteam.deploy.api.calls import read_calls
     from lteam.deploy.api.client import Client
     from lteam.deploy.api.cluster import Cluster
-    from lteam.deploy.api.results import Result, Results, read_results
+    from lteam.deploy.api.collector import read_results
+    from lteam.deploy.api.results import Result, Results
     from lteam.deploy.api.solver import Interrupted
     from lteam.deploy.dask.spread import Spread
-    from lteam.deploy.reports.watching import watch
+    from lteam.deploy.reports.page.server import watch
     from lteam.deploy.teamfile.team import Team, load_team
     from lteam.protocol.errors import LteamError
 
@@ -41,8 +42,8 @@ _HOMES = {
     "Team": "deploy.teamfile.team",
     "load_team": "deploy.teamfile.team",
     "read_calls": "deploy.api.calls",
-    "read_results": "deploy.api.results",
-    "watch": "deploy.reports.watching",
+    "read_results": "deploy.api.collector",
+    "watch": "deploy.reports.page.server",
 }
 
 

@@ -50,8 +50,8 @@ def test_nothing_outside_its_folder_knows_about_condensers():
 @pytest.mark.parametrize(
     ("module", "allowed"),
     [
-        ("deploy.cli.solving", set()),
-        ("deploy.cli.replaying", set()),
+        ("deploy.cli.solve.commands", set()),
+        ("deploy.cli.replay", set()),
         ("blackboard.server", set()),
         ("agents.process", {"numpy"}),
         ("orgmanager.process", {"numpy"}),

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from lteam.deploy.api.results import Collector, Result
+from lteam.deploy.api.collector import Collector
+from lteam.deploy.api.results import Result
 from lteam.protocol.log.records import Entry, Run, Submitted
 from lteam.protocol.wire.messages import (
     Overview,

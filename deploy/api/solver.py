@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from lteam.deploy.api.options import OPTIONS, Order, options_from, problems_from, trade_off_from
 from lteam.deploy.api.results import Result, Results
-from lteam.deploy.api.shortlists import checked
+from lteam.deploy.api.shortlist_options import checked
 from lteam.deploy.api.starts import MAX_START_VALUES, Start, read_starts, whole_design
 from lteam.deploy.teamfile.problem.fix_and_exclude import read_pins
 from lteam.protocol.errors import LteamError

@@ -1,4 +1,4 @@
-"""The command that writes out a model's logged calls."""
+"""`lteam calls`: a model's logged calls as a table."""
 
 from pathlib import Path
 
@@ -6,8 +6,8 @@ import click
 
 from lteam.deploy.api.calls import columns_of, read_calls
 from lteam.deploy.cli.common import dir_argument, find_workspace, say
-from lteam.deploy.reports.out import check_writable, write_table
-from lteam.deploy.reports.wording import counted
+from lteam.deploy.reports.table_files import check_writable, write_table
+from lteam.deploy.reports.text.formatting import counted
 from lteam.protocol.errors import LteamError
 
 

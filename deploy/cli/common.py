@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from lteam.deploy.reports.text import ERASE_LINE, plain
+from lteam.deploy.reports.text.escaping import ERASE_LINE, plain
 from lteam.protocol.errors import ClusterError, LteamError
 from lteam.protocol.workspace import WORKSPACES, Workspace
 

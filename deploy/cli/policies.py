@@ -1,4 +1,4 @@
-"""`lteam policies`: what the manager has learned about whom not to give what."""
+"""`lteam policies`: which agent the manager has seen fail at which task."""
 
 import json
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from msgspec import msgpack, structs
 
 from lteam.deploy.cli.common import dir_argument, find_workspace, say
 from lteam.deploy.launching.loading import load_numpy
-from lteam.deploy.reports.text import plain
+from lteam.deploy.reports.text.escaping import plain
 from lteam.deploy.teamfile.goals.policy_export import policy_table, policy_toml
 from lteam.protocol.errors import LteamError
 from lteam.protocol.goals.assignments import Dropped

@@ -1,4 +1,4 @@
-"""Commands that run one process each."""
+"""`lteam blackboard`, `manager` and `agent`: one process each."""
 
 import signal
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from lteam.deploy.cli.common import dir_option, find_workspace, listen_option
-from lteam.deploy.cli.inviting import read_invitation
+from lteam.deploy.cli.invite import read_invitation
 from lteam.deploy.launching.launch import Launch, listen_address
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.launching.supervisor import supervise

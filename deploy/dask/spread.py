@@ -25,7 +25,7 @@ from lteam.deploy.api.results import Result
 from lteam.deploy.api.resuming import keep_valid, resumable
 from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
 from lteam.deploy.dask.payload import Payload, Returned
-from lteam.deploy.dask.threads import forced_limits
+from lteam.deploy.dask.thread_limits import forced_limits
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.replay.offline import absorb, writing
 from lteam.deploy.teamfile.team import Team

@@ -9,7 +9,7 @@ from memory import MemoryTeam
 from msgspec.structs import replace
 
 from lteam.deploy import load_team
-from lteam.deploy.reports.expense import expense_hint
+from lteam.deploy.reports.result.call_times import expense_hint
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Usage
 

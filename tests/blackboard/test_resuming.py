@@ -15,7 +15,7 @@ from lteam.blackboard.roster import Origin
 from lteam.deploy import load_team, read_results
 from lteam.deploy.replay.check import discrepancies, unfinished
 from lteam.deploy.replay.offline import writing
-from lteam.deploy.reports.accounts import accounts
+from lteam.deploy.reports.story.problem_log import problem_logs as accounts
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Began, Confirming, Restarted, Run
 from lteam.protocol.search.versions import SEARCH

@@ -13,7 +13,7 @@ from lteam.blackboard import archive
 from lteam.deploy import load_team, read_calls
 from lteam.deploy.api.calls import columns_of
 from lteam.deploy.api.options import problems_from
-from lteam.deploy.reports.out import write_table
+from lteam.deploy.reports.table_files import write_table
 from lteam.protocol.problem.problems import Options
 
 

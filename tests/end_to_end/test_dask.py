@@ -11,7 +11,7 @@ from team_files import write_team
 from test_crashes import HOLD, QUICK, unbroken
 
 from lteam.deploy import load_team
-from lteam.deploy.api.results import in_order
+from lteam.deploy.api.collector import in_order
 from lteam.deploy.dask.payload import Payload
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.log.frames import Reader, file_of

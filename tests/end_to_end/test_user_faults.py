@@ -12,7 +12,7 @@ from commands import json_lines, lteam
 from team_files import make_team, write_files, write_team
 
 from lteam.deploy import Cluster
-from lteam.deploy.reports.accounts import accounts
+from lteam.deploy.reports.story.problem_log import problem_logs as accounts
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.notes import Bound
 

@@ -13,7 +13,7 @@ from storms import knowledge, some_problems
 from lteam.agents.mediator import mediator
 from lteam.deploy import load_team, read_results
 from lteam.deploy.replay.check import discrepancies
-from lteam.deploy.reports.explanation import explanation
+from lteam.deploy.reports.result.explanation import explanation
 from lteam.orgmanager import snapshots
 from lteam.orgmanager.experience import Experience, Precedent
 from lteam.orgmanager.guidance.from_log import Guidance

@@ -9,7 +9,7 @@ from team_files import write_team
 from lteam.deploy.api.options import random_orders
 from lteam.deploy.cli import main
 from lteam.deploy.experiments.roles.trials import VARIANTS, read_study
-from lteam.deploy.reports.roles import organization
+from lteam.deploy.reports.role_tables import organization
 from lteam.deploy.teamfile.team import load_team
 from lteam.orgmanager.roles import RoleTable
 from lteam.protocol.log.notes import Move

@@ -13,8 +13,8 @@ import msgspec
 
 from lteam.deploy.experiments.policies.scenarios import SCENARIOS
 from lteam.deploy.experiments.policies.trials import METHODS, PolicyTrial, run_trial
-from lteam.deploy.reports.blocks import Table
-from lteam.deploy.reports.terminal import print_blocks
+from lteam.deploy.reports.text.blocks import Table
+from lteam.deploy.reports.text.terminal import print_blocks
 from lteam.protocol.errors import LteamError
 
 Trials = dict[tuple[str, str], list[PolicyTrial]]  # by scenario and method

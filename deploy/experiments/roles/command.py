@@ -20,9 +20,9 @@ from lteam.deploy.experiments.roles.trials import (
     read_study,
     run_trial,
 )
-from lteam.deploy.reports.blocks import Block, Heading, Table
-from lteam.deploy.reports.roles import LEGEND, organization, organization_table
-from lteam.deploy.reports.terminal import print_blocks
+from lteam.deploy.reports.role_tables import LEGEND, organization, organization_table
+from lteam.deploy.reports.text.blocks import Block, Heading, Table
+from lteam.deploy.reports.text.terminal import print_blocks
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.errors import LteamError
 

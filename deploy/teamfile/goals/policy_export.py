@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from lteam.deploy.reports.text import UNSAFE
+from lteam.deploy.reports.text.escaping import UNSAFE
 from lteam.protocol.goals.policies import Between, Condition, Past, Policy
 
 _ESCAPES = {code: f"\\u{code:04x}" for code in UNSAFE if chr(code) != "\n"}

@@ -8,9 +8,10 @@ from click.testing import CliRunner
 from memory import MemoryTeam
 from team_files import refusal, write_team
 
-from lteam.deploy.cli.authoring import init, schema
-from lteam.deploy.cli.checking import call, check
-from lteam.deploy.reports.text import plain
+from lteam.deploy.cli.check.commands import call, check
+from lteam.deploy.cli.init import init
+from lteam.deploy.cli.schema import schema
+from lteam.deploy.reports.text.escaping import plain
 from lteam.deploy.teamfile.problem.requirements import read_problems
 from lteam.deploy.teamfile.team import load_team
 

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from lteam.deploy.cli.progress import Progress
+from lteam.deploy.cli.solve.progress_bar import Progress
 from lteam.protocol.wire.messages import Overview, Standing
 
 

@@ -25,10 +25,10 @@ from logs import (
 
 from lteam.deploy import Results, read_results
 from lteam.deploy.cli import main
-from lteam.deploy.reports.blocks import Repeat, Table
-from lteam.deploy.reports.roles import role_blocks
-from lteam.deploy.reports.terminal import rendered
-from lteam.deploy.reports.wording import number
+from lteam.deploy.reports.role_tables import role_blocks
+from lteam.deploy.reports.text.blocks import Repeat, Table
+from lteam.deploy.reports.text.formatting import number
+from lteam.deploy.reports.text.terminal import rendered
 from lteam.protocol.problem.shortlists import Price, Shortlist, TradeOff
 from lteam.protocol.search.advice import Rating
 

@@ -2,10 +2,10 @@
 
 from logs import WIDTH, design_problem, judged, limited, network_problem, with_notes, write_log
 
-from lteam.deploy.reports.accounts import accounts
-from lteam.deploy.reports.blocks import whole
-from lteam.deploy.reports.limits import findings, limit_row, remark, tightest_first
-from lteam.deploy.reports.narration import Narrator
+from lteam.deploy.reports.result.limits import findings, limit_row, remark, tightest_first
+from lteam.deploy.reports.story.design_events import Narrator
+from lteam.deploy.reports.story.problem_log import problem_logs
+from lteam.deploy.reports.text.blocks import whole
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.notes import Concession, Move, Objection
 from lteam.protocol.problem.binding import flags
@@ -18,13 +18,13 @@ SAFETY = Limit("safety", "safety", "min", 1.3, relax=(1.2, 1.15))
 HEAT = Limit("heat", "heat", "min", 100)
 
 
-def account_of(folder, problem):
-    (account,) = accounts(Reader(Workspace(write_log(folder, problem)).log))
-    return account
+def log_of(folder, problem):
+    (log,) = problem_logs(Reader(Workspace(write_log(folder, problem)).log))
+    return log
 
 
-def told(account):
-    return [event.text for _, event in Narrator(account).story(range(len(account.notes) - 1))]
+def told(log):
+    return [event.text for _, event in Narrator(log).story(range(len(log.notes) - 1))]
 
 
 def margins(result):
@@ -50,7 +50,7 @@ def test_neither_a_closed_loop_nor_a_flag_binds(tmp_path):
     ]
     calls = {"a": Call((2,), 1.0, (5,), (1, 1)), "b": Call((5,), 1.0, (2,))}
     problem = judged(TeamSpec("loop"), team, {"back": 2, "on": 5}, calls, flags=("a.fits",))
-    result = account_of(tmp_path, problem).result
+    result = log_of(tmp_path, problem).result
     assert list(findings(result)) == ["Limits that bind: a.ratio."]
     assert margins(result) == [
         ("ratio", "0%, binds"),
@@ -62,14 +62,14 @@ def test_neither_a_closed_loop_nor_a_flag_binds(tmp_path):
 def test_the_largest_miss_comes_first_and_a_soft_limit_is_quoted_as_written(tmp_path):
     objections = Objection("rig", "safety", 0.7, 1.15), Objection("rig", "heat", 51, 100)
     notes = [Move(1, "rig", "critique", "rejected", objections=objections)]
-    account = account_of(tmp_path, limited([SAFETY, HEAT], [0.7, 51], notes, {"heat": "kW"}))
-    assert margins(account.result) == [("heat", "missed by 49%"), ("safety", "missed by 39%")]
-    assert remark(account.result) == "rig.heat missed by 49%, and 1 more"
-    assert list(findings(account.result))[1] == (
+    log = log_of(tmp_path, limited([SAFETY, HEAT], [0.7, 51], notes, {"heat": "kW"}))
+    assert margins(log.result) == [("heat", "missed by 49%"), ("safety", "missed by 39%")]
+    assert remark(log.result) == "rig.heat missed by 49%, and 1 more"
+    assert list(findings(log.result))[1] == (
         "In conflict: rig.safety is 0.7 and must be >= 1.3, or 1.15 if relaxed: "
         "missed by 0.45 (39%) even then."
     )
-    assert told(account)[1:] == [
+    assert told(log)[1:] == [
         "objects: heat is 51 kW, below its limit of 100 kW",
         "objects: safety is 0.7, below its limit of 1.3, even if relaxed to 1.15",
     ]
@@ -81,7 +81,7 @@ def test_all_limits_are_said_to_be_met_only_where_none_can_have_given_way(tmp_pa
         Move(2, "rig", "extend", "accepted", score=12, situation="003"),  # it was never the best
         Move(1, "rig", "extend", "accepted", score=10, situation="003"),
     ]
-    assert told(account_of(tmp_path, limited([SAFETY], [1.25], notes))) == [
+    assert told(log_of(tmp_path, limited([SAFETY], [1.25], notes))) == [
         "relaxes safety from 1.3 to 1.2",
         "has nothing to add; acceptable, at cost 12",
         "has nothing to add; acceptable with rig.safety relaxed, at cost 10",
@@ -91,7 +91,7 @@ def test_all_limits_are_said_to_be_met_only_where_none_can_have_given_way(tmp_pa
 def test_objections_past_the_first_dozen_are_counted_and_open(tmp_path):
     objections = tuple(Objection("floor", "fit", 13 + n, 12) for n in range(14))
     notes = [Move(1, "floor", "critique", "rejected", objections=objections), Concession("", "", 0)]
-    last = told(account_of(tmp_path, with_notes(design_problem(1, "1", 9, 3), notes)))[-1]
+    last = told(log_of(tmp_path, with_notes(design_problem(1, "1", 9, 3), notes)))[-1]
     assert last == "and 2 more objections"
     assert whole(last).endswith("floor objects: fit is 13 m, above its limit of 12 m")
 
@@ -100,12 +100,12 @@ def test_no_case_governs_a_limit_that_is_the_same_in_all(tmp_path):
     names = "dirt[wet]", "dirt[dry]", "head[wet]", "head[dry]"
     own = Declaration("a", "a", limits=tuple(Limit(name, name, "max", 9) for name in names))
     team, call = TeamSpec("line", cases=("wet", "dry")), Call((), 1.0, (), (2, 2, 3, 4))
-    result = account_of(tmp_path, judged(team, [own], {}, {"a": call})).result
+    result = log_of(tmp_path, judged(team, [own], {}, {"a": call})).result
     assert list(findings(result))[-1] == "Governing cases: dry for a.head."
 
 
 def test_a_change_to_the_start_of_a_list_is_not_told_as_the_whole_list(tmp_path):
     problem = network_problem()
     notes = [Move(2, "net", "revise", "partial", {"pipe[0]": "DN50"}, parent=1), *problem[2].notes]
-    account = account_of(tmp_path, with_notes(problem, notes))
-    assert told(account) == ["revises design 1: pipe[0] = DN50"]
+    log = log_of(tmp_path, with_notes(problem, notes))
+    assert told(log) == ["revises design 1: pipe[0] = DN50"]

@@ -329,8 +329,8 @@ def test_a_goal_team_is_shown_with_its_outputs_assignments_and_policies(browser,
     outputs = browser.shown("#sheet tbody tr")[:2]
     assert outputs[0] == "map a.pdf"
     assert outputs[1].endswith("and 190 more characters")
-    for deed in ("crawler achieves", "rover fails", "crawler is given"):
-        assert browser.texts(f"#search [aria-label^='{deed}']")
+    for record in ("crawler achieves", "rover fails", "crawler is given"):
+        assert browser.texts(f"#search [aria-label^='{record}']")
     assert browser.shown("#team tbody tr")[-1] == "patrol 0 of 1 1 of 1"
     assert "Avoid giving patrol to crawler." in browser.texts("#learned td")
     assert "stuck in mud" in browser.texts("#failures")[0]

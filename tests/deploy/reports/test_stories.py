@@ -4,10 +4,10 @@ import re
 
 from logs import design, design_problem, team_spec, with_notes, write_log
 
-from lteam.deploy.reports.accounts import accounts
-from lteam.deploy.reports.details import detail
-from lteam.deploy.reports.narration import Narrator
-from lteam.deploy.reports.story import story_of
+from lteam.deploy.reports.page.problem_data import detail
+from lteam.deploy.reports.story.design_events import Narrator
+from lteam.deploy.reports.story.lineage import story_of
+from lteam.deploy.reports.story.problem_log import problem_logs
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.notes import Best, Constraint, Move, Objection
 from lteam.protocol.workspace import Workspace
@@ -21,16 +21,16 @@ OPENING = [
 ]
 
 
-def account_of(folder, notes, best, width=3):
+def log_of(folder, notes, best, width=3):
     notes = [*notes, Best(best, design(team_spec(), 9.0, width), 7)]
     write_log(folder, with_notes(design_problem(1, "1", 9, width), notes))
-    (account,) = accounts(Reader(Workspace(folder).log))
-    return account
+    (log,) = problem_logs(Reader(Workspace(folder).log))
+    return log
 
 
 def story(folder, notes, best, width=3):
-    account = account_of(folder, notes, best, width)
-    return [f"{e.who} {e.text}" for _, e in Narrator(account).story(story_of(account, best))]
+    log = log_of(folder, notes, best, width)
+    return [f"{e.who} {e.text}" for _, e in Narrator(log).story(story_of(log, best))]
 
 
 def chain(length):
@@ -88,7 +88,7 @@ def test_the_middle_of_a_long_story_is_told_in_brief(tmp_path):
 
 
 def test_the_report_keeps_the_end_of_a_story_however_long(tmp_path):
-    shown = detail(account_of(tmp_path, chain(2000), 2000))
+    shown = detail(log_of(tmp_path, chain(2000), 2000))
     assert len(shown.events) == 150
     assert shown.events[-1][0].number == 2000
     assert "leaves out 3,862 steps" in shown.left_out

@@ -21,7 +21,7 @@ from storms import some_problems
 from team_files import write_files
 
 from lteam.deploy import LteamError, load_team, watch
-from lteam.deploy.reports.live import LiveReport
+from lteam.deploy.reports.page.live_data import LiveReport
 from lteam.protocol.log import frames
 from lteam.protocol.log import records as r
 from lteam.protocol.log.notes import Best, Constraint, Move, Open

@@ -7,7 +7,7 @@ from table_files import saved
 from team_files import refusal
 
 from lteam.agents.models.worker.rows import Gap, Row, is_gap
-from lteam.deploy.reports.catalogs import describe_catalog
+from lteam.deploy.cli.check.catalogs import describe_catalog
 from lteam.deploy.teamfile.problem.catalogs import read_catalog
 
 GAP = None

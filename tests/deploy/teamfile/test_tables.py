@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from table_files import saved, workbook
 from team_files import refusal
 
-from lteam.deploy.reports.out import DesignTable, write_table
+from lteam.deploy.reports.table_files import DesignTable, write_table
 from lteam.deploy.teamfile.problem.catalogs import read_catalog
 from lteam.deploy.teamfile.problem.requirements import read_problems, requirements_from
 from lteam.protocol.problem.parameters import Domain

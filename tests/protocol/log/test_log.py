@@ -14,7 +14,7 @@ from small_teams import errands, frame
 from storms import some_problems
 
 from lteam.deploy import load_team
-from lteam.deploy.api.results import in_order
+from lteam.deploy.api.collector import in_order
 from lteam.deploy.replay.offline import writing
 from lteam.orgmanager import snapshots
 from lteam.protocol.log.frames import (

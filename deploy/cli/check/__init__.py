@@ -1,0 +1,1 @@
+"""`lteam check` and `lteam call`, which try models outside any workspace."""

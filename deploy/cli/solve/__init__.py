@@ -1,0 +1,1 @@
+"""`lteam run`, `front`, `evaluate` and `submit`."""

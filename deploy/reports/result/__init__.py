@@ -1,0 +1,1 @@
+"""One result in words and tables, for the terminal, a notebook and the page."""

@@ -1,0 +1,1 @@
+"""Text for people: numbers, tables and headings, and how a terminal shows them."""
