@@ -9,7 +9,7 @@ import numpy as np
 
 from lteam.agents.mediator.lineage import Contribution, Lineage
 from lteam.agents.mediator.search import Cycles, Search
-from lteam.agents.surrogates.call_table import CallTable
+from lteam.agents.surrogates.quadratics.call_table import CallTable
 from lteam.protocol.log.notes import Constraint
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.designs import Design

@@ -3,21 +3,21 @@
 from functools import partial
 
 from lteam.agents import settings
-from lteam.agents.mediator.attempts import led_by_tables, new_attempt
-from lteam.agents.mediator.candidates import offer, still_best, try_rivals, try_starts
 from lteam.agents.mediator.decisions.shortlisting import shortlist
-from lteam.agents.mediator.discrete.iterated import IteratedSearch
+from lteam.agents.mediator.discrete.iterated_search import IteratedSearch
 from lteam.agents.mediator.discrete.pool import Pool
-from lteam.agents.mediator.given_designs import applicable
 from lteam.agents.mediator.lockstep import Lockstep
-from lteam.agents.mediator.openings import open_designs
-from lteam.agents.mediator.recollection import best_known, recollect
 from lteam.agents.mediator.search import Cycles, Search, Stop
 from lteam.agents.mediator.soft_limits import (
     concede,
     concessions,
     post_concessions,
 )
+from lteam.agents.mediator.starts.given_designs import applicable
+from lteam.agents.mediator.starts.joined_calls import best_known, recollect
+from lteam.agents.mediator.starts.new_designs import open_designs
+from lteam.agents.mediator.starts.warm_starts import offer, still_best, try_rivals, try_starts
+from lteam.agents.mediator.strategy import led_by_tables, new_attempt
 from lteam.agents.mediator.turns import Turns
 from lteam.agents.negotiation.mediator.cycles import negotiate
 from lteam.protocol.search.advice import CONVERGED, Hints

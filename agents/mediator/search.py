@@ -6,7 +6,7 @@ from random import Random
 from typing import TypeVar
 
 from lteam.agents import settings
-from lteam.agents.mediator.ruling import Ruling
+from lteam.agents.mediator.problem_rules import Ruling
 from lteam.protocol.log.notes import Best, Note, Objection
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.designs import Design, checks, judge, small_sizes

@@ -7,11 +7,11 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.roles.knowledge import call_table, samples, surrogate
-from lteam.agents.surrogates.call_table import CallTable
-from lteam.agents.surrogates.effects import tabulate
-from lteam.agents.surrogates.features import Listed
-from lteam.agents.surrogates.local_model import fit_local_model
+from lteam.agents.roles.caches import call_table, samples, surrogate
+from lteam.agents.surrogates.quadratics.call_table import CallTable
+from lteam.agents.surrogates.quadratics.local_model import fit_local_model
+from lteam.agents.surrogates.tables.effects import tabulate
+from lteam.agents.surrogates.tables.features import Listed
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.search.effects import Effects, Predict, Predicted, Tabulate
 from lteam.protocol.search.quadratic import Fit, FitModels, FittedModels, LocalModel

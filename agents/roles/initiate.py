@@ -3,9 +3,9 @@
 from random import Random
 
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.roles.knowledge import listed
-from lteam.agents.surrogates.features import Listed
+from lteam.agents.roles.caches import listed
 from lteam.agents.surrogates.scales import Extent
+from lteam.agents.surrogates.tables.features import Listed
 from lteam.protocol.problem.parameters import Domain, Value
 from lteam.protocol.search.moves import Draw, Initiate, Initiated
 

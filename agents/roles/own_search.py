@@ -11,11 +11,11 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.roles.knowledge import samples, surrogate
-from lteam.agents.surrogates.features import Listed
-from lteam.agents.surrogates.improvement import expected_improvement, shortfall
+from lteam.agents.roles.caches import samples, surrogate
+from lteam.agents.surrogates.expected_improvement import expected_improvement, shortfall
 from lteam.agents.surrogates.scales import stretch
-from lteam.agents.surrogates.surrogate import Surrogate
+from lteam.agents.surrogates.tables.features import Listed
+from lteam.agents.surrogates.tables.surrogate import Surrogate
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.search.moves import Terms
 

@@ -9,7 +9,7 @@ from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.roles.own_search import OwnSearch
-from lteam.agents.surrogates.features import Listed
+from lteam.agents.surrogates.tables.features import Listed
 from lteam.protocol.problem.parameters import Value
 from lteam.protocol.search.moves import Proposed, Revise
 

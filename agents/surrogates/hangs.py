@@ -7,7 +7,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.features import LARGEST, Catalog, Listed
+from lteam.agents.surrogates.tables.features import LARGEST, Catalog, Listed
 from lteam.protocol.problem.declarations import TIMED_OUT, Call, Declaration, Point
 
 PRESUMED = "not called: it lies among points that timed out"

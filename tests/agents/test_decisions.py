@@ -12,8 +12,8 @@ from shelf_team import shelf
 from trade_teams import STIFF, every_hoist, hoist, panel
 
 from lteam.agents.mediator import schedule
-from lteam.agents.mediator.candidates import try_starts
 from lteam.agents.mediator.decisions.hypervolume import best_subset, undominated
+from lteam.agents.mediator.starts.warm_starts import try_starts
 from lteam.deploy import load_team
 from lteam.protocol.problem.shortlists import Shortlist, TradeOff
 

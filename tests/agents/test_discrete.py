@@ -12,7 +12,7 @@ from team_files import make_team
 
 from lteam.agents.mediator.search import Search
 from lteam.agents.mediator.turns import Turns
-from lteam.agents.surrogates.features import Listed
+from lteam.agents.surrogates.tables.features import Listed
 from lteam.deploy.teamfile.team import BUILT_IN, load_team
 from lteam.protocol.log.notes import Best, Constraint, Move
 from lteam.protocol.problem.parameters import Domain

@@ -10,10 +10,10 @@ from team_files import make_team
 
 from lteam.agents.call_history import CallHistory
 from lteam.agents.roles.exchange import post_table
-from lteam.agents.surrogates import rules
-from lteam.agents.surrogates.effects import unpack
-from lteam.agents.surrogates.features import Listed
 from lteam.agents.surrogates.scales import stretch
+from lteam.agents.surrogates.tables import pairing_rules
+from lteam.agents.surrogates.tables.effects import unpack
+from lteam.agents.surrogates.tables.features import Listed
 from lteam.protocol.log.notes import Best, Move
 from lteam.protocol.problem.parameters import Domain
 from lteam.protocol.search.effects import Scope, Tabulate
@@ -124,7 +124,9 @@ def learned(ours, theirs, passed):
         catalog = {f"{name}{n}": {"fit": cell} for n, cell in enumerate(cells)}
         inputs[name] = Listed(Domain(choices=tuple(catalog)), catalog)
     codes = dict(zip("ab", np.array(list(passed)).T, strict=True))
-    found, _ = rules.explain(rules.conceivable(inputs), codes, np.array(list(passed.values())))
+    found, _ = pairing_rules.explain(
+        rules.conceivable(inputs), codes, np.array(list(passed.values()))
+    )
     return {
         (a, b)
         for rule in found

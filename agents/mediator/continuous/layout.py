@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.call_table import CallTable
+from lteam.agents.surrogates.quadratics.call_table import CallTable
 from lteam.protocol.problem.wiring import Wiring
 
 

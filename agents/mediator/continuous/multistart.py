@@ -9,9 +9,9 @@ from lteam.agents.mediator.continuous.space import Sizes, Space
 from lteam.agents.mediator.continuous.trust_region import Descent
 from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.lockstep import Path, Trial
-from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.mediator.soft_limits import Relaxations
+from lteam.agents.mediator.starts.new_designs import open_designs
 from lteam.agents.mediator.turns import Turn, Turns
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values

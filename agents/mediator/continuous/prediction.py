@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lteam.agents import settings
-from lteam.agents.mediator.continuous.step import Step, plan
+from lteam.agents.mediator.continuous.sqp import Step, plan
 from lteam.agents.mediator.continuous.team_model import TeamModel
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.mediator.continuous.space import Space
-from lteam.agents.mediator.continuous.step import Step
+from lteam.agents.mediator.continuous.sqp import Step
 from lteam.agents.mediator.continuous.team_model import TeamModel
 from lteam.agents.mediator.lockstep import Path, Probes
 from lteam.agents.mediator.search import Search

@@ -8,7 +8,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array, Box
 from lteam.agents.mediator.continuous.space import Sizes
-from lteam.agents.mediator.continuous.step import Step, plan
+from lteam.agents.mediator.continuous.sqp import Step, plan
 from lteam.agents.mediator.continuous.team_model import TeamModel
 
 # What is turned off takes longer than it saves on programmes this small.

@@ -7,7 +7,7 @@ from lteam.agents.arrays import Box
 from lteam.agents.mediator.continuous.probes import doubtful
 from lteam.agents.mediator.continuous.rounding import plan_sizes
 from lteam.agents.mediator.continuous.space import Sizes
-from lteam.agents.mediator.continuous.step import Step
+from lteam.agents.mediator.continuous.sqp import Step
 from lteam.agents.mediator.continuous.team_model import TeamModel
 from lteam.agents.mediator.continuous.trust_region import Descent
 from lteam.agents.mediator.lockstep import Path, Trial

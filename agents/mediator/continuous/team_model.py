@@ -10,8 +10,8 @@ from lteam.agents.arrays import Array, Box
 from lteam.agents.mediator.continuous.space import Space
 from lteam.agents.mediator.lockstep import Fits, Path
 from lteam.agents.mediator.soft_limits import Relaxations
-from lteam.agents.surrogates.posting import unpack
-from lteam.agents.surrogates.quadratic import Quadratic
+from lteam.agents.surrogates.quadratics.packing import unpack
+from lteam.agents.surrogates.quadratics.regression import Quadratic
 from lteam.agents.surrogates.scales import Axis, Habit, compress, grow, stretch
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values

@@ -17,7 +17,7 @@ from lteam.agents.mediator.continuous.probes import (
 )
 from lteam.agents.mediator.continuous.rounding import pinned, plan_sizes
 from lteam.agents.mediator.continuous.space import Space
-from lteam.agents.mediator.continuous.step import Step, plan
+from lteam.agents.mediator.continuous.sqp import Step, plan
 from lteam.agents.mediator.continuous.team_model import TeamModel
 from lteam.agents.mediator.lockstep import Path, Trial
 from lteam.agents.mediator.soft_limits import Relaxations

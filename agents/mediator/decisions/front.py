@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lteam.agents.mediator.attempts import led_by_tables
 from lteam.agents.mediator.decisions import settings
 from lteam.agents.mediator.decisions.hypervolume import undominated
 from lteam.agents.mediator.decisions.placing import Placing
 from lteam.agents.mediator.decisions.study import Study
 from lteam.agents.mediator.decisions.variation import Aim, Variation
 from lteam.agents.mediator.search import Cycles
+from lteam.agents.mediator.strategy import led_by_tables
 from lteam.agents.settings import EFFORTS
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.measures import measures

@@ -7,16 +7,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from lteam.agents import settings
-from lteam.agents.mediator.attempts import led_by_tables, new_attempt
-from lteam.agents.mediator.candidates import offer
 from lteam.agents.mediator.decisions.settings import MOST_CLOSED
 from lteam.agents.mediator.decisions.variation import Variation
-from lteam.agents.mediator.discrete.iterated import IteratedSearch
-from lteam.agents.mediator.given_designs import applicable
+from lteam.agents.mediator.discrete.iterated_search import IteratedSearch
 from lteam.agents.mediator.lockstep import Lockstep
-from lteam.agents.mediator.recollection import best_known
 from lteam.agents.mediator.search import Cycles, Stop
 from lteam.agents.mediator.soft_limits import Relaxations, allows, concessions
+from lteam.agents.mediator.starts.given_designs import applicable
+from lteam.agents.mediator.starts.joined_calls import best_known
+from lteam.agents.mediator.starts.warm_starts import offer
+from lteam.agents.mediator.strategy import led_by_tables, new_attempt
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
 from lteam.protocol.problem.shortlists import Shortlist

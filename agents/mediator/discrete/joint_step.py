@@ -9,9 +9,9 @@ from numpy.random import Generator
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.mediator.discrete.recourse import Recourse
-from lteam.agents.mediator.discrete.tables import Estimate, TeamTables
 from lteam.agents.mediator.discrete.tabu import Chains
-from lteam.agents.surrogates.improvement import expected_improvement, shortfall
+from lteam.agents.mediator.discrete.team_tables import Estimate, TeamTables
+from lteam.agents.surrogates.expected_improvement import expected_improvement, shortfall
 from lteam.agents.surrogates.scales import stretch
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values

@@ -9,12 +9,12 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.mediator.discrete.joint_step import JointStep
-from lteam.agents.mediator.discrete.tables import TeamTables
+from lteam.agents.mediator.discrete.team_tables import TeamTables
 from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.mediator.soft_limits import Relaxations, allows
-from lteam.agents.surrogates.samples import refusal
+from lteam.agents.surrogates.tables.samples import refusal
 from lteam.protocol.log.notes import Constraint
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values

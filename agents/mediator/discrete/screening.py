@@ -13,8 +13,8 @@ from lteam.agents.arrays import Array
 from lteam.agents.mediator.discrete.joint_step import Barred, Candidate, JointStep
 from lteam.agents.mediator.discrete.pool import Pool
 from lteam.agents.mediator.search import Cycles
-from lteam.agents.surrogates.improvement import expected_improvement, shortfall
-from lteam.agents.surrogates.samples import responses
+from lteam.agents.surrogates.expected_improvement import expected_improvement, shortfall
+from lteam.agents.surrogates.tables.samples import responses
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.effects import Predict, Predicted
 

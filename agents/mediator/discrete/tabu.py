@@ -6,7 +6,7 @@ from numpy.random import Generator
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.mediator.discrete.recourse import Recourse
-from lteam.agents.mediator.discrete.tables import Estimate, TeamTables
+from lteam.agents.mediator.discrete.team_tables import Estimate, TeamTables
 
 _NEVER, _FORCED = 1e3, 1e2  # merits that outweigh all others
 _PRESOLVE_FROM = 50_000  # rows times options

@@ -11,7 +11,7 @@ from lteam.agents.mediator.discrete.joint_step import Candidate, JointStep
 from lteam.agents.mediator.discrete.pool import Node, Pool
 from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.search import Cycles
-from lteam.agents.surrogates.improvement import shortfall
+from lteam.agents.surrogates.expected_improvement import shortfall
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.moves import Extend, Proposed

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from lteam.agents import settings
-from lteam.agents.mediator.given_designs import applicable, judge_given
 from lteam.agents.mediator.lockstep import Lockstep
-from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles, Search
+from lteam.agents.mediator.starts.given_designs import applicable, judge_given
+from lteam.agents.mediator.starts.new_designs import open_designs
 from lteam.agents.mediator.turns import Turns
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values

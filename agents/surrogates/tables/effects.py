@@ -6,8 +6,8 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.features import Input, Listed
-from lteam.agents.surrogates.samples import Samples
+from lteam.agents.surrogates.tables.features import Input, Listed
+from lteam.agents.surrogates.tables.samples import Samples
 from lteam.protocol.search.effects import Effects, Rule
 
 _OCTAVE = 8  # the steps of a posted deviation for each factor of two

@@ -14,8 +14,8 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
+from lteam.agents.surrogates.quadratics.sparse_curvature import sparse_fit
 from lteam.agents.surrogates.scales import compress, stretch
-from lteam.agents.surrogates.sparsity import sparse_fit
 
 
 class Shapes(NamedTuple):

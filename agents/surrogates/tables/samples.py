@@ -8,8 +8,8 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates import rules
-from lteam.agents.surrogates.features import LARGEST, Input, Listed, Ranged, options, ranged
+from lteam.agents.surrogates.tables import pairing_rules
+from lteam.agents.surrogates.tables.features import LARGEST, Input, Listed, Ranged, options, ranged
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.search.effects import Rule, Scope
 
@@ -169,8 +169,8 @@ class Samples:
     def explain(self, rows: Array, passed: Array) -> tuple[list[Rule], Array]:
         """Rules that fit these calls, and the failures that they account for."""
         codes = dict(zip(self.names, self.codes[rows].T, strict=True))
-        return rules.explain(self._conceivable, codes, passed)
+        return pairing_rules.explain(self._conceivable, codes, passed)
 
     @cached_property
     def _conceivable(self) -> list[tuple[Rule, int]]:
-        return rules.conceivable(self.listed)
+        return pairing_rules.conceivable(self.listed)

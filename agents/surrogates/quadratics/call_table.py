@@ -8,7 +8,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.digits import Digits
+from lteam.agents.surrogates.quadratics.digits import Digits
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.search.quadratic import Scoring
 

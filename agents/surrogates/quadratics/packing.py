@@ -4,7 +4,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.quadratic import Quadratic
+from lteam.agents.surrogates.quadratics.regression import Quadratic
 from lteam.protocol.search.quadratic import Quadratics
 
 

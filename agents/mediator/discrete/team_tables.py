@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.rules.book import RuleBook
-from lteam.agents.surrogates.effects import unpack
-from lteam.agents.surrogates.features import local_ends, options, ranged
-from lteam.agents.surrogates.samples import responses
 from lteam.agents.surrogates.scales import stretch
+from lteam.agents.surrogates.tables.effects import unpack
+from lteam.agents.surrogates.tables.features import local_ends, options, ranged
+from lteam.agents.surrogates.tables.samples import responses
 from lteam.protocol.problem.declarations import Call
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values

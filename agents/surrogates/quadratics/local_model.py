@@ -4,10 +4,10 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.boundary import fit_boundary
-from lteam.agents.surrogates.call_table import CallTable
-from lteam.agents.surrogates.posting import pack
-from lteam.agents.surrogates.quadratic import fit
+from lteam.agents.surrogates.quadratics.call_table import CallTable
+from lteam.agents.surrogates.quadratics.failure_boundary import fit_boundary
+from lteam.agents.surrogates.quadratics.packing import pack
+from lteam.agents.surrogates.quadratics.regression import fit
 from lteam.agents.surrogates.scales import compress
 from lteam.protocol.problem.declarations import Call
 from lteam.protocol.search.quadratic import Fit, LocalModel

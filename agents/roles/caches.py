@@ -6,10 +6,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lteam.agents.call_history import CallHistory
-from lteam.agents.surrogates.call_table import CallTable
-from lteam.agents.surrogates.features import Listed
-from lteam.agents.surrogates.samples import Samples
-from lteam.agents.surrogates.surrogate import Surrogate
+from lteam.agents.surrogates.quadratics.call_table import CallTable
+from lteam.agents.surrogates.tables.features import Listed
+from lteam.agents.surrogates.tables.samples import Samples
+from lteam.agents.surrogates.tables.surrogate import Surrogate
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.effects import Scope

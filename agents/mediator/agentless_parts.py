@@ -9,11 +9,11 @@ import numpy as np
 
 from lteam.agents.arrays import Array
 from lteam.agents.call_history import CallHistory
+from lteam.agents.roles.caches import listed
 from lteam.agents.roles.dispatch import perform
-from lteam.agents.roles.knowledge import listed
 from lteam.agents.rules.book import RuleBook
-from lteam.agents.surrogates.effects import tabulate
-from lteam.agents.surrogates.samples import Samples, responses
+from lteam.agents.surrogates.tables.effects import tabulate
+from lteam.agents.surrogates.tables.samples import Samples, responses
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.limits import EQUALITY, ROUNDING
 from lteam.protocol.problem.parameters import Value

@@ -7,7 +7,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.mediator.discrete.joint_step import Barred, JointStep
-from lteam.agents.surrogates.improvement import shortfall
+from lteam.agents.surrogates.expected_improvement import shortfall
 from lteam.protocol.problem.parameters import Value, Values
 
 

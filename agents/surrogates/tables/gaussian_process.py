@@ -14,7 +14,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.features import Features
+from lteam.agents.surrogates.tables.features import Features
 
 KERNELS = 4
 

@@ -10,13 +10,13 @@ from lteam.agents import settings
 from lteam.agents.mediator.continuous.polish import descend
 from lteam.agents.mediator.discrete.descent import DiscreteDescent
 from lteam.agents.mediator.discrete.joint_step import Barred, Candidate, JointStep
-from lteam.agents.mediator.discrete.leaps import Leaps, stakes
+from lteam.agents.mediator.discrete.perturbations import Leaps, stakes
 from lteam.agents.mediator.discrete.pool import Node, Pool
 from lteam.agents.mediator.discrete.revisions import ask_to_leave
 from lteam.agents.mediator.discrete.screening import screen
 from lteam.agents.mediator.discrete.trials import critique, extend
-from lteam.agents.mediator.openings import open_designs
 from lteam.agents.mediator.search import Cycles
+from lteam.agents.mediator.starts.new_designs import open_designs
 from lteam.agents.mediator.turns import Turn, Turns
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values

@@ -10,9 +10,9 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.features import Input, Listed
-from lteam.agents.surrogates.samples import Samples
 from lteam.agents.surrogates.scales import compress
+from lteam.agents.surrogates.tables.features import Input, Listed
+from lteam.agents.surrogates.tables.samples import Samples
 from lteam.protocol.problem.names import stem
 
 NEWEST, OLDER = 150, 150  # calls that are fitted: the latest, and a spread of the rest

@@ -4,11 +4,11 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.features import LARGEST, Features, features
-from lteam.agents.surrogates.gaussian_process import GaussianProcess, Prior
-from lteam.agents.surrogates.laws import Laws, governing
-from lteam.agents.surrogates.samples import Samples, refusal
 from lteam.agents.surrogates.scales import compress, stretch
+from lteam.agents.surrogates.tables.features import LARGEST, Features, features
+from lteam.agents.surrogates.tables.gaussian_process import GaussianProcess, Prior
+from lteam.agents.surrogates.tables.samples import Samples, refusal
+from lteam.agents.surrogates.tables.sparse_laws import Laws, governing
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.search.effects import Rule
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.features import Listed, classes
+from lteam.agents.surrogates.tables.features import Listed, classes
 from lteam.protocol.problem.parameters import Value
 from lteam.protocol.search.effects import Rule
 

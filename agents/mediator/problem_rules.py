@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from random import Random
 from typing import TYPE_CHECKING
 
-from lteam.agents.mediator.unstaffed import Unstaffed
+from lteam.agents.mediator.agentless_parts import Unstaffed
 from lteam.agents.rules.book import RuleBook
 from lteam.agents.rules.narrowing import Narrowing, NothingLeft, named
 from lteam.agents.rules.repair import Mender, projected

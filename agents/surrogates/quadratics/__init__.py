@@ -1,0 +1,1 @@
+"""Local quadratic models, for a search over numbers."""
