@@ -125,7 +125,7 @@ def learned(ours, theirs, passed):
         inputs[name] = Listed(Domain(choices=tuple(catalog)), catalog)
     codes = dict(zip("ab", np.array(list(passed)).T, strict=True))
     found, _ = pairing_rules.explain(
-        rules.conceivable(inputs), codes, np.array(list(passed.values()))
+        pairing_rules.conceivable(inputs), codes, np.array(list(passed.values()))
     )
     return {
         (a, b)
