@@ -1,6 +1,8 @@
-"""What came of a problem, as Python gives it."""
+"""What came of a problem, as Python gives it.
 
-import json
+The reports build on this module, so a result loads them only when it is asked to show itself.
+"""
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,14 +10,14 @@ from typing import Any
 
 from msgspec import structs, to_builtins
 
-from lteam.deploy.reports.result import explanation, limits
-from lteam.deploy.reports.text import blocks, terminal
+from lteam.deploy.api.limit_groups import LimitGroup, tightest_first
+from lteam.deploy.api.result_rows import json_line, plain_values, table_row, traded_value
 from lteam.protocol.log.records import Began, Submitted
 from lteam.protocol.problem.designs import Check, Design, checks
-from lteam.protocol.problem.measures import COST, measures
-from lteam.protocol.problem.names import nested, stem
-from lteam.protocol.problem.parameters import NO_ROW, Values
-from lteam.protocol.problem.problems import Ending, Status, Stopped, Usage
+from lteam.protocol.problem.measures import measures
+from lteam.protocol.problem.names import nested
+from lteam.protocol.problem.parameters import Values
+from lteam.protocol.problem.problems import Ending, Options, Status, Stopped, Usage
 from lteam.protocol.problem.rules import RULES
 from lteam.protocol.problem.shortlists import Shortlist, TradeOff, best_distinct
 from lteam.protocol.problem.wiring import Wiring
@@ -39,6 +41,10 @@ class Result:
     @property
     def requirements(self) -> Values:
         return self.submitted.spec.requirements
+
+    @property
+    def options(self) -> Options:
+        return self.submitted.spec.options
 
     @property
     def status(self) -> Status:
@@ -69,9 +75,14 @@ class Result:
         return self.stopped not in ("converged", "target")
 
     @property
+    def resumable(self) -> bool:
+        """Whether a plain `--resume` goes on with it: it was stopped by none of its own options."""
+        return self.stopped in ("interrupted", "outage")
+
+    @property
     def only_judged(self) -> bool:
         """Whether it is the verdict on a given design, with no search."""
-        return self.submitted.spec.options.evaluate
+        return self.options.evaluate
 
     @property
     def reported(self) -> Design | None:
@@ -110,12 +121,12 @@ class Result:
             return self.ending.outputs
         if not self.reported:
             return {}
-        return self._nested(self.reported, self.wiring.producer) | self._also_traded
+        return self._nested(self.reported, self.wiring.producer) | traded_value(self)
 
     @property
     def governing(self) -> dict[str, str]:
         """By `part.limit`, the case that leaves a limit the least to spare."""
-        return limits.governing(self)
+        return {group.key: group.cases[0] for group in self.limit_groups if group.by_case}
 
     @property
     def relaxed(self) -> dict[str, float]:
@@ -125,7 +136,7 @@ class Result:
     @cached_property
     def alternatives(self) -> list["Result"]:
         """With `top`, the next best designs in order, each as if it were the result."""
-        options, top = self.submitted.spec.options, self.ending.shortlist.top
+        options, top = self.options, self.ending.shortlist.top
         # If it was cut short, the best design may be newer than the list.
         ranked = [self.reported, *top] if self.reported and top else []
         others = best_distinct(ranked, options.differ_in, options.top)[1:]
@@ -158,7 +169,7 @@ class Result:
 
     @property
     def trade_off(self) -> TradeOff | None:
-        return self.submitted.spec.options.front
+        return self.options.front
 
     @property
     def traded(self) -> float | None:
@@ -208,105 +219,36 @@ class Result:
     @cached_property
     def checks(self) -> list[Check]:
         """How every limit stands in the design, or in the nearest one."""
-        found, relax = self.ending.design, self.submitted.spec.options.relax
+        found, relax = self.ending.design, self.options.relax
         if found is None:
             return []
         every = checks(self.wiring, found.values, found.calls, relax, found.sizes)
         return [check for check in every if check.part != RULES]
 
+    @cached_property
+    def limit_groups(self) -> list[LimitGroup]:
+        """The `checks` by the limit that they are of, the tightest first."""
+        cases = dict.fromkeys(self.team.team_spec.cases if self.team else ())
+        return tightest_first(self.checks, cases, self.ending.flags)
+
     def to_dict(self) -> dict[str, Any]:
         """The line that `--json` prints."""
-        found = ["cost", "objective", "design", "outputs", "relaxed"]
-        names = ["id", "requirements", "status", "stopped"]
-        names += ["assignments", "outputs", "cost"] if self.has_goals else found
-        names += ["governing"] if self.team and self.team.team_spec.cases else []
-        names += ["calls"] if self.has_goals else ["calls", "reused"]
-        names += ["failures", "cycles", "seconds"]
-        line = {name: getattr(self, name) for name in names}
-        options = self.submitted.spec.options
-        if options.top > 1:
-            line["alternatives"] = [
-                {name: getattr(one, name) for name in found} for one in self.alternatives
-            ]
-        if options.prices:
-            line["prices"] = self.prices
-        if options.front:
-            line |= {"point": self.place if self.solved else None, "traded": self.traded}
-        if self.warning:
-            line["warning"] = self.warning
-        if not self.solved:
-            line["reason"] = self.reason
-        if not self.solved and self.ending.design:
-            line["nearest"] = self.nearest
-            line["conflicts"] = [
-                {"part": c.part, "limit": c.limit.name, "value": c.value, "bound": c.bound}
-                for c in self.checks
-                if not c.met
-            ]
-        return line
+        return json_line(self)
 
     def record(self) -> dict[str, Any]:
         """One flat row, with the same columns for every problem of a team."""
-        values: dict[str, Any] = dict(self.requirements)
-        row: dict[str, Any] = {"id": self.id, "status": self.status, "stopped": self.stopped}
-        if not self.has_goals:
-            row["cost"] = self.cost
-            row["relaxed"] = "; ".join(f"{name}={to:g}" for name, to in self.relaxed.items())
-        if self.team and not self.has_goals:
-            names = [*self.wiring.chosen, *self.wiring.producer]
-            values |= self._plain(self.reported, names) if self.reported else dict.fromkeys(names)
-        elif self.team:
-            row["cost"] = self.cost
-            for goal in self.team.team_spec.goals.values():
-                for name in goal.outputs:
-                    found = self.outputs.get(name)
-                    column = f"{name} (output)" if name in self.requirements else name
-                    whole = isinstance(found, list | dict)  # its shape may differ from row to row
-                    values[column] = json.dumps(found, ensure_ascii=False) if whole else found
-        if self.team and self.submitted.spec.options.shortlists:
-            row, values = row | self._standing, values | self._also_traded
-        counts = {"calls": self.calls, "failures": self.failures, "seconds": self.seconds}
-        # A parameter may well be called `cycles` or `status`.
-        ours = row.keys() | counts.keys()
-        return row | {f"{n} (value)" if n in ours else n: v for n, v in values.items()} | counts
+        return table_row(self)
 
     def records(self) -> list[dict[str, Any]]:
         """The rows that `--out` writes: with the runners-up, or for each point of a front."""
         return [one.record() for one in (*self.lines, *self.alternatives)]
 
-    @property
-    def _standing(self) -> dict[str, Any]:
-        """Its columns for a shortlist. Any limit may bind in some problem, so each has one."""
-        options, wiring, columns = self.submitted.spec.options, self.wiring, dict[str, Any]()
-        if options.top > 1 or options.front:
-            columns["point" if options.front else "rank"] = self.place if self.solved else None
-        if options.prices:
-            prices, agents = self.prices, (p for p in wiring.parts if p not in wiring.unstaffed)
-            names = (f"{p}.{stem(limit.name)}" for p in agents for limit in wiring.parts[p].limits)
-            columns |= {f"price of {name}": prices.get(name) for name in names}
-        return columns
-
-    @property
-    def _also_traded(self) -> dict[str, float | None]:
-        """The traded value by its name, unless that is among the values already."""
-        name = self.trade_off.name if self.trade_off else COST
-        return (
-            {}
-            if name in (COST, *self.wiring.chosen, *self.wiring.producer)
-            else {name: self.traded}
-        )
-
     def _showing(self, design: Design, place: int = 1) -> "Result":
         ending = structs.replace(self.ending, design=design, shortlist=Shortlist())
         return replace(self, ending=ending, place=place)
 
-    def _plain(self, design: Design, names: Iterable[str]) -> dict[str, Any]:
-        rows = {name for name, domain in self.wiring.domains.items() if domain.catalog}
-        values = {name: design.values[name] for name in names}
-        return {n: None if n in rows and value == NO_ROW else value for n, value in values.items()}
-
     def _nested(self, design: Design, names: Iterable[str]) -> dict[str, Any]:
-        return nested(self._plain(design, names), self.wiring.team_spec.cases)
+        return nested(plain_values(design, names, self.wiring), self.wiring.team_spec.cases)
 
     def __repr__(self) -> str:
         shown = f"cost={self.cost:.6g}, design={self.design}" if self.reported else ""
@@ -316,10 +258,16 @@ class Result:
 
     def __str__(self) -> str:
         """What `lteam run` prints."""
-        return terminal.rendered(explanation.summary(self))
+        from lteam.deploy.reports.result.explanation import summary
+        from lteam.deploy.reports.text.terminal import rendered
+
+        return rendered(summary(self))
 
     def _repr_html_(self) -> str:
-        return blocks.as_html(explanation.summary(self))
+        from lteam.deploy.reports.result.explanation import summary
+        from lteam.deploy.reports.text.blocks import as_html
+
+        return as_html(summary(self))
 
 
 class Results(list[Result]):
@@ -328,4 +276,7 @@ class Results(list[Result]):
         return [record for result in self for record in result.records()]
 
     def _repr_html_(self) -> str:
-        return blocks.as_html(explanation.overview(self))
+        from lteam.deploy.reports.result.explanation import overview
+        from lteam.deploy.reports.text.blocks import as_html
+
+        return as_html(overview(self))

@@ -61,7 +61,7 @@ def keep_valid(
     now, reads_data = Began(0, team_spec, team), bool(files_read(workspace, team))
     for index, result in list(batch.results.items()):
         began = result.team
-        holds = began and result.stopped not in ("interrupted", "outage") and began.same_team(now)
+        holds = began and not result.resumable and began.same_team(now)
         if began and result.has_goals and result.solved:  # others' edits would change nothing
             holds = began.same_for(now, {one.agent for one in result.ending.assignments})
         # Old logs have no keys, so they cannot tell whether a model's data has been edited.

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from lteam.deploy.api.result_rows import flatten
 from lteam.deploy.api.results import Result
-from lteam.deploy.reports.table_files import flatten
 from lteam.deploy.teamfile.mistakes import Mistakes
 from lteam.deploy.teamfile.tables.records import read_records
 from lteam.deploy.teamfile.values.domains import chosen_value, read_value

@@ -7,11 +7,12 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
+from lteam.deploy.api.result_rows import flatten
 from lteam.protocol.errors import LteamError, writing_to
 from lteam.protocol.files import replacing
 
@@ -58,15 +59,6 @@ class DesignTable:
         cells = dict(cell for name, value in row.items() for cell in flatten(name, value))
         with writing_to(self.path):
             self._file.add([cells.get(column) for column in self.columns])
-
-
-def flatten(name: str, value: object) -> Iterator[tuple[str, object]]:
-    """A column for each element and case, such as `pipe[3]` and `speed[winter]`, with its cell."""
-    if isinstance(value, Mapping | list | tuple):
-        for place, inner in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from flatten(f"{name}[{place}]", inner)
-    else:
-        yield name, value
 
 
 def no_formula(cell: object) -> object:

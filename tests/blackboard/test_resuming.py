@@ -15,7 +15,7 @@ from lteam.blackboard.roster import Origin
 from lteam.deploy import load_team, read_results
 from lteam.deploy.replay.check import discrepancies, unfinished
 from lteam.deploy.replay.offline import writing
-from lteam.deploy.reports.story.problem_log import problem_logs as accounts
+from lteam.deploy.reports.story.problem_log import problem_logs
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Began, Confirming, Restarted, Run
 from lteam.protocol.search.versions import SEARCH
@@ -136,7 +136,7 @@ def test_a_search_that_begins_again_keeps_its_best_design_its_story_and_its_budg
         result = run.resume()
     assert (result.design, result.ending.stopped) == (run.expected.design, "max_calls")
     assert result.calls == run.paid == 60 + 2
-    (account,) = accounts(Reader(run.last.workspace.log))
+    (account,) = problem_logs(Reader(run.last.workspace.log))
     assert account.bests[-1].design == result.ending.design
 
 

@@ -64,7 +64,7 @@ class Printer:
         self._unfinished += result.unfinished
         self.outage |= result.stopped == "outage"
         self._hint = expense_hint(result) or self._hint
-        in_full = self.total == 1 or result.submitted.spec.options.shortlists
+        in_full = self.total == 1 or result.options.shortlists
         if self.as_json or not in_full:  # else the summary says it
             self._left_out |= dict.fromkeys(result.ending.left_out)
             self._last = result

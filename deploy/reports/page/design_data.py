@@ -5,6 +5,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from lteam.deploy.api.limit_groups import LimitGroup, Standing
 from lteam.deploy.api.results import Result
 from lteam.deploy.reports.result import explanation, limits
 from lteam.deploy.reports.result.cases_table import cases_table
@@ -33,7 +34,7 @@ _PLOTTED = range(5, 2001)  # the lengths of lists, over all cases
 class Margin(Struct, array_like=True):
     cells: Sequence[str]  # part, limit, value, bound and margin
     share: float
-    standing: limits.Standing
+    standing: Standing
     others: str = ""
     each: list["Margin"] = []  # of its elements and cases
     left_out: str = ""
@@ -70,7 +71,7 @@ class Sheet(Struct, omit_defaults=True):
 
 
 def sheet(name: str, result: Result) -> Sheet:
-    groups = limits.tightest_first(result)
+    groups = result.limit_groups
     plotted = (series for series in _series(result, groups) if len(series.points) in _PLOTTED)
     return Sheet(
         name,
@@ -89,21 +90,23 @@ def _is_eased(result: Result) -> bool:
     return result.solved and not all(check.met for check in result.checks)
 
 
-def _margin(result: Result, group: limits.Group) -> Margin:
-    def margin(one: limits.Group) -> Margin:
+def _margin(result: Result, group: LimitGroup) -> Margin:
+    def margin(one: LimitGroup) -> Margin:
         share = round(min(max(one.worst.margin, -1.0), 1.0), 3)
         return Margin(limits.limit_row(result, one), share, one.standing)
 
     found = margin(next(group.each()))
     if group.checks[1:]:
-        found.others = group.others.strip(" ()") or f"the worst of {len(group.checks):,}"
+        found.others = (
+            limits.among_others(group).strip(" ()") or f"the worst of {len(group.checks):,}"
+        )
         found.each = list(map(margin, islice(group.each(), _MOST_CHECKS)))
     if (rest := len(group.checks) - _MOST_CHECKS) > 0:
         found.left_out = f"With more to spare: {counted(rest, 'other')}."
     return found
 
 
-def _figures(result: Result, groups: list[limits.Group]) -> Iterator[Figure]:
+def _figures(result: Result, groups: list[LimitGroup]) -> Iterator[Figure]:
     design, wiring, units = result.ending.design, result.wiring, units_of(result.team)
     assert design is not None
     yield Figure("Result", "status", "eased" if _is_eased(result) else result.status)
@@ -130,7 +133,7 @@ def _valued(group: str, values: Values, units: dict[str, str]) -> Iterator[Figur
         yield Figure(group, name, quantity(value, units.get(name, "")), numeric)
 
 
-def _series(result: Result, groups: list[limits.Group]) -> Iterator[Series]:
+def _series(result: Result, groups: list[LimitGroup]) -> Iterator[Series]:
     """The lists that are chosen, then the limits on lists, and then the lists that are produced."""
     yield from _lists(result, result.wiring.chosen)
     for group in groups:

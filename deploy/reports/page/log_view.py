@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lteam.blackboard.state import BoardState
 from lteam.deploy.reports.page.work_in_flight import board_blocks
-from lteam.deploy.reports.page.workspace_data import WorkspaceSummary, resumable
+from lteam.deploy.reports.page.workspace_data import WorkspaceSummary, replaced_on_resume
 from lteam.deploy.reports.story.problem_log import UNFINISHED, ProblemLog, ProblemLogs
 from lteam.deploy.reports.text.blocks import Block
 from lteam.orgmanager import snapshots
@@ -51,7 +51,7 @@ class LogView:
             self._note(entry)
             if log := self._logs.fold(entry):
                 self.summary.add(log)
-                if not resumable(log.result):
+                if not replaced_on_resume(log.result):
                     submitted = log.result.submitted
                     self._starts.pop((submitted.run, submitted.spec.index), None)
                 yield log

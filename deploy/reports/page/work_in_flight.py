@@ -30,10 +30,9 @@ def board_blocks(log: ProblemLog, problem: OpenProblem, given: Mapping[int, floa
     if isinstance(problem, DesignProblem):
         return [*_designs(log, problem.open), *_constraints(log, problem.open)]
     assert isinstance(problem, GoalProblem)
-    running = problem.mission.running.values() if problem.mission else ()
     rows = [
         (one.goal, listing(one.values, most=_FEW), one.agent, one.role, _clock(given[one.job]))
-        for one in running
+        for one in problem.running.values()
     ]
     table = Table(("goal", "parameters", "agent", "role", "since"), rows)
     return [Heading("Assignments in flight"), table if rows else "None just now."]

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from lteam.deploy.api.result_rows import flatten
 from lteam.deploy.api.results import Result
 from lteam.deploy.reports.page.team_tables import agents_table, team_blocks
 from lteam.deploy.reports.problem_selection import Selection
 from lteam.deploy.reports.result import explanation, limits
 from lteam.deploy.reports.role_tables import role_blocks
 from lteam.deploy.reports.story.problem_log import ProblemLog
-from lteam.deploy.reports.table_files import flatten
 from lteam.deploy.reports.text.blocks import Block, Heading, Table
 from lteam.deploy.reports.text.formatting import (
     amount,
@@ -75,9 +75,9 @@ class _Row(NamedTuple):
         return sum(fault.count for fault in self.faults.values())
 
 
-def resumable(result: Result) -> bool:
-    """Whether `--resume` would go on with its search, and count its calls again."""
-    return result.stopped in ("interrupted", "outage") and not result.has_goals
+def replaced_on_resume(result: Result) -> bool:
+    """A resumed search counts its earlier calls again, so it takes this result's row."""
+    return result.resumable and not result.has_goals
 
 
 class WorkspaceSummary:
@@ -106,7 +106,7 @@ class WorkspaceSummary:
         result, submitted = log.result, log.result.submitted
         place = submitted.run, submitted.spec.index
         self.rows.pop(self._resumable.pop(place, 0), None)
-        if resumable(result):
+        if replaced_on_resume(result):
             self._resumable[place] = submitted.problem
         self.team_files = result.team_files
         outcomes = (record for record in log.goal_records if isinstance(record, Outcome))

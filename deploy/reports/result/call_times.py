@@ -1,15 +1,9 @@
 """The time that models take, and how to tell the search of those that are slow."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from lteam.deploy.api.results import Result
 from lteam.deploy.reports.text.formatting import counted
 from lteam.protocol.errors import agent_table
 from lteam.protocol.problem.problems import Usage
-
-if TYPE_CHECKING:  # a result shows itself by this module
-    from lteam.deploy.api.results import Result
 
 RATIO = 100  # of the times for one call
 LEAST_SECONDS = 0.01  # a model that is quicker than the search's own arithmetic needs no sparing

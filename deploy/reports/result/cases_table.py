@@ -1,16 +1,10 @@
 """A design in each of its load cases: what is given, chosen and produced, and how limits stand."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from lteam.deploy.reports.result.limits import limit_row, tightest_first
+from lteam.deploy.api.results import Result
+from lteam.deploy.reports.result.limits import limit_row
 from lteam.deploy.reports.text.blocks import Table
 from lteam.deploy.reports.text.formatting import folded, quantity, units_of
 from lteam.protocol.problem.names import nested, stem
-
-if TYPE_CHECKING:  # a result shows itself by this module
-    from lteam.deploy.api.results import Result
 
 _MOST_COLUMNS = 8  # with more cases than this, each has a row
 
@@ -26,7 +20,7 @@ def cases_table(result: Result) -> Table | None:
             unit = units.get(name, "")
             cells = ((folded if isinstance(v, list) else quantity)(v, unit) for v in held.values())
             rows.append(["-> " * (name in outputs) + name, *cells])
-    for group in tightest_first(result):
+    for group in result.limit_groups:
         worst: dict[str, str] = {}
         for case, one in group.by_case.items():
             _, _, value, _, margin = limit_row(result, one)

@@ -1,12 +1,10 @@
 """A design as a table: what each part chose, produced and costs, and the parts that are bought."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from lteam.agents.models.worker.rows import GAP, LEFT_OUT, is_gap
+from lteam.deploy.api.results import Result
 from lteam.deploy.reports.text.blocks import Table, abridged, joined, whole
 from lteam.deploy.reports.text.formatting import (
     amount,
@@ -20,9 +18,6 @@ from lteam.deploy.reports.text.formatting import (
 from lteam.protocol.problem.names import indexed, nested, stem
 from lteam.protocol.problem.parameters import NO_ROW, Value
 from lteam.protocol.problem.rules import CATALOGUES, RULES
-
-if TYPE_CHECKING:  # a result shows itself by this module
-    from lteam.deploy.api.results import Result
 
 _MOST_KINDS = 20  # of rows in one list, each with a line of its own
 _MOST_CASES = 12

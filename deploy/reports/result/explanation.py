@@ -1,16 +1,14 @@
 """A result in words and tables: its verdict, its parts, and what failed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from lteam.deploy.api.results import Result
 from lteam.deploy.reports.result.call_times import expense_hint
 from lteam.deploy.reports.result.cases_table import cases_table
 from lteam.deploy.reports.result.design_table import left_out, parts_table
-from lteam.deploy.reports.result.limits import findings, limit_row, remark, tightest_first
+from lteam.deploy.reports.result.limits import findings, limit_row, remark
 from lteam.deploy.reports.result.shortlists import shortlists
 from lteam.deploy.reports.text.blocks import Block, Heading, Repeat, Table, joined
 from lteam.deploy.reports.text.formatting import (
@@ -24,9 +22,6 @@ from lteam.deploy.reports.text.formatting import (
     units_of,
 )
 from lteam.protocol.problem.problems import Fault, Status
-
-if TYPE_CHECKING:  # a result shows itself by this module
-    from lteam.deploy.api.results import Result
 
 _AT_EACH_END = 10
 
@@ -58,7 +53,7 @@ def explanation(result: Result) -> Iterator[Block]:
     elif result.ending.design:
         yield Heading("The design" if result.solved or result.only_judged else "The nearest design")
         yield parts_table(result)
-        if rows := [limit_row(result, group) for group in tightest_first(result)]:
+        if rows := [limit_row(result, group) for group in result.limit_groups]:
             yield Heading("Its limits, the tightest first")
             yield Table(("part", "limit", "value", "bound", "margin"), rows, right=["value"])
         if cases := cases_table(result):
@@ -124,7 +119,7 @@ def progress(result: Result) -> str:
 
 
 def _judgement(result: Result) -> str:
-    standings = Counter(group.standing for group in tightest_first(result))
+    standings = Counter(group.standing for group in result.limit_groups)
     if missed := standings["missed"]:
         met = f"misses {counted(missed, 'limit')}"
     elif relaxed := standings["relaxed"]:

@@ -1,74 +1,17 @@
-"""How the limits stand in a result: which bind, which gave way, and which are in conflict."""
-
-from __future__ import annotations
+"""The limits of a result in words: which bind, which gave way, and which are in conflict."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from lteam.deploy.api.limit_groups import LimitGroup, Standing
+from lteam.deploy.api.results import Result
 from lteam.deploy.reports.text.formatting import first_of, number, percent, quantity, units_of
-from lteam.protocol.problem.binding import binds, is_flag, is_loop
+from lteam.protocol.problem.binding import is_loop
 from lteam.protocol.problem.designs import Check
-from lteam.protocol.problem.names import split, stem
+from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.parameters import Values
-from lteam.protocol.problem.wiring import LOOP
 
-if TYPE_CHECKING:  # a result shows itself by this module
-    from lteam.deploy.api.results import Result
-
-Standing = Literal["missed", "relaxed", "binds", "free", "passes", "closed"]
-_ORDER: dict[Standing, int] = {
-    "missed": 0, "relaxed": 1, "binds": 2, "free": 2, "passes": 3, "closed": 4,
-}  # fmt: skip
 _SENSES = {"min": ">=", "max": "<=", "equal": "="}
 _MOST_NAMED = 8
-
-
-class Group(NamedTuple):
-    """A limit as the team file has it, over all its elements and cases."""
-
-    name: str
-    checks: list[Check]  # the tightest first
-    standings: list[Standing]  # of each
-    cases: list[str]  # of each
-
-    @property
-    def worst(self) -> Check:
-        return self.checks[0]
-
-    @property
-    def standing(self) -> Standing:
-        return self.standings[0]
-
-    @property
-    def by_case(self) -> dict[str, Group]:
-        """The worst in each case, the tightest first. It is empty unless it holds in cases."""
-        worst: dict[str, Group] = {}
-        for one in self.each() if self.cases[0] and not is_loop(self.worst) else ():
-            worst.setdefault(one.cases[0], one)
-        return worst
-
-    @property
-    def governed(self) -> bool:
-        """Whether a case governs it. None does if it is the same in several."""
-        margins = [one.worst.margin for one in self.by_case.values()]
-        return len(margins) == 1 or len(set(margins)) > 1
-
-    def each(self) -> Iterator[Group]:
-        for check, standing, case in zip(self.checks, self.standings, self.cases, strict=True):
-            yield Group(self.name, [check], [standing], [case])
-
-    @property
-    def key(self) -> str:
-        return f"{self.worst.part}.{self.name}"
-
-    @property
-    def others(self) -> str:
-        """How many stand as the worst does."""
-        if len(self.checks) == 1 or is_loop(self.worst):
-            return ""
-        alike = self.standings.count(self.standing) - 1
-        telling = alike and self.standing not in ("free", "passes")
-        return f" (the worst of {len(self.checks):,}{f', {alike:,} more alike' * bool(telling)})"
 
 
 def remark(result: Result) -> str:
@@ -78,7 +21,7 @@ def remark(result: Result) -> str:
 
 
 def main_finding(result: Result) -> str:
-    groups = tightest_first(result) if result.relaxed or not result.solved else []
+    groups = result.limit_groups if result.relaxed or not result.solved else []
     if result.solved:
         relaxed = [_name(group.worst) for group in groups if group.worst.steps]
         return f"{', '.join(relaxed)} relaxed" if relaxed else ""
@@ -93,7 +36,7 @@ def findings(result: Result) -> Iterator[str]:
     """What holds the design where it is, or keeps it from being accepted."""
     if result.ending.design is None:  # as in a goal team
         return
-    groups = tightest_first(result)
+    groups = result.limit_groups
     if not result.solved:
         for group in (group for group in groups if not group.worst.met):
             check = group.worst
@@ -101,21 +44,19 @@ def findings(result: Result) -> Iterator[str]:
             gap = quantity(abs(check.value - check.bound), unit_of(result, check))
             share = f" ({_shortfall(check)})" if check.bound else ""
             yield (
-                f"In conflict: {_name(check)}{group.others} is {value} and must be "
+                f"In conflict: {_worst_of(group)} is {value} and must be "
                 f"{bound}: missed by {gap}{share}{' even then' * bool(check.steps)}."
             )
         return
     for group in (group for group in groups if group.standing == "missed"):  # to find its price
         value, bound = _gauge(result, group.worst)
-        named = _name(group.worst) + group.others
-        yield f"Eased: {named} is {value}, where the team file asks for {bound}."
+        yield f"Eased: {_worst_of(group)} is {value}, where the team file asks for {bound}."
     for group in (group for group in groups if group.standing == "relaxed"):
         before = quantity(_unrelaxed(result, group.worst), unit_of(result, group.worst))
         value, bound = _gauge(result, group.worst)
-        named = _name(group.worst) + group.others
-        yield f"Relaxed: {named}, from {before} to {bound}. It is {value}."
-    if binding := [group for group in groups if group.standing == "binds"]:
-        yield f"Limits that bind: {', '.join(_name(it.worst) + it.others for it in binding)}."
+        yield f"Relaxed: {_worst_of(group)}, from {before} to {bound}. It is {value}."
+    if binding := [_worst_of(group) for group in groups if group.standing == "binds"]:
+        yield f"Limits that bind: {', '.join(binding)}."
     elif free := [group.worst for group in groups if group.standing == "free"]:
         yield f"The tightest limit, {_name(free[0])}, has {percent(free[0].margin)} to spare."
     if cases := [f"{group.cases[0]} for {group.key}" for group in groups if group.governed]:
@@ -126,30 +67,19 @@ def findings(result: Result) -> Iterator[str]:
         yield first_of(named_ends, _MOST_NAMED, "At an end of its range: {}.")
 
 
-def tightest_first(result: Result) -> list[Group]:
-    """The largest miss comes first. Flags that pass and loops that are closed come last."""
-    groups: dict[tuple[str, str], Group] = {}
-    judged = [(_standing(result, check), check) for check in result.checks]
-    for standing, check in sorted(judged, key=lambda it: _place(*it)):
-        plain = check.limit.name.removesuffix(LOOP)
-        name, case, _ = split(plain, result.wiring.team_spec.cases)
-        name += check.limit.name[len(plain) :]
-        group = groups.setdefault((check.part, name), Group(name, [], [], []))
-        group.checks.append(check)
-        group.standings.append(standing)
-        group.cases.append(case)
-    return list(groups.values())
+def among_others(group: LimitGroup) -> str:
+    """How many of its elements and cases stand as the worst does."""
+    if len(group.checks) == 1 or is_loop(group.worst):
+        return ""
+    alike = group.standings.count(group.standing) - 1
+    telling = alike and group.standing not in ("free", "passes")
+    return f" (the worst of {len(group.checks):,}{f', {alike:,} more alike' * bool(telling)})"
 
 
-def governing(result: Result) -> dict[str, str]:
-    """For each limit that holds in cases, the one that leaves it the least to spare."""
-    return {group.key: group.cases[0] for group in tightest_first(result) if group.by_case}
-
-
-def limit_row(result: Result, group: Group) -> tuple[str, ...]:
+def limit_row(result: Result, group: LimitGroup) -> tuple[str, ...]:
     check = group.worst
     margin = _margin(result, check, group.standing)
-    return check.part, check.limit.name + group.others, *_gauge(result, check), margin
+    return check.part, check.limit.name + among_others(group), *_gauge(result, check), margin
 
 
 def _margin(result: Result, check: Check, standing: Standing) -> str:
@@ -190,26 +120,10 @@ def _unrelaxed(result: Result, check: Check) -> float:
     return result.ending.design.calls[check.part].readings[own.readings.index(bound)]
 
 
-def _place(standing: Standing, check: Check) -> tuple[int, float]:
-    return _ORDER[standing], 0.0 if standing in ("passes", "closed") else check.margin
-
-
-def _standing(result: Result, check: Check) -> Standing:
-    if not check.met:
-        return "missed"
-    if check.steps:
-        return "relaxed"
-    if is_loop(check):
-        return "closed"
-    if is_flag(check, result.ending.flags):
-        return "passes"
-    return "binds" if binds(check, result.ending.flags) else "free"
-
-
 def _at_range_ends(result: Result) -> Values:
     """A wider range may hold a better design."""
     assert result.ending.design is not None
-    options, values = result.submitted.spec.options, result.ending.design.values
+    options, values = result.options, result.ending.design.values
     free = [name for name in result.wiring.chosen if not (options.evaluate or name in options.fix)]
     domains = {name: result.wiring.domains[name] for name in free}
     return {
@@ -219,6 +133,10 @@ def _at_range_ends(result: Result) -> Values:
         and domain.low < domain.high
         and values[name] in (domain.low, domain.nearest(domain.high))
     }
+
+
+def _worst_of(group: LimitGroup) -> str:
+    return _name(group.worst) + among_others(group)
 
 
 def _name(check: Check) -> str:

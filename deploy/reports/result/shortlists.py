@@ -1,11 +1,10 @@
 """The designs beside a result's own, as tables: runners-up, the prices of limits, and a front."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from lteam.deploy.reports.result.limits import main_finding, tightest_first, unit_of
+from lteam.deploy.api.results import Result
+from lteam.deploy.reports.result.limits import main_finding, unit_of
 from lteam.deploy.reports.text.blocks import Block, Heading, Table, joined
 from lteam.deploy.reports.text.formatting import (
     amount,
@@ -19,9 +18,6 @@ from lteam.deploy.reports.text.formatting import (
 )
 from lteam.protocol.problem.measures import COST, measures
 from lteam.protocol.problem.shortlists import EASING
-
-if TYPE_CHECKING:  # a result shows itself by this module
-    from lteam.deploy.api.results import Result
 
 _MOST_CHANGES = 5  # that a row names
 
@@ -44,7 +40,7 @@ def shortlists(result: Result) -> Iterator[Block]:
 
 
 def nothing_to_list(result: Result) -> Iterator[str]:
-    options = result.submitted.spec.options
+    options = result.options
     if result.solved and not result.unfinished:
         if options.top > 1 and not result.alternatives:
             yield "No other acceptable design was found."
@@ -63,7 +59,7 @@ def runners_up(result: Result) -> Listed | None:
     table = Table(
         ("rank", name, "against the best", "differs in"), rows, [name, "against the best"]
     )
-    asked = result.submitted.spec.options.top
+    asked = result.options.top
     fewer = f"Only {len(designs)} of the {asked} that were asked for were found."
     names = ["the best", *(f"rank {rank}" for rank in range(2, len(designs) + 1))]
     named = list(zip(names, designs, strict=True))
@@ -108,7 +104,7 @@ def traded_unit(result: Result) -> str:
     part, name = measures(result.wiring)[result.trade_off.name]
     if not part or name in (own := result.wiring.parts[part]).inputs + own.outputs:
         return units_of(result.team).get(name, "")
-    limited = (group.worst for group in tightest_first(result) if group.worst.part == part)
+    limited = (group.worst for group in result.limit_groups if group.worst.part == part)
     return next((unit_of(result, check) for check in limited if name in check.limit.names), "")
 
 

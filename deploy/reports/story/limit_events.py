@@ -27,7 +27,7 @@ class LimitWording:
 
     def acceptance(self, design: Design | None) -> str:
         """The log has the margins of a design only if it was once the best."""
-        relax = self.result.submitted.spec.options.relax
+        relax = self.result.options.relax
         if design and design.steps:
             found = checks(self.wiring, design.values, design.calls, relax, design.sizes)
             names = [f"{check.part}.{check.limit.name}" for check in found if check.steps]

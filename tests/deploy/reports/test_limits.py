@@ -2,7 +2,7 @@
 
 from logs import WIDTH, design_problem, judged, limited, network_problem, with_notes, write_log
 
-from lteam.deploy.reports.result.limits import findings, limit_row, remark, tightest_first
+from lteam.deploy.reports.result.limits import findings, limit_row, remark
 from lteam.deploy.reports.story.design_events import Narrator
 from lteam.deploy.reports.story.problem_log import problem_logs
 from lteam.deploy.reports.text.blocks import whole
@@ -28,7 +28,7 @@ def told(log):
 
 
 def margins(result):
-    return [limit_row(result, group)[1::3] for group in tightest_first(result)]
+    return [limit_row(result, group)[1::3] for group in result.limit_groups]
 
 
 def test_a_flag_is_a_result_that_was_only_ever_true_or_false():
