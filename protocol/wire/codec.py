@@ -3,12 +3,9 @@
 from functools import cache
 from typing import Any, TypeVar
 
-import msgpack
 import msgspec
 
 T = TypeVar("T")
-
-_packer = msgpack.Packer(unicode_errors="replace")  # making one costs more than most messages
 
 
 class Malformed(ValueError):
@@ -16,9 +13,13 @@ class Malformed(ValueError):
 
 
 def encode(value: object) -> bytes:
-    plain = msgspec.to_builtins(value, builtin_types=(bytes,))
-    packed: bytes = _packer.pack(plain)
-    return packed
+    try:
+        return msgspec.msgpack.encode(value)
+    except UnicodeEncodeError:  # a file's name, say, holds a byte that is no character
+        import msgpack
+
+        plain = msgspec.to_builtins(value, builtin_types=(bytes,))
+        return bytes(msgpack.packb(plain, unicode_errors="replace"))
 
 
 def decode(data: bytes, kind: type[T]) -> T:
