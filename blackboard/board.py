@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from lteam.blackboard.clients import Clients
-from lteam.blackboard.designs import DesignProblem
+from lteam.blackboard.designs.problem import DesignProblem
 from lteam.blackboard.goals.problem import GoalProblem
+from lteam.blackboard.members.admission import mistakes
+from lteam.blackboard.members.clients import Clients
+from lteam.blackboard.members.roster import Origin, Roster
 from lteam.blackboard.problems import Decision
-from lteam.blackboard.roster import Origin, Roster
 from lteam.blackboard.state import BoardState, Slot
-from lteam.blackboard.validation import mistakes
 from lteam.protocol.goals.assignments import Ranked
 from lteam.protocol.log import records as r
 from lteam.protocol.problem.problems import Ending, Usage, add_usage

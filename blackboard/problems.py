@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from lteam.blackboard.roster import Roster
+from lteam.blackboard.members.roster import Roster
 from lteam.protocol.goals.assignments import Ranked
 from lteam.protocol.log.records import Advised, Began, PostedAdvice, ProblemRecord
 from lteam.protocol.problem.declarations import Declaration

@@ -10,10 +10,10 @@ from typing import cast
 import zmq
 from zmq.utils import z85
 
-from lteam.blackboard.host import Host
 from lteam.blackboard.journal import Journal
-from lteam.blackboard.keys import Keyring
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.logged_board import LoggedBoard
+from lteam.blackboard.members.keys import Keyring
+from lteam.blackboard.members.roster import Origin
 from lteam.protocol.errors import LteamError, writing_to
 from lteam.protocol.files import write_private
 from lteam.protocol.problem.team_spec import TeamSpec
@@ -33,21 +33,21 @@ Socket = zmq.Socket[bytes]
 def serve(workspace: Workspace, listen: str, team_spec: TeamSpec | None, launch: str) -> None:
     """Run the board until it is told to shut down. The caller holds the workspace's lock."""
     with closing(Journal(workspace.log)) as journal, closing(Server(workspace)) as server:
-        host = Host(journal, server.send, time.time(), launch)
+        logged = LoggedBoard(journal, server.send, time.time(), launch)
         if team_spec:
-            host.board.roster.settle(team_spec)
+            logged.board.roster.settle(team_spec)
         with writing_to(workspace):
             server.bind(listen)
         next_tick = 0.0
-        while not host.board.stopping:
+        while not logged.board.stopping:
             for origin, data in server.poll(next_tick - time.monotonic()):
-                host.deliver(origin, data, time.time())
+                logged.deliver(origin, data, time.time())
             if time.monotonic() >= next_tick:
-                host.tick(time.time())
+                logged.tick(time.time())
                 server.reread_keys()
-                busy = host.board.state.slots
+                busy = logged.board.state.slots
                 next_tick = time.monotonic() + (_BUSY_TICK if busy else _IDLE_TICK)
-            host.commit()
+            logged.commit()
 
 
 class Server:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from lteam.blackboard.archive import Archive
-from lteam.blackboard.designs import DesignProblem
+from lteam.blackboard.designs.problem import DesignProblem
 from lteam.blackboard.goals.problem import GoalProblem
+from lteam.blackboard.members.roster import Origin
 from lteam.blackboard.problems import OpenProblem
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.reuse.archive import Archive
 from lteam.protocol.goals.assignments import Dropped
 from lteam.protocol.log import records as r
 from lteam.protocol.wire import messages as m

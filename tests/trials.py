@@ -19,7 +19,9 @@ import psutil
 from openpyxl import Workbook
 from openpyxl.workbook.defined_name import DefinedName
 
-sys.path += [str(Path(__file__).with_name(it)) for it in ("support", "end_to_end", "blackboard")]
+sys.path += [
+    str(Path(__file__).with_name(it)) for it in ("support", "end_to_end", "blackboard/members")
+]
 
 from chaos import under_fire
 from hosts import may_make_hosts, solve_through_a_cut

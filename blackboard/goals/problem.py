@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from lteam.blackboard.goals.scheduler import Scheduler
+from lteam.blackboard.members.roster import Roster
 from lteam.blackboard.problems import Decision, OpenProblem
-from lteam.blackboard.roster import Roster
 from lteam.protocol.goals.assignments import Assigned, GoalRecord, Played, Ranked
 from lteam.protocol.log.records import Advised, Began, PostedAdvice, ProblemRecord
 from lteam.protocol.problem.declarations import Declaration

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from lteam.blackboard.keys import Keyring
+from lteam.blackboard.members.keys import Keyring
 from lteam.deploy.cli.common import dir_option, find_workspace
 from lteam.deploy.launching.launch import listen_address
 from lteam.protocol.errors import LteamError

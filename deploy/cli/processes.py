@@ -12,7 +12,7 @@ from lteam.deploy.cli.invite import read_invitation
 from lteam.deploy.launching.launch import Launch, listen_address
 from lteam.deploy.launching.loading import load_numpy
 from lteam.deploy.launching.supervisor import supervise
-from lteam.deploy.launching.watching import bound_to
+from lteam.deploy.launching.unsupervised import bound_to
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.workspace import WORKSPACES, Workspace

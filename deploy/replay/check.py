@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from lteam.blackboard.confirmation import unconfirmed
-from lteam.blackboard.designs import DesignProblem
+from lteam.blackboard.designs.confirmation import unconfirmed
+from lteam.blackboard.designs.problem import DesignProblem
 from lteam.blackboard.state import BoardState, Slot
 from lteam.orgmanager.learning import Learning
 from lteam.protocol.log import records as r

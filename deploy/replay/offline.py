@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 
 from msgspec.structs import replace
 
-from lteam.blackboard.host import Host
 from lteam.blackboard.journal import Journal
+from lteam.blackboard.logged_board import LoggedBoard
 from lteam.orgmanager import snapshots
 from lteam.protocol.log import records as r
 from lteam.protocol.log.frames import Reader
@@ -17,28 +17,28 @@ _COMMIT_EVERY = 2_000  # entries
 
 
 @contextmanager
-def writing(workspace: Workspace) -> Iterator[Host]:
+def writing(workspace: Workspace) -> Iterator[LoggedBoard]:
     """A board with no members, for changes to a log while no cluster is up. Take the lock first."""
     with closing(Journal(workspace.log)) as journal:
-        host = Host(journal, lambda *_: True, time.time(), launch="offline")
-        yield host
-        host.board.stopping = True
-        host.commit()
+        logged = LoggedBoard(journal, lambda *_: True, time.time(), launch="offline")
+        yield logged
+        logged.board.stopping = True
+        logged.commit()
 
 
 def absorb(target: Workspace, logs: Iterable[Iterable[r.Entry]]) -> None:
     """Append whole logs to a workspace's, numbering their problems on. The caller has the lock."""
-    with writing(target) as host:
-        _cancel_unfinished(host)
+    with writing(target) as logged:
+        _cancel_unfinished(logged)
         for entries in logs:
-            offset = host.board.state.problems
+            offset = logged.board.state.problems
             for entry in entries:
                 if record := _renumbered(entry.record, offset):
-                    host.board.roster.now = entry.time
-                    host.board.write(record)
-                if len(host.board.entries) >= _COMMIT_EVERY:
-                    host.commit()
-            _cancel_unfinished(host)
+                    logged.board.roster.now = entry.time
+                    logged.board.write(record)
+                if len(logged.board.entries) >= _COMMIT_EVERY:
+                    logged.commit()
+            _cancel_unfinished(logged)
 
 
 def relearn(sources: Iterable[Workspace], target: Workspace) -> None:
@@ -48,9 +48,9 @@ def relearn(sources: Iterable[Workspace], target: Workspace) -> None:
         snapshots.save(snapshots.caught_up(target), target)
 
 
-def _cancel_unfinished(host: Host) -> None:
-    host.board.cancel(None)
-    host.commit()
+def _cancel_unfinished(logged: LoggedBoard) -> None:
+    logged.board.cancel(None)
+    logged.commit()
 
 
 def _renumbered(record: r.Record, offset: int) -> r.Record | None:

@@ -9,7 +9,7 @@ from simulation import Simulation
 from small_teams import COLUMNS, FRAME, frame, frame_with_spare
 
 from lteam.agents.earlier_calls import EarlierCalls
-from lteam.blackboard import archive
+from lteam.blackboard.reuse import archive
 from lteam.deploy import load_team, read_calls
 from lteam.deploy.api.calls import columns_of
 from lteam.deploy.api.options import problems_from

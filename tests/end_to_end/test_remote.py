@@ -17,7 +17,7 @@ from real_processes import designs, wait_until
 from test_crashes import QUICK, unbroken
 from test_processes import pids, sealed
 
-from lteam.blackboard.keys import Keyring
+from lteam.blackboard.members.keys import Keyring
 from lteam.deploy import Cluster, LteamError, load_team
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.search.versions import SEARCH

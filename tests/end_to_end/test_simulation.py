@@ -5,7 +5,7 @@ from simulation import BOARD, Simulation, Weather
 from small_teams import errands, frame, frame_with_spare
 from storms import SCENARIOS, Scenario, outcome, some_problems, with_seats
 
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.members.roster import Origin
 from lteam.deploy import load_team
 from lteam.deploy.replay.check import discrepancies
 from lteam.protocol.goals.assignments import Assigned, Withdrawn

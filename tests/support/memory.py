@@ -8,7 +8,7 @@ from lteam.agents.earlier_calls import EarlierCalls
 from lteam.agents.mediator.schedule import solve
 from lteam.agents.mediator.search import Search
 from lteam.agents.roles.dispatch import perform
-from lteam.blackboard.archive import Archive
+from lteam.blackboard.reuse.archive import Archive
 from lteam.orgmanager.experience import Experience
 from lteam.orgmanager.roles import RoleTable
 from lteam.protocol.log.records import Submitted

@@ -20,10 +20,10 @@ from inline import inline_model
 
 from lteam.agents.agent import Agent
 from lteam.agents.mediator.mediator import Mediator
-from lteam.blackboard.cycles import FINDINGS_BYTES
-from lteam.blackboard.host import FILE_BYTES, Host
+from lteam.blackboard.designs.cycles import FINDINGS_BYTES
 from lteam.blackboard.journal import Journal
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.logged_board import FILE_BYTES, LoggedBoard
+from lteam.blackboard.members.roster import Origin
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.client_protocol import ClientProtocol
 from lteam.deploy.api.results import Results
@@ -122,8 +122,10 @@ class Simulation:
         with (
             self.blamed(),
             mock.patch("os.fsync", self._fsync),
-            mock.patch("lteam.blackboard.host.FILE_BYTES", self.weather.file_bytes),
-            mock.patch("lteam.blackboard.cycles.FINDINGS_BYTES", self.weather.findings_bytes),
+            mock.patch("lteam.blackboard.logged_board.FILE_BYTES", self.weather.file_bytes),
+            mock.patch(
+                "lteam.blackboard.designs.cycles.FINDINGS_BYTES", self.weather.findings_bytes
+            ),
         ):
             for name in (BOARD, MANAGER, MEDIATOR, *self.team.agents):
                 self.later(self.rng.uniform(0, self.weather.delay), self.start, name)
@@ -158,7 +160,9 @@ class Simulation:
 
     def start(self, name):
         if name == BOARD and self.host is None:
-            self.host = Host(Journal(self.workspace.log), self._from_board, self.now, self.launch)
+            self.host = LoggedBoard(
+                Journal(self.workspace.log), self._from_board, self.now, self.launch
+            )
             self.host.board.roster.settle(self.team.team_spec)
             self._tick(self.host)
         elif name != BOARD and name not in self.processes:

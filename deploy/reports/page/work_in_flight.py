@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterator, Mapping
 
-from lteam.blackboard.designs import DesignProblem
+from lteam.blackboard.designs.open_designs import OpenDesigns, Posted
+from lteam.blackboard.designs.problem import DesignProblem
 from lteam.blackboard.goals.problem import GoalProblem
-from lteam.blackboard.open_designs import OpenDesigns, Posted
 from lteam.blackboard.problems import OpenProblem
 from lteam.deploy.reports.story.design_events import clause
 from lteam.deploy.reports.story.problem_log import ProblemLog

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from simulation import Simulation
 from storms import some_problems, with_seats
 
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.members.roster import Origin
 from lteam.deploy.replay.check import discrepancies
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.log.frames import Reader

@@ -1,6 +1,6 @@
 """Which of a part's calls outlast an edit, and how they are counted."""
 
-from lteam.blackboard.ledger import Ledger
+from lteam.blackboard.designs.ledger import Ledger
 from lteam.protocol.problem.declarations import Call, Declaration
 from lteam.protocol.problem.limits import Limit
 

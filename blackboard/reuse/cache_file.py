@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import DecodeError, msgpack
 
-from lteam.blackboard.archive import Archive
+from lteam.blackboard.reuse.archive import Archive
 from lteam.blackboard.state import BoardState
 from lteam.protocol.files import replacing
 from lteam.protocol.log.frames import LogError, Reader, first_entries

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from lteam.blackboard.confirmation import confirms, unconfirmed
-from lteam.blackboard.cycles import CATCH_UP_CALLS, Cycles
-from lteam.blackboard.endings import design_ending
-from lteam.blackboard.ledger import Ledger, still_hold
-from lteam.blackboard.open_designs import OpenDesigns
+from lteam.blackboard.designs.confirmation import confirms, unconfirmed
+from lteam.blackboard.designs.cycles import CATCH_UP_CALLS, Cycles
+from lteam.blackboard.designs.endings import design_ending
+from lteam.blackboard.designs.ledger import Ledger, still_hold
+from lteam.blackboard.designs.open_designs import OpenDesigns
+from lteam.blackboard.designs.routing import Router
+from lteam.blackboard.members.admission import failed_unless_finite, well_formed
+from lteam.blackboard.members.roster import Roster
 from lteam.blackboard.problems import Decision, OpenProblem
-from lteam.blackboard.roster import Roster
-from lteam.blackboard.routing import Router
-from lteam.blackboard.validation import failed_unless_finite, well_formed
 from lteam.protocol.goals.assignments import Assigned, Outcome, Ranked, Withdrawn
 from lteam.protocol.goals.history import History
 from lteam.protocol.log.notes import Best, Note

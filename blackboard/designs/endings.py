@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from lteam.blackboard.confirmation import unconfirmed
-from lteam.blackboard.ledger import Ledger
+from lteam.blackboard.designs.confirmation import unconfirmed
+from lteam.blackboard.designs.ledger import Ledger
 from lteam.protocol.problem.binding import flags
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.problems import Ending, Status, stop_code

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lteam.blackboard import archive_file
 from lteam.blackboard.board import Board
 from lteam.blackboard.journal import Journal
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.members.roster import Origin
+from lteam.blackboard.reuse import cache_file
 from lteam.blackboard.state import BoardState
 from lteam.protocol.log.frames import LogError, Reader
 from lteam.protocol.log.records import Entry, Finished, Started, level_of, wakes
@@ -43,14 +43,14 @@ class Subscription:
     waiting: bool = True
 
 
-class Host:
+class LoggedBoard:
     def __init__(
         self, journal: Journal, send: Callable[[Origin, FromBoard], bool], now: float, launch: str
     ) -> None:
         """`send` returns False if the peer's connection is gone. For `launch`, see `Started`."""
         self.journal = journal
         self.send = send
-        self.archive = archive_file.load(journal.folder)
+        self.archive = cache_file.load(journal.folder)
         state = BoardState(self.archive)
         for entry in journal.recover():
             state.apply(entry)
@@ -111,7 +111,7 @@ class Host:
         state.apply(entry)
         self.journal.begin_file(entry)
         if entry.seq > 1:
-            archive_file.save(self.archive, self.journal.folder, entry)
+            cache_file.save(self.archive, self.journal.folder, entry)
 
     def _follow(self, origin: Origin, follow: Follow, now: float) -> None:
         known, impatient = self.subscriptions.get(origin), False

@@ -4,7 +4,7 @@ import pytest
 import small_teams
 from msgspec.structs import replace
 
-from lteam.blackboard.roster import Origin, Roster
+from lteam.blackboard.members.roster import Origin, Roster
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.wire.messages import Hello
 

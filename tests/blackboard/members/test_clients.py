@@ -5,8 +5,8 @@ import small_teams
 from simulation import Process, Simulation, Weather
 from storms import some_problems
 
-from lteam.blackboard.clients import GRACE
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.members.clients import GRACE
+from lteam.blackboard.members.roster import Origin
 from lteam.deploy.api.client_protocol import ClientProtocol
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.log.frames import Reader

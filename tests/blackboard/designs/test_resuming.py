@@ -11,7 +11,7 @@ from small_teams import FRAME, frame, frame_with_spare
 from storms import knowledge, outcome, some_problems
 
 from lteam.agents.mediator import mediator
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.members.roster import Origin
 from lteam.deploy import load_team, read_results
 from lteam.deploy.replay.check import discrepancies, unfinished
 from lteam.deploy.replay.offline import writing
@@ -141,7 +141,7 @@ def test_a_search_that_begins_again_keeps_its_best_design_its_story_and_its_budg
 
 
 def test_an_upgraded_search_begins_again_with_its_calls_free(tmp_path):
-    with mock.patch("lteam.blackboard.designs.SEARCH", SEARCH - 1):
+    with mock.patch("lteam.blackboard.designs.problem.SEARCH", SEARCH - 1):
         run = Interrupted(tmp_path)
     result = run.resume()
     assert [began.resumes for began in run.logged(Began)] == [False, True]
@@ -220,7 +220,9 @@ def test_confirming_outlasts_a_crash_and_starts_over_after_another_launch(tmp_pa
 
 def test_a_cancelled_run_keeps_its_paid_calls_too(tmp_path, monkeypatch):
     run = Interrupted(tmp_path)
-    monkeypatch.setattr("lteam.blackboard.host._RESTING_FILE_BYTES", 0)  # so a new file follows
+    monkeypatch.setattr(
+        "lteam.blackboard.logged_board._RESTING_FILE_BYTES", 0
+    )  # so a new file follows
     with writing(run.first.workspace) as host:
         host.board.cancel(None)
     simulation = run.launch()

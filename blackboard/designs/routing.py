@@ -6,7 +6,7 @@ from random import Random
 
 from msgspec.structs import replace
 
-from lteam.blackboard.roster import Roster
+from lteam.blackboard.members.roster import Roster
 from lteam.protocol.goals.assignments import Assigned, Outcome, Withdrawn
 from lteam.protocol.goals.choice import choose, lawful
 from lteam.protocol.goals.classes import EVALUATE, Candidate

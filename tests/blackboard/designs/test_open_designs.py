@@ -6,8 +6,8 @@ from simulation import BOARD, Simulation, Weather
 from small_teams import frame
 from storms import some_problems
 
-from lteam.blackboard.open_designs import MOST_DESIGNS, OpenDesigns
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.designs.open_designs import MOST_DESIGNS, OpenDesigns
+from lteam.blackboard.members.roster import Origin
 from lteam.deploy import load_team
 from lteam.protocol.log.notes import Best, Bound, Constraint, Move, Open
 from lteam.protocol.log.records import Run

@@ -6,7 +6,7 @@ own thread, so one that is slow to read its results, or is suspended, needs no h
 
 from collections.abc import Container
 
-from lteam.blackboard.roster import Origin
+from lteam.blackboard.members.roster import Origin
 from lteam.protocol.wire.messages import PING_INTERVAL
 
 # Seconds. A cluster that dies with its client has ended by then, and leaves its run to be resumed.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from lteam.blackboard.ledger import Ledger
+from lteam.blackboard.designs.ledger import Ledger
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.designs import Design, checks
 from lteam.protocol.problem.wiring import Wiring

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lteam.blackboard.validation import flaw, objection_to_file, objection_to_guest
+from lteam.blackboard.members.admission import flaw, objection_to_file, objection_to_guest
 from lteam.protocol.goals.assignments import Play
 from lteam.protocol.goals.classes import Candidate, candidates_by_goal
 from lteam.protocol.problem.declarations import Declaration, Lengths, lengths_by_part

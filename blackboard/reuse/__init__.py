@@ -1,0 +1,1 @@
+"""The calls of finished problems, kept for later ones."""
