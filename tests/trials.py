@@ -19,18 +19,16 @@ import psutil
 from openpyxl import Workbook
 from openpyxl.workbook.defined_name import DefinedName
 
-sys.path += [
-    str(Path(__file__).with_name(it)) for it in ("support", "end_to_end", "blackboard/members")
-]
+sys.path.append(str(Path(__file__).with_name("support")))
 
 from chaos import under_fire
+from frame_runs import QUICK, unbroken
+from guests import survive_nonsense
 from hosts import may_make_hosts, solve_through_a_cut
 from real_processes import Shell, designs
 from small_teams import RACK, frame, rack, wide
 from storms import SCENARIOS, Scenario
 from team_files import write_team
-from test_crashes import QUICK, unbroken
-from test_guests import survive_nonsense
 
 from lteam.deploy.replay.offline import writing
 from lteam.orgmanager import snapshots

@@ -10,10 +10,11 @@ from random import Random
 
 import pytest
 from chaos import under_fire
+from commands import timeless
+from frame_runs import HOLD, QUICK, unbroken
 from real_processes import alive, designs, wait_until
-from simulation import Simulation
 from small_teams import frame
-from storms import knowledge, outcome, some_problems
+from storms import knowledge, some_problems
 from team_files import make_team
 
 from lteam.deploy import Client, Cluster, LteamError, load_team
@@ -21,27 +22,13 @@ from lteam.protocol.log.frames import Reader, file_of, first_entries
 from lteam.protocol.log.records import Restarted
 from lteam.protocol.workspace import Workspace
 
-QUICK = ("--target-cost", 28)
 DIARY = "open('calls', 'a').write(f'{load, depth, finish}\\n')"
-# The model waits, in the problem with this load, for as long as there is a file called `hold`.
-HOLD = "while {} and os.path.exists('hold'): open('held', 'w'); time.sleep(0.01)"
-
-
-def unbroken(team_file, folder, count, **options):
-    """The lines and the workspace of `lteam run --random COUNT`, made in memory."""
-    team = load_team(team_file)
-    calm = Simulation(team, folder / "unbroken")
-    return list(map(outcome, calm.run(some_problems(team, count, **options)))), calm.workspace
 
 
 def held_in_problem(folder, number):
     load = some_problems(load_team(frame(folder)), number)[-1].requirements["load"]
     (folder / "hold").touch()
     return frame(folder, beam=HOLD.format(f"load == {load}"))
-
-
-def timeless(lines):
-    return [line | {"seconds": None} for line in lines]
 
 
 def assert_resumed(lines, unbroken_lines):

@@ -4,11 +4,11 @@ import json
 import signal
 import sys
 
+from frame_runs import HOLD, QUICK, unbroken
 from real_processes import designs, wait_until
 from small_teams import frame
 from storms import knowledge, some_problems
 from team_files import write_team
-from test_crashes import HOLD, QUICK, unbroken
 
 from lteam.deploy import load_team
 from lteam.deploy.api.collector import in_order

@@ -9,23 +9,21 @@ from contextlib import closing
 
 import pytest
 import zmq
-from real_processes import designs, wait_until
+from commands import timeless
+from frame_runs import QUICK, unbroken
+from guests import inbound
+from real_processes import designs, pids, wait_until
 from small_teams import frame, wide
 from team_files import write_team
-from test_crashes import QUICK, timeless, unbroken
 
 from lteam.deploy import Client, Cluster, LteamError, load_team
 from lteam.protocol.log.records import Level
 from lteam.protocol.problem.problems import Problem
 from lteam.protocol.wire import messages as m
-from lteam.protocol.wire.codec import decode, encode
+from lteam.protocol.wire.codec import decode
 from lteam.protocol.workspace import Workspace
 
 HERE = ("--dir", "work")
-
-
-def pids(client):
-    return {member.name: member.pid for member in client.overview().members if member.present}
 
 
 def test_two_runs_work_at_once_but_not_on_one_workspace_or_port(shell, tmp_path):
@@ -129,16 +127,12 @@ def dealer(folder):
     return raw
 
 
-def sealed(message, version=m.VERSION):
-    return encode(m.Inbound(version, message))
-
-
 NONSENSE = [
     b"",
     b"\xc1",
     b"GET / HTTP/1.1",
-    sealed(m.Inquire())[:-1],
-    sealed(m.Inquire(), version=m.VERSION + 1),
+    inbound(m.Inquire())[:-1],
+    inbound(m.Inquire(), version=m.VERSION + 1),
     b"\x91" * 1_000_000,
     b"\x92\x01\x82\xa4type\xa4ping\xa1x" + b"\x91" * 1_000_000,  # deep, in an unknown field
     b"\xdd\x00\x10\x00\x00" * 1_000 + b"\x90" * 2**20,  # lists that each claim a million items
@@ -157,8 +151,8 @@ def test_no_malformed_oversized_or_stalled_client_stops_the_board(tmp_path):
                 assert monitor.poll(20_000)
         with dealer(tmp_path) as stalled:
             for number in range(4_000):  # twice what the queues to it hold
-                stalled.send(sealed(m.Inquire(number)))
-            stalled.send(sealed(m.Follow(0, Level.WORK)))
+                stalled.send(inbound(m.Inquire(number)))
+            stalled.send(inbound(m.Follow(0, Level.WORK)))
             assert cluster.solve().solved
         assert cluster.workspace.connection.read_text() == board, "it was restarted"
 

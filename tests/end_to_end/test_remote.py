@@ -10,12 +10,12 @@ from contextlib import suppress
 
 import pytest
 import zmq
+from frame_runs import QUICK, unbroken
+from guests import inbound
 from hosts import may_make_hosts, solve_through_a_cut, split_frame
 from msgspec import json as typed_json
 from msgspec.structs import replace
-from real_processes import designs, wait_until
-from test_crashes import QUICK, unbroken
-from test_processes import pids, sealed
+from real_processes import designs, pids, wait_until
 
 from lteam.blackboard.members.keys import Keyring
 from lteam.deploy import Cluster, LteamError, load_team
@@ -85,7 +85,7 @@ def test_an_unknown_key_a_borrowed_name_and_plain_tcp_get_nowhere(listening, tmp
     with zmq.Context() as context, context.socket(zmq.DEALER) as plain:
         plain.linger = 0
         plain.connect(invitation.address)
-        plain.send(sealed(Inquire()))
+        plain.send(inbound(Inquire()))
         assert not plain.poll(300)
     assert "post" not in pids(listening)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from string import Template
 
 import pytest
+from frame_runs import QUICK
 from hosts import split_frame
 from real_processes import wait_until
-from test_crashes import QUICK
 
 UNITS = Path(__file__).parents[2] / "deploy/systemd"
 

@@ -109,3 +109,7 @@ class Shell:
 
     def lteam(self, *arguments, through=(), **settings):
         return self.start(*through, sys.executable, "-m", "lteam.deploy", *arguments, **settings)
+
+
+def pids(client):
+    return {member.name: member.pid for member in client.overview().members if member.present}
