@@ -25,7 +25,7 @@ from lteam.protocol.workspace import Workspace
 log = logging.getLogger("lteam")
 
 _SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less than repeating it
-_MOMENT = 0.02  # seconds between two looks at whether a slow problem must still give way
+_GIVE_WAY_POLL = 0.02  # seconds between two looks at whether a slow problem must still give way
 
 
 def run_mediator(address: str) -> None:
@@ -62,7 +62,7 @@ def run_agent(
             giving_way = share.giving_way(agent.problems, time.monotonic())
             match agent.next_work(giving_way):
                 case None:
-                    link.exchange(agent, _MOMENT if giving_way else PING_INTERVAL)
+                    link.exchange(agent, _GIVE_WAY_POLL if giving_way else PING_INTERVAL)
                 case key, Play() as play:
                     _play(agent, link, pool, key, play)
                 case key, list() as points:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from lteam.blackboard.designs.problem import DesignProblem
 from lteam.blackboard.goals.problem import GoalProblem
-from lteam.blackboard.members.admission import mistakes
+from lteam.blackboard.members.admission import team_mistakes
 from lteam.blackboard.members.clients import Clients
 from lteam.blackboard.members.roster import Origin, Roster
 from lteam.blackboard.problems import Decision
@@ -215,7 +215,7 @@ class Board:
             slot.vetted = team
             began = r.Began(submitted.problem, team_spec, team, bool(slot.problem or slot.earlier))
             if slot.problem is None or not slot.problem.fits(began):
-                found = " ".join(mistakes(team_spec, team, submitted.spec.requirements))
+                found = " ".join(team_mistakes(team_spec, team, submitted.spec.requirements))
                 return self._failure(slot, found.rstrip(".")) if found else began
         if slot.problem is None or not self._ready(slot):
             return None

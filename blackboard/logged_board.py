@@ -3,21 +3,20 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 from lteam.blackboard.board import Board
+from lteam.blackboard.followers import Followers
 from lteam.blackboard.journal import Journal
 from lteam.blackboard.members.roster import Origin
 from lteam.blackboard.reuse import cache_file
 from lteam.blackboard.state import BoardState
-from lteam.protocol.log.frames import LogError, Reader
-from lteam.protocol.log.records import Entry, Finished, Started, level_of, wakes
+from lteam.protocol.log.frames import LogError
+from lteam.protocol.log.records import Entry, Finished, Started, wakes
 from lteam.protocol.wire.codec import Malformed, decode
 from lteam.protocol.wire.messages import (
     VERSION,
     Assignment,
     Broke,
-    Entries,
     Follow,
     FromBoard,
     Garbled,
@@ -29,18 +28,7 @@ from lteam.protocol.wire.messages import (
 
 _SYNC_INTERVAL = 0.5  # seconds; with a tick as long, a power cut loses at most one
 FILE_BYTES = 4 * 2**20  # past this the log goes on in a new file, so that opening reads little
-_RESTING_FILE_BYTES = 2**17
-_BATCH_BYTES = 2**20
-_FOLLOWER_PATIENCE = 60.0
-
-
-@dataclass
-class Subscription:
-    reader: Reader
-    after: int  # what the follower has
-    asked: float
-    impatient: bool  # it has asked twice, so it is told even of entries that it does not want
-    waiting: bool = True
+_FINAL_FILE_BYTES = 2**17  # the same, for a board that stops with no problem in hand
 
 
 class LoggedBoard:
@@ -55,8 +43,7 @@ class LoggedBoard:
         for entry in journal.recover():
             state.apply(entry)
         self.board = Board(state, now)
-        self.subscriptions: dict[Origin, Subscription] = {}
-        self._asking: set[Origin] = set()
+        self.followers = Followers(journal.folder)
         self._synced = -math.inf  # the last board may have died before it could sync a result
         if journal.empty or journal.outdated:
             self._checkpoint()
@@ -68,17 +55,16 @@ class LoggedBoard:
         if isinstance(message, Refused):
             self.send(origin, message)
         elif isinstance(message, Follow) and not origin.guest:
-            self._follow(origin, message, now)
+            try:
+                self.followers.ask(origin, message, now)
+            except LogError as error:
+                self.send(origin, Refused(str(error)))
         else:
             self.board.receive(origin, message, now)
 
     def tick(self, now: float) -> None:
         self.board.tick(now)
-        self.subscriptions = {
-            origin: subscription
-            for origin, subscription in self.subscriptions.items()
-            if now < subscription.asked + _FOLLOWER_PATIENCE
-        }
+        self.followers.expire(now)
 
     def commit(self) -> None:
         """Log what the board has decided since the last commit, and only then let it be known."""
@@ -97,11 +83,11 @@ class LoggedBoard:
         for origin, message in outbox:
             if not self.send(origin, message):
                 board.unreachable(origin)
-        if urgent or self._asking:
-            self._notify(max(map(level_of, urgent), default=-1))
-        # A board that stops with nothing in hand leaves next to nothing for the next one to read.
-        resting = board.stopping and not board.state.slots
-        if journal.size > (_RESTING_FILE_BYTES if resting else FILE_BYTES):
+        if urgent or self.followers.asking:
+            for origin, message in self.followers.answers(urgent, board.state.seq):
+                self.send(origin, message)
+        final = board.stopping and not board.state.slots
+        if journal.size > (_FINAL_FILE_BYTES if final else FILE_BYTES):
             self._checkpoint()
 
     def _checkpoint(self) -> None:
@@ -112,45 +98,6 @@ class LoggedBoard:
         self.journal.begin_file(entry)
         if entry.seq > 1:
             cache_file.save(self.archive, self.journal.folder, entry)
-
-    def _follow(self, origin: Origin, follow: Follow, now: float) -> None:
-        known, impatient = self.subscriptions.get(origin), False
-        if known and (known.after, known.reader.level) == (follow.after, follow.level):
-            reader, impatient = known.reader, known.waiting
-        else:
-            try:
-                reader = Reader(self.journal.folder, max(0, follow.after), follow.level)
-            except LogError as error:
-                self.send(origin, Refused(str(error)))
-                return
-        self.subscriptions[origin] = Subscription(reader, follow.after, now, impatient)
-        self._asking.add(origin)
-
-    def _notify(self, news: int) -> None:
-        """Serve the followers who have just asked, and those who want news of this level."""
-        for origin, subscription in list(self.subscriptions.items()):
-            due = origin in self._asking or news >= subscription.reader.level
-            if subscription.waiting and due:
-                self._serve(origin, subscription)
-        self._asking.clear()
-
-    def _serve(self, origin: Origin, subscription: Subscription) -> None:
-        reader, frames, size = subscription.reader, [], 0
-        try:
-            for frame in reader.frames():
-                frames.append((frame.level, frame.compressed, frame.payload))
-                size += len(frame.payload)
-                if size > _BATCH_BYTES:
-                    break
-            else:
-                reader.expect(self.board.state.seq)
-        except LogError as error:
-            self.send(origin, Refused(str(error)))
-            del self.subscriptions[origin]
-            return
-        if reader.seq > subscription.after and (frames or subscription.impatient):
-            self.send(origin, Entries(subscription.after, reader.seq, frames))
-            subscription.after, subscription.waiting = reader.seq, False
 
 
 def _read(data: bytes) -> ToBoard | Refused:

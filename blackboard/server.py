@@ -25,7 +25,8 @@ from lteam.protocol.workspace import Workspace, still_at
 _BUSY_TICK, _IDLE_TICK = 0.1, 0.5  # seconds
 _BURST = 256  # messages taken from one socket before the log is written and others get a turn
 _BURST_BYTES = 2**16  # a longer message ends the burst
-_FAREWELL_MS = 200
+_GUEST_QUEUE = 16  # messages of one remote agent that may wait in memory
+_LINGER_MS = 200  # for the last messages to leave
 
 Socket = zmq.Socket[bytes]
 
@@ -61,7 +62,7 @@ class Server:
         self.poller = zmq.Poller()
         self.local = self._router()
         self.remote: Socket | None = None
-        self.doorman: Socket | None = None
+        self.zap: Socket | None = None  # where ZeroMQ asks whether a key is admitted
         self._bound: os.stat_result | None = None  # the local socket's file
 
     def bind(self, listen: str) -> None:
@@ -81,8 +82,8 @@ class Server:
     def poll(self, patience: float) -> list[tuple[Origin, bytes]]:
         arrived = []
         for socket, _ in self.poller.poll(max(0, math.ceil(patience * 1000))):
-            if self.doorman is not None and socket is self.doorman:
-                self._check_key(self.doorman)
+            if self.zap is not None and socket is self.zap:
+                self._check_key(self.zap)
                 continue
             for _ in range(_BURST):
                 try:
@@ -116,7 +117,7 @@ class Server:
         # If the workspace was made anew, the socket at that path is another board's.
         if self._bound and still_at(self.workspace.socket, self._bound):
             self.workspace.socket.unlink(missing_ok=True)
-        self.context.destroy(linger=_FAREWELL_MS)
+        self.context.destroy(linger=_LINGER_MS)
 
     def _send(self, socket: Socket, route: bytes, message: FromBoard) -> bool:
         try:
@@ -135,16 +136,16 @@ class Server:
         return socket
 
     def _listen(self, address: str) -> str:
-        # CURVE alone admits any key: this socket is asked about each one, through ZAP.
-        self.doorman = self.context.socket(zmq.REP)
-        self.doorman.bind("inproc://zeromq.zap.01")
-        self.poller.register(self.doorman, zmq.POLLIN)
+        # CURVE alone admits any key, so each one is checked through ZeroMQ's ZAP protocol.
+        self.zap = self.context.socket(zmq.REP)
+        self.zap.bind("inproc://zeromq.zap.01")
+        self.poller.register(self.zap, zmq.POLLIN)
         self.remote = socket = self._router()
         socket.curve_server = True
         socket.curve_secretkey = self.keyring.own_pair()[1].encode()
         socket.zap_domain = b"lteam"
         socket.ipv6 = "[" in address
-        socket.rcvhwm = 16
+        socket.rcvhwm = _GUEST_QUEUE
         try:
             socket.bind(address)
         except zmq.ZMQError as error:
@@ -153,9 +154,9 @@ class Server:
             ) from None
         return socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
-    def _check_key(self, doorman: Socket) -> None:
-        version, request, *_, mechanism, key = doorman.recv_multipart()
+    def _check_key(self, zap: Socket) -> None:
+        version, request, *_, mechanism, key = zap.recv_multipart()
         self.reread_keys()
         public = z85.encode(key) if mechanism == b"CURVE" else b""
         verdict = [b"200", b"OK"] if public.decode() in self.guests else [b"400", b"Not invited"]
-        doorman.send_multipart([version, request, *verdict, public, b""])
+        zap.send_multipart([version, request, *verdict, public, b""])

@@ -44,7 +44,7 @@ class BoardState:
         self.advice = r.PostedAdvice()
         self.slots: dict[int, Slot] = {}  # oldest first
         # The last run's cancelled problems and failed missions, by run and index, for a resume.
-        self.shelved: dict[tuple[str, int], Slot] = {}
+        self.resumable: dict[tuple[str, int], Slot] = {}
         self.launch = ""
 
     def apply(self, entry: r.Entry) -> None:
@@ -57,7 +57,7 @@ class BoardState:
                 del self.writes[next(iter(self.writes))]
         match record:
             case r.Run():
-                self.last_run, self.shelved = entry.seq, {}
+                self.last_run, self.resumable = entry.seq, {}
             case r.Checkpoint():
                 self.problems, self.last_run = record.problems, record.last_run
                 self.writes, self.advice = dict(record.writes), record.advice
@@ -71,8 +71,8 @@ class BoardState:
             case r.Submitted():
                 self.problems = record.problem
                 slot = self.slots[record.problem] = Slot(record, entry.seq)
-                if shelved := self.shelved.pop((record.run, record.spec.index), None):
-                    slot.seq, slot.earlier = shelved.seq, shelved.problem or shelved.earlier
+                if before := self.resumable.pop((record.run, record.spec.index), None):
+                    slot.seq, slot.earlier = before.seq, before.problem or before.earlier
             case r.Joined() | r.Left() | r.Seeded() | Dropped():
                 pass
             case _:
@@ -80,7 +80,7 @@ class BoardState:
         self.seq, self.time = entry.seq, entry.time
 
     def checkpoint(self) -> r.Checkpoint:
-        since = min((s.seq for s in (*self.slots.values(), *self.shelved.values())), default=None)
+        since = min((s.seq for s in (*self.slots.values(), *self.resumable.values())), default=None)
         writes = dict(self.writes)
         return r.Checkpoint(self.problems, since, self.last_run, writes, self.advice, self.launch)
 
@@ -95,31 +95,38 @@ class BoardState:
         if slot is None:  # submitted before the fold began, and finished since
             return
         if isinstance(record, r.Finished):
-            del self.slots[record.problem]
-            if self.archive and isinstance(problem := slot.problem, DesignProblem):
-                refuted = (problem.parts[p] for p, one in problem.ledgers.items() if one.refuted)
-                calls = ((problem.parts[p], one.live) for p, one in problem.ledgers.items())
-                self.archive.add(entry.seq, slot.submitted, record.cancelled, calls, refuted)
-            cut_short = record.cancelled or record.ending.stopped == "outage"
-            cut_short |= bool(record.ending.assignments) and record.ending.status == "failed"
-            if cut_short and slot.seq > self.last_run:
-                self.shelved[slot.submitted.run, slot.submitted.spec.index] = slot
-                if len(self.shelved) > m.MAX_PROBLEMS_IN_FLIGHT:
-                    del self.shelved[next(iter(self.shelved))]
+            self._finish(slot, entry.seq, record)
         elif isinstance(record, r.Began):
-            slot.began, slot.clock = record, entry.time
-            kind = GoalProblem if slot.has_goals else DesignProblem
-            earlier, slot.earlier = slot.problem or slot.earlier, None
-            slot.problem = kind(record, _epoch(entry), slot.submitted.spec, self.advice)
-            if self.archive and isinstance(problem := slot.problem, DesignProblem):
-                problem.earlier = self.archive.select(entry.seq, slot.submitted, problem.parts)
-            if earlier and record.resumes:
-                slot.problem.take_over(earlier)
+            self._begin(slot, entry, record)
         elif slot.problem:
             slot.problem.apply(record)
             if isinstance(record, r.Restarted | r.Confirming):  # all work in hand is dropped
                 slot.problem.epoch = _epoch(entry)
 
+    def _begin(self, slot: Slot, entry: r.Entry, record: r.Began) -> None:
+        slot.began, slot.clock = record, entry.time
+        kind = GoalProblem if slot.has_goals else DesignProblem
+        earlier, slot.earlier = slot.problem or slot.earlier, None
+        slot.problem = kind(record, _epoch(entry), slot.submitted.spec, self.advice)
+        if self.archive and isinstance(problem := slot.problem, DesignProblem):
+            problem.earlier = self.archive.select(entry.seq, slot.submitted, problem.parts)
+        if earlier and record.resumes:
+            slot.problem.take_over(earlier)
+
+    def _finish(self, slot: Slot, seq: int, record: r.Finished) -> None:
+        del self.slots[record.problem]
+        if self.archive and isinstance(problem := slot.problem, DesignProblem):
+            refuted = (problem.parts[p] for p, one in problem.ledgers.items() if one.refuted)
+            calls = ((problem.parts[p], one.live) for p, one in problem.ledgers.items())
+            self.archive.add(seq, slot.submitted, record.cancelled, calls, refuted)
+        cut_short = record.cancelled or record.ending.stopped == "outage"
+        cut_short |= bool(record.ending.assignments) and record.ending.status == "failed"
+        if cut_short and slot.seq > self.last_run:
+            self.resumable[slot.submitted.run, slot.submitted.spec.index] = slot
+            if len(self.resumable) > m.MAX_PROBLEMS_IN_FLIGHT:
+                del self.resumable[next(iter(self.resumable))]
+
 
 def _epoch(entry: r.Entry) -> int:
+    """The time is in it because a power cut can give an entry's number to another."""
     return entry.seq + round(entry.time * 1e6)

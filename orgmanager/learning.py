@@ -224,4 +224,5 @@ class Learning:
 
 
 def _shuffled(outcome: Outcome) -> int:
+    """An order that looks random, and depends only on the outcomes themselves."""
     return crc32(f"{outcome.agent}/{outcome.values}/{bool(outcome.error)}".encode())

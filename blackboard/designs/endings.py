@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from lteam.blackboard.designs.confirmation import unconfirmed
+from lteam.blackboard.designs.incumbent import Incumbent
 from lteam.blackboard.designs.ledger import Ledger
 from lteam.protocol.problem.binding import flags
-from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.problems import Ending, Status, stop_code
 from lteam.protocol.problem.shortlists import Shortlist
 
@@ -13,10 +13,10 @@ MOST_LEFT_OUT = 200  # rows that an ending lists
 
 
 def design_ending(
-    parts: Mapping[str, Ledger], best: Design | None, listed: Shortlist, reason: str, broke: bool
+    parts: Mapping[str, Ledger], incumbent: Incumbent, reason: str, broke: bool
 ) -> Ending:
     """Only a design whose calls are all confirmed is `solved`, or stays on the shortlist."""
-    ledgers = parts.values()
+    ledgers, best = parts.values(), incumbent.best
     faults = dict(sorted(fault for ledger in ledgers for fault in ledger.faults.items()))
     stopped = "outage" if broke else stop_code(reason)
     status: Status = "not_found"
@@ -29,7 +29,7 @@ def design_ending(
     elif best is None and faults and stopped != "outage":
         status, reason = "failed", "no design got through every model without a failed call"
     left_out = sorted({error for ledger in ledgers for error in ledger.left_out})
-    shortlist = listed if status == "solved" else Shortlist()
+    shortlist = incumbent.shortlist if status == "solved" else Shortlist()
     return Ending(
         status,
         reason,

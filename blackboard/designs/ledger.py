@@ -1,4 +1,6 @@
-"""The calls that one part has been paid for in one problem, however often its search began."""
+"""The calls that one part has made in one problem, however often its search began."""
+
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -74,6 +76,15 @@ class Ledger:
             return self._routed.get(point, [])
         return [Paid(0, self.own.part, "", self.calls[point])]
 
+    def holds_for(
+        self, before: Sequence[Declaration], now: Sequence[Declaration], routed: bool
+    ) -> bool:
+        """Whether the calls still hold, after an edit to the agents that offer this part."""
+        # No agent sees a routed part's free calls, and those of old logs have no digest.
+        checks_rows = not routed and all(call.rows for call in self.calls.values())
+        pairs = zip(before, now, strict=True)
+        return len(before) == len(now) and all(_still_hold(*pair, checks_rows) for pair in pairs)
+
     def redeclare(self, own: Declaration) -> None:
         """Keep the calls that gave every result which the part's limits now name."""
         before, self.own = self.own, own
@@ -126,7 +137,7 @@ def _reread(call: Call, before: Declaration, now: Declaration) -> Call | None:
     return replace(call, readings=readings, others=others)
 
 
-def still_hold(before: Declaration, now: Declaration, checks_rows: bool) -> bool:
+def _still_hold(before: Declaration, now: Declaration, checks_rows: bool) -> bool:
     """Whether an agent's calls are those of its model as it is now declared.
 
     A key leaves out the catalogues, whose rows a call's point only names. So it is enough only

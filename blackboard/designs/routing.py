@@ -14,7 +14,62 @@ from lteam.protocol.goals.history import History
 from lteam.protocol.log.records import Paid, ProblemRecord
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Declaration, Point
 from lteam.protocol.problem.problems import LEFT_OUT
+from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.wire.messages import Opening
+
+
+def is_routed(team: Sequence[Declaration], team_spec: TeamSpec) -> bool:
+    """Whether the board assigns each call of the part that these agents offer."""
+    own, *others = team
+    laws = (policy for policy in team_spec.policies if policy.kind == "law")
+    ruled = any(law.goal in ("", own.part) and law.agent in ("", own.name) for law in laws)
+    return ruled or bool(others) or own.bare
+
+
+class Routing:
+    """One problem's calls that are assigned one by one. Each assignment is a numbered job."""
+
+    def __init__(self) -> None:
+        self.routers: dict[str, Router] = {}  # of the cycle in hand, by part
+        self._history = History()  # which policies read
+        self._next_job = 0
+
+    @property
+    def busy(self) -> bool:
+        return any(router.busy for router in self.routers.values())
+
+    def assign(self, job: Assigned) -> None:
+        self._next_job = job.job + 1
+        self._history.add("assigned", job.agent, job.role, job.goal, job.values)
+        self.routers[job.goal].apply(job)
+
+    def end(self, record: Outcome | Withdrawn) -> tuple[str, Call] | None:
+        """The job's part and its call, if that succeeded."""
+        part, point = self.asked(record.job)
+        router = self.routers[part]
+        job = router.running[record.job]
+        achieved = isinstance(record, Outcome) and not record.error
+        names = job.agent, job.role, job.goal
+        self._history.add("achieved" if achieved else "ended", *names, job.values)
+        router.apply(record)
+        return (part, router.settled[point]) if achieved else None
+
+    def drop_cycle(self) -> None:
+        for router in self.routers.values():
+            for job in router.running.values():
+                self._history.add("ended", job.agent, job.role, job.goal, job.values)
+        self.routers = {}
+
+    def decide(self, roster: Roster) -> ProblemRecord | None:
+        for router in self.routers.values():
+            if record := router.decide(roster, self._history, self._next_job):
+                return record
+        return None
+
+    def asked(self, job: int) -> tuple[str, Point]:
+        """The part and the point of a running job."""
+        router = next(router for router in self.routers.values() if job in router.running)
+        return router.own.part, router.own.point(router.running[job].values)
 
 
 class Router:

@@ -1,23 +1,22 @@
-"""Checks on what agents say, since a remote one's file and code are not the owner's."""
+"""Checks on what agents declare, since a remote one's file and code are not the owner's."""
 
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import to_builtins
 from msgspec.structs import asdict, replace
 
 from lteam.protocol.errors import agent_table, suggest
-from lteam.protocol.problem.declarations import TRIES, Call, Declaration
+from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.names import MAX_CASES, MAX_COUNT, MAX_NAMES, stem
 from lteam.protocol.problem.parameters import Domain, Values
 from lteam.protocol.problem.team_spec import RemoteAgent, TeamSpec
 from lteam.protocol.problem.wiring import Wiring
-from lteam.protocol.wire.messages import MAX_AGENTS
 
 
-def flaw(own: Declaration) -> str:
+def objection_to_declaration(own: Declaration) -> str:
     """What is wrong with a declaration by itself, if anything."""
     results = {*own.outputs, *own.readings}
     if any(name not in results or not 0 < n <= MAX_COUNT for name, n in own.lengths.items()):
@@ -25,10 +24,8 @@ def flaw(own: Declaration) -> str:
     if sum(own.lengths.values()) > 2 * MAX_NAMES or not 0 < own.runs <= MAX_CASES:
         return "its lists or its cases are over the limit."
     names = {*own.inputs, *own.outputs}
-    if (
-        max(len(own.inputs) + len(own.outputs) + len(own.limits), len(own.domains), len(own.plays))
-        > MAX_NAMES
-    ):
+    size = len(own.inputs) + len(own.outputs) + len(own.limits)
+    if max(size, len(own.domains), len(own.plays)) > MAX_NAMES:
         return f"it is over the limit of {MAX_NAMES:,} inputs, outputs and limits."
     if any(len(set(group)) < len(group) for group in (own.inputs, own.outputs, own.plays)):
         return "it declares a name twice."
@@ -56,13 +53,13 @@ def objection_to_file(team_spec: TeamSpec, offered: TeamSpec) -> str:
 
 def objection_to_guest(team_spec: TeamSpec, own: Declaration) -> str:
     """Why an agent that brings its own file cannot join this team, if it cannot."""
-    seat = team_spec.remote.get(own.name)
-    if seat is None and own.name in team_spec.agents:
+    allowed = team_spec.remote.get(own.name)
+    if allowed is None and own.name in team_spec.agents:
         return "the team file does not say `remote = true` for it."
-    seat = seat or RemoteAgent("")
-    if not team_spec.goals and own.part != seat.part:
-        return f"the team file gives it the part {seat.part!r}, not {own.part!r}."
-    if unlisted := _unlisted(own, seat):
+    allowed = allowed or RemoteAgent("")
+    if not team_spec.goals and own.part != allowed.part:
+        return f"the team file gives it the part {allowed.part!r}, not {own.part!r}."
+    if unlisted := _unlisted(own, allowed):
         return unlisted
     for name, domain in own.domains.items():
         ours = team_spec.parameters.get(name)
@@ -76,7 +73,7 @@ def _values(domain: Domain) -> Domain:
     return replace(domain, catalog=False, supply="equal", default=None, tolerance=None, written="")
 
 
-def mistakes(
+def team_mistakes(
     team_spec: TeamSpec, team: Sequence[Declaration], requirements: Values
 ) -> Iterator[str]:
     """Why this team cannot work on these requirements."""
@@ -92,7 +89,7 @@ def mistakes(
             units[name] = ours
     if team_spec.goals:
         return
-    yield from _trespasses(team_spec, team)
+    yield from _disagreements_of_guests(team_spec, team)
     try:
         wiring = Wiring(team_spec, team)
     except ValueError as error:
@@ -118,7 +115,7 @@ def mistakes(
             yield f"no agent produces the objective {objective!r}."
 
 
-def _trespasses(team_spec: TeamSpec, team: Sequence[Declaration]) -> Iterator[str]:
+def _disagreements_of_guests(team_spec: TeamSpec, team: Sequence[Declaration]) -> Iterator[str]:
     """A guest's file must agree on each parameter that it shares."""
     produced = {name for own in team for name in own.outputs}
     ours = {*team_spec.parameters, *team_spec.case_values, *team_spec.requirements}
@@ -143,12 +140,12 @@ def _trespasses(team_spec: TeamSpec, team: Sequence[Declaration]) -> Iterator[st
                         yield f"{both} do not agree on what {name!r} may be."
 
 
-def _unlisted(own: Declaration, seat: RemoteAgent) -> str:
+def _unlisted(own: Declaration, allowed: RemoteAgent) -> str:
     """The names that a guest has not been allowed, and the lines that would allow them."""
     wishes, lines = [], []
     for key, verb, names, listed in (
-        ("inputs", "read", own.inputs, seat.inputs),
-        ("outputs", "produce", own.outputs, seat.outputs),
+        ("inputs", "read", own.inputs, allowed.inputs),
+        ("outputs", "produce", own.outputs, allowed.outputs),
     ):
         if extra := [*dict.fromkeys(stem(n) for n in names if {n, stem(n)}.isdisjoint(listed))]:
             wishes.append(f"{verb} {', '.join(map(repr, extra))}")
@@ -161,6 +158,7 @@ def _unlisted(own: Declaration, seat: RemoteAgent) -> str:
 
 
 def _is_format(written: str) -> bool:
+    """A width of four digits or more would only take memory."""
     try:
         return not re.search(r"\d{4}", written) and math.isfinite(float(format(1.5, written)))
     except ValueError:
@@ -171,28 +169,3 @@ def _finite(value: object) -> bool:
     if isinstance(value, dict | list | tuple):
         return all(map(_finite, value.values() if isinstance(value, dict) else value))
     return not isinstance(value, float) or math.isfinite(value)
-
-
-def well_formed(own: Declaration, calls: Iterable[Call]) -> bool:
-    shape = len(own.outputs), len(own.readings)
-    for call in calls:
-        if len(call.point) != len(own.inputs) or not 0 <= call.failures <= MAX_AGENTS:
-            return False
-        if any(type(value) is float and not math.isfinite(value) for value in call.point):
-            return False
-        if call.ok and (len(call.outputs), len(call.readings)) != shape:
-            return False
-        if call.lengths or not 0 <= (call.runs or 0) <= TRIES * own.runs:
-            return False
-        if failed_unless_finite(call) is not call:
-            return False
-    return True
-
-
-def failed_unless_finite(call: Call) -> Call:
-    """A bare agent may not have seen to this itself."""
-    others = (number for _, number in call.others)
-    for number in (call.cost or 0.0, *call.outputs, *call.readings, call.seconds, *others):
-        if not math.isfinite(number):
-            return Call(call.point, failures=1, error=f"a result is {number}")
-    return call

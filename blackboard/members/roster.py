@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lteam.blackboard.members.admission import flaw, objection_to_file, objection_to_guest
+from lteam.blackboard.members.admission import (
+    objection_to_declaration,
+    objection_to_file,
+    objection_to_guest,
+)
 from lteam.protocol.goals.assignments import Play
 from lteam.protocol.goals.classes import Candidate, candidates_by_goal
 from lteam.protocol.problem.declarations import Declaration, Lengths, lengths_by_part
@@ -24,10 +28,12 @@ from lteam.protocol.wire.messages import (
 )
 
 # Messages that a dead holder of a name had queued arrive within this many seconds.
-_LAST_WORDS = 0.5
+_QUEUE_DELAY = 0.5
 
 
 class Origin(NamedTuple):
+    """The connection that a message came by. A guest is an invited agent on another host."""
+
     route: bytes
     guest: str | None = None  # the name that a remote peer's key admits; None for a local peer
     key: str = ""  # that public key
@@ -121,10 +127,10 @@ class Roster:
             return replace(job, lengths=lengths) if lengths else job
         if not isinstance(job, Play) or self.team_spec is None:
             return job
-        seat = self.team_spec.remote.get(self.names[origin])
-        if seat is None and not origin.guest:
+        allowed = self.team_spec.remote.get(self.names[origin])
+        if allowed is None and not origin.guest:
             return job
-        listed = seat.inputs if seat else ()
+        listed = allowed.inputs if allowed else ()
         return replace(job, arguments={n: v for n, v in job.arguments.items() if n in listed})
 
     def objection(self, origin: Origin, hello: Hello) -> str:
@@ -143,13 +149,15 @@ class Roster:
             return f"the limit of {MAX_AGENTS:,} agents is reached."
         holder = self.holders.get(name)
         if holder and holder.challenged and holder.challenged[0] == origin:
-            answered = holder.heard > holder.challenged[1] + _LAST_WORDS
+            answered = holder.heard > holder.challenged[1] + _QUEUE_DELAY
             if answered and holder.present and holder.reachable:
                 return "a live process already has that name."
         team_spec, offered = self._team_spec_after(origin, hello), self._offered(origin, hello)
         if team_spec and offered and (objection := objection_to_file(team_spec, offered)):
             return objection
-        return (own and flaw(own)) or self._misfit(origin, own, team_spec)
+        return (own and objection_to_declaration(own)) or self._objection_of_team(
+            origin, own, team_spec
+        )
 
     def must_wait(self, origin: Origin, hello: Hello) -> bool:
         """Whether the team is not yet known, or the name's holder may yet prove alive."""
@@ -165,7 +173,7 @@ class Roster:
         self.team_spec, self.settled = team_spec, True
         for name, holder in list(self.holders.items()):
             # Who does not fit must say hello again, and is told why not.
-            if self._misfit(holder.origin, holder.hello.declaration, team_spec):
+            if self._objection_of_team(holder.origin, holder.hello.declaration, team_spec):
                 del self.holders[name], self.names[holder.origin]
         self._changed()
 
@@ -204,7 +212,9 @@ class Roster:
             self._changed()
         return gone
 
-    def _misfit(self, origin: Origin, own: Declaration | None, team_spec: TeamSpec | None) -> str:
+    def _objection_of_team(
+        self, origin: Origin, own: Declaration | None, team_spec: TeamSpec | None
+    ) -> str:
         if own is None or team_spec is None:
             return ""
         if own.name not in team_spec.agents and not team_spec.goals:

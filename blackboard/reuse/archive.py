@@ -18,7 +18,7 @@ Team = Sequence[Declaration]  # the agents that offer one part
 
 
 class Deposit(Struct, frozen=True, array_like=True):
-    """What one problem paid for, by model."""
+    """The calls that one finished problem made, by model."""
 
     seq: int  # the entry that finished it
     problem: int
@@ -114,6 +114,7 @@ def _model(team: Team) -> str:
 
 
 def _room(own: Declaration) -> int:
+    """How many of a part's calls are kept of one problem, or handed to one."""
     numbers = 1 + len(own.inputs) + len(own.outputs) + len(own.readings)
     return max(min(MOST_CALLS, MOST_NUMBERS // numbers), 1)
 

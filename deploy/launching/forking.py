@@ -11,10 +11,10 @@ from pathlib import Path
 class Fork:
     """It runs `main` in a session of its own, with a pipe as its standard input.
 
-    It prints to `voice`, and keeps no other file of this process but `kept`.
+    It prints to `output`, and keeps no other file of this process but `kept`.
     """
 
-    def __init__(self, main: Callable[[], int], voice: int, kept: int) -> None:
+    def __init__(self, main: Callable[[], int], output: int, kept: int) -> None:
         self._status: int | None = None
         # If it came to us ignored, the child would be reaped unseen, and its status lost.
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -26,7 +26,7 @@ class Fork:
             return
         try:
             os.setsid()
-            for source, stream in ((its_end, 0), (voice, 1), (voice, 2)):
+            for source, stream in ((its_end, 0), (output, 1), (output, 2)):
                 os.dup2(source, stream)
             _close_all_but({0, 1, 2, kept})
             os._exit(main())

@@ -9,7 +9,8 @@ from lteam.agents.spec import AgentSpec
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.team_spec import TeamSpec
 
-FATAL = "error: "  # starts the last words of a process that is no use restarting
+FATAL = "error: "  # starts the message of a process that is no use restarting
+FATAL_STATUS = 2  # its exit code
 
 
 class Launch(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Starting a cluster's supervisor, hearing what it has to say, and ending it."""
+"""Starting a cluster's supervisor, passing on what it prints, and ending it."""
 
 import logging
 import math
@@ -13,7 +13,7 @@ from msgspec import msgpack
 
 from lteam.deploy.launching import supervisor
 from lteam.deploy.launching.forking import Fork
-from lteam.deploy.launching.launch import FATAL, Launch
+from lteam.deploy.launching.launch import FATAL, FATAL_STATUS, Launch
 from lteam.deploy.teamfile.team import Team
 from lteam.protocol.errors import ClusterError, LteamError
 from lteam.protocol.wire.messages import MAX_AGENTS
@@ -43,12 +43,12 @@ class Launcher:
         self._lock = workspace.lock()
         if detached:
             path = workspace.output / "cluster.txt"
-            self._voice = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_TRUNC, 0o600)
-            os.write(self._voice, b"\n")  # fails now if the disk is full, and else reserves a block
-            self._ear = os.open(path, os.O_RDONLY)
+            self._output = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_TRUNC, 0o600)
+            os.write(self._output, b"\n")  # fails now on a full disk, and else reserves a block
+            self._output_reader = os.open(path, os.O_RDONLY)
         else:  # a file could not say that the disk is full
-            self._ear, self._voice = os.pipe()
-            os.set_blocking(self._ear, False)
+            self._output_reader, self._output = os.pipe()
+            os.set_blocking(self._output_reader, False)
         self._fatal: list[str] = []
         self._restarts = 0
         # Converting units loads numpy, and with it the threads that `load_numpy` would forbid.
@@ -61,17 +61,18 @@ class Launcher:
     def check(self) -> None:
         """Pass on the cluster's notices, and raise if it has stopped."""
         status = self._process.poll()
-        self._listen()
+        self._read_output()
         if status is None:
             return
         if status < 0 and self._restarts < _RESTARTS:
             log.warning("The supervisor was killed. Restarting the cluster.")
             self._restarts += 1
-            self._cut_lifeline()
+            self._close_stdin()
             self._process = self._spawn()
             return
         reason = "\n".join(self._fatal).removeprefix(FATAL).partition(f"\n{FATAL}")[0]
-        raise (LteamError if status == 2 else ClusterError)(reason or "The cluster was stopped.")
+        error = LteamError if status == FATAL_STATUS else ClusterError
+        raise error(reason or "The cluster was stopped.")
 
     def stop(self, politely: bool) -> None:
         """Wait for the cluster to end; unless it is already shutting down, make it."""
@@ -82,9 +83,9 @@ class Launcher:
         self.release()
 
     def release(self) -> None:
-        self._cut_lifeline()
-        os.close(self._ear)
-        os.close(self._voice)
+        self._close_stdin()
+        os.close(self._output_reader)
+        os.close(self._output)
         self._lock.close()
 
     def _wait(self, patience: float) -> None:
@@ -95,13 +96,13 @@ class Launcher:
     def _spawn(self, fork: bool = False) -> subprocess.Popen[bytes] | Fork:
         process: subprocess.Popen[bytes] | Fork
         if fork:
-            process = Fork(supervisor.main, self._voice, self._lock.fileno())
+            process = Fork(supervisor.main, self._output, self._lock.fileno())
         else:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", supervisor.__name__],
                 stdin=subprocess.PIPE,
-                stdout=self._voice,
-                stderr=self._voice,
+                stdout=self._output,
+                stderr=self._output,
                 pass_fds=[self._lock.fileno()],
                 start_new_session=True,  # Ctrl-C is for this process to handle
             )
@@ -113,15 +114,15 @@ class Launcher:
             process.stdin.flush()
         return process
 
-    def _cut_lifeline(self) -> None:
+    def _close_stdin(self) -> None:
         assert self._process.stdin is not None
         with suppress(BrokenPipeError):
             self._process.stdin.close()
 
-    def _listen(self) -> None:
+    def _read_output(self) -> None:
         said = b""
         with suppress(BlockingIOError):
-            said = os.read(self._ear, 2**20)
+            said = os.read(self._output_reader, 2**20)
         for line in said.decode(errors="replace").splitlines():
             if self._fatal or line.startswith(FATAL):
                 self._fatal.append(line)

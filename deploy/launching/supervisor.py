@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 import traceback
+from bisect import insort
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ from typing import NoReturn
 from msgspec import msgpack
 
 from lteam.agents.models.fork_server import ForkServer, fork_servers
-from lteam.deploy.launching.launch import FATAL, Launch
+from lteam.deploy.launching.launch import FATAL, FATAL_STATUS, Launch
 from lteam.deploy.launching.loading import load_numpy, long_lived
 from lteam.protocol.errors import RESUME, LteamError
 from lteam.protocol.wire.messages import MANAGER, MEDIATOR
@@ -34,7 +35,7 @@ BOARD = "blackboard"
 _SHORT_LIFE = 1.0  # seconds
 _SHORT_LIVES = 10  # in a row, after which a process is given up
 _DEATHS, _DEATHS_WITHIN = 50, 600.0  # the same, however long it lives each time
-_FIRST_DELAY, _LONGEST_DELAY = 0.025, 1.0
+_FIRST_DELAY, _LONGEST_DELAY = 0.025, 1.0  # seconds before a restart
 _GRACE = 1.5  # seconds to end by itself, and again after SIGTERM
 
 
@@ -88,7 +89,7 @@ class Supervisor:
     def __init__(self, lifeline: int | None) -> None:
         self.lifeline = lifeline
         self.running: dict[int, Child] = {}
-        self.resting: list[tuple[float, Child]] = []  # with the time of their restart
+        self.restarts: list[tuple[float, Child]] = []  # each with its time, the soonest first
         # Children end when this pipe closes, however it does.
         self._alive_read, self._alive_write = os.pipe()
         self._wakeup_read, self._wakeup_write = os.pipe()
@@ -108,25 +109,21 @@ class Supervisor:
             self._become(child)
 
     def watch(self, check_workspace: Callable[[], None]) -> int:
-        last_moment = math.inf
-        while time.monotonic() < last_moment:
+        deadline = math.inf
+        while time.monotonic() < deadline:
             check_workspace()
             for child, status in self._reap():
-                if status == 2:
+                if status == FATAL_STATUS:
                     return status
                 if status == 0 and child.name == BOARD:
                     self._await_exits()
                     return status
                 if status == 0 and child.name == MEDIATOR:
                     # The board has said goodbye. It must not hold the workspace if it fails to end.
-                    last_moment = time.monotonic() + 2 * _GRACE
+                    deadline = time.monotonic() + 2 * _GRACE
                 if status and not self._plan_restart(child, status):
                     return 1
-            self.resting.sort(key=lambda rest: rest[0])
-            while self.resting and self.resting[0][0] <= time.monotonic():
-                self.start(self.resting.pop(0)[1])
-            wait = max(0, self.resting[0][0] - time.monotonic()) if self.resting else WATCH_INTERVAL
-            if self.lifeline in self._sleep(wait, self.lifeline):
+            if self.lifeline in self._sleep(self._restart_due(), self.lifeline):
                 break
         return 0
 
@@ -152,7 +149,7 @@ class Supervisor:
             status = 0
         except LteamError as error:
             print(f"{FATAL}{error}", file=sys.stderr)
-            status = 2
+            status = FATAL_STATUS
         except SystemExit as stop:
             status = stop.code if isinstance(stop.code, int) else 1
         except BaseException:
@@ -176,8 +173,17 @@ class Supervisor:
             print(f"{FATAL}{child.name!r} keeps dying; last it {how}. {RESUME}", file=sys.stderr)
             return False
         log.warning("%r %s. Restarting it.", child.name, how)
-        self.resting.append((now + min(_FIRST_DELAY * 2**child.short_lives, _LONGEST_DELAY), child))
+        delay = min(_FIRST_DELAY * 2**child.short_lives, _LONGEST_DELAY)
+        insort(self.restarts, (now + delay, child), key=lambda restart: restart[0])
         return True
+
+    def _restart_due(self) -> float:
+        """Start those whose time has come, and return how long there is to sleep."""
+        while self.restarts:
+            if (wait := self.restarts[0][0] - time.monotonic()) > 0:
+                return wait
+            self.start(self.restarts.pop(0)[1])
+        return WATCH_INTERVAL
 
     def _reap(self) -> Iterator[tuple[Child, int]]:
         for pid in list(self.running):
@@ -211,7 +217,7 @@ def main() -> int:
         return supervise(launch, None if launch.detached else lifeline.fileno())
     except LteamError as error:
         print(f"{FATAL}{error}", file=sys.stderr)
-        return 2
+        return FATAL_STATUS
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from lteam.orgmanager.learning import Learning
 from lteam.protocol.log import records as r
 from lteam.protocol.problem.designs import Design, judge
 from lteam.protocol.problem.problems import Ending
-from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.advice import Advice
 from lteam.protocol.search.versions import LEARNER
 
@@ -22,16 +21,16 @@ def discrepancies(entries: Iterable[r.Entry]) -> Iterator[str]:
     for entry in entries:
         record = entry.record
         if isinstance(record, r.Finished):
-            for fault in _unfounded(state.slots[record.problem], record.ending):
+            for fault in _faults_in_result(state.slots[record.problem], record.ending):
                 yield f"Entry {entry.seq}: {fault}."
         elif isinstance(record, r.Advised) and record.fresh:
-            for field in _untaught(record.advice, learning.state.owed[record.problem]):
+            for field in _differences_in_advice(record.advice, learning.state.owed[record.problem]):
                 yield f"Entry {entry.seq}: the posted {field} are not what the log teaches."
         state.apply(entry)
         learning.fold(entry)
 
 
-def _untaught(posted: r.PostedAdvice, relearned: r.PostedAdvice) -> list[str]:
+def _differences_in_advice(posted: r.PostedAdvice, relearned: r.PostedAdvice) -> list[str]:
     # Another learner may well have advised otherwise.
     if posted == relearned or posted.learned.author != LEARNER:
         return []
@@ -41,7 +40,7 @@ def _untaught(posted: r.PostedAdvice, relearned: r.PostedAdvice) -> list[str]:
     ]
 
 
-def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
+def _faults_in_result(slot: Slot, recorded: Ending) -> Iterator[str]:
     problem = slot.problem
     if problem is None:
         return
@@ -56,19 +55,18 @@ def _unfounded(slot: Slot, recorded: Ending) -> Iterator[str]:
         if solved and unconfirmed(problem.ledgers, recorded.design, *shortlist.designs):
             yield "the design rests on a call from before a resume that no live call confirmed"
         for design in (recorded.design, *shortlist.top, *shortlist.front):
-            yield from _misjudged(problem, design, solved)
+            yield from _faults_in_design(problem, design, solved)
         for price in shortlist.prices:
-            yield from _misjudged(problem, price.design, accepted=False)
+            yield from _faults_in_design(problem, price.design, accepted=False)
 
 
-def _misjudged(problem: DesignProblem, design: Design, accepted: bool) -> Iterator[str]:
+def _faults_in_design(problem: DesignProblem, design: Design, accepted: bool) -> Iterator[str]:
     logged = {part: ledger.calls for part, ledger in problem.ledgers.items()}
     if any(calls.get(design.calls[p].point) != design.calls[p] for p, calls in logged.items()):
         yield "the design rests on a call that is not in the log"
-    wiring = Wiring(problem.began.team_spec, problem.began.declarations)
     relax = problem.problem.options.relax
     try:
-        judged = judge(wiring, design.values, design.calls, relax, design.sizes)
+        judged = judge(problem.wiring, design.values, design.calls, relax, design.sizes)
     except ValueError as error:
         yield str(error)
     else:

@@ -14,6 +14,7 @@ from lteam.protocol.wire.codec import Malformed, decode, encode
 
 # Format 1 has no streams. It and format 2 hold a search's own types; see `compatibility`.
 FORMAT = 3
+_FIRST_OPAQUE = 3  # the first format that keeps working state as bytes
 MAGIC = b"lteamlog"
 FILE_HEADER = MAGIC + FORMAT.to_bytes(4, "little")
 
@@ -21,7 +22,7 @@ FILE_HEADER = MAGIC + FORMAT.to_bytes(4, "little")
 # so that a damaged length is never taken for a record that was cut short.
 _FIELDS = struct.Struct("<IBBI")
 _HEADER_SIZE = _FIELDS.size + 4
-_WORTH_COMPRESSING = 512
+_WORTH_COMPRESSING = 512  # bytes
 # How a payload is packed. Plans and answers repeat much of those before them, so in each file they
 # share a zlib stream. Other entries stand alone, for the readers that skip all work.
 _PLAIN, _COMPRESSED, _OPENS_STREAM, _IN_STREAM = range(4)
@@ -137,7 +138,7 @@ class Reader:
                     self.offset += _HEADER_SIZE + len(payload)
                     self.seq += 1
                     if frame and self.seq > self.after:
-                        old = self.format < 3 and level < Level.RESULTS
+                        old = self.format < _FIRST_OPAQUE and level < Level.RESULTS
                         yield frame.upgraded() if old else frame
             following = file_of(self.folder, self.seq + 1)
             if following == self.path or self.seq >= self.until or not following.exists():

@@ -70,7 +70,7 @@ class Began(Struct, frozen=True, tag="began", omit_defaults=True):
     """Work starts with this team. It starts over if the team or the search changes on the way."""
 
     problem: int
-    team_spec: TeamSpec = field(name="charter")
+    team_spec: TeamSpec = field(name="charter")  # its key since format 1
     declarations: tuple[Declaration, ...]
     resumes: bool = False  # it keeps those calls of its last beginning that still hold
 

@@ -25,7 +25,7 @@ from lteam.protocol.wire.messages import (
 
 # Plain integers, because pyzmq's flag enums cost more to test than a message costs to send.
 NOBLOCK, SNDMORE = int(zmq.NOBLOCK), int(zmq.SNDMORE)
-_GRAIN = 20  # milliseconds that a wait is rounded up to, so that its timeout seldom changes
+_WAIT_STEP = 20  # milliseconds that a wait is rounded up to, so that its timeout seldom changes
 _UNINVITED = "The blackboard refused the invitation: it is unknown or revoked."
 
 CurveKey = Annotated[str, Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]  # in Z85
@@ -54,7 +54,8 @@ class Link:
         socket.routing_id = os.urandom(16).hex().encode()
         socket.linger = 0
         # A local board is usually about to start, and every wait here adds to the start-up.
-        socket.reconnect_ivl, socket.reconnect_ivl_max = 5, 10 if isinstance(to, str) else 500
+        socket.reconnect_ivl = 5  # milliseconds, like the other times of a socket
+        socket.reconnect_ivl_max = 10 if isinstance(to, str) else 500
         self._address = to if isinstance(to, str) else to.address
         self._monitor: zmq.Socket[bytes] | None = None
         self._timeout = -1
@@ -78,7 +79,7 @@ class Link:
         self.send(peer)
         wait = min(patience, peer.due - time.monotonic())
         if wait > 0:
-            self._receive(peer, _GRAIN * math.ceil(wait * 1000 / _GRAIN))
+            self._receive(peer, _WAIT_STEP * math.ceil(wait * 1000 / _WAIT_STEP))
         else:
             while self._receive(peer, 0):
                 pass
@@ -88,7 +89,7 @@ class Link:
     def send(self, peer: Peer) -> None:
         for message in peer.outbox:
             try:
-                self._socket.send(_sealed(message), NOBLOCK)
+                self._socket.send(_encoded(message), NOBLOCK)
             except zmq.Again:  # the queue is full; whatever matters is sent again
                 break
         peer.outbox.clear()
@@ -130,11 +131,11 @@ class Link:
             self._socket.connect(self._address)
 
 
-def _sealed(message: ToBoard) -> bytes:
+def _encoded(message: ToBoard) -> bytes:
     data = encode(Inbound(VERSION, message))
     if len(data) <= MAX_MESSAGE_BYTES:  # ZeroMQ would drop a longer one without a word
         return data
     excess = f"is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB"
     if isinstance(message, Reply):
-        return _sealed(Reply(message.key, Broke(f"its reply {excess}")))
+        return _encoded(Reply(message.key, Broke(f"its reply {excess}")))
     raise LteamError(f"A message to the blackboard {excess}.")

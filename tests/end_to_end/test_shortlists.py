@@ -39,7 +39,7 @@ def test_crashes_and_a_resume_end_with_the_shortlist_of_an_unbroken_run(tmp_path
 
         def listed():
             slot = first.host and first.host.board.state.slots.get(1)
-            return slot and slot.problem and slot.problem.shortlist.top
+            return slot and slot.problem and slot.problem.incumbent.shortlist.top
 
         first.until(listed)
     second = Simulation(team, tmp_path / "work")

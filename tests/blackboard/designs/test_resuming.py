@@ -48,7 +48,7 @@ class Interrupted:
 
     def _best(self):
         slots = self.first.host.board.state.slots if self.first.host else {}
-        return slots[1].problem.best if 1 in slots and slots[1].problem else None
+        return slots[1].problem.incumbent.best if 1 in slots and slots[1].problem else None
 
     def launch(self, team=None):
         now, self.last = self.last.now, Simulation(team or self.team, self.folder / "work")
@@ -221,7 +221,7 @@ def test_confirming_outlasts_a_crash_and_starts_over_after_another_launch(tmp_pa
 def test_a_cancelled_run_keeps_its_paid_calls_too(tmp_path, monkeypatch):
     run = Interrupted(tmp_path)
     monkeypatch.setattr(
-        "lteam.blackboard.logged_board._RESTING_FILE_BYTES", 0
+        "lteam.blackboard.logged_board._FINAL_FILE_BYTES", 0
     )  # so a new file follows
     with writing(run.first.workspace) as host:
         host.board.cancel(None)
