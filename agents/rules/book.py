@@ -124,7 +124,7 @@ class RuleBook:
         return these, those, np.broadcast_to(misses == 0, (len(ours), len(theirs)))
 
     def cells(self, name: str, column: str) -> Array:
-        """What a formula reads of each of a choice's listed values."""
+        """What a formula reads of each of a choice's listed values. Among words, 2 is "2.0"."""
         if (name, column) not in self._cells:
             choices = self.domains[name].choices
             found = [self.cell(name, column, choice) for choice in choices]
@@ -151,6 +151,7 @@ class RuleBook:
         )
 
     def cell(self, name: str, column: str, value: Value) -> float | str:
+        """A value itself or, with a `column`, its row's cell. No row has 0, or empty text."""
         if column:
             rows = self.rows.get(name) or self.rows[stem(name)]
             if value == NO_ROW or is_gap(rows[str(value)][column]):

@@ -11,6 +11,7 @@ from simpleeval import SimpleEval
 from lteam.agents.arrays import Array
 
 _TINY = 1e-300  # a margin that is missed by no distance, as `1 > 1` is
+_LEAST_SIZE = 1e-6  # of a comparison with zero, which has no size to go by
 
 # numpy's operators give infinity or NaN where Python's raise, or compute without end.
 _OPERATORS = {
@@ -24,20 +25,21 @@ def _flag(true: Array) -> Array:
     return np.where(true, np.inf, -np.inf)
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.inf
-
-
 def _gap(left: Array, right: Array, slack: float) -> Array:
-    if np.asarray(left).dtype.kind == "U":  # choices that mix words with numbers are read as text
-        left = np.vectorize(_number, [float])(left)
+    """left - right, or 0 where that is within `slack` of the larger side."""
+    if np.asarray(left).dtype.kind == "U":
+        left = np.vectorize(lambda it: float(it) if it[-1:].isdigit() else np.inf, [float])(left)
     gap, size = np.subtract(left, right), np.maximum(np.abs(left), np.abs(right))
-    # Against zero there is no size to go by.
-    size = np.where(np.multiply(left, right) == 0, np.maximum(size, 1e-6), size)
+    size = np.where(np.multiply(left, right) == 0, np.maximum(size, _LEAST_SIZE), size)
     return np.where(np.abs(gap) < slack * size, 0.0, gap)
+
+
+def _same(left: Array, right: Array) -> Array:
+    """Beside text a number is text too, since an array of mixed choices holds it so."""
+    left, right = np.asarray(left), np.asarray(right)
+    if left.dtype.kind != right.dtype.kind:
+        left, right = left.astype(str), right.astype(str)
+    return _flag(left == right)
 
 
 def _above(margin: Array) -> Array:
@@ -56,7 +58,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "flag": _flag,
     "holds": lambda margin: 1.0 * (margin >= 0),
     "either": lambda margin, body, otherwise: np.where(margin >= 0, body, otherwise),
-    "same": lambda left, right: _flag(np.asarray(left) == np.asarray(right)),
+    "same": _same,
     "within": lambda part, whole: _flag((np.strings.find(whole, part) >= 0) & (part != "")),
 }
 _parsed = lru_cache(maxsize=1 << 16)(SimpleEval.parse)

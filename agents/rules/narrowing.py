@@ -16,6 +16,7 @@ from lteam.protocol.problem.rules import Columns, DesignRule
 
 _MOST_NAMED = 6
 _TRIES = 3  # to find one design that keeps the rules, each from a new random one
+_UNIFORM_TRIES = 50  # of designs whose lists each have one value throughout
 
 
 class NothingLeft(Exception):
@@ -40,7 +41,8 @@ def narrowed(domain: Domain, kept: Array) -> Domain:
 
 
 class Narrowing:
-    """Rules on one choice filter its values. Those on two strike out any that has no partner.
+    """Rules on one choice filter its values. Those on two strike out any that has no partner,
+    until they are arc consistent.
 
     `book` has the rules that are left, on the domains that are left, and `witness` keeps them all.
     """
@@ -107,6 +109,8 @@ class Narrowing:
 
     def _witness(self) -> Values:
         book, rng = self.book, Random(0)
+        if uniform := _uniform(book):
+            return uniform
         for _ in range(_TRIES):
             found, stuck = _search(book, rng)
             if found is not None:
@@ -128,6 +132,21 @@ class Narrowing:
         where = f", with {', '.join(known[:_MOST_NAMED])}" * bool(known)
         verb = "keeps" if proved else "was found that keeps"
         return NothingLeft(f"no design {verb} {named(texts)}{where}")
+
+
+def _uniform(book: RuleBook) -> Values | None:
+    """A design that keeps the rules, with all the elements of each list alike.
+
+    Rules on neighbours leave so few designs that a search from a random one may find none.
+    """
+    rng = Random(0)
+    lists = {stem(name): book.domains[name] for name in book.on}
+    for _ in range(_UNIFORM_TRIES if len(lists) < len(book.on) else 0):
+        drawn = {name: domain.sample(rng) for name, domain in lists.items()}
+        values = {name: drawn[stem(name)] for name in book.on}
+        if all(book.domains[name].holds(values[name]) for name in values) and book.keeps(values):
+            return values
+    return None
 
 
 def _search(book: RuleBook, rng: Random) -> tuple[Values | None, list[DesignRule]]:

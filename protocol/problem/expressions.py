@@ -41,7 +41,7 @@ class Formula:
     kind: Kind
     continuous: bool = False  # it names a continuous parameter
     name: str = ""  # if it is just a name
-    choices: Collection[Value] = ()  # of that name
+    choices: Collection[Value] = ()  # of that name, or a constant's one value
     column: Callable[[str], "Formula"] | None = None  # of that name's catalogue
     conjuncts: tuple["Formula", ...] = ()  # if it holds where all of these do
     gap: str = ""  # if it is an equality of numbers: the difference of its sides
@@ -253,7 +253,7 @@ def _constant(value: object) -> Formula:
         return Formula(repr(value or NO_ROW), "text", choices=[value or NO_ROW])
     if not isinstance(value, int | float) or not abs(value) < 1e308:
         raise LteamError("it has a value that is neither text nor a finite number.")
-    return Formula(repr(float(value)), "number")
+    return Formula(repr(float(value)), "number", choices=[value])
 
 
 def _made(form: str, kind: Kind, *operands: Formula) -> Formula:
@@ -311,14 +311,21 @@ def _within(part: Formula, whole: Formula) -> Formula:
     return _made("within({}, {})", "condition", part, whole)
 
 
+def _mixes_words(*sides: Formula) -> bool:
+    """Whether a side has numbers among its words, as in choices = ["none", 2, 3.5]."""
+    choices = (choice for side in sides if side.kind == "text" for choice in side.choices)
+    return not all(isinstance(choice, str) for choice in choices)
+
+
 def _comparison(operator: ast.cmpop, left: Formula, right: Formula) -> Formula:
     equality = isinstance(operator, ast.Eq | ast.Is)
-    if equality and {left.kind, right.kind} <= {"text", "row"}:
-        for named, text in ((left, right), (right, left)):
-            for written in map(str, text.choices if named.name and not text.name else ()):
+    if equality and ({left.kind, right.kind} <= {"text", "row"} or _mixes_words(left, right)):
+        for named, constant in ((left, right), (right, left)):
+            for written in constant.choices if named.name and not constant.name else ():
                 if named.choices and written not in named.choices:
-                    near = suggest(written, map(str, named.choices))
-                    raise LteamError(f"{named.name} is never {written or None!r}.{near}")
+                    near = suggest(str(written), map(str, named.choices))
+                    shown = None if written == NO_ROW else written
+                    raise LteamError(f"{named.name} is never {shown!r}.{near}")
         return _made("same({}, {})", "condition", left, right)
     left, right = _number(left), _number(right)
     if isinstance(operator, ast.Lt | ast.LtE):

@@ -12,7 +12,7 @@ from commands import json_lines, lteam
 from team_files import make_team, write_files, write_team
 
 from lteam.deploy import Cluster
-from lteam.deploy.reports.story.problem_log import problem_logs as accounts
+from lteam.deploy.reports.story.problem_log import problem_logs
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.notes import Bound
 
@@ -344,7 +344,7 @@ def test_agents_in_other_units_get_values_and_bounds_converted_once(tmp_path):
     assert cool.cost == pytest.approx(350 + 6.5)
     assert warm.design == {"pressure": 400}
     assert cool.failures == warm.failures == 0
-    negotiated = next(accounts(Reader(cluster.workspace.log)))
+    negotiated = next(problem_logs(Reader(cluster.workspace.log)))
     bounds = [note for note in negotiated.notes if isinstance(note, Bound)]
     assert any(b.parameter == "pressure" and b.value == pytest.approx(650) for b in bounds)
 

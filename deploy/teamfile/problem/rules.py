@@ -91,7 +91,7 @@ def _symbols(name: str, declared: DeclaredNames) -> Unrolled:
     rows = declared.rows(name) if declared.is_catalog(name) else None
     domain = declared.parameters.get(name) or declared.requirements.get(name)
     text = declared.is_text(name)
-    choices = rows or (set(map(str, domain.choices)) if domain and text else ())
+    choices = rows or (set(domain.choices) if domain and text else ())
     continuous = name in declared.parameters and declared.parameters[name].continuous
 
     def one(plain: str) -> Formula:
