@@ -1,5 +1,6 @@
 """The names that a team file gives values to, and the team's unit for each."""
 
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -30,6 +31,7 @@ class DeclaredNames:
         self.file, self.folder, self.mistakes = file, folder, mistakes
         self.table_files: list[Path] = []
         self.catalogs: dict[str, Catalog] = {}
+        self._read_catalog = cache(read_catalog)  # several parameters may choose from one
         self._rows: dict[str, dict[str, Values]] = {}
         self._domains: dict[str, Domain] = {}
         self.producers: dict[str, list[str]] = {}
@@ -123,7 +125,7 @@ class DeclaredNames:
             self.table_files.append(locate(self.folder, table.catalog))
             with self.mistakes.at(f"parameters.{name}.catalog"):
                 path, key = self.table_files[-1], listed(table.key)
-                self.catalogs[name] = read_catalog(path, table.sheet, table.text, key)
+                self.catalogs[name] = self._read_catalog(path, table.sheet, table.text, key)
                 self._rows[name] = ({NO_ROW: {}} if table.optional else {}) | self.catalogs[name]
         return self._rows[name]
 

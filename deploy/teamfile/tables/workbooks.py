@@ -12,7 +12,7 @@ from typing import Any
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from lteam.deploy.teamfile.paths import read_bytes
-from lteam.deploy.teamfile.tables.formatting import Looks, read_looks
+from lteam.deploy.teamfile.tables.formatting import Formatting, read_formatting
 from lteam.deploy.teamfile.tables.number_formats import parse_format, shown
 from lteam.protocol.errors import LteamError
 
@@ -50,28 +50,34 @@ class Workbook:
         with self._reading():
             sheet = self._sheet(name)
             rows: Grid = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
-            looks = read_looks(self._data, name, all_formats)
-            merged = sheet.merged_cell_ranges if self._has_merged else looks.merged
-        self._check_formulas(rows, looks)
+            formatting = read_formatting(self._data, name, all_formats)
+            merged = sheet.merged_cell_ranges if self._has_merged else formatting.merged
+        self._check_formulas(rows, formatting)
         for cells in rows:
             if CellError in map(type, cells):
                 cells[:] = [cell.value if type(cell) is CellError else cell for cell in cells]
-        for (row, column), code in looks.formats.items():
-            form, number = parse_format(code), _at(rows, row, column)
-            if form and type(number) in (int, float) and (all_formats or form.adds_meaning):
+        forms = {code: parse_format(code) for code in set(formatting.formats.values())}
+        applied = {
+            code: it for code, it in forms.items() if it and (all_formats or it.adds_meaning)
+        }
+        for (row, column), code in formatting.formats.items():
+            if (form := applied.get(code)) and type(number := _at(rows, row, column)) in (
+                int,
+                float,
+            ):
                 rows[row][column] = shown(float(number), form)
-        for (row, column), word in looks.words.items():
+        for (row, column), word in formatting.words.items():
             if _at(rows, row, column) is not None:
                 rows[row][column] = word
         # A cell that is merged over several rows speaks for each of them.
         for (top, left), (bottom, _) in merged:
             for cells in rows[top + 1 : bottom + 1]:
                 cells[left : left + 1] = rows[top][left : left + 1]
-        return rows, looks.hidden
+        return rows, formatting.hidden
 
-    def _check_formulas(self, rows: Grid, looks: Looks) -> None:
-        stand_ins = (None, 0, "") if looks.uncalculated else (None,)
-        unsaved = [place for place in looks.formulas if _at(rows, *place) in stand_ins]
+    def _check_formulas(self, rows: Grid, formatting: Formatting) -> None:
+        stand_ins = (None, 0, "") if formatting.uncalculated else (None,)
+        unsaved = [place for place in formatting.formulas if _at(rows, *place) in stand_ins]
         if unsaved:
             from xlsxwriter.utility import xl_rowcol_to_cell
 

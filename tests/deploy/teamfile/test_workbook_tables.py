@@ -1,6 +1,8 @@
 """A workbook gives what its user sees."""
 
+import re
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 import xlsxwriter
@@ -52,3 +54,14 @@ def test_a_formula_that_was_never_calculated_is_refused_by_cell(tmp_path):
             sheet.write_row(number, 0, cells)
     for path in (tmp_path / "zero.xlsx", workbook(tmp_path, parts=rows)):
         assert "cell C3: its formula has no saved value" in refusal(read_catalog, path)
+
+
+def test_formats_and_hidden_rows_are_found_where_cells_state_no_place(tmp_path):
+    rows = [["name", "mass", "share"], *([f"P{n}", n, (n / 10, "0%")] for n in (1, 2, 3))]
+    with ZipFile(workbook(tmp_path, parts=rows)) as old, ZipFile(tmp_path / "b.xlsx", "w") as new:
+        for part in old.namelist():
+            xml = old.read(part).replace(b'<row r="3"', b'<row hidden="true"')
+            new.writestr(part, re.sub(rb' r="[A-Z]?\d"', b"", xml))
+    domains = {"mass": Domain(), "share": Domain(unit="%")}
+    records = read_records(tmp_path / "b.xlsx", domains, kind="requirement")
+    assert [one.values for one in records] == [{"mass": 1, "share": 10}, {"mass": 3, "share": 30}]
