@@ -35,7 +35,7 @@ def ours(names: list[str], features: np.ndarray, failed: np.ndarray, seed: int) 
             chosen = choose(left, "solve", values, history, policies, risks, rng).candidate
             attempt = Attempt(chosen.agent, chosen.role, "solve", values, goal)
             failure = bool(row[int(chosen.agent)])
-            learner.learn(attempt, learner.situation(attempt, history), failure, history)
+            learner.learn(attempt, learner.context(attempt, history), failure, history)
             left = [one for one in left if one != chosen and failure]
             total += failure
         learner.close(goal, hopeless=True)

@@ -1,1 +1,1 @@
-"""Learning whom not to give what, as readable policies."""
+"""Learning which agent fails at which goal, as guidance policies and as risks."""

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, convert, to_builtins
 
 from lteam.orgmanager.guidance.default_learner import DefaultLearner, Forecasts
-from lteam.orgmanager.guidance.faults.model import Beliefs
+from lteam.orgmanager.guidance.faults.model import FaultState
 from lteam.orgmanager.guidance.learner import Attempt, Learner
 from lteam.orgmanager.guidance.paper_learner import Memory, PaperLearner
 from lteam.orgmanager.guidance.team_view import TeamView
@@ -28,7 +28,7 @@ from lteam.protocol.problem.team_spec import TeamSpec
 _INSTANCES = 1 << 32  # more than any problem has
 
 
-class _Run(Struct):
+class _Problem(Struct):
     """A problem in flight."""
 
     options: Options
@@ -37,89 +37,97 @@ class _Run(Struct):
     calls: list[Outcome] = []  # of a design team, which are learned from when it ends
 
 
-class _Dump(Struct):
-    scope: TeamView = TeamView()
-    beliefs: Beliefs | None = None
+class _State(Struct, rename={"team": "scope", "faults": "beliefs", "problems": "runs"}):
+    """A `seeded` record holds one, so the names under which it is stored must stay."""
+
+    team: TeamView = TeamView()
+    faults: FaultState | None = None
     memory: Memory | None = None
-    runs: dict[int, _Run] = {}
+    problems: dict[int, _Problem] = {}
     forecasts: Forecasts | None = None
 
 
 class Guidance:
-    def __init__(self, dump: _Dump | None = None) -> None:
-        dump = dump or _Dump()
-        self._scope = dump.scope
-        self._default = DefaultLearner(dump.scope, dump.beliefs, dump.forecasts)
-        self._paper = PaperLearner(dump.scope, dump.memory)
-        self._runs = dump.runs
-        self._histories = {number: History(run.entries) for number, run in dump.runs.items()}
+    """Both learners. Each advises, and learns from, the problems whose options name it."""
+
+    def __init__(self, dump: _State | None = None) -> None:
+        dump = dump or _State()
+        self._team = dump.team
+        self._default = DefaultLearner(dump.team, dump.faults, dump.forecasts)
+        self._paper = PaperLearner(dump.team, dump.memory)
+        self._problems = dump.problems
+        self._histories = {
+            number: History(problem.entries) for number, problem in dump.problems.items()
+        }
 
     @classmethod
     def load(cls, data: Any) -> "Guidance":
-        return cls(convert(data, _Dump, str_keys=True))
+        return cls(convert(data, _State, str_keys=True))
 
     def dump(self) -> Any:
-        for number, run in self._runs.items():
-            run.entries = self._histories[number].entries
-        beliefs, forecasts = self._default.explainer.beliefs, self._default.forecasts
-        dump = _Dump(self._scope, beliefs, self._paper.memory, self._runs, forecasts)
+        for number, problem in self._problems.items():
+            problem.entries = self._histories[number].entries
+        faults, forecasts = self._default.faults.state, self._default.forecasts
+        dump = _State(self._team, faults, self._paper.memory, self._problems, forecasts)
         return to_builtins(dump, str_keys=True)
 
     def meet(self, team_spec: TeamSpec, declarations: Iterable[Declaration]) -> None:
         """Take in the team as it is now. What was learned of a changed agent or goal is void."""
-        before = self._scope
-        self._scope = TeamView.of(team_spec, declarations).with_absentees(before)
-        for run in self._runs.values():
-            for job, (attempt, _) in run.jobs.items():
-                if self._scope.outdates(before, attempt.agent, attempt.goal):
-                    run.jobs[job] = attempt, None
-        self._default.meet(self._scope)
-        self._paper.meet(self._scope)
+        before = self._team
+        self._team = TeamView.of(team_spec, declarations).with_absentees(before)
+        for problem in self._problems.values():
+            for job, (attempt, _) in problem.jobs.items():
+                if self._team.outdates(before, attempt.agent, attempt.goal):
+                    problem.jobs[job] = attempt, None
+        self._default.meet(self._team)
+        self._paper.meet(self._team)
 
     def begin(self, number: int, problem: Problem) -> None:
-        self._runs[number], self._histories[number] = _Run(problem.options), History()
+        self._problems[number], self._histories[number] = _Problem(problem.options), History()
 
     def observe(self, record: GoalRecord) -> None:
-        run, history = self._runs.get(record.problem), self._histories.get(record.problem)
-        if run is None or history is None:
+        problem, history = self._problems.get(record.problem), self._histories.get(record.problem)
+        if problem is None or history is None:
             return
-        if self._scope.design:
+        if self._team.design:
             # The calls of a design team are too many for a history, and need none.
             if isinstance(record, Outcome):
-                run.calls.append(record)
+                problem.calls.append(record)
         elif isinstance(record, Abandoned):
             self._default.close(_instance(record), hopeless=True)
         elif isinstance(record, Assigned):
             attempt = Attempt(
                 record.agent, record.role, record.goal, record.values, _instance(record)
             )
-            run.jobs[record.job] = attempt, self._situation(run, attempt, history)
+            problem.jobs[record.job] = attempt, self._context(problem, attempt, history)
             history.add("assigned", attempt.agent, attempt.role, attempt.goal, attempt.values)
-        elif isinstance(record, Outcome | Withdrawn) and record.job in run.jobs:
-            attempt, situation = run.jobs.pop(record.job)
+        elif isinstance(record, Outcome | Withdrawn) and record.job in problem.jobs:
+            attempt, context = problem.jobs.pop(record.job)
             if isinstance(record, Outcome):
-                self._learn(run, attempt, situation, record, history)
+                self._learn(problem, attempt, context, record, history)
             achieved = isinstance(record, Outcome) and not record.error
             names = attempt.agent, attempt.role, attempt.goal
             history.add("achieved" if achieved else "ended", *names, attempt.values)
 
     def end(self, number: int) -> None:
-        run, history = self._runs.pop(number, None), self._histories.pop(number, History())
-        if run and self._scope.design:
-            for call in _telling(run.calls):
+        problem, history = self._problems.pop(number, None), self._histories.pop(number, History())
+        if problem and self._team.design:
+            for call in _informative(problem.calls):
                 attempt = Attempt(call.agent, call.role, call.goal, call.values)
-                self._learn(run, attempt, self._situation(run, attempt, history), call, history)
-            self._default.explainer.reflect()
-        for instance in list(self._default.forecasts.setbacks):
+                self._learn(
+                    problem, attempt, self._context(problem, attempt, history), call, history
+                )
+            self._default.faults.refresh()
+        for instance in list(self._default.forecasts.unachieved):
             if instance // _INSTANCES == number:
                 self._default.close(instance, hopeless=False)
 
     def rank(self, offer: Offered) -> Ranked:
-        run = self._runs.get(offer.problem)
-        if run is None or "policies" in run.options.without:
+        problem = self._problems.get(offer.problem)
+        if problem is None or "policies" in problem.options.without:
             return Ranked(offer.problem, offer.job)
         history, goal, values = self._histories[offer.problem], offer.goal, offer.values
-        advise = self._learner(run.options).advise
+        advise = self._learner(problem.options).advise
         risks, policies, expenses = advise(
             goal, values, offer.candidates, history, _instance(offer)
         )
@@ -132,7 +140,7 @@ class Guidance:
         return tuple(one for one in found if one.evidence and not one.evidence.lifted)
 
     def every_policy(self) -> list[Policy]:
-        """Those of both learners, lifted or not. Each learns from the problems that it advises."""
+        """Those of both learners, lifted or not."""
         ours = map(self._default.in_practice, self._listed(self._default))
         return [*ours, *self._listed(self._paper)]
 
@@ -142,7 +150,7 @@ class Guidance:
 
     def _listed(self, learner: Learner) -> list[Policy]:
         """Those about the team as it is now, firmest first."""
-        team = self._scope.candidates
+        team = self._team.candidates
         found = [
             one for one in learner.policies() if not one.goal or one.named(team.get(one.goal, ()))
         ]
@@ -151,33 +159,33 @@ class Guidance:
     def _learner(self, options: Options) -> Learner:
         return self._paper if options.learner == "paper" else self._default
 
-    def _situation(self, run: _Run, attempt: Attempt, history: History) -> list[float] | None:
-        if "learning" in run.options.without or not self._scope.contested(attempt.goal):
+    def _context(self, problem: _Problem, attempt: Attempt, history: History) -> list[float] | None:
+        if "learning" in problem.options.without or not self._team.contested(attempt.goal):
             return None
-        return self._learner(run.options).situation(attempt, history)
+        return self._learner(problem.options).context(attempt, history)
 
     def _learn(
         self,
-        run: _Run,
+        problem: _Problem,
         attempt: Attempt,
-        situation: list[float] | None,
+        context: list[float] | None,
         outcome: Outcome,
         history: History,
     ) -> None:
-        if situation is not None:
+        if context is not None:
             # A try that fails reports no cost. It is taken to cost as much as one that does not.
             known = {
                 "seconds": outcome.seconds or None,
                 "cost": None if outcome.error else outcome.cost,
             }
-            spent = known.get(self._scope.minimize)
-            self._learner(run.options).learn(
-                attempt, situation, bool(outcome.error), history, spent
+            spent = known.get(self._team.minimize)
+            self._learner(problem.options).learn(
+                attempt, context, bool(outcome.error), history, spent
             )
 
 
-def _telling(calls: list[Outcome]) -> list[Outcome]:
-    """But for those at a point where several agents failed and none succeeded."""
+def _informative(calls: list[Outcome]) -> list[Outcome]:
+    """The calls, less those at a point where several agents failed and none succeeded."""
     points = [(call.goal, *call.values.values()) for call in calls]
     failed: dict[object, set[str]] = {}
     for point, call in zip(points, calls, strict=True):

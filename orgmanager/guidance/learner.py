@@ -34,15 +34,15 @@ class Learner(Protocol):
         history: History,
         instance: int = 0,
     ) -> Ranking:
-        """It learns nothing."""
+        """Rank the candidates for a goal. It changes nothing that is learned."""
 
-    def situation(self, attempt: Attempt, history: History) -> list[float] | None:
+    def context(self, attempt: Attempt, history: History) -> list[float] | None:
         """What `learn` will need of the moment before an assignment; None to learn nothing."""
 
     def learn(
         self,
         attempt: Attempt,
-        situation: list[float],
+        context: list[float],
         failed: bool,
         history: History,
         spent: float | None = None,

@@ -71,17 +71,17 @@ class _States:
 
 
 class PaperLearner:
-    def __init__(self, scope: TeamView, memory: Memory | None = None) -> None:
+    def __init__(self, team: TeamView, memory: Memory | None = None) -> None:
         self.memory = memory or Memory()
-        self.scope = scope
-        self.meet(scope)
+        self.team = team
+        self.meet(team)
 
-    def meet(self, scope: TeamView) -> None:
-        before, self.scope, memory = self.scope, scope, self.memory
+    def meet(self, team: TeamView) -> None:
+        before, self.team, memory = self.team, team, self.memory
         memory.transitions = [
             own
             for own in memory.transitions
-            if not scope.outdates(before, own.action.agent, own.action.goal)
+            if not team.outdates(before, own.action.agent, own.action.goal)
         ]
         self._numbers = {quantum: number for number, quantum in enumerate(memory.quanta)}
         self._actions = {
@@ -104,7 +104,7 @@ class PaperLearner:
         posted = self._forbidding.get((goal, self._bucket(goal, values)), {})
         return Ranking((), [policy for policies in posted.values() for policy in policies])
 
-    def situation(self, attempt: Attempt, history: History) -> list[float]:
+    def context(self, attempt: Attempt, history: History) -> list[float]:
         read, state = self._runs.get(history) or (0, set())
         for step, agent, role, goal, values in history.entries[read:]:
             if step != "ended":
@@ -119,7 +119,7 @@ class PaperLearner:
     def learn(
         self,
         attempt: Attempt,
-        situation: list[float],
+        context: list[float],
         failed: bool,
         history: History,
         spent: float | None = None,
@@ -132,7 +132,7 @@ class PaperLearner:
             self._actions[action] = own, _States(own.good), _States(own.bad)
             self._post(own)
         own, good, bad = self._actions[action]
-        if (bad if failed else good).add(tuple(map(int, situation))) and not own.stale:
+        if (bad if failed else good).add(tuple(map(int, context))) and not own.stale:
             own.stale = True
             self._stale.append(action)
         if failed:
@@ -192,7 +192,7 @@ class PaperLearner:
         posted[own.action] = self._kept(own)
 
     def _bucket(self, goal: str, values: Values) -> Bucket:
-        return abstract(values, self.scope.domains.get(goal, {}))
+        return abstract(values, self.team.domains.get(goal, {}))
 
 
 def abstract(values: Values, domains: Mapping[str, Domain | None]) -> Bucket:

@@ -12,13 +12,13 @@ from lteam.protocol.problem.team_spec import TeamSpec
 
 
 class TeamView(Struct, frozen=True):
-    """The goal classes, or the parts, of a team."""
+    """A team's goal classes or, in a design team, its parts: their parameters and candidates."""
 
     domains: dict[str, dict[str, Domain | None]] = {}  # None for what another part produces
     candidates: dict[str, tuple[Candidate, ...]] = {}
-    fingerprints: dict[str, str] = {}
-    design: bool = False
-    logics: dict[str, str] = {}
+    fingerprints: dict[str, str] = {}  # by agent: a digest of its table and files
+    design: bool = False  # whether it is a design team
+    logics: dict[str, str] = {}  # by agent: a digest of only the code that it runs
     minimize: str = ""  # what a goal team spends least of, unless it is failures
 
     @classmethod

@@ -34,7 +34,7 @@ def run_live(name: str, method: str, seed: int, cut: int | None) -> PolicyTrial:
             for result in cluster.stream(cluster.problems([{}] * (cut or scenario.runs))):
                 failures.update({agent: own.count for agent, own in result.ending.faults.items()})
                 done = result.ending.assignments
-                attempts.update(one.agent for one in done if scenario.scope.contested(one.goal))
+                attempts.update(one.agent for one in done if scenario.team.contested(one.goal))
         found = learned(cluster.workspace).guidance.policies(Options(**LIVE_METHODS[method]))
     trial = PolicyTrial.of((name, method, seed), scenario, failures, attempts + failures, found)
     return replace(trial, live=True, cut=cut)

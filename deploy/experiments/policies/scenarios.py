@@ -30,14 +30,14 @@ class Moment(NamedTuple):
 
 class Scenario(NamedTuple):
     runs: int
-    scope: TeamView
+    team: TeamView
     goals: Callable[[Random], Sequence[Goal]]  # those that are active as a run begins
     risk: Callable[[str, Goal, Moment], float]  # an agent's true chance of failing
     written: Sequence[Policy]  # by someone who knows the faults as they are at the start
 
 
 def conference(rng: Random) -> Scenario:
-    scope, committee = _built_in("conference", "conference/committee.py")
+    team, committee = _built_in("conference", "conference/committee.py")
     reviews = [Goal("review_paper", {"topic": topic}) for topic in committee.TOPICS]
     tired = Past("achieved", "limit", goal="review_paper", times=2)
 
@@ -48,11 +48,11 @@ def conference(rng: Random) -> Scenario:
         _avoid("limit", "review_paper", tired),
         _avoid("specialized", "review_paper", Among("topic", ("theory",))),
     ]
-    return Scenario(100, scope, lambda rng: rng.choices(reviews, k=committee.PAPERS), risk, written)
+    return Scenario(100, team, lambda rng: rng.choices(reviews, k=committee.PAPERS), risk, written)
 
 
 def information(rng: Random) -> Scenario:
-    scope, peers = _built_in("information", "information/peers.py")
+    team, peers = _built_in("information", "information/peers.py")
     present = [Goal("present_results", {})]
     searches = [Goal(f"{place}_search", {"item": item}, present) for item, place in peers.ITEMS]
     requests = [Goal("retrieve", {"item": item, "locality": place}) for item, place in peers.ITEMS]
@@ -75,11 +75,11 @@ def information(rng: Random) -> Scenario:
         _avoid("remote", "retrieve", Among("locality", ("local",))),
         _avoid("picky", "", Among("item", ("local-1",), negated=True)),
     ]
-    return Scenario(200, scope, goals, risk, written)
+    return Scenario(200, team, goals, risk, written)
 
 
-def ied(rng: Random, team: str = "ied", weak_area: str = "B") -> Scenario:
-    scope, robots = _built_in(team, "ied/robots.py")
+def ied(rng: Random, name: str = "ied", weak_area: str = "B") -> Scenario:
+    team, robots = _built_in(name, "ied/robots.py")
     finds = [Goal("identify", {}, [Goal("defuse", {"size": size})]) for size in robots.SIZES]
 
     def goals(rng: Random) -> list[Goal]:
@@ -99,7 +99,7 @@ def ied(rng: Random, team: str = "ied", weak_area: str = "B") -> Scenario:
         _avoid("short_patroller", "patrol", Among("area", tuple(sorted({*"AD"} - {weak_area})))),
         _avoid("large_patroller", "patrol", Among("area", (weak_area,))),
     ]
-    return Scenario(1000, scope, goals, risk, written)
+    return Scenario(1000, team, goals, risk, written)
 
 
 def ied_2(rng: Random) -> Scenario:
@@ -120,7 +120,7 @@ def noise(rng: Random) -> Scenario:
     kinds = [Goal(name, {"tint": tint}) for name in classes for tint in _TINTS["tint"].choices]
     return Scenario(
         500,
-        _scope(agents, classes, _TINTS),
+        _team(agents, classes, _TINTS),
         lambda rng: rng.choices(kinds, k=12),
         lambda agent, goal, now: 0.6 if (agent, goal.name) == faulty else 0.05,
         [_avoid(*faulty)],
@@ -138,7 +138,7 @@ def threshold(rng: Random) -> Scenario:
     written = [_avoid(agent, "job", Between("load", above=cut)) for agent, cut in cuts.items()]
     return Scenario(
         400,
-        _scope(["light", "medium", "heavy"], ["job"], {"load": Domain(0.0, 100.0)}),
+        _team(["light", "medium", "heavy"], ["job"], {"load": Domain(0.0, 100.0)}),
         lambda rng: [Goal("job", {"load": rng.uniform(0, 100)}) for _ in range(10)],
         risk,
         [*written, _avoid("heavy", "job", importance=0.5)],
@@ -153,7 +153,7 @@ def large(rng: Random) -> Scenario:
     kinds = [Goal(name, {}) for name in classes]
     return Scenario(
         500,
-        _scope(agents, classes, {}),
+        _team(agents, classes, {}),
         lambda rng: rng.choices(kinds, k=20),
         lambda agent, goal, now: 0.7 if agent in broken or (agent, goal.name) in faulty else 0.02,
         [*(_avoid(agent, "") for agent in broken), *(_avoid(*pair) for pair in faulty)],
@@ -189,7 +189,7 @@ def causes(rng: Random) -> Scenario:
     def goals(rng: Random) -> list[Goal]:
         return [Goal("job", {n: one.sample(rng) for n, one in domains.items()}) for _ in range(10)]
 
-    return Scenario(30, _scope(agents, ["job"], domains), goals, risk, list(faults.values()))
+    return Scenario(30, _team(agents, ["job"], domains), goals, risk, list(faults.values()))
 
 
 SCENARIOS: dict[str, Callable[[Random], Scenario]] = {
@@ -213,7 +213,7 @@ def _changing(rates: dict[str, tuple[float, float]]) -> Scenario:
     best = min(rates, key=lambda agent: rates[agent][0])
     return Scenario(
         400,
-        _scope(list(rates), ["job"], _TINTS),
+        _team(list(rates), ["job"], _TINTS),
         lambda rng: rng.choices(kinds, k=10),
         lambda agent, goal, now: rates[agent][now.run >= 200],
         [_avoid(agent, "job") for agent in rates if agent != best],
@@ -222,12 +222,12 @@ def _changing(rates: dict[str, tuple[float, float]]) -> Scenario:
 
 @cache
 def _built_in(name: str, source: str) -> tuple[TeamView, SimpleNamespace]:
-    team = load_team(name)
-    scope = TeamView.of(team.team_spec, (spec.declaration for spec in team.agents.values()))
-    return scope, SimpleNamespace(**run_path(str(BUILT_IN / source)))
+    loaded = load_team(name)
+    team = TeamView.of(loaded.team_spec, (spec.declaration for spec in loaded.agents.values()))
+    return team, SimpleNamespace(**run_path(str(BUILT_IN / source)))
 
 
-def _scope(agents: list[str], classes: list[str], domains: dict[str, Domain]) -> TeamView:
+def _team(agents: list[str], classes: list[str], domains: dict[str, Domain]) -> TeamView:
     candidates = tuple(Candidate(agent, "worker") for agent in agents)
     return TeamView({name: dict(domains) for name in classes}, dict.fromkeys(classes, candidates))
 

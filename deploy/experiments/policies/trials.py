@@ -107,7 +107,7 @@ class Thompson(Method):
         self._counts: dict[object, list[list[float]]] = {}  # successes and failures
 
     def pick(self, goal: Goal, candidates: Sequence[Candidate], now: Moment) -> Candidate:
-        key = goal.name, abstract(goal.values, self.scenario.scope.domains[goal.name])
+        key = goal.name, abstract(goal.values, self.scenario.team.domains[goal.name])
         counts = self._counts.get(key)
         if counts is None:
             counts = self._counts[key] = [[0.0, 0.0] for _ in candidates]
@@ -133,7 +133,7 @@ class Contextual(Method):
         self._peers: dict[str, Peer] = {}
 
     def pick(self, goal: Goal, candidates: Sequence[Candidate], now: Moment) -> Candidate:
-        point = _standardized(goal.values, self.scenario.scope.domains[goal.name])
+        point = _standardized(goal.values, self.scenario.team.domains[goal.name])
         if goal.name not in self._peers:
             self._peers[goal.name] = self._kind(len(candidates), len(point))
         peer = self._peers[goal.name]
@@ -170,12 +170,12 @@ class Learned(Method):
         )
         chosen = self._choose(goal, candidates, now, policies, risks if self._ranked else ())
         self._attempt = Attempt(chosen.agent, chosen.role, name, values, now.instance)
-        self._situation = self.learner.situation(self._attempt, now.history)
+        self._context = self.learner.context(self._attempt, now.history)
         return chosen
 
     def tell(self, failed: bool, now: Moment) -> None:
-        if self._situation is not None:
-            self.learner.learn(self._attempt, self._situation, failed, now.history)
+        if self._context is not None:
+            self.learner.learn(self._attempt, self._context, failed, now.history)
 
     def policies(self) -> Sequence[Policy]:
         return self.learner.policies()
@@ -185,15 +185,15 @@ METHODS: dict[str, Callable[[Scenario, Random], Method]] = {
     "none": Method,
     "written": Written,
     "oracle": Oracle,
-    "paper": lambda scenario, rng: Learned(scenario, rng, PaperLearner(scenario.scope), False),
+    "paper": lambda scenario, rng: Learned(scenario, rng, PaperLearner(scenario.team), False),
     "thompson": Thompson,
     "discount-0.95": lambda scenario, rng: Thompson(scenario, rng, 0.95),
     "discount-0.99": lambda scenario, rng: Thompson(scenario, rng, 0.99),
     "discount-0.999": lambda scenario, rng: Thompson(scenario, rng, 0.999),
     "nearest": lambda scenario, rng: Contextual(scenario, rng, Nearest),
     "linucb": lambda scenario, rng: Contextual(scenario, rng, LinUcb),
-    "unranked": lambda scenario, rng: Learned(scenario, rng, DefaultLearner(scenario.scope), False),
-    "default": lambda scenario, rng: Learned(scenario, rng, DefaultLearner(scenario.scope), True),
+    "unranked": lambda scenario, rng: Learned(scenario, rng, DefaultLearner(scenario.team), False),
+    "default": lambda scenario, rng: Learned(scenario, rng, DefaultLearner(scenario.team), True),
 }
 # Where the paper's learner got stuck, in a second thousand runs.
 CONTINUED = {("ied-2", "paper"), ("ied-2", "default")}
@@ -232,7 +232,7 @@ class World:
         rng = Random(f"{self.seed}/{self._runs}")
         active, draw = list(self.scenario.goals(rng)), rng.random
         history, numbers = History(), [next(self._numbers) for _ in active]
-        staff, note = self.scenario.scope.candidates, history.add
+        staff, note = self.scenario.team.candidates, history.add
         while active:
             index = int(draw() * len(active))
             goal, now = active[index], Moment(self._runs, history, self.attempts, numbers[index])

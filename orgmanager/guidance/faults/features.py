@@ -32,7 +32,7 @@ class Test:
 
 
 class Feature:
-    """One reading of a situation. This base is for those that are ordered."""
+    """One reading of a context. This base is for those that are ordered."""
 
     subject = "time"  # what it is a reading of
     above = below = 0.0  # the prior weight of all cuts in each direction
@@ -41,6 +41,7 @@ class Feature:
         raise NotImplementedError
 
     def condition(self, test: Test, column: Floats) -> Condition | None:
+        """A test as a policy states it, if a policy can."""
         raise NotImplementedError
 
     def span(self, levels: Floats) -> tuple[Floats, Floats]:

@@ -12,13 +12,17 @@ from lteam.protocol.goals.policies import Between, Condition, Evidence, Past, Po
 # make a policy rise from even by this power.
 NOISY, STRICTNESS = 0.015, 2.5
 HORIZON = 20  # the uses over which a try at a suspect may pay for itself
-PATIENCE = 40  # the most failures of a poor alternative that go by without a retrial
-POOR = 0.15  # a failure rate; a better alternative gets more patience in proportion
-FIRM = 11  # the evidence, in nats, that earns full patience
-FAMILIAR = 20  # after this many failures, one more is no news
+LONGEST_WAIT = 40  # the most failures of a poor alternative that go by without a retrial
+POOR = 0.15  # a failure rate; with a better alternative the wait is longer in proportion
+FIRM = 11  # the evidence, in nats, that earns the longest wait
+# A fault is searched for anew at each failure until it has FAMILIAR, and then at every BATCH-th.
+FAMILIAR, BATCH = 20, 4
+STALE = 0.25  # or when its successes since the last search come to this share of its tries
 
 
-class Suspicion(Struct):
+class Hypothesis(Struct):
+    """That an agent fails where some conditions hold."""
+
     policy: Policy  # whose confidence is that it names the right cause
     evidence: Evidence  # whose confidence is that there is a fault at all
     newest: float  # the time of its last failure, by which it is known after a new search
@@ -36,7 +40,7 @@ class Suspicion(Struct):
         newest: float,
         background: float,
         certainty: float,
-    ) -> "Suspicion":
+    ) -> "Hypothesis":
         """It is acted on as soon as some fault is likely, but it claims only the `certainty`."""
         odds = max(1.0, background / NOISY) ** STRICTNESS
         importance = round(seen.confidence * seen.failures / (seen.tries + 0.5), 4)
@@ -67,22 +71,23 @@ class Suspicion(Struct):
 
     @property
     def risk(self) -> float:
+        """What it adds to the agent's risk where it applies."""
         confidence = self.evidence.confidence
         if self.doubt >= 1:
             # A retrial beats a poor alternative but not a sound one. The longest wait goes first.
             confidence = min(confidence, 0.5 + 0.1 / self.doubt)
         return extra_risk(confidence, self.rate)
 
-    def hear(self, failed: bool) -> bool:
+    def observe(self, failed: bool) -> bool:
         """Count an outcome that it covers, and say whether a new search is due."""
         if not failed:
             self.successes += 1
-            return 4 * self.successes >= self.evidence.tries
+            return self.successes >= STALE * self.evidence.tries
         self.failures += 1
         self.doubt = 0.0
-        return self.evidence.failures < FAMILIAR or self.failures >= 4
+        return self.evidence.failures < FAMILIAR or self.failures >= BATCH
 
-    def question(self, alternative: float) -> None:
+    def add_doubt(self, alternative: float) -> None:
         """Another agent has failed where this one is avoided, and the best fails at this rate.
 
         The firmer the evidence that this one is worse than that, the more such failures it takes
@@ -93,12 +98,15 @@ class Suspicion(Struct):
             divergence = rate * math.log(rate / alternative)
             divergence += (1 - rate) * math.log((1 - rate) / (1 - alternative))
             firmness = self.tries * divergence
-        patience = max(1.0, PATIENCE * min(1.0, firmness / FIRM) ** 3)
-        self.doubt += min(1.0, alternative / POOR) / patience
+        wait = max(1.0, LONGEST_WAIT * min(1.0, firmness / FIRM) ** 3)
+        self.doubt += min(1.0, alternative / POOR) / wait
 
 
 def extra_risk(confidence: float, rate: float) -> float:
-    """The extra failures for each use of a suspect that is kept until it disappoints."""
+    """The extra failures for each use of a suspect that is used until its next failure.
+
+    If the fault is real, that takes 1 / rate uses. If it is not, the agent serves for HORIZON.
+    """
     return confidence / (confidence / rate + (1 - confidence) * HORIZON)
 
 
@@ -110,6 +118,7 @@ def resembles(policy: Policy, dropped: Policy) -> bool:
 
 
 def _gist(condition: Condition) -> object:
+    """A condition without its threshold."""
     if isinstance(condition, Between):
         return condition.name, condition.above is None, condition.below is None
     if isinstance(condition, Past):

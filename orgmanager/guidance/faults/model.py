@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from lteam.orgmanager.guidance.faults.features import Feature, features
-from lteam.orgmanager.guidance.faults.hypothesis import Suspicion, resembles
+from lteam.orgmanager.guidance.faults.hypothesis import Hypothesis, resembles
 from lteam.orgmanager.guidance.faults.outcome_history import OutcomeHistory
 from lteam.orgmanager.guidance.faults.search import (
     BACKGROUNDS,
@@ -25,10 +25,11 @@ from lteam.protocol.problem.parameters import Values
 ATYPICAL = 0.1  # the prior chance that a goal class has a failure prior of its own
 BROKEN = 0.02  # the prior odds that an agent has the same fault on every goal
 BROKEN_CONFIDENCE = 0.9
+SEARCH_GROWTH = 3  # of its tries, after which an agent is explained anew even without a failure
 BROKEN_GOALS = 3  # it must have failed this many classes, and half of those that it has tried
 
 
-class Survey(Struct):
+class PriorEvidence(Struct):
     """The evidence on one goal class's failure prior."""
 
     likeliest: int = 0
@@ -41,14 +42,14 @@ class Survey(Struct):
         return FAILURE_PRIORS[self.likeliest]
 
 
-class Beliefs(Struct):
-    histories: list[OutcomeHistory] = field(default_factory=list, name="dossiers")
-    surveys: dict[str, Survey] = {}
-    broken: dict[str, Suspicion] = {}  # by agent
+class FaultState(Struct, rename={"histories": "dossiers", "priors": "surveys"}):
+    histories: list[OutcomeHistory] = []
+    priors: dict[str, PriorEvidence] = {}  # by goal class
+    broken: dict[str, Hypothesis] = {}  # by agent: that it fails on every goal
     dropped: list[Policy] = []
 
 
-class Mark(Struct, frozen=True, array_like=True):
+class OutcomeKey(Struct, frozen=True, array_like=True):
     """Where an outcome is remembered, so that it can be taken back."""
 
     agent: str
@@ -57,194 +58,199 @@ class Mark(Struct, frozen=True, array_like=True):
     streak: int  # before it
 
 
-class Explainer:
-    def __init__(self, scope: TeamView, beliefs: Beliefs | None = None) -> None:
-        self.beliefs = beliefs or Beliefs()
-        self.scope = scope
-        self.meet(scope)
+class FaultModel:
+    """For each agent, role and goal class: recent outcomes, and the faults that they suggest."""
 
-    def meet(self, scope: TeamView) -> None:
-        before, self.scope, beliefs = self.scope, scope, self.beliefs
-        histories, beliefs.histories = beliefs.histories, []
+    def __init__(self, team: TeamView, state: FaultState | None = None) -> None:
+        self.state = state or FaultState()
+        self.team = team
+        self.meet(team)
+
+    def meet(self, team: TeamView) -> None:
+        before, self.team, state = self.team, team, self.state
+        histories, state.histories = state.histories, []
         self._by_goal: dict[str, dict[tuple[str, str], OutcomeHistory]] = {}
         self._by_agent: dict[str, list[OutcomeHistory]] = {}
         self._features: dict[tuple[str, str], Sequence[Feature]] = {}
         for outcomes in histories:
-            if scope.outdates(before, outcomes.agent, outcomes.goal):
-                beliefs.broken.pop(outcomes.agent, None)
-                self._count(outcomes, -1)
+            if team.outdates(before, outcomes.agent, outcomes.goal):
+                state.broken.pop(outcomes.agent, None)
+                self._tally(outcomes, -1)
             else:
-                self._file(outcomes)
+                self._register(outcomes)
 
     def advise(
         self, goal: str, values: Values, candidates: Sequence[Candidate], history: History
     ) -> tuple[list[float], list[Policy]]:
-        histories, broken = self._by_goal.get(goal, {}), self.beliefs.broken
-        background = self.beliefs.surveys.get(goal, _UNKNOWN).prior.background
+        """Each one's risk, and the policies that apply."""
+        histories, background = self._by_goal.get(goal, {}), self._background(goal)
         risks, policies = [], []
         for candidate in candidates:
             outcomes = histories.get((candidate.agent, candidate.role))
-            risk = outcomes.rate(background) if outcomes else background
-            if (outcomes and outcomes.suspicions) or candidate.agent in broken:
-                found = self._suspicions(candidate.agent, outcomes, goal, values, history)
+            risk = _plain_rate(outcomes, background)
+            if (outcomes and outcomes.hypotheses) or candidate.agent in self.state.broken:
+                found = self._hypotheses(candidate.agent, outcomes, goal, values, history)
                 if outcomes and not found:
-                    risk += outcomes.wariness
-                for one in found:
-                    risk = max(risk, background + one.risk)
-                    if one.in_force:
-                        policies.append(one.policy)
+                    risk += outcomes.risk_elsewhere
+                risk = max([risk, *(background + one.risk for one in found)])
+                policies += [one.policy for one in found if one.in_force]
             risks.append(risk)
         return risks, policies
 
     def chance(self, attempt: Attempt, history: History) -> float:
         """That it fails. A risk is less than this where a try would teach something."""
         outcomes = self._by_goal.get(attempt.goal, {}).get((attempt.agent, attempt.role))
-        background = self.beliefs.surveys.get(attempt.goal, _UNKNOWN).prior.background
-        found = self._suspicions(attempt.agent, outcomes, attempt.goal, attempt.values, history)
-        plain = outcomes.rate(background) if outcomes else background
+        found = self._hypotheses(attempt.agent, outcomes, attempt.goal, attempt.values, history)
+        plain = _plain_rate(outcomes, self._background(attempt.goal))
         return max([plain, *(one.evidence.confidence * one.rate for one in found)])
 
-    def situation(self, attempt: Attempt, history: History) -> list[float] | None:
-        if self.beliefs.dropped and self._excused(attempt, history):
+    def context(self, attempt: Attempt, history: History) -> list[float] | None:
+        if self.state.dropped and self._excused(attempt, history):
             return None
         values = attempt.values
-        return [one.read(values, history) for one in self._read(attempt.agent, attempt.goal)[1:]]
+        return [
+            one.read(values, history) for one in self._features_of(attempt.agent, attempt.goal)[1:]
+        ]
 
     def learn(
-        self, attempt: Attempt, situation: list[float], failed: bool, history: History
-    ) -> Mark:
+        self, attempt: Attempt, context: list[float], failed: bool, history: History
+    ) -> OutcomeKey:
         agent, role, goal, values = attempt.agent, attempt.role, attempt.goal, attempt.values
         outcomes = self._by_goal.get(goal, {}).get((agent, role))
-        outcomes = outcomes or self._file(OutcomeHistory(agent, role, goal))
-        outcomes.add(situation, failed)
-        mark = Mark(agent, role, outcomes.time, outcomes.streak)
-        self.beliefs.surveys[goal].successes += 1
-        suspicions = self._suspicions(agent, outcomes, goal, values, history)
-        if suspicions:
-            stale = sum(one.hear(failed) for one in suspicions) > 0
+        outcomes = outcomes or self._register(OutcomeHistory(agent, role, goal))
+        outcomes.add(context, failed)
+        key = OutcomeKey(agent, role, outcomes.time, outcomes.streak)
+        self.state.priors[goal].successes += 1
+        hypotheses = self._hypotheses(agent, outcomes, goal, values, history)
+        if hypotheses:
+            stale = sum(one.observe(failed) for one in hypotheses) > 0
         else:
             outcomes.plain_tries += not failed
             outcomes.streak += not failed
             stale = failed
-        stale |= outcomes.tries >= 3 * outcomes.searched
-        # A design team is advised once a problem, so its searches can wait for `reflect`.
-        if outcomes.full or (stale and not self.scope.design):
+        stale |= outcomes.tries >= SEARCH_GROWTH * outcomes.searched
+        # A design team is advised once a problem, so its searches can wait for `refresh`.
+        if outcomes.full or (stale and not self.team.design):
             self._search(outcomes)
         if failed:
-            self._question(attempt, history)
-        return mark
+            self._doubt_others(attempt, history)
+        return key
 
-    def pardon(self, goal: str, values: Values, marks: Sequence[Mark]) -> None:
+    def retract(self, goal: str, values: Values, keys: Sequence[OutcomeKey]) -> None:
         """Take back these failures at one goal, and the doubt that they cast on policies."""
-        histories = self._by_goal.get(goal, {})
-        blamed = [
-            own for key, own in histories.items() if any((m.agent, m.role) == key for m in marks)
-        ]
-        for outcomes in blamed:
-            own = [one for one in marks if (one.agent, one.role) == (outcomes.agent, outcomes.role)]
-            self._count(outcomes, -1)
-            outcomes.retract([one.time for one in own], self._read(outcomes.agent, goal))
+        blamed = []
+        for arm, outcomes in self._by_goal.get(goal, {}).items():
+            if not (own := [key for key in keys if (key.agent, key.role) == arm]):
+                continue
+            blamed.append(outcomes)
+            self._tally(outcomes, -1)
+            outcomes.retract([key.time for key in own], self._features_of(outcomes.agent, goal))
             outcomes.streak = max(outcomes.streak, own[0].streak)
-            self._count(outcomes, 1)
+            self._tally(outcomes, 1)
             self._explain(outcomes)
         for outcomes in blamed:
             self._search(outcomes)
-            for one in self._suspicions(outcomes.agent, outcomes, goal, values, History()):
+            for one in self._hypotheses(outcomes.agent, outcomes, goal, values, History()):
                 one.doubt = 0.0
 
-    def reflect(self) -> None:
+    def refresh(self) -> None:
         """Bring every explanation up to date."""
-        for outcomes in self.beliefs.histories:
+        for outcomes in self.state.histories:
             if outcomes.failures and outcomes.tries != outcomes.searched:
                 self._search(outcomes)
 
     def policies(self) -> list[Policy]:
-        broken = [one for one in self.beliefs.broken.values() if one.convincing]
+        broken = [one for one in self.state.broken.values() if one.convincing]
         subsumed = {one.policy.agent for one in broken if one.in_force}
-        histories = (own for own in self.beliefs.histories if own.agent not in subsumed)
-        narrow = (one for own in histories for one in own.suspicions if one.convincing)
+        histories = (own for own in self.state.histories if own.agent not in subsumed)
+        narrow = (one for own in histories for one in own.hypotheses if one.convincing)
         return [one.listed for one in (*broken, *narrow)]
 
     def drop(self, policy: Policy) -> None:
-        self.beliefs.dropped.append(policy)
+        self.state.dropped.append(policy)
         if not policy.goal:
-            self.beliefs.broken.pop(policy.agent, None)
+            self.state.broken.pop(policy.agent, None)
         for outcomes in self._by_agent.get(policy.agent, ()):
-            self._count(outcomes, -1)
-            prior = self.beliefs.surveys[outcomes.goal].prior
-            outcomes.excuse(policy, self._read(outcomes.agent, outcomes.goal), prior)
-            self._count(outcomes, 1)
+            self._tally(outcomes, -1)
+            prior = self.state.priors[outcomes.goal].prior
+            outcomes.excuse(policy, self._features_of(outcomes.agent, outcomes.goal), prior)
+            self._tally(outcomes, 1)
             self._explain(outcomes)
 
-    def _suspicions(
+    def _background(self, goal: str) -> float:
+        return self.state.priors.get(goal, _NO_EVIDENCE).prior.background
+
+    def _hypotheses(
         self,
         agent: str,
         outcomes: OutcomeHistory | None,
         goal: str,
         values: Values,
         history: History,
-    ) -> list[Suspicion]:
-        found = [self.beliefs.broken[agent]] if agent in self.beliefs.broken else []
-        for one in outcomes.suspicions if outcomes else ():
+    ) -> list[Hypothesis]:
+        """Those that cover this goal."""
+        found = [self.state.broken[agent]] if agent in self.state.broken else []
+        for one in outcomes.hypotheses if outcomes else ():
             if one.policy.applies(goal, values, history):
                 found.append(one)
         return found
 
-    def _question(self, attempt: Attempt, history: History) -> None:
+    def _doubt_others(self, attempt: Attempt, history: History) -> None:
         """A failure casts doubt on the policies that kept others from this goal."""
         goal, histories = attempt.goal, self._by_goal[attempt.goal]
-        background = self.beliefs.surveys[goal].prior.background
+        background = self._background(goal)
         rates, avoided = [], []
-        for index, candidate in enumerate(self.scope.candidates.get(goal, ())):
+        for index, candidate in enumerate(self.team.candidates.get(goal, ())):
             outcomes = histories.get((candidate.agent, candidate.role))
-            found = self._suspicions(candidate.agent, outcomes, goal, attempt.values, history)
-            plain = outcomes.rate(background) if outcomes else background
+            found = self._hypotheses(candidate.agent, outcomes, goal, attempt.values, history)
+            plain = _plain_rate(outcomes, background)
             rates.append(max([plain, *(one.policy.importance for one in found)]))
             if (candidate.agent, candidate.role) != (attempt.agent, attempt.role):
                 avoided += [(index, one) for one in found]
         for index, one in avoided:
-            one.question(min(rates[:index] + rates[index + 1 :], default=background))
+            one.add_doubt(min(rates[:index] + rates[index + 1 :], default=background))
 
     def _search(self, outcomes: OutcomeHistory) -> None:
+        """Explain one history anew, and the rest of its class if that changes the prior."""
         self._explain(outcomes)
-        survey, likeliest = self.beliefs.surveys[outcomes.goal], self._likeliest(outcomes.goal)
-        if likeliest != survey.likeliest:
-            survey.likeliest = likeliest
+        evidence, likeliest = self.state.priors[outcomes.goal], self._likeliest(outcomes.goal)
+        if likeliest != evidence.likeliest:
+            evidence.likeliest = likeliest
             for other in self._by_goal[outcomes.goal].values():
                 if other.failures:
                     self._explain(other)
-        self._review(outcomes.agent, survey.prior.background)
+        self._test_broken(outcomes.agent, evidence.prior.background)
 
     def _explain(self, outcomes: OutcomeHistory) -> None:
-        self._count(outcomes, -1)
-        prior = self.beliefs.surveys[outcomes.goal].prior
-        outcomes.search(self._read(outcomes.agent, outcomes.goal), prior)
-        outcomes.suspicions = self._allowed(outcomes.suspicions)
-        self._count(outcomes, 1)
+        self._tally(outcomes, -1)
+        prior = self.state.priors[outcomes.goal].prior
+        outcomes.search(self._features_of(outcomes.agent, outcomes.goal), prior)
+        outcomes.hypotheses = self._allowed(outcomes.hypotheses)
+        self._tally(outcomes, 1)
 
-    def _count(self, outcomes: OutcomeHistory, sign: int) -> None:
+    def _tally(self, outcomes: OutcomeHistory, sign: int) -> None:
         """Add a history's evidence on the failure prior to that of its class, or take it away."""
-        survey = self.beliefs.surveys[outcomes.goal]
-        survey.successes += sign * (outcomes.tries - outcomes.searched)
+        evidence = self.state.priors[outcomes.goal]
+        evidence.successes += sign * (outcomes.tries - outcomes.searched)
         for index, fit in enumerate(outcomes.fits):
-            survey.fits[index] += sign * fit
+            evidence.fits[index] += sign * fit
 
     def _likeliest(self, goal: str) -> int:
         """The failure prior of a class, given that most classes of a team share theirs."""
-        surveys = self.beliefs.surveys
-        fits = np.array([own.fits for own in surveys.values()])
-        fits += np.outer([own.successes for own in surveys.values()], np.log1p(-BACKGROUNDS))
-        own = fits[list(surveys).index(goal)]
+        priors = self.state.priors
+        fits = np.array([own.fits for own in priors.values()])
+        fits += np.outer([own.successes for own in priors.values()], np.log1p(-BACKGROUNDS))
+        own = fits[list(priors).index(goal)]
         others = HYPERPRIOR + fits.sum(axis=0) - own
         others -= np.logaddexp.reduce(others)
         return int(np.argmax(own + np.logaddexp(others, HYPERPRIOR + np.log(ATYPICAL))))
 
-    def _review(self, agent: str, background: float) -> None:
+    def _test_broken(self, agent: str, background: float) -> None:
         """Decide whether one fault on every goal explains an agent better than several do."""
         histories = self._by_agent[agent]
-        before = self.beliefs.broken.pop(agent, None)
+        before = self.state.broken.pop(agent, None)
         tried = {one.goal for one in histories}
-        suspect = {one.goal for one in histories if one.suspicions}
+        suspect = {one.goal for one in histories if one.hypotheses}
         if len(suspect) < max(BROKEN_GOALS, len(tried) / 2):
             return
         failures = sum(one.failures for one in histories)
@@ -252,37 +258,42 @@ class Explainer:
         odds = np.log(BROKEN) + support(failures, tries, background)
         odds -= sum(one.odds for one in histories)
         confidence = round(float(np.exp(-np.logaddexp(0, -odds))), 4)
-        newest = sum(one.newest for own in histories for one in own.suspicions)
+        newest = sum(one.newest for own in histories for one in own.hypotheses)
         seen = Evidence(failures, tries, confidence)
-        found = Suspicion.of((agent, "", ""), (), seen, newest, background, confidence)
+        found = Hypothesis.of((agent, "", ""), (), seen, newest, background, confidence)
         if confidence >= BROKEN_CONFIDENCE and self._allowed([found]):
             found.doubt = before.doubt if before and before.newest == newest else 0.0
-            self.beliefs.broken[agent] = found
+            self.state.broken[agent] = found
 
-    def _allowed(self, suspicions: Iterable[Suspicion]) -> list[Suspicion]:
-        dropped = self.beliefs.dropped
-        return [one for one in suspicions if not any(resembles(one.policy, d) for d in dropped)]
+    def _allowed(self, hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
+        dropped = self.state.dropped
+        return [one for one in hypotheses if not any(resembles(one.policy, d) for d in dropped)]
 
     def _excused(self, attempt: Attempt, history: History) -> bool:
         candidate = [Candidate(attempt.agent, attempt.role)]
         return any(
             policy.named(candidate) and policy.applies(attempt.goal, attempt.values, history)
-            for policy in self.beliefs.dropped
+            for policy in self.state.dropped
         )
 
-    def _read(self, agent: str, goal: str) -> Sequence[Feature]:
+    def _features_of(self, agent: str, goal: str) -> Sequence[Feature]:
         found = self._features.get((agent, goal))
         if found is None:
-            found = features(agent, goal, self.scope.domains.get(goal, {}), not self.scope.design)
+            found = features(agent, goal, self.team.domains.get(goal, {}), not self.team.design)
             self._features[agent, goal] = found
         return found
 
-    def _file(self, outcomes: OutcomeHistory) -> OutcomeHistory:
-        self.beliefs.histories.append(outcomes)
-        self.beliefs.surveys.setdefault(outcomes.goal, Survey())
+    def _register(self, outcomes: OutcomeHistory) -> OutcomeHistory:
+        self.state.histories.append(outcomes)
+        self.state.priors.setdefault(outcomes.goal, PriorEvidence())
         self._by_goal.setdefault(outcomes.goal, {})[outcomes.agent, outcomes.role] = outcomes
         self._by_agent.setdefault(outcomes.agent, []).append(outcomes)
         return outcomes
 
 
-_UNKNOWN = Survey()
+_NO_EVIDENCE = PriorEvidence()
+
+
+def _plain_rate(outcomes: OutcomeHistory | None, background: float) -> float:
+    """How often an agent fails where no fault applies."""
+    return outcomes.rate(background) if outcomes else background

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from lteam.orgmanager.guidance.faults.features import Feature, Floats, Mask, Time
-from lteam.orgmanager.guidance.faults.hypothesis import Suspicion, extra_risk, resembles
+from lteam.orgmanager.guidance.faults.hypothesis import Hypothesis, extra_risk, resembles
 from lteam.orgmanager.guidance.faults.search import (
     FailurePrior,
     Fault,
@@ -19,11 +19,11 @@ from lteam.protocol.goals.policies import Evidence, Policy
 
 WINDOW = 200  # outcomes remembered for each fault, and for the rest
 RARE = 3  # older ones remembered for each value of each feature, and at each cut
-STEADY = 50  # how many outcomes the background rate weighs, in an agent's own rate
+BACKGROUND_WEIGHT = 50  # how many outcomes the background rate weighs, in an agent's own rate
 PLAUSIBLE = 0.1  # a smaller chance that a fault has no conditions is ignored
 
 
-class OutcomeHistory(Struct):
+class OutcomeHistory(Struct, rename={"hypotheses": "suspicions", "risk_elsewhere": "wariness"}):
     agent: str
     role: str
     goal: str
@@ -34,9 +34,9 @@ class OutcomeHistory(Struct):
     plain_failures: int = 0  # those that no fault explains
     plain_tries: int = 0
     streak: int = 0  # a spotless record outlasts the memory, or forgetting would reorder agents
-    suspicions: list[Suspicion] = []
+    hypotheses: list[Hypothesis] = []
     odds: float = 0.0  # how much better than luck its faults explain it, as a logarithm
-    wariness: float = 0.0  # the risk elsewhere, in case its faults have no conditions after all
+    risk_elsewhere: float = 0.0  # in case its faults have no conditions after all
     fits: list[float] = []  # the log likelihood of each failure prior
     searched: int = 0  # `tries` at the last search
     trimmed: int = 0  # `tries` when it last forgot
@@ -47,7 +47,7 @@ class OutcomeHistory(Struct):
 
     def rate(self, background: float) -> float:
         tries = max(self.plain_tries, self.streak)
-        return (self.plain_failures + STEADY * background) / (tries + STEADY)
+        return (self.plain_failures + BACKGROUND_WEIGHT * background) / (tries + BACKGROUND_WEIGHT)
 
     def add(self, readings: Sequence[float], failed: bool) -> None:
         self.time += 1
@@ -62,16 +62,16 @@ class OutcomeHistory(Struct):
         plain = ~np.any([np.zeros_like(failed), *(fault.covered for fault in faults)], axis=0)
         self.plain_failures, self.plain_tries = int((failed & plain).sum()), int(plain.sum())
         self.streak *= not self.plain_failures
-        doubts = {one.newest: one.doubt for one in self.suspicions}
-        self.suspicions = [
-            self._suspicion(fault, features, table, failed, prior.background)
+        doubts = {one.newest: one.doubt for one in self.hypotheses}
+        self.hypotheses = [
+            self._hypothesis(fault, features, table, failed, prior.background)
             for fault in faults
             if not fault.over
         ]
-        for one in self.suspicions:
+        for one in self.hypotheses:
             one.doubt = doubts.get(one.newest, 0.0)
         self.odds = sum(float(np.logaddexp(0, fault.odds)) for fault in faults)
-        self.wariness = self._wariness(prior) if self.suspicions else 0.0
+        self.risk_elsewhere = self._risk_elsewhere(prior) if self.hypotheses else 0.0
         self.fits = prior_fits(faults, failed).tolist()
         if self.full:
             self._keep(_worth_keeping(features, table, faults, plain), table, failed)
@@ -82,7 +82,7 @@ class OutcomeHistory(Struct):
         table, failed = self._table(features)
         kept = np.ones_like(failed)
         for fault in explain(features, table, failed, prior):
-            found = self._suspicion(fault, features, table, failed, prior.background)
+            found = self._hypothesis(fault, features, table, failed, prior.background)
             if resembles(found.policy, policy):
                 kept &= ~fault.covered
         self._keep(kept, table, failed)
@@ -93,7 +93,7 @@ class OutcomeHistory(Struct):
         self._keep(~np.isin(table[:, 0], times), table, failed)
         self.trimmed = trimmed
 
-    def _wariness(self, prior: FailurePrior) -> float:
+    def _risk_elsewhere(self, prior: FailurePrior) -> float:
         odds = math.log(prior.prevalence) + support(self.failures, self.tries, prior.background)
         chance = min(0.5, math.exp(min(0.0, float(odds) - self.odds)))
         return extra_risk(chance, self.failures / (self.tries + 0.5)) if chance > PLAUSIBLE else 0.0
@@ -107,14 +107,14 @@ class OutcomeHistory(Struct):
         self.failures, self.tries = int((failed & kept).sum()), int(kept.sum())
         self.trimmed = self.tries
 
-    def _suspicion(
+    def _hypothesis(
         self,
         fault: Fault,
         features: Sequence[Feature],
         table: Floats,
         failed: Mask,
         background: float,
-    ) -> Suspicion:
+    ) -> Hypothesis:
         said = (
             test.feature.condition(test, table[:, features.index(test.feature)])
             for test in sorted(fault.tests, key=lambda t: (features.index(t.feature), -t.sense))
@@ -125,7 +125,7 @@ class OutcomeHistory(Struct):
         when = [condition for condition in said if condition]
         newest = float(table[failures, 0].max())
         names = self.agent, self.role, self.goal
-        return Suspicion.of(names, when, seen, newest, background, round(fault.certainty, 4))
+        return Hypothesis.of(names, when, seen, newest, background, round(fault.certainty, 4))
 
 
 def _worth_keeping(

@@ -1,4 +1,8 @@
-"""The search for what explains an agent's failures: a few faults, each under a few conditions."""
+"""The search for what explains an agent's failures: a few faults, each under a few conditions.
+
+A sound agent fails at the background rate b. Where a fault of severity s applies, it fails at
+b + (1 - b) s. A fault's score is its log prior, plus the log likelihood ratio against b alone.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,13 +14,13 @@ from lteam.orgmanager.guidance.faults.features import Feature, Floats, Mask, Tes
 
 # A fault makes this share of the attempts fail that would otherwise succeed. All are as likely.
 SEVERITIES = np.array([0.12, 0.35, 0.65, 0.98])
-CONDITIONAL = 0.06  # the prior odds of a fault whose one condition has weight 1
-JOINED = 0.15  # what each condition after the first costs, beyond its own weight
-FAINT = 0.03  # the confidence below which a fault is not worth suspecting
+FIRST_CONDITION = 0.06  # the prior odds of a fault whose one condition has weight 1
+FURTHER_CONDITION = 0.15  # what each condition after the first costs, beyond its own weight
+LEAST_CONFIDENCE = 0.03  # the confidence below which a fault is not worth suspecting
 MOST_CONDITIONS = 3
 MOST_FAULTS = 12
 BEAM = 4
-UNLUCKY = 0.045  # a listed confidence allows that a sound agent may fail this often
+NOISY_BACKGROUND = 0.045  # a listed confidence allows that a sound agent may fail this often
 
 
 class FailurePrior(NamedTuple):
@@ -46,6 +50,7 @@ class Fault(NamedTuple):
 
     @property
     def over(self) -> bool:
+        """Whether it has ended."""
         return any(map(_ends, self.tests))
 
 
@@ -87,7 +92,7 @@ def explain(
     left = np.ones(len(failed), bool)
     for _ in range(MOST_FAULTS):
         fault = search.likeliest(left)
-        if fault.confidence < FAINT:
+        if fault.confidence < LEAST_CONFIDENCE:
             return
         yield fault
         left = left & ~fault.covered
@@ -118,7 +123,9 @@ class _Search:
         self.tests, self.failed, self.background = tests, failed, prior.background
         self.masks = np.array([np.ones(len(failed), bool), *(test.mask for test in tests)])
         self.columns = self.masks.T.astype(np.float32)
-        self.weights = np.log([prior.prevalence / CONDITIONAL, *(test.weight for test in tests)])
+        self.weights = np.log(
+            [prior.prevalence / FIRST_CONDITION, *(test.weight for test in tests)]
+        )
         subjects = np.array(["", *(test.feature.subject for test in tests)])
         senses = np.array([0, *(test.sense for test in tests)])
         self.subjects, self.senses = np.unique(subjects, return_inverse=True)[1], senses
@@ -130,18 +137,18 @@ class _Search:
     def likeliest(self, left: Mask) -> Fault:
         failures, tries = int((left & self.failed).sum()), int(left.sum())
         paths: list[tuple[int, ...]] = [()]
-        regions, priors = left[None], np.log([CONDITIONAL])
+        regions, priors = left[None], np.log([FIRST_CONDITION])
         best_score, best, singles = -np.inf, (paths[0], left, 0.0, 0.0), np.empty(0)
         tried: list[_Tried] = []
         for depth in range(min(MOST_CONDITIONS, failures)):
             inside = regions.astype(np.float32) @ self.columns
             bad = (regions & self.failed).astype(np.float32) @ self.columns
-            prior = priors[:, None] + self.weights + np.log(JOINED) * (depth > 0)
+            prior = priors[:, None] + self.weights + np.log(FURTHER_CONDITION) * (depth > 0)
             own, rest = support([bad, failures - bad], [inside, tries - inside], self.background)
             own += prior
             # The rest may have a milder fault, which must not hide a severe one within it.
             milder = bad * tries > failures * inside
-            scores = own + np.logaddexp(0, rest + np.log(CONDITIONAL / 2)) * milder
+            scores = own + np.logaddexp(0, rest + np.log(FIRST_CONDITION / 2)) * milder
             scores[(bad == 0) | ((inside == inside[:, :1]) & (depth > 0))] = -np.inf
             # Two conditions on one subject may only be the two sides of a band.
             used = np.array(paths, np.intp)[..., None]
@@ -198,7 +205,7 @@ class _Search:
                 fitting &= begun <= set(form) and len(lacking) < 2
                 alike.append(np.logaddexp.reduce(scores[row, rivals & fitting]))
                 every.append(np.logaddexp.reduce(scores[row, rivals]))
-        backgrounds = np.array([self.background, max(self.background, UNLUCKY)])
+        backgrounds = np.array([self.background, max(self.background, NOISY_BACKGROUND)])
         usual, unlucky = support(len(failures), covered.sum(), backgrounds)
         total = np.logaddexp.reduce([*every, usual - unlucky])
         return float(np.exp(np.logaddexp.reduce(alike) - total))

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 from msgspec import Struct
 
-from lteam.orgmanager.guidance.faults.features import Floats
+from lteam.orgmanager.guidance.forecast.gaussian_process import Floats
 from lteam.protocol.problem.parameters import Domain, Value, Values
 
 QUANTILES = 33
@@ -37,16 +37,17 @@ class Scale(Struct, frozen=True):
         unit = (
             float(sizes.min() if every[0] > 0 else np.quantile(sizes, 0.25)) if sizes.size else 1.0
         )
-        logs = np.array([_logarithm(number, unit) for number in every.tolist()])
+        logs = _logarithms(every, unit)
         return cls(quantiles.tolist(), ranks.tolist(), unit, float(logs.mean()), float(logs.std()))
 
-    def place(self, number: float) -> float:
-        rank = (float(np.interp(number, self.quantiles, self.ranks)) - 0.5) * math.sqrt(12)
-        log = (_logarithm(number, self.unit) - self.mean) / (self.deviation or 1.0)
-        return (rank + min(max(log, -FARTHEST), FARTHEST)) / 2
+    def places(self, numbers: Floats) -> Floats:
+        ranks = (np.interp(numbers, self.quantiles, self.ranks) - 0.5) * math.sqrt(12)
+        logs = (_logarithms(numbers, self.unit) - self.mean) / (self.deviation or 1.0)
+        places: Floats = (ranks + logs.clip(-FARTHEST, FARTHEST)) / 2
+        return places
 
 
-class Inputs(Struct, frozen=True):
+class Encoding(Struct, frozen=True):
     """Numbers come first, then labels. Text gives two labels: itself, and a file's suffix."""
 
     scales: dict[str, Scale] = {}
@@ -54,7 +55,7 @@ class Inputs(Struct, frozen=True):
     texts: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, domains: Mapping[str, Domain | None], goals: Sequence[Values]) -> "Inputs":
+    def of(cls, domains: Mapping[str, Domain | None], goals: Sequence[Values]) -> "Encoding":
         """A range's ends count as two more goals, which steadies the first few."""
         known = {name: domain for name, domain in domains.items() if domain}
         scales = {
@@ -69,16 +70,27 @@ class Inputs(Struct, frozen=True):
     def size(self) -> int:
         return len(self.scales) + len(self.labels) + len(self.texts)
 
-    def place(self, goal: Values) -> Floats:
-        numbers = [scale.place(_number(goal.get(name))) for name, scale in self.scales.items()]
-        labels = [str(goal.get(name)) for name in self.labels]
-        labels += [splitext(str(goal.get(name)))[1].casefold() for name in self.texts]  # noqa: PTH122
-        return np.array([*numbers, *(APART * crc32(label.encode()) for label in labels)], float)
+    def places(self, goals: Sequence[Values]) -> Floats:
+        """A row of `size` coordinates for each goal."""
+        columns = [
+            scale.places(np.array([_number(goal.get(name)) for goal in goals]))
+            for name, scale in self.scales.items()
+        ]
+        labels = [[str(goal.get(name)) for goal in goals] for name in self.labels]
+        labels += [[_suffix(str(goal.get(name))) for goal in goals] for name in self.texts]
+        columns += [APART * np.array([crc32(one.encode()) for one in column]) for column in labels]
+        return np.array(columns, float).reshape(self.size, len(goals)).T.copy()
+
+
+def _suffix(path: str) -> str:
+    return splitext(path)[1].casefold()  # noqa: PTH122
 
 
 def _number(value: Value | None) -> float:
     return float(value) if isinstance(value, int | float) and math.isfinite(value) else 0.0
 
 
-def _logarithm(number: float, unit: float) -> float:
-    return math.copysign(math.log(abs(number) / 2 + unit / 2) - math.log(unit / 2), number)
+def _logarithms(numbers: Floats, unit: float) -> Floats:
+    """log(1 + |x| / unit) with the sign of x, in a form that cannot overflow."""
+    logs: Floats = np.copysign(np.log(abs(numbers) / 2 + unit / 2) - math.log(unit / 2), numbers)
+    return logs

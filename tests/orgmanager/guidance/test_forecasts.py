@@ -11,7 +11,13 @@ from msgspec.structs import replace
 from scipy.optimize import approx_fprime
 
 from lteam.orgmanager.guidance.forecast import model as forecast
-from lteam.orgmanager.guidance.forecast.gaussian_process import Kernel, _Evidence
+from lteam.orgmanager.guidance.forecast.gaussian_process import (
+    JITTER,
+    GaussianProcess,
+    Kernel,
+    Tries,
+    _Posterior,
+)
 from lteam.orgmanager.guidance.from_log import Guidance
 from lteam.protocol.goals.assignments import Outcome, Played
 from lteam.protocol.goals.policies import Among
@@ -208,11 +214,38 @@ def test_a_drop_and_an_edit_also_clear_the_forecast():
     assert {one[0][0] for one in seen} == {"bob"}
 
 
+def random_tries(rng, count):
+    times = np.arange(count)
+    return Tries(rng.integers(0, 3, count), rng.normal(size=(count, 3)), times // 2, times)
+
+
+def test_the_process_predicts_as_the_dense_formula_does():
+    rng, process = np.random.default_rng(0), GaussianProcess(forecast.EXPENSE, Kernel(2, 3, 3), 1.0)
+    tries, numbers = random_tries(rng, 125), rng.normal(size=120)
+    process.extend(tries.part(0, 120), numbers.tolist())
+    every = process._terms.covariances(tries, tries)
+    weights = np.linalg.solve(every[:120, :120] + JITTER * np.eye(120), every[:120, 120:])
+    means, variances = process.predict(tries.part(120, 125))
+    assert means == pytest.approx(1 + (numbers - 1) @ weights)
+    assert variances == pytest.approx(np.diag(every[120:, 120:] - every[120:, :120] @ weights))
+
+
+def test_not_even_rounding_depends_on_how_many_tries_come_at_once():
+    rng = np.random.default_rng(0)
+    tries, failed = random_tries(rng, 125), (rng.random(120) < 0.3).tolist()
+    singly, whole = (GaussianProcess(forecast.RISK, Kernel(2, 3, 3), 0.0) for _ in range(2))
+    for n in range(120):
+        singly.extend(tries.part(n, n + 1), failed[n : n + 1])
+    whole.extend(tries.part(0, 110), [True] * 110)
+    whole.keep(30)
+    whole.extend(tries.part(whole.count, 120), failed[whole.count :])
+    assert np.array_equal(singly.predict(tries.part(120, 125)), whole.predict(tries.part(120, 125)))
+
+
 def test_the_gradient_of_the_evidence_is_that_of_its_value():
     rng = np.random.default_rng(0)
-    names = np.column_stack((rng.integers(0, 3, 20), np.arange(20) // 2, np.arange(20)))
-    data = rng.normal(size=(20, 3)), names, rng.normal(size=20), np.ones(20)
-    evidence = _Evidence(forecast.RISK, Kernel(2, 3, 3), *data)
+    data = random_tries(rng, 20), rng.normal(size=20), np.ones(20)
+    evidence = _Posterior(forecast.RISK, Kernel(2, 3, 3), *data)
     weights = rng.normal(size=24) / 2
     expected = approx_fprime(weights, lambda at: evidence(at)[0])
     assert evidence(weights)[1] == pytest.approx(expected, abs=1e-4)

@@ -35,13 +35,13 @@ def team(fault, spare_risk=0.15, concurrency=1):
     """Ann is perfect but for her fault, and Bob is mediocre at everything."""
     rng = Random(1)
 
-    def play(job, mission):
+    def play(job, scheduler):
         if job.goal == "order":
             return [
                 {"event": "job", "load": rng.uniform(0, 100), "tint": rng.choice(TINTS)}
                 for _ in range(10)
             ]
-        failed = fault(job.values, mission) if job.agent == "ann" else rng.random() < spare_risk
+        failed = fault(job.values, scheduler) if job.agent == "ann" else rng.random() < spare_risk
         return not failed and None
 
     return Drive(JOBS, ("ann", "bob"), play, Guidance(), concurrency)
@@ -67,7 +67,7 @@ def test_it_learns_a_negation():
 
 def test_it_learns_to_count():
     tired = Past("achieved", "ann", goal="job", times=3)
-    drive = team(lambda values, mission: tired.holds(values, mission.history))
+    drive = team(lambda values, scheduler: tired.holds(values, scheduler.history))
     drive.failures(40)
     assert rules_on_ann(drive) == [(tired,)]
 
@@ -75,10 +75,10 @@ def test_it_learns_to_count():
 def test_it_learns_that_an_agent_cannot_take_two_jobs_at_once():
     crowded = set()
 
-    def fault(values, mission):
-        mine = [job.job for job in mission.running.values() if job.agent == "ann"]
-        crowded.update((mission.number, job) for job in mine[1:])
-        return (mission.number, mine[0]) in crowded
+    def fault(values, scheduler):
+        mine = [job.job for job in scheduler.running.values() if job.agent == "ann"]
+        crowded.update((scheduler.number, job) for job in mine[1:])
+        return (scheduler.number, mine[0]) in crowded
 
     drive = team(fault, concurrency=2)
     drive.failures(40)
@@ -86,7 +86,7 @@ def test_it_learns_that_an_agent_cannot_take_two_jobs_at_once():
 
 
 def test_an_agent_that_has_recovered_is_taken_back():
-    drive = team(lambda values, mission: mission.number <= 30)
+    drive = team(lambda values, scheduler: scheduler.number <= 30)
     drive.failures(30)
     assert rules_on_ann(drive)
     drive.failures(50)
@@ -126,12 +126,12 @@ def test_a_snapshot_in_the_middle_of_a_problem_changes_nothing(learner):
         drive = team(lambda values, _: values["load"] > 60, concurrency=2)
         play = drive.play
 
-        def reload_and_play(job, mission):
+        def reload_and_play(job, scheduler):
             if interrupted and job.job == 5:
                 drive.guidance = Guidance.load(
                     msgpack.unpackb(msgpack.packb(drive.guidance.dump()))
                 )
-            return play(job, mission)
+            return play(job, scheduler)
 
         drive.play = reload_and_play
         return [(drive.run(learner=learner), drive.log) for _ in range(8)]
@@ -171,7 +171,7 @@ def paper_policies(outcomes):
     learner, attempt = PaperLearner(TeamView()), Attempt("ann", "worker", "job", {})
     for before, failed in outcomes:
         history = History(("assigned", "bob", "worker", goal, {}) for goal in before)
-        learner.learn(attempt, learner.situation(attempt, history), failed, history)
+        learner.learn(attempt, learner.context(attempt, history), failed, history)
     return [
         ([past.goal for past in one.when], one.evidence.confidence) for one in learner.policies()
     ]
