@@ -8,25 +8,27 @@ from lteam.protocol.wire.codec import encode
 
 MOST_BYTES_IN_ALL = 16 << 20  # of one problem's, since its result must fit in a message
 
-Scope = tuple[int, str]  # the instances of a class under one instance
+Subtree = tuple[int, str]  # the instances of a class under one instance
 
 
 class Outputs:
     def __init__(self) -> None:
         self._returned: dict[int, Mapping[str, Any]] = {}  # by instance
-        self._within: dict[Scope, list[int]] = {}
+        self._within: dict[Subtree, list[int]] = {}
         self._bytes = 0
 
-    def add(self, instance: int, scopes: Iterable[Scope], outputs: Mapping[str, Any]) -> None:
+    def add(self, instance: int, subtrees: Iterable[Subtree], outputs: Mapping[str, Any]) -> None:
         if outputs:
             self._returned[instance] = outputs
             self._bytes += len(encode(outputs))
-            for scope in scopes:
-                self._within.setdefault(scope, []).append(instance)
+            for subtree in subtrees:
+                self._within.setdefault(subtree, []).append(instance)
 
-    def read(self, name: str, scopes: Iterable[Scope]) -> list[Any]:
+    def read(self, name: str, subtrees: Iterable[Subtree]) -> list[Any]:
         """Its value in each instance, in the order that they were made."""
-        instances = sorted(number for scope in scopes for number in self._within.get(scope, ()))
+        instances = sorted(
+            number for subtree in subtrees for number in self._within.get(subtree, ())
+        )
         return [self._returned[number][name] for number in instances]
 
     def by_name(self) -> dict[str, Any]:

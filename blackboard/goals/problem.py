@@ -1,4 +1,4 @@
-"""A goal team's problem on the board: its mission, as leased work."""
+"""A goal team's problem on the board: its scheduler's assignments, as leased work."""
 
 from collections.abc import Mapping
 
@@ -15,70 +15,70 @@ from lteam.protocol.wire.messages import InFlight, Job, Key, Response
 class GoalProblem(OpenProblem):
     def __init__(self, began: Began, epoch: int, problem: Problem, fallback: PostedAdvice) -> None:
         super().__init__(began, epoch, problem, fallback)
-        self.mission: Scheduler | None = None
+        self.scheduler: Scheduler | None = None
         self._resumed: Scheduler | None = None
 
     @property
     def running(self) -> Mapping[int, Assigned]:
         """The assignments in flight, by job."""
-        return self.mission.running if self.mission else {}
+        return self.scheduler.running if self.scheduler else {}
 
     def take_over(self, earlier: OpenProblem) -> None:
         """Keep its achieved goals, unless an agent that achieved one has been edited since."""
         if isinstance(earlier, GoalProblem):
-            mission = earlier.mission or earlier._resumed
-            if mission and earlier.began.same_for(self.began, mission.achievers):
-                self._resumed = mission
+            scheduler = earlier.scheduler or earlier._resumed
+            if scheduler and earlier.began.same_for(self.began, scheduler.achievers):
+                self._resumed = scheduler
 
     def apply(self, record: ProblemRecord) -> None:
         if isinstance(record, Advised):
-            self.mission = self._begin(record.advice)
-        elif self.mission and isinstance(record, GoalRecord):
-            self.mission.apply(record)
+            self.scheduler = self._begin(record.advice)
+        elif self.scheduler and isinstance(record, GoalRecord):
+            self.scheduler.apply(record)
 
     def _begin(self, advice: PostedAdvice) -> Scheduler:
         resumed, self._resumed = self._resumed, None
         if resumed and resumed.tree.root.open:
             resumed.go_on_as(self.number, self.problem)
             return resumed
-        mission = Scheduler(self.number, self.problem, self.began.team_spec, advice.policies)
+        scheduler = Scheduler(self.number, self.problem, self.began.team_spec, advice.policies)
         if resumed:
-            mission.achieve_as(resumed)
-        return mission
+            scheduler.achieve_as(resumed)
+        return scheduler
 
     def decide(self, roster: Roster, room: int) -> Decision | None:
-        if self.mission is None:
+        if self.scheduler is None:
             return self.unadvised(roster)
-        return self.mission.decide(roster.candidates, roster.manager_up, room > 0)
+        return self.scheduler.decide(roster.candidates, roster.manager_up, room > 0)
 
     def awaits(self, advice: Advised | Ranked) -> bool:
         if isinstance(advice, Advised):
-            return self.mission is None
-        return self.mission is not None and advice.job in self.mission.offers
+            return self.scheduler is None
+        return self.scheduler is not None and advice.job in self.scheduler.offers
 
     def assignments(self, roster: Roster) -> dict[Key, str]:
-        running = self.mission.running if self.mission else {}
-        return {Key(self.number, self.epoch, job): one.agent for job, one in running.items()}
+        return {Key(self.number, self.epoch, job): one.agent for job, one in self.running.items()}
 
     def in_flight(self, ages: Mapping[int, float]) -> list[InFlight]:
-        running = self.mission.running if self.mission else {}
         return [
             InFlight(one.goal, one.role, one.agent, one.values, round(ages.get(job, 0.0), 3))
-            for job, one in running.items()
+            for job, one in self.running.items()
         ]
 
     def job(self, key: Key, own: Declaration | None, have: int | None) -> Job:
-        assert self.mission is not None
-        return self.mission.play(self.mission.running[key.step], own.inputs if own else ())
+        assert self.scheduler is not None
+        return self.scheduler.play(self.scheduler.running[key.step], own.inputs if own else ())
 
     def accept(self, key: Key, agent: str, response: Response) -> list[Decision]:
-        assert self.mission is not None
+        assert self.scheduler is not None
         played = response if isinstance(response, Played) else Played("its reply does not fit")
-        return [self.mission.outcome(key.step, played)]
+        return [self.scheduler.outcome(key.step, played)]
 
     def ending(self, reason: str) -> Ending:
-        return self.mission.ending("failed", reason) if self.mission else Ending("failed", reason)
+        return (
+            self.scheduler.ending("failed", reason) if self.scheduler else Ending("failed", reason)
+        )
 
     @property
     def goals_in_hand(self) -> int:
-        return len(self.mission.offers) + len(self.mission.running) if self.mission else 0
+        return len(self.scheduler.offers) + len(self.scheduler.running) if self.scheduler else 0

@@ -1,4 +1,4 @@
-"""One problem of a goal team: a fold over its records, which also says what to write next."""
+"""Assigning the goals of one problem: a fold over its records, which says what to write next."""
 
 from collections import Counter, OrderedDict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -38,7 +38,9 @@ from lteam.protocol.problem.team_spec import TeamSpec
 QUEUEING = 0.05
 MOST_SPENT = 1e100  # in one assignment, so that every sum is finite
 
-Staff = Mapping[str, Sequence[Candidate]]  # the candidates who are present, for each goal class
+Candidates = Mapping[
+    str, Sequence[Candidate]
+]  # the candidates who are present, for each goal class
 
 
 class Scheduler:
@@ -56,6 +58,7 @@ class Scheduler:
         self._written = [one for one in team_spec.policies if self._guided or one.kind == "law"]
         self._learned = {policy.rule: policy for policy in learned if self._guided}
         self._rankings: dict[int, Ranked] = {}
+        self._checked: Candidates | None = None  # among whom is the agent of every running job
         self._jobs = 0
         self._calls = 0
         self._postponed: OrderedDict[int, int] = OrderedDict()  # instance: the calls made by then
@@ -74,7 +77,7 @@ class Scheduler:
         self.number, self.problem = number, problem
 
     def achieve_as(self, failed: "Scheduler") -> None:
-        """Begin with what a failed mission had achieved, as far as it unfolds in the same way."""
+        """Begin with what a failed problem had achieved, as far as this one unfolds alike."""
         for job, outcome in failed._progress:
             instances = self.tree.instances
             leaf = instances[job.instance] if job.instance < len(instances) else None
@@ -118,17 +121,22 @@ class Scheduler:
         while self._postponed and not self.tree.instances[next(iter(self._postponed))].open:
             self._postponed.popitem(last=False)
 
-    def decide(self, staff: Staff, advised: bool, room: bool = True) -> GoalRecord | Ending | None:
+    def decide(
+        self, present: Candidates, advised: bool, room: bool = True
+    ) -> GoalRecord | Ending | None:
         """The next record to write, or None to wait. Nothing changes until it is applied.
 
-        `advised` says that the manager is up, and `room` that another job may start.
+        `present` must be a new object whenever it differs. `advised` says that the manager is up,
+        and `room` that another job may start.
         """
-        for job in self.running.values():
-            if not _present(staff, job.goal, job.agent):
-                return Withdrawn(self.number, job.job)
+        if present is not self._checked:
+            for job in self.running.values():
+                if all(one.agent != job.agent for one in present.get(job.goal, ())):
+                    return Withdrawn(self.number, job.job)
+            self._checked = present
         for offer in self.offers.values():
             if offer.job in self._rankings or not advised:
-                return self._award(offer, staff)
+                return self._award(offer, present)
         busy = len(self.offers) + len(self.running)
         root, most = self.tree.root, self.problem.options.max_calls
         if not root.open:
@@ -136,7 +144,7 @@ class Scheduler:
             return None if busy else self.ending(status, root.reason)
         if most is not None and self._calls + busy >= most:
             return None if busy else self.ending("failed", f"It reached the limit of {most} calls.")
-        return self._start(staff, advised, bool(busy)) if room else None
+        return self._start(present, advised, bool(busy)) if room else None
 
     def ending(self, status: Status, reason: str) -> Ending:
         return Ending(
@@ -162,7 +170,7 @@ class Scheduler:
         leaf, goal = self.tree.instances[job.instance], self.tree.goals[job.goal]
         earlier = {
             name: one_or_all(self.tree.read(leaf, name))
-            for name in self.tree.outline.reads[job.goal]
+            for name in self.tree.precedence.reads[job.goal]
             if name in inputs and name not in goal.parameters
         }
         return Play(job.role, job.values | earlier, context, goal.outputs)
@@ -183,14 +191,13 @@ class Scheduler:
         of_events = (self.tree.refusal(leaf, event) for event in played.events)
         return of_outputs or next(filter(None, of_events), "")
 
-    def _start(self, staff: Staff, advised: bool, busy: bool) -> GoalRecord | None:
+    def _start(self, present: Candidates, advised: bool, busy: bool) -> GoalRecord | None:
         ready = self.tree.ready.numbers
         if not ready and not self._postponed:
             return None
         rng = self._rng("draw", self._jobs)
         leaf = self.tree.instances[rng.choice(ready) if ready else next(iter(self._postponed))]
-        capable = staff.get(leaf.goal, ())
-        fit = capable
+        fit = capable = present.get(leaf.goal, ())  # the fit ones have attempts left
         if failures := self._failures.get(leaf.number):
             attempts = self.tree.goals[leaf.goal].attempts
             fit = [one for one in capable if failures[one.agent, one.role] < attempts]
@@ -198,7 +205,7 @@ class Scheduler:
         if allowed:
             offer = Offered(self.number, self._jobs, leaf.goal, leaf.values, allowed, leaf.number)
             ask = advised and self._guided and len(allowed) > 1
-            return offer if ask else self._award(offer, staff)
+            return offer if ask else self._award(offer, present)
         if fit or not capable:
             # An agent may yet join, or a law on the history may stop applying.
             if busy and not ready:
@@ -207,15 +214,15 @@ class Scheduler:
                 return Postponed(self.number, leaf.number)
         return Abandoned(self.number, leaf.number, self._why_not(leaf, capable, fit))
 
-    def _award(self, offer: Offered, staff: Staff) -> Assigned | Withdrawn:
+    def _award(self, offer: Offered, present: Candidates) -> Assigned | Withdrawn:
         ranked = self._rankings.get(offer.job)
-        present = set(staff.get(offer.goal, ()))
-        kept = [index for index, one in enumerate(offer.candidates) if one in present]
+        here = set(present.get(offer.goal, ()))
+        kept = [index for index, one in enumerate(offer.candidates) if one in here]
         candidates = [offer.candidates[index] for index in kept]
         risks, expenses = None, []
         if ranked and len(ranked.risks) == len(offer.candidates):
-            load = Counter(job.agent for job in self.running.values())
-            risks = [ranked.risks[i] + QUEUEING * load[offer.candidates[i].agent] for i in kept]
+            load = Counter(job.agent for job in self.running.values()).get
+            risks = [ranked.risks[i] + QUEUEING * load(offer.candidates[i].agent, 0) for i in kept]
             if len(ranked.expenses) == len(offer.candidates):
                 expenses = [ranked.expenses[i] for i in kept]
         learned = ranked.policies if ranked else self._learned.values() if len(kept) > 1 else ()
@@ -283,7 +290,3 @@ class Scheduler:
     def _rng(self, purpose: str, job: int) -> Random:
         """Randomness that a restart cannot lose."""
         return Random(f"{self.problem.seed}/{job}/{purpose}")
-
-
-def _present(staff: Staff, goal: str, agent: str) -> bool:
-    return any(one.agent == agent for one in staff.get(goal, ()))

@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from lteam.blackboard.goals.outputs import Outputs, Scope
+from lteam.blackboard.goals.outputs import Outputs, Subtree
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals.assignments import Event
-from lteam.protocol.goals.classes import Outline, Watch, goal_domains, misfit
+from lteam.protocol.goals.classes import goal_domains, misfit
+from lteam.protocol.goals.precedence import Watch, precedence_of
 from lteam.protocol.problem.parameters import Value, Values
 from lteam.protocol.problem.team_spec import TeamSpec
 
@@ -17,14 +18,14 @@ State = Literal["triggered", "active", "achieved", "failed", "removed", "obviate
 
 
 class Instance:
-    __slots__ = ("children", "goal", "line", "number", "reason", "state", "values")
+    __slots__ = ("children", "goal", "number", "path", "reason", "state", "values")
 
     def __init__(self, number: int, goal: str, values: Values, parent: "Instance | None") -> None:
         self.number = number
         self.goal = goal
         self.values = values
         # Its ancestors from the root down, and then itself.
-        self.line: tuple[Instance, ...] = (*parent.line, self) if parent else (self,)
+        self.path: tuple[Instance, ...] = (*parent.path, self) if parent else (self,)
         self.state: State = "triggered"
         self.children: dict[int, Instance] = {}  # the unfinished ones
         self.reason = ""  # why it failed or, so far, why the last of its alternatives did
@@ -34,7 +35,7 @@ class Instance:
         return self.state in ("triggered", "active")
 
 
-class Bag:
+class RandomSet:
     """Numbers that can be added, removed and drawn in constant time."""
 
     def __init__(self) -> None:
@@ -57,14 +58,14 @@ class GoalTree:
 
     def __init__(self, team_spec: TeamSpec, requirements: Values) -> None:
         self.goals = team_spec.goals
-        self.outline = Outline(team_spec.goals)
+        self.precedence = precedence_of(team_spec.goals)
         self.domains = goal_domains(team_spec.goals, team_spec.requirements)
         self.instances: list[Instance] = []
-        self.ready = Bag()  # leaves enter it as they become active
+        self.ready = RandomSet()  # leaves enter it as they become active
         self.outputs = Outputs()
-        self._open: dict[Scope, dict[int, Instance]] = {}  # the unfinished instances
+        self._open: dict[Subtree, dict[int, Instance]] = {}  # the unfinished instances
         self._by_value: dict[tuple[str, str, Value], dict[int, Instance]] = {}
-        self._sleepers: dict[Scope, dict[int, Instance]] = {}
+        self._waiting: dict[Subtree, dict[int, Instance]] = {}  # until none is left open there
         self._to_review: deque[Instance] = deque()
         # An event's values select among the instances of these classes.
         self._selected = {name for name, goal in self.goals.items() if goal.cancelled_by} | {
@@ -73,21 +74,21 @@ class GoalTree:
             if any(self.goals[child].triggered_by for child in goal.children)
         }
         self._overflowed = False
-        self._create(next(iter(self.outline.paths)), None, requirements)
+        self._create(next(iter(self.precedence.paths)), None, requirements)
         self.root = self.instances[0]
         self._settle()
 
     def achieve(
         self, leaf: Instance, events: Iterable[Event] = (), outputs: Mapping[str, Any] | None = None
     ) -> None:
-        scopes = ((above.number, leaf.goal) for above in leaf.line[:-1])
-        self.outputs.add(leaf.number, scopes, outputs or {})
+        subtrees = ((above.number, leaf.goal) for above in leaf.path[:-1])
+        self.outputs.add(leaf.number, subtrees, outputs or {})
         for event in events:
-            for name in self.outline.cancels.get(event.name, ()):
+            for name in self.precedence.cancels.get(event.name, ()):
                 for instance in self._matching(name, leaf, name, event):
                     self._close(instance, "removed")
-            for name in self.outline.triggers.get(event.name, ()):
-                for parent in self._matching(self.outline.paths[name][-2], leaf, name, event):
+            for name in self.precedence.triggers.get(event.name, ()):
+                for parent in self._matching(self.precedence.paths[name][-2], leaf, name, event):
                     self._create(name, parent, event.values)
         self._close(leaf, "achieved")
         self._settle()
@@ -98,8 +99,8 @@ class GoalTree:
 
     def read(self, leaf: Instance, name: str) -> list[Any]:
         """An output, from each instance that gave it and that this one comes after."""
-        sources = self.outline.reads[leaf.goal][name]
-        return self.outputs.read(name, ((leaf.line[depth].number, g) for depth, g in sources))
+        sources = self.precedence.reads[leaf.goal][name]
+        return self.outputs.read(name, ((leaf.path[depth].number, g) for depth, g in sources))
 
     def refusal(self, leaf: Instance, event: Event) -> str:
         """What is wrong with an event that an agent returned, if anything."""
@@ -107,9 +108,9 @@ class GoalTree:
         if event.name not in raises:
             near = suggest(event.name, raises)
             return f"the event {event.name!r} is not in `raises` of goal {leaf.goal!r}.{near}"
-        triggered = self.outline.triggers.get(event.name, [])
+        triggered = self.precedence.triggers.get(event.name, [])
         reached = [self.domains[name] for name in triggered]
-        reached += [self.domains[name] for name in self.outline.cancels.get(event.name, [])]
+        reached += [self.domains[name] for name in self.precedence.cancels.get(event.name, [])]
         for key, value in event.values.items():
             domains = [own[key] for own in reached if key in own]
             if reached and not domains:
@@ -119,10 +120,10 @@ class GoalTree:
                 if why := misfit(value, domain):
                     return f"in the event {event.name!r}, {key!r} {why}"
         for name in triggered:
-            goal, inherited = self.goals[name], self.domains[self.outline.paths[name][-2]]
+            goal, inherited = self.goals[name], self.domains[self.precedence.paths[name][-2]]
             for key, domain in goal.parameters.items():
                 given = key in event.values or key in inherited or domain.default is not None
-                given |= key in self.outline.reads[name]
+                given |= key in self.precedence.reads[name]
                 if not given and not all(key in own for own in goal.instances or [{}]):
                     return f"the event {event.name!r} lacks {key!r}, which goal {name!r} needs."
         return ""
@@ -152,7 +153,7 @@ class GoalTree:
 
     def _indexes(self, instance: Instance) -> list[dict[int, Instance]]:
         name = instance.goal
-        indexes = [self._open.setdefault((above.number, name), {}) for above in instance.line[:-1]]
+        indexes = [self._open.setdefault((above.number, name), {}) for above in instance.path[:-1]]
         if name in self._selected:
             indexes += [
                 self._by_value.setdefault((name, *pair), {}) for pair in instance.values.items()
@@ -161,11 +162,11 @@ class GoalTree:
 
     def _matching(self, name: str, source: Instance, target: str, event: Event) -> list[Instance]:
         """The unfinished instances of `name` that an event for the class `target` reaches."""
-        scope = source.line[self.outline.shared(source.goal, target)]
-        if scope.goal == name:
-            return [scope] if scope.open else []
+        subtree = source.path[self.precedence.shared(source.goal, target)]
+        if subtree.goal == name:
+            return [subtree] if subtree.open else []
         wanted = [pair for pair in event.values.items() if pair[0] in self.domains[name]]
-        indexes = [self._open.get((scope.number, name), {})]
+        indexes = [self._open.get((subtree.number, name), {})]
         indexes += [self._by_value.get((name, *pair), {}) for pair in wanted]
         smallest = min(indexes, key=len)
         return [one for number, one in smallest.items() if all(number in own for own in indexes)]
@@ -179,14 +180,14 @@ class GoalTree:
             self._close(child, "removed" if state == "removed" else "obviated")
         for index in self._indexes(instance):
             del index[instance.number]
-        for above in instance.line[:-1]:
-            scope = above.number, instance.goal
-            if not self._open[scope]:
-                del self._open[scope]
-                self._to_review += self._sleepers.pop(scope, {}).values()
-        if len(instance.line) == 1:
+        for above in instance.path[:-1]:
+            subtree = above.number, instance.goal
+            if not self._open[subtree]:
+                del self._open[subtree]
+                self._to_review += self._waiting.pop(subtree, {}).values()
+        if len(instance.path) == 1:
             return
-        parent = instance.line[-2]
+        parent = instance.path[-2]
         del parent.children[instance.number]
         decisive = "achieved" if self.goals[parent.goal].any else "failed"
         if state == decisive:
@@ -206,9 +207,9 @@ class GoalTree:
         """Start an instance that nothing holds back, and end one that has nothing left to do."""
         composite = bool(self.goals[instance.goal].children)
         if instance.state == "triggered":
-            if len(instance.line) > 1 and instance.line[-2].state != "active":
+            if len(instance.path) > 1 and instance.path[-2].state != "active":
                 return
-            if self._sleeps(instance, self.outline.before_start[instance.goal]):
+            if self._waits(instance, self.precedence.before_start[instance.goal]):
                 return
             instance.state = "active"
             self._to_review += instance.children.values()
@@ -217,12 +218,12 @@ class GoalTree:
             elif not composite:
                 self.ready.add(instance.number)
         idle = instance.state == "active" and composite and not instance.children
-        if idle and not self._sleeps(instance, self.outline.before_end[instance.goal]):
+        if idle and not self._waits(instance, self.precedence.before_end[instance.goal]):
             self._close(instance, "failed" if instance.reason else "achieved", instance.reason)
 
     def _take_parameters(self, leaf: Instance) -> str:
         """Give it those that earlier goals have as outputs, or say why that cannot be done."""
-        reads, own = self.outline.reads[leaf.goal], self.goals[leaf.goal].parameters
+        reads, own = self.precedence.reads[leaf.goal], self.goals[leaf.goal].parameters
         for name in filter(reads.__contains__, own):
             found = self.read(leaf, name)
             if not found and name in leaf.values:
@@ -237,10 +238,11 @@ class GoalTree:
                 index[leaf.number] = leaf
         return ""
 
-    def _sleeps(self, instance: Instance, watches: list[Watch]) -> bool:
+    def _waits(self, instance: Instance, watches: list[Watch]) -> bool:
+        """Whether any of them is unfinished. If so, it is reviewed again when that one is over."""
         for depth, name in watches:
-            scope = instance.line[depth].number, name
-            if scope in self._open:
-                self._sleepers.setdefault(scope, {})[instance.number] = instance
+            subtree = instance.path[depth].number, name
+            if subtree in self._open:
+                self._waiting.setdefault(subtree, {})[instance.number] = instance
                 return True
         return False

@@ -9,7 +9,8 @@ from lteam.deploy.teamfile.mistakes import Mistake
 from lteam.deploy.teamfile.models.reader import kinds_of
 from lteam.deploy.teamfile.problem.rules import named_by_rules
 from lteam.protocol.errors import suggest
-from lteam.protocol.goals.classes import CONTEXT, Outline, goal_domains
+from lteam.protocol.goals.classes import CONTEXT, goal_domains
+from lteam.protocol.goals.precedence import precedence_of as Outline
 from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring

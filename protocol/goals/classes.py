@@ -15,9 +15,6 @@ CONTEXT = ("goal", "problem", "seed", "history")  # what a role's function may a
 RETURNED = ("cost", "events")  # what it may return beside its goal's outputs
 EXPENSES = ("seconds", "cost")  # what a goal team may minimize, in place of failures
 
-# The unfinished instances of a class, under one's own ancestor at some depth.
-Watch = tuple[int, str]
-
 
 class GoalClass(Struct, frozen=True, omit_defaults=True):
     """A node of the goal tree. Instances of it are made as a problem unfolds."""
@@ -91,82 +88,6 @@ def goal_domains(
         own = goals[name].parameters
         found[name] = own | {key: domain for key, domain in inherited.items() if key not in own}
     return found
-
-
-class Outline:
-    """What follows from the goal classes alone: who lies under whom, and what can make what."""
-
-    def __init__(self, goals: Mapping[str, GoalClass]) -> None:
-        self.paths = lineages(goals)
-        self.triggers: dict[str, list[str]] = {}  # by event, parents before their children
-        self.cancels: dict[str, list[str]] = {}
-        self._sources: dict[str, list[str]] = {}
-        self._goals = goals
-        for name in self.paths:
-            for event in goals[name].triggered_by:
-                self.triggers.setdefault(event, []).append(name)
-            for event in goals[name].cancelled_by:
-                self.cancels.setdefault(event, []).append(name)
-            for event in goals[name].raises:
-                self._sources.setdefault(event, []).append(name)
-        # What must be over before a class may start, and before it can be complete.
-        self.before_start: dict[str, list[Watch]] = {}
-        self.before_end: dict[str, list[Watch]] = {}
-        # For each leaf, the leaves that give each output that it may read.
-        self.reads = self._reads()
-        for name, path in self.paths.items():
-            earlier = [(self.shared(name, other), other) for other in goals[name].after]
-            earlier += [watch for watches in self.reads[name].values() for watch in watches]
-            self.before_start[name] = earlier + self._makers(earlier)
-            self.before_end[name] = self._makers([(len(path) - 1, c) for c in goals[name].children])
-
-    def shared(self, name: str, other: str) -> int:
-        """The depth of the nearest class that is `name` or above it, and is above `other`."""
-        pairs = zip(self.paths[name], self.paths[other][:-1], strict=False)
-        return max(sum(ours == theirs for ours, theirs in pairs) - 1, 0)
-
-    def _reads(self) -> dict[str, dict[str, list[Watch]]]:
-        """A leaf reads all that it comes after, however far back. Of one name, the last counts."""
-        goals, paths = self._goals, self.paths
-        leaves = [name for name in paths if not goals[name].children]
-        givers = [name for name in leaves if goals[name].outputs]
-        earlier = {name: self._earlier(name) for name in leaves} if givers else {}
-        reads: dict[str, dict[str, list[Watch]]] = {name: {} for name in paths}
-        for name, before in earlier.items():
-            sources = [giver for giver in givers if giver in before]
-            replaced = {(one, o) for s in sources for o in goals[s].outputs for one in earlier[s]}
-            for source in sources:
-                for output in goals[source].outputs:
-                    if (source, output) not in replaced:
-                        watch = self.shared(name, source), source
-                        reads[name].setdefault(output, []).append(watch)
-        return reads
-
-    def _earlier(self, name: str) -> set[str]:
-        """The classes that it comes after, directly or not, with all that lies under them."""
-        found: set[str] = set()
-        pending = [other for above in self.paths[name] for other in self._goals[above].after]
-        for one in pending:
-            if one not in found and one in self.paths:
-                found.add(one)
-                pending += self._goals[one].children
-                pending += (o for above in self.paths[one] for o in self._goals[above].after)
-        return found
-
-    def _makers(self, watched: list[Watch]) -> list[Watch]:
-        """The leaves whose events, directly or not, can still make more of what is watched."""
-        found: dict[Watch, None] = {}
-        frontier = list(watched)
-        while frontier:
-            depth, name = frontier.pop()
-            for made in self.paths[name][depth + 1 :]:
-                for event in self._goals[made].triggered_by:
-                    for source in self._sources.get(event, ()):
-                        maker = min(depth, self.shared(source, made)), source
-                        if maker not in found:
-                            found[maker] = None
-                            frontier.append(maker)
-        return list(found)
 
 
 def misfit(value: object, domain: Domain) -> str:

@@ -22,15 +22,18 @@ class History:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries: list[Entry] = []
         self._running = 0
-        self._filed: dict[tuple[Step, str], list[Entry]] = {}
+        self._filed: dict[tuple[str, str, str], list[Entry]] = {}  # by step, agent and goal, or ""
         self._tallies: dict[tuple[object, ...], _Tally] = {}
+        self._rows: dict[tuple[object, ...], dict[str, Any]] = {}
+        self._rows_read = 0
         for entry in entries:
             self.add(*entry)
 
     def add(self, step: Step, agent: str, role: str, goal: str, values: Values) -> None:
         entry = step, agent, role, goal, values
         self.entries.append(entry)
-        self._filed.setdefault((step, agent), []).append(entry)
+        for key in {(step, agent, goal), (step, agent, ""), (step, "", goal), (step, "", "")}:
+            self._filed.setdefault(key, []).append(entry)
         self._running += 1 if step == "assigned" else -1
 
     def count(
@@ -49,17 +52,16 @@ class History:
                 - self.count("achieved", agent, role, goal, values, where)
                 - self.count("ended", agent, role, goal, values, where)
             )
-        entries = self._filed.get((stage, agent)) if agent else self.entries
-        if not entries:
-            return 0
+        entries = self._filed.get((stage, agent, goal), ())
+        if not (entries and (role or values or where)):
+            return len(entries)
         question = (stage, agent, role, goal, where, *values)
         tally = self._tallies.get(question)
         if tally is None:
             tally = self._tallies[question] = _Tally()
         counts = tally.counts
-        for step, _, how, what, given in entries[tally.read :]:
-            named = step == stage and (not goal or goal == what) and (not role or role == how)
-            if named and (not where or all(test.holds(given, self) for test in where)):
+        for _, _, played, _, given in entries[tally.read :]:
+            if role in ("", played) and all(test.holds(given, self) for test in where):
                 key = tuple(map(given.get, values))
                 counts[key] = counts.get(key, 0) + 1
         tally.read = len(entries)
@@ -67,15 +69,15 @@ class History:
 
     def plain(self) -> list[dict[str, Any]]:
         """As a role's function gets it: a row for each distinct assignment, with its counts."""
-        rows: dict[tuple[object, ...], dict[str, Any]] = {}
-        for step, agent, role, goal, values in self.entries:
+        for step, agent, role, goal, values in self.entries[self._rows_read :]:
             key = (agent, role, goal, *values.items())
-            if key not in rows:
-                rows[key] = {"agent": agent, "role": role, "goal": goal, "parameters": values}
-                rows[key] |= {"assigned": 0, "achieved": 0}
+            names = {"agent": agent, "role": role, "goal": goal, "parameters": values}
+            row = self._rows.get(key) or {**names, "assigned": 0, "achieved": 0}
             if step != "ended":
-                rows[key][step] += 1
-        return list(rows.values())
+                # A new row, since the old one may be in a message that is still to be sent.
+                self._rows[key] = row | {step: row[step] + 1}
+        self._rows_read = len(self.entries)
+        return list(self._rows.values())
 
 
 class _Tally:

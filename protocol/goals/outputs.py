@@ -1,7 +1,9 @@
 """What an output may be. An agent checks it before it replies, and the board checks again."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse
+from typing import Any
 
 from lteam.protocol.wire.codec import encode
 
@@ -27,7 +29,17 @@ def _is_json(value: object, depth: int) -> bool:
     if isinstance(value, dict):
         return all(isinstance(key, str) for key in value) and _is_json([*value.values()], depth)
     if isinstance(value, list | tuple):
-        return depth > 0 and all(_is_json(item, depth - 1) for item in value)
+        return depth > 0 and all(_is_json(item, depth - 1) for item in _deciding(value))
     if isinstance(value, int):
         return -(1 << 63) <= value < 1 << 64
     return math.isfinite(value) if isinstance(value, float) else isinstance(value, str | None)
+
+
+def _deciding(items: Sequence[Any]) -> Iterable[object]:
+    """The items that need a check. A long list is usually of one kind, and then few do."""
+    kinds = set(map(type, items))
+    if kinds == {int}:
+        return min(items), max(items)
+    if kinds == {float}:
+        return filterfalse(math.isfinite, items)
+    return () if kinds == {str} else items

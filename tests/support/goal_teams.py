@@ -1,4 +1,4 @@
-"""Goal teams in memory: a mission and a learner, with functions for agents."""
+"""Goal teams in memory: a scheduler and a learner, with functions for agents."""
 
 import tomllib
 
@@ -34,11 +34,11 @@ def workers(*names):
 
 
 class Drive:
-    """Runs problems as the board does. `play(job, mission)` returns events, or False to fail."""
+    """Runs problems as the board does. `play(job, scheduler)` returns events, or False to fail."""
 
     def __init__(self, team_spec, agents=("ann",), play=None, guidance=None, concurrency=1):
         self.team_spec, self.guidance, self.concurrency = team_spec, guidance, concurrency
-        self.play = play or (lambda job, mission: None)
+        self.play = play or (lambda job, scheduler: None)
         self.problems = 0
         self.log = []
         self.employ(*agents)
@@ -54,19 +54,19 @@ class Drive:
     def run(self, **options):
         self.problem = Problem("p", {}, Options(**options), self.problems)
         self.problems += 1
-        self.mission = mission = Scheduler(self.problems, self.problem, self.team_spec)
+        self.scheduler = scheduler = Scheduler(self.problems, self.problem, self.team_spec)
         self.log = []
         if self.guidance:
             self.guidance.begin(self.problems, self.problem)
         while True:
-            room = len(mission.running) < self.concurrency
-            record = mission.decide(self.staff, self.guidance is not None, room)
+            room = len(scheduler.running) < self.concurrency
+            record = scheduler.decide(self.staff, self.guidance is not None, room)
             if isinstance(record, Ending):
                 if self.guidance:
                     self.guidance.end(self.problems)
                 return record
-            assert record or mission.running, "the mission is stuck"
-            self._write(record or self._answer(next(iter(mission.running.values()))))
+            assert record or scheduler.running, "the problem is stuck"
+            self._write(record or self._answer(next(iter(scheduler.running.values()))))
             if isinstance(record, Offered):
                 self._write(self.guidance.rank(record))
 
@@ -75,14 +75,14 @@ class Drive:
         return sum(fault.count for ending in endings for fault in ending.faults.values())
 
     def _answer(self, job):
-        returned = self.play(job, self.mission)
+        returned = self.play(job, self.scheduler)
         outputs = self.team_spec.goals[job.goal].outputs
         played = Played("it failed") if returned is False else returned
         played = played if isinstance(played, Played) else Played.of(returned, outputs)
-        return self.mission.outcome(job.job, played)
+        return self.scheduler.outcome(job.job, played)
 
     def _write(self, record):
         self.log.append(record)
-        self.mission.apply(record)
+        self.scheduler.apply(record)
         if self.guidance:
             self.guidance.observe(record)

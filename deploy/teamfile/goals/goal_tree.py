@@ -14,13 +14,13 @@ from lteam.protocol.goals.classes import (
     CONTEXT,
     RETURNED,
     GoalClass,
-    Outline,
     Role,
     goal_domains,
     lineages,
     misfit,
 )
 from lteam.protocol.goals.history import STAGES
+from lteam.protocol.goals.precedence import precedence_of as Outline
 from lteam.protocol.problem.parameters import Domain, Values
 
 Score = Annotated[float, Meta(ge=0, le=1)]

@@ -13,7 +13,7 @@ from lteam.protocol.goals.classes import Role, candidates_by_goal
 from lteam.protocol.problem.declarations import Declaration
 
 SWEEP = """
-mission = { all = ["patrol", "respond", "report"] }
+clear = { all = ["patrol", "respond", "report"] }
 respond = { all = ["defuse"] }
 report = { after = ["defuse"] }
 [patrol]
@@ -29,7 +29,7 @@ parameters.size.choices = ["small", "large"]
 
 
 def raising(**events):
-    return lambda job, mission: events.get(job.goal)
+    return lambda job, scheduler: events.get(job.goal)
 
 
 def done(ending):
@@ -53,7 +53,7 @@ def test_a_negative_trigger_removes_only_the_instances_that_match():
         team_spec_of(SWEEP), play=raising(patrol=[*events, {"event": "harmless", "size": "small"}])
     )
     assert [one for one in done(drive.run()) if one[0] == "defuse"] == [("defuse", "large")] * 2
-    assert [one.state for one in drive.mission.tree.instances].count("removed") == 2
+    assert [one.state for one in drive.scheduler.tree.instances].count("removed") == 2
 
 
 def test_precedence_and_triggers_stay_within_their_own_parent():
@@ -80,7 +80,7 @@ def test_any_takes_the_next_alternative_and_obviates_the_rest():
     states = set()
     for _ in range(20):
         assert done(drive.run()) == [("walk",)]
-        states.add(drive.mission.tree.instances[1].state)
+        states.add(drive.scheduler.tree.instances[1].state)
     assert states == {"failed", "obviated"}
 
 
@@ -110,7 +110,7 @@ def test_goals_that_trigger_each_other_for_ever_are_stopped(monkeypatch):
     team_spec = team_spec_of(
         "a.all = ['b', 'c']\nb.raises = 'x'\nc = { raises = 'x', triggered_by = 'x' }"
     )
-    drive = Drive(team_spec, play=lambda job, mission: {"event": "x"})
+    drive = Drive(team_spec, play=lambda job, scheduler: {"event": "x"})
     assert drive.run(max_calls=7).calls == 7
     monkeypatch.setattr(goal_trees, "MOST_INSTANCES", 50)
     assert "limit of 50 goal instances" in drive.run().reason
@@ -118,7 +118,7 @@ def test_goals_that_trigger_each_other_for_ever_are_stopped(monkeypatch):
 
 def test_the_job_of_an_agent_that_leaves_goes_to_one_that_joins():
     drive = Drive(team_spec_of("a.all = ['b', 'c']\nb = {}\nc = {}"), concurrency=2)
-    drive.play = lambda job, mission: drive.employ("bob")
+    drive.play = lambda job, scheduler: drive.employ("bob")
     ending = drive.run()
     assert [one.agent for one in ending.assignments] == ["ann", "bob"]
     assert sum(isinstance(record, Withdrawn) for record in drive.log) == 1 and not ending.faults
@@ -176,14 +176,14 @@ def trees(draw):
 def test_every_accepted_tree_ends_keeps_its_order_and_folds_again(team_spec, concurrency, seed):
     rng, events = Random(seed), iter(range(8))
 
-    def play(job, mission):
-        tree = mission.tree
+    def play(job, scheduler):
+        tree = scheduler.tree
         leaf = tree.instances[job.instance]
-        for above in leaf.line if leaf.open else ():
+        for above in leaf.path if leaf.open else ():
             for earlier in team_spec.goals[above.goal].after:
-                scope = leaf.line[tree.outline.shared(above.goal, earlier)]
+                scope = leaf.path[tree.precedence.shared(above.goal, earlier)]
                 assert not any(
-                    i.open and i.goal == earlier and scope in i.line for i in tree.instances
+                    i.open and i.goal == earlier and scope in i.path for i in tree.instances
                 )
         if rng.random() < 0.2:
             return False
@@ -191,7 +191,7 @@ def test_every_accepted_tree_ends_keeps_its_order_and_folds_again(team_spec, con
 
     drive = Drive(team_spec, ("ann", "bob"), play, concurrency=concurrency)
     ending = drive.run(seed=seed)
-    assert not any(instance.open for instance in drive.mission.tree.instances)
+    assert not any(instance.open for instance in drive.scheduler.tree.instances)
     again = Scheduler(1, drive.problem, team_spec)
     for record in drive.log:
         again.apply(record)

@@ -20,8 +20,8 @@ def run(goals, play, **options):
     """The ending, and the arguments that each goal got."""
     given = []
 
-    def recording(job, mission):
-        arguments = mission.play(job, NAMES).arguments
+    def recording(job, scheduler):
+        arguments = scheduler.play(job, NAMES).arguments
         given.append((job.goal, arguments))
         return play(job.goal, arguments)
 

@@ -126,7 +126,7 @@ def test_no_law_is_ever_broken_and_each_suspension_is_logged(laws, guidance, con
     st.sampled_from(["default", "paper"]),
 )
 def test_guidance_never_stops_a_goal_that_could_be_achieved(laws, guidance, inept, learner):
-    def play(job, mission):
+    def play(job, scheduler):
         return (job.agent, job.values.get("load")) not in inept and None
 
     free = Drive(replace(SPEC, policies=tuple(laws)), AGENTS, play).run()
