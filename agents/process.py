@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from contextlib import closing
+from importlib import import_module
 
 from msgspec.structs import replace
 
@@ -18,14 +19,24 @@ from lteam.agents.runs.saved_lengths import recalled, remember
 from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play
 from lteam.protocol.problem.team_spec import TeamSpec
+from lteam.protocol.search.tasks import Task
+from lteam.protocol.wire.codec import decoder
 from lteam.protocol.wire.link import Invitation, Link
-from lteam.protocol.wire.messages import PING_INTERVAL, QUIET_WAIT, Hello, Key
+from lteam.protocol.wire.messages import PING_INTERVAL, QUIET_WAIT, Hello, Key, Outbound
 from lteam.protocol.workspace import Workspace
 
 log = logging.getLogger("lteam")
 
 _SLOW_CALL = 0.005  # seconds: from here on, logging each call costs far less than repeating it
 _GIVE_WAY_POLL = 0.02  # seconds between two looks at whether a slow problem must still give way
+
+
+def preload(team_spec: TeamSpec | None) -> None:
+    """Do once, before they are forked, what each agent would otherwise do for itself."""
+    decoder(Outbound)
+    if team_spec and not team_spec.goals:
+        decoder(Task)
+        import_module("numpy.ma")  # numpy loads it at the first median
 
 
 def run_mediator(address: str) -> None:

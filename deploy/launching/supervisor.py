@@ -72,7 +72,9 @@ def _children(launch: Launch, by_python: dict[str, ForkServer]) -> Iterator[Chil
 
     with long_lived():
         load_numpy()
-        from lteam.agents.process import run_agent, run_mediator
+        from lteam.agents.process import preload, run_agent, run_mediator
+
+        preload(launch.team_spec)
     if launch.team_spec:
         for name, spec in launch.agents.items():
             places = workspace.address, workspace, by_python[spec.python]

@@ -24,7 +24,7 @@ def encode(value: object) -> bytes:
 
 def decode(data: bytes, kind: type[T]) -> T:
     try:
-        value: T = _decoder(kind).decode(data)  # type: ignore[arg-type]
+        value: T = decoder(kind).decode(data)  # type: ignore[arg-type]
     except RecursionError:
         raise Malformed("it is nested too deep") from None
     except (ValueError, msgspec.DecodeError) as error:
@@ -33,6 +33,6 @@ def decode(data: bytes, kind: type[T]) -> T:
 
 
 @cache
-def _decoder(kind: type) -> msgspec.msgpack.Decoder[Any]:
+def decoder(kind: type) -> msgspec.msgpack.Decoder[Any]:
     """It checks as it reads, so bytes of the wrong shape are refused before they take memory."""
     return msgspec.msgpack.Decoder(kind)
