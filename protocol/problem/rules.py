@@ -43,8 +43,6 @@ class DesignRule(Struct, frozen=True, omit_defaults=True, dict=True):
 
 def exclusion(name: str, value: Value) -> DesignRule:
     """The rule that `--exclude` makes."""
-    if isinstance(value, str):
-        formula = f"negated(same({reading(name)}, {value!r}))"
-    else:
-        formula = f"above(abs(gap({reading(name)}, {float(value)!r}, 1e-12)))"
+    constant = value if isinstance(value, str) else float(value)
+    formula = f"negated(same({reading(name)}, {constant!r}))"
     return DesignRule(f"--exclude {name}={'none' if value == '' else value}", formula)
