@@ -2,6 +2,7 @@
 
 from collections import Counter, OrderedDict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import compress
 from random import Random
 
 from lteam.blackboard.goals.outputs import one_or_all
@@ -215,17 +216,18 @@ class Scheduler:
         return Abandoned(self.number, leaf.number, self._why_not(leaf, capable, fit))
 
     def _award(self, offer: Offered, present: Candidates) -> Assigned | Withdrawn:
-        ranked = self._rankings.get(offer.job)
-        here = set(present.get(offer.goal, ()))
-        kept = [index for index, one in enumerate(offer.candidates) if one in here]
-        candidates = [offer.candidates[index] for index in kept]
-        risks, expenses = None, []
-        if ranked and len(ranked.risks) == len(offer.candidates):
+        ranked, candidates = self._rankings.get(offer.job), offer.candidates
+        risks = ranked.risks if ranked and len(ranked.risks) == len(candidates) else ()
+        expenses = ranked.expenses if ranked and len(ranked.expenses) == len(risks) else ()
+        if candidates != (here := present.get(offer.goal, ())):
+            kept = list(map(set(here).__contains__, candidates))
+            candidates = tuple(compress(candidates, kept))
+            risks, expenses = tuple(compress(risks, kept)), tuple(compress(expenses, kept))
+        if risks and self.running:
             load = Counter(job.agent for job in self.running.values()).get
-            risks = [ranked.risks[i] + QUEUEING * load(offer.candidates[i].agent, 0) for i in kept]
-            if len(ranked.expenses) == len(offer.candidates):
-                expenses = [ranked.expenses[i] for i in kept]
-        learned = ranked.policies if ranked else self._learned.values() if len(kept) > 1 else ()
+            pairs = zip(candidates, risks, strict=True)
+            risks = tuple([risk + QUEUEING * load(one.agent, 0) for one, risk in pairs])
+        learned = ranked.policies if ranked else self._learned.values() if candidates[1:] else ()
         policies = [*self._written, *(one for one in learned if one.kind == "guidance")]
         rng = self._rng("choose", offer.job)
         choice = choose(
