@@ -3,6 +3,8 @@
 Distances are along axes, on which a range is about 1 long. Gains are shares of the score.
 """
 
+LARGEST = 1e100  # numbers are cut off here, so that their squares stay finite
+
 # Axes
 WIDEST_UNIT = 2.5  # in logarithms: models bend within a factor of 12, however wide their range
 POLE_GAP = 1e-12  # how near to its pole a logarithmic scale reaches

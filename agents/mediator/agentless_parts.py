@@ -13,7 +13,7 @@ from lteam.agents.roles.caches import listed
 from lteam.agents.roles.dispatch import perform
 from lteam.agents.rules.book import RuleBook
 from lteam.agents.surrogates.tables.effects import tabulate
-from lteam.agents.surrogates.tables.samples import Samples, responses
+from lteam.agents.surrogates.tables.samples import Samples
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.problem.limits import EQUALITY, ROUNDING
 from lteam.protocol.problem.parameters import Value
@@ -73,7 +73,7 @@ class _Exact:
         self.inputs = self.samples.inputs(task.point)
         self.centre: Array = np.array(self.samples.encode(task.point))
         call = part.call(task.point)
-        self.levels: Array = np.r_[0.0, responses(own, task.scope, call)[1:-1], 0.5]
+        self.levels: Array = np.r_[0.0, self.samples.responses.of([call])[0, 1:-1], 0.5]
         self._rows = {
             n: rule
             for n, rule in enumerate(part.rules, 1)

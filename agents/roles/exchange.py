@@ -48,7 +48,7 @@ def predict(history: CallHistory, task: Predict) -> Work[Predicted | Evaluated]:
     if not (fitted := surrogate(history, table.scope, table.point, table.memo)):
         return Evaluated()
     with np.errstate(all="ignore"):
-        means, deviations = fitted.responses(np.array([*map(fitted.samples.encode, task.points)]))
+        means, deviations = fitted.responses(fitted.samples.encode_all(task.points))
     return Predicted(means.tolist(), deviations.tolist())
 
 

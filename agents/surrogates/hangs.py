@@ -7,7 +7,7 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.surrogates.tables.features import LARGEST, Catalog, Listed
+from lteam.agents.surrogates.tables.features import Catalog, Listed
 from lteam.protocol.problem.declarations import TIMED_OUT, Call, Declaration, Point
 
 PRESUMED = "not called: it lies among points that timed out"
@@ -89,7 +89,7 @@ class _Features:
     def of(self, points: Sequence[Point]) -> Array:
         """(points, features): the plain numbers, their logarithms, and those of the rows."""
         numbers = self._numbers(points)
-        logs = np.log(np.maximum(numbers + self._shift, 1 / LARGEST)) / self._log_span
+        logs = np.log(np.maximum(numbers + self._shift, 1 / settings.LARGEST)) / self._log_span
         rows = (
             table[[listed.index[point[place]] for point in points]]
             for place, (listed, table) in self._tables.items()
@@ -108,7 +108,7 @@ class _Features:
 
     def _numbers(self, points: Sequence[Point]) -> Array:
         numbers = [[point[place] for place in self._places] for point in points]
-        return np.array(numbers, float).clip(-LARGEST, LARGEST)
+        return np.array(numbers, float).clip(-settings.LARGEST, settings.LARGEST)
 
 
 class _Rules:

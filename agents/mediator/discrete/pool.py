@@ -14,6 +14,7 @@ from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.mediator.soft_limits import Relaxations, allows
+from lteam.agents.surrogates.responses import Responses
 from lteam.agents.surrogates.tables.samples import refusal
 from lteam.protocol.log.notes import Constraint
 from lteam.protocol.problem.designs import Design
@@ -50,6 +51,10 @@ class Pool:
                 tuple(relaxations.get((part, limit.name), 0) for limit in own.limits),
             )
             for part, own in wiring.parts.items()
+        }
+        self.responses = {
+            part: Responses(wiring.parts[part], scope.scoring, scope.steps)
+            for part, scope in self.scopes.items()
         }
         self.nodes: dict[tuple[Value, ...], Node | None] = {}  # None if it failed or was dropped
         self.best: Node | None = None  # of those that are acceptable
@@ -163,7 +168,13 @@ class Pool:
         effects_of = {part: self._posted[part][1] for part in self.scopes}
         with np.errstate(all="ignore"):
             tables = TeamTables(
-                self.wiring, design, self.scopes, effects_of, self._units, search.ruling.book
+                self.wiring,
+                design,
+                self.scopes,
+                self.responses,
+                effects_of,
+                self._units,
+                search.ruling.book,
             )
             step = JointStep(tables, self.scale, price, radius, self.rng)
         for part, answer in answers.items():

@@ -14,7 +14,6 @@ from lteam.agents.mediator.discrete.joint_step import Barred, Candidate, JointSt
 from lteam.agents.mediator.discrete.pool import Pool
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.surrogates.expected_improvement import expected_improvement, shortfall
-from lteam.agents.surrogates.tables.samples import responses
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.effects import Predict, Predicted
 
@@ -101,22 +100,20 @@ def _forecast(
             {p: t for p, t in tasks.items() if p not in wiring.unstaffed}
         )
         for part in stage:
-            own, scope, centre = wiring.parts[part], pool.scopes[part], tables.design.calls[part]
-            means = np.tile(responses(own, scope, centre), (len(values), 1))
-            base, deviations = means[0, 0], np.zeros_like(means)
+            scope, centre = pool.scopes[part], tables.design.calls[part]
+            calls = [search.calls[part].get(point) for point in points[part]]
+            # Where there is no successful call, the centre's responses stand in.
+            known = pool.responses[part].of([centre, *(c if c and c.ok else centre for c in calls)])
+            base, means, deviations = known[0, 0], known[1:], np.zeros_like(known[1:])
             predicted = answers[part].finding if part in answers else None
-            for n, point in enumerate(points[part]):
-                if call := search.calls[part].get(point):
-                    means[n] = responses(own, scope, call) if call.ok else means[n]
+            for n, (point, call) in enumerate(zip(points[part], calls, strict=True)):
+                if call:
                     means[n, -1] = 0.5 if call.ok else -settings.HUGE
-                else:
-                    guessed[n].update(own.outputs)
-                    if isinstance(predicted, Predicted):
-                        place = tasks[part].points.index(point)
-                        means[n], deviations[n] = (
-                            predicted.means[place],
-                            predicted.deviations[place],
-                        )
+                    continue
+                guessed[n].update(wiring.parts[part].outputs)
+                if isinstance(predicted, Predicted):
+                    place = tasks[part].points.index(point)
+                    means[n], deviations[n] = predicted.means[place], predicted.deviations[place]
             first, span = 1 + len(scope.scoring.outputs), tables.rows_of[part]
             shares[:, :, list(pool.scopes).index(part)] = means[:, 0] - base, deviations[:, 0]
             rows[:, span] = np.arcsinh(means[:, first:] / tables.scales[span])

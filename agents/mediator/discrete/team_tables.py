@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.rules.book import RuleBook
+from lteam.agents.surrogates.responses import Responses
 from lteam.agents.surrogates.scales import stretch
 from lteam.agents.surrogates.tables.effects import unpack
 from lteam.agents.surrogates.tables.features import local_ends, options, ranged
-from lteam.agents.surrogates.tables.samples import responses
 from lteam.protocol.problem.declarations import Call
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
@@ -77,12 +77,13 @@ class TeamTables:
         wiring: Wiring,
         design: Design,
         scopes: Mapping[str, Scope],
+        responses: Mapping[str, Responses],
         posted: Mapping[str, Effects],
         units: Mapping[str, Array],
         book: RuleBook,
     ) -> None:
         self.wiring, self.design, self.scopes, self.book = wiring, design, scopes, book
-        values, domains = design.values, wiring.domains
+        self._responses, values, domains = responses, design.values, wiring.domains
         self.discrete = [name for name in wiring.variables if not domains[name].continuous]
         self.continuous = [
             name
@@ -298,8 +299,8 @@ class TeamTables:
 
     def margins(self, part: str, call: Call) -> Array:
         """One part's rows in a successful call."""
-        scope = self.scopes[part]
-        found = responses(self.wiring.parts[part], scope, call)[1 + len(scope.scoring.outputs) :]
+        responses = self._responses[part]
+        found = responses.of([call])[0, responses.first_limit :]
         found[-1] = 0.5
         margins: Array = np.arcsinh(found / self.scales[self.rows_of[part]])
         return margins

@@ -9,6 +9,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates.quadratics.digits import Digits
+from lteam.agents.surrogates.responses import Responses
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.search.quadratic import Scoring
 
@@ -16,10 +17,9 @@ _TEXT = -1e200  # its multiples stand for values that are not numbers, which are
 
 
 class CallTable:
-    """A part's responses are, in order: its score, the outputs that others read, its limits'
-    margins, and a 1 for the call's success.
+    """It follows `calls` as they grow, and holds the same however often it was updated on the way.
 
-    It follows `calls` as they grow, and holds the same however often it was updated on the way.
+    Its responses are those of `Responses`, with a 1 for the success.
     """
 
     def __init__(
@@ -30,8 +30,8 @@ class CallTable:
         earlier: Sequence[Call] = (),
     ) -> None:
         self.own, self.scoring, self.outputs = own, scoring, scoring.outputs
-        self.first_limit = 1 + len(self.outputs)
-        self.width = self.first_limit + len(own.limits) + 1
+        self._reader = reader = Responses(own, scoring)
+        self.first_limit, self.width, self.signs = reader.first_limit, reader.width, reader.signs
         size = len(own.inputs)
         self.inputs: Array = np.empty((0, size))  # (successful calls, inputs)
         self.failed: Array = np.empty((0, size))  # (failed calls, inputs)
@@ -42,16 +42,12 @@ class CallTable:
         self.moves = np.zeros((self.width, size), dtype=bool)
         # (inputs,): whether calls have had it at zero, and all of them failed.
         self.singular: Array = np.zeros(size, dtype=bool)
-        self.signs = np.array([-1.0 if limit.sense == "max" else 1.0 for limit in own.limits])
         self._calls, self._read = calls, 0
         self._earlier, self._unread = {call.point for call in earlier}, list(reversed(earlier))
         self._codes: dict[object, float] = {}
-        self._results = [own.outputs.index(name) for name in self.outputs]
-        # The score and the outputs, then each limit's value and bound.
         self._raw: Array = np.empty((0, self.first_limit + 2 * len(own.limits)))
         self._input_digits, self._digits = Digits(size), Digits(self._raw.shape[1])
         self._rounded: Array = np.zeros(self._raw.shape[1], dtype=bool)
-        self._scales = np.array([limit.scale for limit in own.limits])
         self._relative: Array = np.zeros(len(own.limits), dtype=bool)
 
     def update(self) -> None:
@@ -66,9 +62,9 @@ class CallTable:
         if good := [call for call in fresh if call.ok]:
             known = len(self.inputs)
             self.inputs = np.vstack([self.inputs, [self.place(call.point) for call in good]])
-            self._raw = np.vstack([self._raw, [self._row(call) for call in good]])
+            self._raw = np.vstack([self._raw, self._reader.raw(good)])
             # A margin relative to a bound that changes sign would jump where the bound is zero.
-            bounds = self._raw[:, self.first_limit + 1 :: 2]
+            bounds = self._reader.bounds(self._raw)
             self._relative = np.abs(np.sign(bounds).sum(axis=0)) == len(bounds)
             self.responses = self._responses(self._raw)
             probed = [self._compare(row) for row in range(known, len(self.inputs))]
@@ -98,13 +94,13 @@ class CallTable:
         return good.all(axis=1), failed.all(axis=1)
 
     def respond(self, call: Call) -> Array:
-        return self._responses(self._row(call))
+        return self._responses(self._reader.raw([call])[0])
 
     def noise(self, call: Call) -> Array:
         """The standard deviation of each response's rounding error in a call."""
         if not self._rounded.any():
             return np.zeros(self.width)
-        row = self._row(call)
+        [row] = self._reader.raw([call])
         quanta = self._by_response(self._digits.quanta(row) * self._rounded)
         quanta[self.first_limit : -1] /= self._sizes(row)
         return quanta / math.sqrt(12)
@@ -115,7 +111,7 @@ class CallTable:
 
     def margin_at(self, call: Call, limit: int, value: float) -> float:
         """The response of a limit if the call had given it this value."""
-        row = self._row(call)
+        [row] = self._reader.raw([call])
         row[self.first_limit + 2 * limit] = value
         return float(self._responses(row)[self.first_limit + limit])
 
@@ -147,18 +143,7 @@ class CallTable:
 
     def _sizes(self, raw: Array) -> Array:
         """What each margin is relative to."""
-        return np.where(self._relative, np.abs(raw[..., self.first_limit + 1 :: 2]), self._scales)
-
-    def _row(self, call: Call) -> Array:
-        objective, own = self.scoring.objective, self.own
-        term = call.outputs[own.outputs.index(objective)] if objective else call.cost or 0.0
-        outputs = [call.outputs[column] for column in self._results]
-        gauges = [number for gauge in own.gauges(call) for number in gauge]
-        row = np.array([self.scoring.sign * term, *outputs, *gauges], dtype=float)
-        return row.clip(-1e100, 1e100)
+        return np.where(self._relative, np.abs(self._reader.bounds(raw)), self._reader.scales)
 
     def _responses(self, raw: Array) -> Array:
-        values, bounds = raw[..., self.first_limit :: 2], raw[..., self.first_limit + 1 :: 2]
-        margins = self.signs * (values - bounds) / self._sizes(raw)
-        succeeded = np.ones((*raw.shape[:-1], 1))
-        return np.concatenate([raw[..., : self.first_limit], margins, succeeded], axis=-1)
+        return self._reader.from_raw(raw, self._sizes(raw), 1.0)

@@ -12,7 +12,6 @@ from lteam.agents.models.worker.rows import is_gap
 from lteam.protocol.problem.parameters import Domain, Value
 
 Catalog = Mapping[str, Mapping[str, Value]]  # its rows, by name
-LARGEST = 1e100  # numbers are cut off here, so that their squares stay finite
 
 
 def shift_and_unit(values: Array, bounds: bool = False) -> tuple[float, float]:
@@ -118,7 +117,7 @@ def _numeric(cells: Sequence[Value]) -> bool:
 
 def _numbers(cells: Sequence[Value]) -> Array:
     numbers = np.array([np.nan if isinstance(cell, str) else cell for cell in cells], float)
-    numbers = numbers.clip(-LARGEST, LARGEST)
+    numbers = numbers.clip(-settings.LARGEST, settings.LARGEST)
     numbers[np.isnan(numbers)] = np.nanmedian(numbers)
     return numbers
 

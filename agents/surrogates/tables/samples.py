@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
+from lteam.agents.surrogates.responses import Responses
 from lteam.agents.surrogates.tables import pairing_rules
-from lteam.agents.surrogates.tables.features import LARGEST, Input, Listed, Ranged, options, ranged
+from lteam.agents.surrogates.tables.features import Input, Listed, Ranged, options, ranged
 from lteam.protocol.problem.declarations import Call, Declaration, Point
 from lteam.protocol.search.effects import Rule, Scope
 
@@ -17,21 +18,6 @@ from lteam.protocol.search.effects import Rule, Scope
 def refusal(scores: Array) -> Array:
     """Where a score, such as 1e30, is a model's way of refusing."""
     return np.abs(scores) > settings.REFUSAL
-
-
-def responses(own: Declaration, scope: Scope, call: Call) -> list[float]:
-    """The score, the outputs that others read, each limit's margin, and the call's success."""
-    scoring = scope.scoring
-    if call.cost is None:
-        return [np.nan] * (1 + len(scoring.outputs) + len(own.limits)) + [-1.0]
-    outputs = dict(zip(own.outputs, call.outputs, strict=True))
-    found = [scoring.sign * outputs.get(scoring.objective, call.cost)]
-    found += [outputs[name] for name in scoring.outputs]
-    for limit, steps, (value, bound) in zip(own.limits, scope.steps, own.gauges(call), strict=True):
-        bound = limit.relax[steps - 1] if steps else bound
-        excess = (value - bound) / (abs(bound) or limit.scale)
-        found.append(-excess if limit.sense == "max" else excess)
-    return [*found, 0.0]
 
 
 class Samples:
@@ -58,16 +44,19 @@ class Samples:
         self.names = scope.chosen + scope.received + context
         self.places = [own.inputs.index(name) for name in self.names]
         self.listed = {name: listed[name] for name in scope.chosen if own.domains[name].choices}
-        self.first_limit = 1 + len(scope.scoring.outputs)
-        width = self.first_limit + len(own.limits) + 1
+        self.responses = Responses(own, scope.scoring, scope.steps)
+        self.first_limit, width = self.responses.first_limit, self.responses.width
         self.codes: Array = np.empty((0, len(self.names)))
         self.values: Array = np.empty((0, width))  # of the responses; NaN where a call failed
         self.rows: dict[Point, int] = {}
         self.flags = np.arange(width) >= self.first_limit  # the responses that only pass or fail
         self.equal = np.zeros(width, bool)
         self.equal[self.first_limit : -1] = [limit.sense == "equal" for limit in own.limits]
-        known = [(own.inputs.index(name), one.index) for name, one in self.listed.items()]
-        self._add([it for it in earlier[::-1] if all(it.point[n] in rows for n, rows in known)])
+        earlier = earlier[::-1]
+        for name, one in self.listed.items():  # a row may have left its catalogue since
+            place = own.inputs.index(name)
+            earlier = [call for call in earlier if call.point[place] in one.index]
+        self._add(earlier)
         self.earlier, self._read = len(self.codes), 0
 
     def update(self, calls: Mapping[Point, Call]) -> None:
@@ -76,17 +65,25 @@ class Samples:
         )
         self._read = len(calls)
 
-    def _add(self, fresh: list[Call]) -> None:
-        if fresh:
-            self.rows |= {call.point: n for n, call in enumerate(fresh, len(self.codes))}
-            self.codes = np.vstack([self.codes, [self.encode(call.point) for call in fresh]])
-            found = np.array([responses(self.own, self.scope, call) for call in fresh])
-            self.values = np.vstack([self.values, found.clip(-LARGEST, LARGEST)])
-            for call in (
-                call for call in fresh if call.ok and self.flags[self.first_limit : -1].any()
-            ):
-                binary = [value in (0, 1) for value, _ in self.own.gauges(call)]
-                self.flags[self.first_limit : -1] &= np.array(binary, bool)
+    def _add(self, fresh: Sequence[Call]) -> None:
+        if not fresh:
+            return
+        points = [call.point for call in fresh]
+        self.rows.update(zip(points, count(len(self.codes))))
+        self.codes = np.vstack([self.codes, self.encode_all(points)])
+        self.values = np.vstack([self.values, self.responses.of(fresh)])
+        flags = self.flags[self.first_limit : -1]
+        if flags.any() and (good := [call for call in fresh if call.cost is not None]):
+            limited = self.responses.raw(good)[:, self.first_limit :: 2]
+            flags &= ((limited == 0) | (limited == 1)).all(axis=0)
+
+    def encode_all(self, points: Sequence[Point]) -> Array:
+        """(points, names)."""
+        codes, columns = np.empty((len(points), len(self.names))), [*zip(*points, strict=True)]
+        for n, (name, place) in enumerate(zip(self.names, self.places, strict=True)):
+            one, column = self.listed.get(name), columns[place]
+            codes[:, n] = [one.index[value] for value in column] if one else column
+        return codes
 
     def encode(self, point: Point) -> list[float]:
         return [

@@ -5,7 +5,7 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates.scales import compress, stretch
-from lteam.agents.surrogates.tables.features import LARGEST, Features, features
+from lteam.agents.surrogates.tables.features import Features, features
 from lteam.agents.surrogates.tables.gaussian_process import GaussianProcess, Prior
 from lteam.agents.surrogates.tables.samples import Samples, refusal
 from lteam.agents.surrogates.tables.sparse_laws import Laws, governing
@@ -83,9 +83,8 @@ class Surrogate:
         deviations[:, varying] = spreads * (1 + self.warps * means[:, varying])
         means[:, : samples.first_limit] += self._origins
         means[self.broken(codes) > 0, -1] = -settings.RULE_MISS
-        return np.nan_to_num(means).clip(-LARGEST, LARGEST), np.nan_to_num(deviations).clip(
-            0, LARGEST
-        )
+        most = settings.LARGEST
+        return np.nan_to_num(means).clip(-most, most), np.nan_to_num(deviations).clip(0, most)
 
     def broken(self, codes: Array) -> Array:
         """How many of its rules each point breaks."""
