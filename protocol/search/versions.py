@@ -6,4 +6,4 @@ SEARCH = 3
 
 # Raise it when the manager's state or advice changes, or when it would learn otherwise.
 # It then learns again from the log, and `replay --check` passes over the older advice.
-LEARNER = 4
+LEARNER = 5
