@@ -58,6 +58,7 @@ class AgentSpec(Struct, frozen=True):
     max_outage: float = MAX_OUTAGE
     unset: tuple[str, ...] = ()  # environment variables that its model must not inherit
     frame: Frame | None = None  # if it has lists, cases or expressions
+    syntax_key: str = ""  # like its model's key, but blind to the comments and layout of Python
 
     def spread(self, lengths: Lengths) -> "AgentSpec":
         """With the elements of these lists in place of their names."""
