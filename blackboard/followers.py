@@ -20,6 +20,7 @@ class Subscription:
     asked: float
     repeated: bool  # it has asked twice, so it is told even of entries that it does not want
     waiting: bool = True
+    answered: int | None = None  # the `after` of the last request that was answered
 
 
 class Followers:
@@ -33,6 +34,10 @@ class Followers:
     def ask(self, origin: Origin, follow: Follow, now: float) -> None:
         """Raises `LogError` if the entries that it asks for are missing."""
         known = self._subscriptions.get(origin)
+        if known and (known.answered, known.reader.level) == (follow.after, follow.level):
+            # It has most likely crossed its answer, and going back means reading the file anew.
+            known.answered = None  # if the answer was lost, it will ask once more
+            return
         if known and (known.after, known.reader.level) == (follow.after, follow.level):
             reader, repeated = known.reader, known.waiting
         else:
@@ -71,5 +76,5 @@ def _next_entries(subscription: Subscription, last: int) -> Entries | None:
         reader.expect(last)
     if reader.seq <= after or not (frames or subscription.repeated):
         return None
-    subscription.after, subscription.waiting = reader.seq, False
+    subscription.answered, subscription.after, subscription.waiting = after, reader.seq, False
     return Entries(after, reader.seq, frames)
