@@ -1,1 +1,1 @@
-"""Running a user's model: a Python function or an executable, in processes of its own."""
+"""Running a user's model, of any of the five kinds, in processes of its own."""

@@ -25,12 +25,12 @@ Manifest = tuple[str, Digests]  # the team's folder, and the files by their path
 
 
 class Dependencies:
-    """Those of one agent. Without a workspace, they are forgotten with it."""
+    """The files that one agent's model has read. Without a workspace, none is remembered."""
 
     def __init__(self, spec: AgentSpec, workspace: Workspace | None = None) -> None:
         self._folder, self._code = spec.folder, spec.code
         self._store = workspace and workspace.manifests / spec.declaration.name
-        self._key, self._files = self._choose(spec.declaration.key)
+        self._key, self._files = self._choose(self._first_key(spec))
         self.declaration = replace(spec.declaration, key=self._key)
         self.changed: set[str] = set()  # by an edit, unless the model is found to write them
         self._written: set[str] = set()
@@ -39,7 +39,7 @@ class Dependencies:
         self.settle()
 
     def note(self, path: str, use: str) -> None:
-        """Take a worker's word of what the model did with a file."""
+        """Record what a worker reports that the model did with a file."""
         name = _relative(path, self._folder)
         if path in self._code or name in self._written:
             return
@@ -54,7 +54,7 @@ class Dependencies:
             self.changed.add(path)
 
     def settle(self) -> None:
-        """Call this before any result goes out that may rest on what was noted."""
+        """Stop at an edit, or save the manifest. Call it before any result goes out."""
         for path in self.changed:
             raise LteamError(
                 f"{path} was edited while its agent was at work. Run again with --resume, "
@@ -65,7 +65,7 @@ class Dependencies:
             self._saved = dict(self._files)
 
     def check_code(self) -> None:
-        """Mind that the files which the team named are still those that it was loaded from."""
+        """Stop if a file that the team names has changed since the team was loaded."""
         for name, known in self._code.items():
             path = Path(name)
             found = path.stat() if path.exists() else None
@@ -77,7 +77,19 @@ class Dependencies:
                 )
             self._unedited.add(stamp)
 
+    def _first_key(self, spec: AgentSpec) -> str:
+        """The key that this code first had here, so that a new comment keeps the model's calls."""
+        key = spec.declaration.key
+        if not self._store or not spec.syntax_key:
+            return key
+        path = self._store / f"syntax-{spec.syntax_key}.json"  # a manifest, to travel with the rest
+        if path.exists() and (first := _load(path)[1].get("key")):
+            return first
+        _save(path, ("", {"key": key}))
+        return key
+
     def _choose(self, code_key: str) -> tuple[str, Digests]:
+        """The newest key of this code whose files are unchanged, with those; or else a new key."""
         paths = list(self._store.glob(f"{code_key}*.json")) if self._store else []
         now: Digests = {}
         for path in sorted(paths, key=lambda path: -path.stat().st_mtime_ns):
@@ -108,7 +120,7 @@ def export_manifests(workspace: Workspace) -> dict[str, Manifest]:
 
 
 def import_manifests(workspace: Workspace, manifests: Mapping[str, Manifest]) -> None:
-    """Take in those of another workspace, along with the calls that were made there."""
+    """Take in the manifests of another workspace, along with the calls that were made there."""
     ours = export_manifests(workspace)
     for name, (folder, files) in manifests.items():
         folder, known = ours.get(name, (folder, {}))
@@ -117,7 +129,7 @@ def import_manifests(workspace: Workspace, manifests: Mapping[str, Manifest]) ->
 
 
 def _relative(path: str, folder: str) -> str:
-    """So that a manifest follows a project that is moved or copied."""
+    """A nearby path is relative, so that a manifest follows a project that is moved or copied."""
     nearby = folder and os.path.commonpath([path, folder]) != os.sep
     return os.path.relpath(path, folder) if nearby else path
 

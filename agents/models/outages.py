@@ -10,7 +10,7 @@ from lteam.agents.models.worker.rows import LEFT_OUT
 from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Point
 
 FIRST_WAIT, BACKOFF, LONGEST_WAIT = 1.0, 1.5, 30.0  # seconds between checks
-NEWS = 10.0  # seconds for which it says that the model is back
+NOTICE_SECONDS = 10.0  # for which it says that the model is back
 REMEMBERED = 1000  # kinds of error
 
 Calls = Generator[tuple[int, Call] | None, None, None]
@@ -21,9 +21,9 @@ class OutOfService(Exception):
 
 
 class Outages:
-    """The check is a call at the last point that worked. It is not logged, and steers nothing.
+    """Checks a model by a call at the last point that worked. That is not logged or counted.
 
-    One is made after a timeout, and before a point's last try if the latest calls have all failed.
+    A check follows a timeout, and precedes a point's last try if the latest calls have all failed.
     An error that has passed a check must come twice as often in a row to cause another.
     """
 
@@ -43,7 +43,7 @@ class Outages:
 
     def run(self, points: Sequence[Point]) -> Calls:
         """As `ModelPool.run`, but what times out in an outage is called again after it."""
-        if self._down_since is None and self._clock() > self._back_since + NEWS:
+        if self._down_since is None and self._clock() > self._back_since + NOTICE_SECONDS:
             self.notice = ""
         usual = max(TRIES - 1, 2 * self._cleared.get(self._error, 0))
         if self._down_since is not None or self._streak >= usual:
@@ -74,7 +74,7 @@ class Outages:
             self._streak, self._error = self._streak + 1, re.sub(r"[\d.+-]+", "", call.error)
 
     def _await_service(self) -> Generator[None, None, bool]:
-        """Say whether there was an outage. Until some point has worked, none can be told."""
+        """Wait out any outage, and say whether there was one. Some point must have worked."""
         if self._worked is None:
             return False
         if self._down_since is None and (yield from self._check()).ok:

@@ -25,7 +25,7 @@ from lteam.protocol.problem.declarations import TIMED_OUT, TRIES, Call, Point
 TICK = 0.2  # seconds: the longest wait between two yields
 LOAD_TIMEOUT = 120.0  # the least that a model gets for its imports, however quick its calls are
 SHARE_SECONDS = 0.005  # the work that one of several replicas is handed at a time
-GRACE = 0.5  # for an idle model to tidy up at the end
+CLOSING_SECONDS = 0.5  # for an idle model to tidy up at the end
 
 Returned = list[Any] | str  # a string is an error
 _decode = msgspec.json.Decoder(Returned).decode
@@ -137,7 +137,7 @@ class ModelPool:
         self._abandon()
         for replica in self._replicas:
             replica.process.dismiss()
-        deadline = time.monotonic() + GRACE
+        deadline = time.monotonic() + CLOSING_SECONDS
         while self._replicas and time.monotonic() < deadline:
             for key, _ in self._selector.select(deadline - time.monotonic()):
                 if key.data.process.receive(rang=True)[1]:
@@ -151,6 +151,7 @@ class ModelPool:
             self._fork_server.close()
 
     def _exchange(self, jobs: Sequence[object]) -> Iterator[list[tuple[int, Returned]]]:
+        """Have the workers do these jobs. At each tick, yield the replies by the jobs' indices."""
         self._abandon(keep_loading=True)
         waiting = self._waiting = deque(range(len(jobs)))
         self._load_error, self._withdrawn, left = "", False, len(jobs)
@@ -173,6 +174,7 @@ class ModelPool:
                 self._abandon(keep_loading=True)
 
     def _hand_out(self, jobs: Sequence[object]) -> None:
+        """Give each idle worker a share of the waiting jobs, and replace those that have ended."""
         if self._gave_up:  # only now, so that its last failures count as its own
             self._replacement.replaced()
             self._gave_up = False
@@ -217,6 +219,7 @@ class ModelPool:
     def _hear(
         self, replica: _Replica, rang: bool, now: float, replies: list[tuple[int, Returned]]
     ) -> None:
+        """Read one worker's lines into `replies`, and deal with its end or its timeout."""
         lines, ended = replica.process.receive(rang)
         if replica.ending:
             if ended:
@@ -253,7 +256,7 @@ class ModelPool:
             self._terminate(replica, failed=True)
 
     def _take_notices(self, lines: Iterable[bytes]) -> bool:
-        """Say whether the worker has given up."""
+        """Record the files that a model used, and say whether its worker has given up."""
         for notice in map(json.loads, lines):  # unlike msgspec, it reads any file's name
             if "gave_up" in notice:
                 return True
@@ -297,6 +300,7 @@ class ModelPool:
         replica.sending = bool(process.unsent)
 
     def _abandon(self, keep_loading: bool = False) -> None:
+        """Drop the batch in hand, and end the workers that are busy with it."""
         self._waiting = deque()
         for replica in self._replicas[:]:
             if replica.jobs or not (replica.loaded or keep_loading):
@@ -305,7 +309,7 @@ class ModelPool:
                 self._terminate(replica)
 
     def _terminate(self, replica: _Replica, failed: bool = False) -> None:
-        """Only a job that has `failed` stays with it, to be answered when it is gone."""
+        """Start to end a worker. Its jobs wait again, but for one that has `failed`."""
         while len(replica.jobs) > failed:
             self._waiting.appendleft(replica.jobs.pop())
         replica.ending, replica.process.unsent = True, b""
@@ -329,7 +333,7 @@ def measured(point: Point, reply: Sequence[Any], seconds: float = 0.0) -> Call:
 
 
 def _rounded(seconds: float) -> float:
-    """To two digits, which the log's stream packs into next to nothing."""
+    """Two digits are enough, and compress well in the log."""
     return float(f"{seconds:.2g}")
 
 

@@ -38,7 +38,7 @@ def setup(
 
 
 class WorkerProcess:
-    """Nothing here waits for the model: the pool polls `bell` and `requests`."""
+    """Its pipes. Nothing here blocks: the pool polls `requests`, and `bell` for news of replies."""
 
     def __init__(
         self, fork_server: ForkServer, spec: AgentSpec, output: Path, describe: bool

@@ -1,1 +1,1 @@
-"""Rules: evaluating them, narrowing the choices by them, and mending a design that breaks one."""
+"""Rules: evaluating them, narrowing the choices by them, and repairing a design that breaks one."""

@@ -19,7 +19,7 @@ Codes = Mapping[str, Array]  # for a listed choice its place in the list, and el
 
 
 class RuleBook:
-    """`domains` are those of the choices, and all other names are `given`.
+    """Evaluates rules. `domains` are those of the choices, and all other names are `given`.
 
     `rows` holds each catalogue under its plain name, or under the name of its list.
     """
@@ -57,7 +57,7 @@ class RuleBook:
         return not all(domain.choices for domain in domains) or self.pairs(rule) is not None
 
     def margin(self, rule: DesignRule, values: Mapping[str, Value], varied: Codes) -> Array:
-        """At these values, but for the `varied` ones. Where no distance tells, it is 1 or -1."""
+        """A rule's margin in each design that `varied` holds; 1 or -1 where no distance tells."""
         self._values, self._varied = values, varied
         return np.nan_to_num(self._evaluate(rule.formula), nan=-1.0, posinf=1.0, neginf=-1.0)
 
@@ -67,7 +67,7 @@ class RuleBook:
         return np.abs(margin) if rule.equal else np.maximum(-margin, 0)
 
     def margin_at(self, rule: DesignRule, values: Mapping[str, Value]) -> float:
-        """From one design to the next, most rules see the same values."""
+        """A rule's margin in one design. It is cached: most rules see the same values again."""
         key = rule.formula, *map(values.get, rule.names)
         if key not in self._margins:
             if len(self._margins) > MOST_REMEMBERED:

@@ -30,7 +30,7 @@ def named(texts: Iterable[str]) -> str:
 
 
 def narrowed(domain: Domain, kept: Array) -> Domain:
-    """With only these of its values. A run of steps stays a range."""
+    """A domain with only the `kept` values. A run of steps stays a range."""
     places = np.flatnonzero(kept).tolist()
     if domain.choices or len(places) == 1 or places[-1] - places[0] >= len(places):
         domain = replace(domain, step=0.0, choices=tuple(map(domain.at, places)))
@@ -71,7 +71,7 @@ class Narrowing:
         self.witness = self._witness()
 
     def _filter(self, rule: DesignRule) -> bool:
-        """Say whether that settles the rule."""
+        """Apply a rule on at most one choice, and say whether that settles it."""
         whole = self._whole
         if not rule.filters(whole.domains):
             return False
@@ -83,7 +83,7 @@ class Narrowing:
         return True
 
     def _pair_off(self, rule: DesignRule) -> bool:
-        """Say whether any value was struck out."""
+        """Strike out the values that have no partner under a rule, and say whether any was."""
         if (pairs := self._whole.pairs(rule)) is None:
             return False
         (first, second), (these, those, allowed) = self._whole.chosen(rule), pairs
@@ -108,6 +108,7 @@ class Narrowing:
         return True
 
     def _witness(self) -> Values:
+        """One design that keeps the rules. If none is found, blame as few of them as possible."""
         book, rng = self.book, Random(0)
         if uniform := _uniform(book):
             return uniform

@@ -4,44 +4,19 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from lteam.agents.models.worker.rows import Row, find_title, is_gap, no_column
+from lteam.agents.models.worker.rows import Row
+from lteam.agents.rules.symbols import Rows, find_column, symbol
 from lteam.protocol.errors import LteamError
-from lteam.protocol.problem.expressions import Formula, Unrolled, numbers, reading
+from lteam.protocol.problem.expressions import Unrolled, numbers
 from lteam.protocol.problem.names import elements
-from lteam.protocol.problem.parameters import NO_ROW, Values
+from lteam.protocol.problem.parameters import NO_ROW
 
-Rows = Mapping[str, Values]
 Result = float | tuple[float, ...]
 
 
-def symbol(name: str, rows: Rows | None = None, text: bool = False) -> Formula:
-    """A number, text, or the choice of one of these rows, as expressions take it."""
-    if rows is None:
-        return Formula(reading(name), "text" if text else "number", name=name)
+class LimitExpressions:
+    """Evaluates them. Each is unrolled once for the lengths that its lists have."""
 
-    def column(written: str) -> Formula:
-        title, text = find_column(rows, written)
-        return Formula(reading(name, title), "text" if text else "number", name=f"{name}.{written}")
-
-    return Formula(reading(name), "row", name=name, choices=rows, column=column)
-
-
-def find_column(rows: Rows, written: str) -> tuple[str, bool]:
-    """The title that is meant, and whether the column holds text."""
-    titles = tuple(next(filter(None, rows.values()), ()))
-    try:
-        title = find_title(written, titles)
-    except KeyError as error:
-        raise LteamError(error.args[0]) from None
-    if title is None:
-        raise LteamError(no_column(written, titles))
-    cells = (row[title] for row in rows.values() if row and not is_gap(row[title]))
-    if (first := next(cells, None)) is None:
-        raise LteamError(f"no row has a value in the column {title!r}.")
-    return title, isinstance(first, str)
-
-
-class Bounds:
     def __init__(self, catalogs: Mapping[str, Rows]) -> None:
         from lteam.agents.rules.formulas import Evaluator
 
@@ -51,7 +26,7 @@ class Bounds:
         self._evaluate = Evaluator(self._value)
 
     def result(self, text: str, named: Mapping[str, Any]) -> Result:
-        """Raises `LteamError`, or `Gap` where a row has no value."""
+        """The value of `text` on these values. Raises `LteamError`, or `Gap` at a row's gap."""
         lengths = {name: len(one) for name, one in named.items() if isinstance(one, tuple)}
         self._values = {
             element: (name, value)

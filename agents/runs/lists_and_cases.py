@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lteam.agents.models.outages import Calls
 from lteam.agents.models.worker.lists import flatten
 from lteam.agents.models.worker.rows import LEFT_OUT, Gap
-from lteam.agents.runs.limit_expressions import Bounds, Result
+from lteam.agents.runs.limit_expressions import LimitExpressions, Result
 from lteam.agents.spec import AgentSpec, Frame, Slot
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.declarations import Call, Lengths, Point
@@ -30,7 +30,9 @@ class _Run:
 
 
 class Runs:
-    """A result's length is known once the model has run. If it is not as declared, `run` yields no
+    """Turns a point into the model's arguments for each case, and their results into one call.
+
+    A result's length is known once the model has run. If it is not as declared, `run` yields no
     call but sets `news`, and keeps its runs until they are asked for under the new declaration.
     """
 
@@ -38,7 +40,9 @@ class Runs:
         self.spec, self.frame = spec, spec.frame or Frame.plain(spec.declaration)
         self.model_spec = model_spec(spec)  # what the pool is to run
         self.news: Lengths | None = None  # the lengths of its results, to be told to the board
-        self._bounds = Bounds(self.model_spec.catalogs) if self.frame.expressions else None
+        self._expressions = (
+            LimitExpressions(self.model_spec.catalogs) if self.frame.expressions else None
+        )
         self._settled = False  # a call has shown the lengths
         self._made: dict[int, dict[Arguments, _Run]] = {}  # by problem
         self.declare({})
@@ -73,7 +77,11 @@ class Runs:
             with closing(pool(points)) as finished:
                 for one in finished:
                     lists = one and one[1].lengths
-                    yield (one[0], self._misfit(one[1], dict(lists))) if one and lists else one
+                    yield (
+                        (one[0], self._with_wrong_lengths(one[1], dict(lists)))
+                        if one and lists
+                        else one
+                    )
             return
         made = self._made.setdefault(problem, {})
         wanted = [[_gathered(at, point) for at in self._places.values()] for point in points]
@@ -114,6 +122,7 @@ class Runs:
         return finished[0][1]
 
     def _read(self, call: Call) -> _Run:
+        """Group a run's numbers by name, and evaluate the limits' expressions on them."""
         own, lengths = self.model_spec.declaration, dict(call.lengths)
         if not call.ok:
             return _Run(call, {}, {})
@@ -125,17 +134,17 @@ class Runs:
                 if isinstance(echo := results.get(name), float) and len(value) == 1:
                     results[name] = (echo,)
         for text in self.frame.expressions:
-            assert self._bounds is not None
+            assert self._expressions is not None
             named = {name: results.get(name, given.get(name)) for name in names_in(text)}
             try:
-                results[text] = self._bounds.result(text, named)
+                results[text] = self._expressions.result(text, named)
             except (LteamError, Gap) as error:
                 why = str(error) if isinstance(error, Gap) else f"the bound {text!r}: {error}"
                 return _Run(Call(call.point, failures=1, error=why, seconds=call.seconds), {}, {})
         return _Run(call, results, _by_name(own.outputs, call.outputs, lengths))
 
     def _joined(self, point: Point, runs: list[_Run]) -> Call | None:
-        """None while the board has yet to hear of the lengths."""
+        """The call that these runs make up; None while the board has yet to hear of its lengths."""
         cases = dict(zip(self._places, runs, strict=True))
         failed = next((case for case, run in cases.items() if not run.call.ok), None)
         outputs = {indexed(n, c): it for c, run in cases.items() for n, it in run.outputs.items()}
@@ -146,7 +155,7 @@ class Runs:
             if failed and not error.startswith(LEFT_OUT):
                 error += f" (in the case {failed!r})"
             call = replace(cases[failed].call, point=point, error=error)
-        elif error := self._check({n: results[n] for n in self.frame.limited} | outputs):
+        elif error := self._settle_lengths({n: results[n] for n in self.frame.limited} | outputs):
             call = Call(point, failures=1, error=error)
         elif self.news is not None:
             return None
@@ -166,9 +175,9 @@ class Runs:
         fresh = {id(run): run for run in runs if not run.counted}.values()
         for run in fresh:
             run.counted = True
-        besides = max(len(fresh) - call.failures, 0)
+        succeeded = max(len(fresh) - call.failures, 0)
         seconds = sum(run.call.seconds for run in fresh)
-        return replace(call, seconds=seconds, runs=None if besides == call.ok else besides)
+        return replace(call, seconds=seconds, runs=None if succeeded == call.ok else succeeded)
 
     def _numbers(self, names: Sequence[str], results: dict[str, Result]) -> tuple[float, ...]:
         numbers: dict[str, float] = {}
@@ -177,22 +186,22 @@ class Runs:
             numbers.update(zip(elements(name, self._known.get(name)), every, strict=False))
         return tuple([numbers[name] for name in names])
 
-    def _check(self, results: dict[str, Result]) -> str:
+    def _settle_lengths(self, results: dict[str, Result]) -> str:
         """What is wrong with these results' lengths, if anything. The first call sets them."""
         lengths = {name: len(it) if isinstance(it, tuple) else 1 for name, it in results.items()}
         if self._settled and all(n == self._known.get(name, 1) for name, n in lengths.items()):
             return ""
         if self.news is not None:
             return ""
-        if objection := self._objection(lengths):
-            return objection
+        if error := self._length_error(lengths):
+            return error
         self._settled = True
         found = {name: n for name, n in lengths.items() if n > 1 and name not in self.frame.counts}
         if found != {name: n for name, n in self.lengths.items() if name in lengths}:
             self.news = found
         return ""
 
-    def _objection(self, lengths: Lengths) -> str:
+    def _length_error(self, lengths: Lengths) -> str:
         own = self.spec.declaration
         for name, length in lengths.items():
             known, said = self._known.get(name, 1), f"result {name!r} has {_elements(length)}"
@@ -212,8 +221,8 @@ class Runs:
             return f"its lists are over the limit of {MAX_NAMES:,} inputs, outputs and limits"
         return ""
 
-    def _misfit(self, call: Call, lengths: Lengths) -> Call:
-        return Call(call.point, failures=1, error=self._objection(lengths), seconds=call.seconds)
+    def _with_wrong_lengths(self, call: Call, lengths: Lengths) -> Call:
+        return Call(call.point, failures=1, error=self._length_error(lengths), seconds=call.seconds)
 
 
 def model_spec(spec: AgentSpec) -> AgentSpec:
@@ -227,6 +236,7 @@ def model_spec(spec: AgentSpec) -> AgentSpec:
 
 
 def _gathered(places: Any, point: Point) -> Any:
+    """The point's values at these indices, nested as they are."""
     return tuple([point[at] if type(at) is int else _gathered(at, point) for at in places])
 
 

@@ -10,7 +10,7 @@ from lteam.protocol.workspace import Workspace
 
 
 def recalled(workspace: Workspace, own: Declaration) -> Lengths:
-    """Only a guess, which the first call bears out or corrects."""
+    """The lengths of the last run: a guess, which the first call bears out or corrects."""
     try:
         return msgspec.json.decode(_path(workspace, own).read_bytes(), type=Lengths)
     except (OSError, msgspec.DecodeError):

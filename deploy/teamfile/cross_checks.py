@@ -18,7 +18,7 @@ from lteam.protocol.wire.messages import MANAGER, MEDIATOR
 
 
 def name_mistakes(team_spec: TeamSpec) -> Iterator[Mistake]:
-    """The team's name becomes a folder's, and each agent's a file's."""
+    """Names that cannot serve: the team's becomes a folder's, and each agent's a file's."""
     if (
         re.search(r"^[.\s]|[/\\\x00-\x1f\x7f-\x9f]", team_spec.name)
         or len(team_spec.name.encode()) > 200
@@ -42,7 +42,7 @@ def name_mistakes(team_spec: TeamSpec) -> Iterator[Mistake]:
 def design_mistakes(
     team_spec: TeamSpec, members: Sequence[LocalAgent], declared: DeclaredNames, complete: bool
 ) -> Iterator[Mistake]:
-    """Unless the team is `complete`, absent agents may read or write anything."""
+    """Mistakes in the objective and the wiring. Unless `complete`, some agents are not known."""
     outputs_known = complete and not declared.mistakes.under(
         *(f"{member.place}.outputs" for member in members)
     )
@@ -82,6 +82,7 @@ def _alternative_mistakes(members: Sequence[LocalAgent]) -> Iterator[Mistake]:
 
 
 def _reading_mistakes(members: Sequence[LocalAgent], declared: DeclaredNames) -> Iterator[Mistake]:
+    """Inputs that nothing provides, and parameters that nothing reads or chooses."""
     read = {name for member in members for name in member.spec.declaration.inputs}
     unread = declared.names - read
     choosers = [m.spec.declaration for m in members if "critique" not in m.spec.declaration.roles]

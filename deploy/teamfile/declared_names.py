@@ -25,7 +25,10 @@ _NOT_OF_CATALOGS = ("range", "step", "integer", "choices", "unit", "supply", "to
 
 
 class DeclaredNames:
-    """All that can be known without opening a model. A catalogue is read when an agent needs it."""
+    """The requirements, parameters, cases and outputs, as far as they are known without a model.
+
+    A catalogue is read when an agent needs it.
+    """
 
     def __init__(self, file: TeamFile, folder: Path, mistakes: Mistakes) -> None:
         self.file, self.folder, self.mistakes = file, folder, mistakes
@@ -82,12 +85,12 @@ class DeclaredNames:
         return any(isinstance(value, str) for value in (*domain.choices, *given))
 
     def is_unsound(self, name: str) -> bool:
-        """Whether its own entry has a mistake, so that its uses cannot be checked."""
+        """Whether a name's own entry has a mistake, so that its uses cannot be checked."""
         empty = self.is_catalog(name) and not any(self.rows(name).values())
         return empty or self.mistakes.under(f"parameters.{name}", f"requirements.{name}")
 
     def in_case(self, name: str, case: str) -> str:
-        """A requirement stands in where a case gives no value."""
+        """The plain name that `name` has in a case. A requirement stands in where that has none."""
         lacking = name in self.requirements and name not in self.cases.get(case, ())
         return indexed(name, case) if name in self.varying and not lacking else name
 
@@ -95,7 +98,7 @@ class DeclaredNames:
         return list(dict.fromkeys(self.in_case(name, case) for case in self.cases or [""]))
 
     def domain(self, name: str) -> Domain | None:
-        """Of a parameter or, if it is a list, of each element."""
+        """The domain of a parameter or, if it is a list, of each element."""
         if not self.is_catalog(name):
             return self.parameters.get(name)
         if name not in self._domains:
@@ -103,7 +106,7 @@ class DeclaredNames:
         return self._domains[name]
 
     def plain_domains(self, name: str) -> dict[str, Domain]:
-        """Of each element of a parameter in each case, with its default."""
+        """The domain of each element of a parameter in each case, with its default."""
         domain, count = self.domain(name), self.counts.get(name)
         assert domain is not None
         found = {one: domain for plain in self.in_cases(name) for one in elements(plain, count)}
@@ -115,7 +118,7 @@ class DeclaredNames:
         return found
 
     def case_domains(self) -> dict[str, Domain]:
-        """Of the cases' values that are not numbers."""
+        """A domain for each of the cases' values that is not a number."""
         values = self.case_values.items()
         return {name: Domain(choices=(it,)) for name, it in values if isinstance(it, str | bool)}
 
@@ -233,6 +236,6 @@ class DeclaredNames:
 
 
 def has_no_values(table: ParameterTable) -> bool:
-    """Such an entry gives the unit or the shape of a result, which is still waited for."""
+    """Whether an entry gives only the unit or the shape of a result, which cannot be assumed."""
     shaped = ParameterTable(unit=table.unit, count=table.count, per_case=table.per_case)
     return table == shaped != _BLANK

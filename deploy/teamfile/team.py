@@ -144,7 +144,7 @@ def _team_spec(file: TeamFile, declared: DeclaredNames, path: Path) -> TeamSpec:
 def _one_case_at_a_time(
     members: list[LocalAgent], declared: DeclaredNames
 ) -> dict[str, tuple[Collection[str], Collection[str]]]:
-    """The inputs and outputs of each such agent, of those that are not being loaded too."""
+    """The inputs and outputs of each agent without `all_cases`, be it loaded here or not."""
     inputs = {member.name: member.spec.declaration.inputs for member in members}
     tables = {name: table for name, table in declared.file.agents.items() if not table.all_cases}
     absent = [name for name, table in tables.items() if name not in inputs and table.outputs]

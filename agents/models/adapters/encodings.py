@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
 
 
 def encoding_of(data: bytes) -> str | None:
-    """None if it is not plain text. Only lteam's own Python is sure to have chardet."""
-    if data.isascii() and b"\0" not in data:  # chardet's tables take 60 ms and 25 MB to load
-        return "utf-8"
+    """The encoding, or None if it is not plain text."""
+    if b"\0" not in data:  # chardet takes 60 ms and 25 MB to load, and UTF-8 needs no guess
+        with suppress(UnicodeDecodeError):
+            return "utf-8-sig" if data.decode().startswith("\ufeff") else "utf-8"
     import chardet
 
     return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1)["encoding"]

@@ -70,9 +70,9 @@ class FmuAdapter(PortAdapter):
         return {name: [rows[one.name][-1] for one in self._variables[name]] for name in self.wanted}
 
     def _check_end(self, times: Any, stop: float) -> None:
-        slave = self._description.coSimulation
+        stepping = self._description.coSimulation
         slack = 1e-6 * (stop - self._start)
-        if slave and not slave.canHandleVariableCommunicationStepSize and len(times) > 1:
+        if stepping and not stepping.canHandleVariableCommunicationStepSize and len(times) > 1:
             slack = times[1] - times[0] - slack  # it takes only whole steps
         if times[-1] < stop - slack:
             raise FailedCall(f"it ended at {times[-1]:g} s, before its stop time of {stop:g} s")
@@ -98,7 +98,7 @@ def _described(name: str, elements: list[Any]) -> tuple[Any, ...]:
 
 
 def _unit(variable: Any) -> str:
-    """From Modelica's spelling: W/(m2.K), m.s-1."""
+    """Its unit as pint spells it, from Modelica's W/(m2.K) or m.s-1."""
     declared = variable.declaredType
     unit = variable.unit or getattr(declared, "unit", None) or "1"
     relative = variable.relativeQuantity or getattr(declared, "relativeQuantity", None)
@@ -109,7 +109,7 @@ def _unit(variable: Any) -> str:
 
 
 def _typed(variable: Any, value: Any) -> Any:
-    """FMPy would cut 2.5 down to 2."""
+    """A value for this variable. FMPy would silently cut 2.5 down to 2 for an integer."""
     if value is None:
         return variable.start
     if variable.type == "Enumeration" and isinstance(value, str):

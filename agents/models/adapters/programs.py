@@ -31,27 +31,44 @@ class ProgramAdapter(Adapter):
         model = self.model
         self._decks = {name: Deck(**one) for name, one in model["templates"].items()}
         self._stdin = model["stdin"] and Deck(**model["stdin"])
+        self._folders = {os.path.dirname(name) for name in (*model["files"], *self._decks)} - {""}
+        self._folders.update(name for name, path in model["files"].items() if path.endswith(os.sep))
 
     def call(self, inputs: Table) -> Any:
-        from tempfile import TemporaryFile, mkdtemp
+        from tempfile import mkdtemp
 
         decks = {name: deck.filled(inputs) for name, deck in self._decks.items()}
-        given = self._stdin.filled(inputs) if self._stdin else f"{json.dumps(inputs)}\n".encode()
-        program, *arguments = self.model["command"]
-        command = [program, *(fill(one, inputs) for one in arguments)]
+        given = self._stdin.filled(inputs) if self._stdin else _json_line(inputs)
+        arguments = [fill(one, inputs) for one in self.model["command"][1:]]
         folder = mkdtemp(prefix=CALL, dir=self.scratch)
-        for name, source in self.model["files"].items():
-            _copy(source, os.path.join(folder, name))
-        for name, deck in decks.items():
-            with open(_made_room(os.path.join(folder, name)), "wb") as file:
-                file.write(deck)
-        with TemporaryFile(dir=self.scratch) as stdin:
-            stdin.write(given)
-            stdin.seek(0)
-            stdout = _run(command, stdin, folder, self.model["exit_codes"])
+        self._write_files(folder, decks)
+        stdout = self._output(arguments, given, folder)
         if not self.model["patterns"]:
             return _printed_object(stdout.decode("utf-8-sig", "replace"))
         return _matches(self.model["patterns"], folder, stdout)
+
+    def _write_files(self, folder: str, decks: dict[str, bytes]) -> None:
+        """Copy the model's files: through a link, a program could spoil the original."""
+        from shutil import copy
+
+        for name in self._folders:
+            os.makedirs(os.path.join(folder, name), exist_ok=True)
+        for name, source in self.model["files"].items():
+            if not source.endswith(os.sep):
+                copy(source, os.path.join(folder, name))
+        for name, deck in decks.items():
+            with open(os.path.join(folder, name), "wb") as file:
+                file.write(deck)
+
+    def _output(self, arguments: list[str], given: bytes, folder: str) -> bytes:
+        """What the program prints, with `given` on its standard input."""
+        from tempfile import TemporaryFile
+
+        command = [self.model["command"][0], *arguments]
+        with TemporaryFile(dir=self.scratch) as stdin:
+            stdin.write(given)
+            stdin.seek(0)
+            return _run(command, stdin, folder, self.model["exit_codes"])
 
     def tidy(self) -> None:
         from shutil import rmtree
@@ -64,16 +81,10 @@ class RoleProgramAdapter(ProgramAdapter):
     """It runs in the team's folder, as functions do, so a path means the same to every role."""
 
     def call(self, inputs: Table) -> Any:
-        from tempfile import TemporaryFile
-
         texts = {name: _as_text(value) for name, value in inputs.items()}
-        given = self._stdin.filled(texts) if self._stdin else f"{json.dumps(inputs)}\n".encode()
-        program, *arguments = self.model["command"]
-        command = [program, *(word for one in arguments for word in _words(one, texts))]
-        with TemporaryFile(dir=self.scratch) as stdin:
-            stdin.write(given)
-            stdin.seek(0)
-            stdout = _run(command, stdin, os.getcwd(), self.model["exit_codes"])
+        given = self._stdin.filled(texts) if self._stdin else _json_line(inputs)
+        arguments = [word for one in self.model["command"][1:] for word in _words(one, texts)]
+        stdout = self._output(arguments, given, os.getcwd())
         if self.model["patterns"]:
             return _matches(self.model["patterns"], "", stdout)
         # Most programs print for people, and need not know of us.
@@ -96,19 +107,8 @@ def _words(argument: str, inputs: Table) -> list[str]:
     return [fill(argument, inputs)]
 
 
-def _copy(source: str, target: str) -> None:
-    """Not a link, through which a program could spoil the original."""
-    from shutil import copy
-
-    if source.endswith(os.sep):
-        os.makedirs(target, exist_ok=True)
-    else:
-        copy(source, _made_room(target))
-
-
-def _made_room(path: str) -> str:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    return path
+def _json_line(inputs: Table) -> bytes:
+    return f"{json.dumps(inputs)}\n".encode()
 
 
 def _run(command: list[str], stdin: Any, folder: str, exit_codes: list[int]) -> bytes:
@@ -118,7 +118,7 @@ def _run(command: list[str], stdin: Any, folder: str, exit_codes: list[int]) -> 
     try:
         process: Any = Popen(command, stdin=stdin, stdout=PIPE, stderr=PIPE, cwd=folder)
     except OSError as error:
-        raise FailedCall(f"{name} cannot start: {_obstacle(command[0], error)}") from None
+        raise FailedCall(f"{name} cannot start: {_why_not_started(command[0], error)}") from None
     with process:
         stdout, stderr = bytearray(), bytearray()
         streams = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}
@@ -143,8 +143,8 @@ def _run(command: list[str], stdin: Any, folder: str, exit_codes: list[int]) -> 
     return bytes(stdout)
 
 
-def _obstacle(program: str, error: OSError) -> str:
-    """The system blames a script itself for all that is wrong with its first line."""
+def _why_not_started(program: str, error: OSError) -> str:
+    """The system's own message blames a script itself for all that is wrong with its #! line."""
     line = _first_line(program)
     if error.errno == errno.ENOEXEC:
         if line.startswith(BOM_UTF8 + b"#!"):

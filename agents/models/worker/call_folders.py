@@ -11,7 +11,7 @@ CALL = "call-"  # how the name of a call's folder starts, in the worker's scratc
 
 
 def kept_in(output: str) -> str:
-    """Where an agent's are kept: beside its output file."""
+    """Where an agent's failed calls are kept: beside its output file."""
     return os.path.splitext(output)[0] + ".failed"
 
 

@@ -93,7 +93,7 @@ def _returned(adapter: Adapter, given: Table) -> Any:
 
 
 def _others(results: Table, named: Table) -> list[tuple[str, float]]:
-    """The plain, finite numbers. Nothing rests on them, so none can fail a call."""
+    """The other results that are finite numbers. Nothing rests on them, so none fails a call."""
     return [
         (name, float(value))
         for name, value in results.items()

@@ -18,7 +18,7 @@ LEFT_OUT = "left out: "  # how the error of a call that read a gap begins
 
 
 class Gap(FailedCall):
-    """Not a KeyError, so that no default stands in for the missing value."""
+    """A model read a cell with no value. It is no KeyError, so that no default stands in."""
 
 
 def is_gap(cell: object) -> bool:
@@ -53,7 +53,7 @@ def find_title(name: str, titles: tuple[str, ...]) -> str | None:
 
 
 def no_column(name: str, titles: tuple[str, ...]) -> str:
-    """A title's unit may be longer than the word that was mistyped."""
+    """The message for a missing column. A near match may be a title without its unit."""
     near = suggest(name, titles) or suggest(name, (spellings(title)[-1] for title in titles))
     return f"the catalogue has no column {name!r}.{near}"
 

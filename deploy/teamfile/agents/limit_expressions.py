@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from lteam.agents.runs.limit_expressions import symbol
+from lteam.agents.rules.symbols import symbol
 from lteam.deploy.teamfile.declared_names import DeclaredNames
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.expressions import Misshapen, Unrolled, names_in, numbers, parse
@@ -13,7 +13,7 @@ from lteam.protocol.problem.names import elements
 
 
 def is_expression(side: str, known: Collection[str]) -> bool:
-    """A result may have any name, such as "Max Load", "wall-stress" or "T (K)"."""
+    """Tell one from a result's name, which may be "Max Load", "wall-stress" or "T (K)"."""
     if side in known or side.isidentifier():
         return False
     if re.search(r"^\[[-\d]|[*+<>=]|\b(abs|min|max|sum) *\(|\[-?\d+\]| [-/] ", side):
@@ -33,7 +33,7 @@ def check_expression(
     code: Sequence[Path],
     all_cases: bool,
 ) -> None:
-    """As far as can be told without a call. Any name that is no input is a result."""
+    """Raise at any mistake that shows without a call. A name that is no input is a result."""
 
     def look_up(name: str) -> Unrolled:
         rows = declared.rows(name) if declared.is_catalog(name) else None

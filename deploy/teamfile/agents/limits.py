@@ -52,6 +52,6 @@ def _limits(name: str, table: LimitTable) -> Iterator[Limit]:
 
 
 def _is_quantity(bound: str) -> bool:
-    """Such as "25" or "25 kW", but not "1.1 * load"."""
+    """Whether it is a number as text, such as "25" or "25 kW", but not "1.1 * load"."""
     found = numeral(bound)
     return not re.match(r"[-+*/]", found.unit) if found else not bound

@@ -1,4 +1,4 @@
-"""From an agent as its table has it to one on plain names, with every element and case."""
+"""Expands an agent's lists and cases into plain names, such as `pipe[3]` and `head[winter]`."""
 
 from collections.abc import Mapping
 from typing import TypeVar
@@ -18,13 +18,16 @@ from lteam.protocol.problem.names import MAX_NAMES, indexed, spread
 T = TypeVar("T")
 
 
-def widen(spec: AgentSpec, model: Declaration, declared: DeclaredNames) -> AgentSpec:
-    """`model` limits just the names that its model must report."""
+def expand(spec: AgentSpec, model: Declaration, declared: DeclaredNames) -> AgentSpec:
+    """The agent on plain names, with a `Frame` that maps those back to runs of its model.
+
+    `model` is its declaration as the worker gets it, which limits just what must be reported.
+    """
     own = spec.declaration
     table, place = declared.file.agents[own.name], f"agents.{own.name}"
-    each = not table.all_cases and not declared.varying.isdisjoint(own.inputs)
-    cases = list(declared.cases) if each else [""]
-    _check_cases(table, place, own, each, declared)
+    per_case = not table.all_cases and not declared.varying.isdisjoint(own.inputs)
+    cases = list(declared.cases) if per_case else [""]
+    _check_cases(table, place, own, per_case, declared)
     expressions = tuple(name for name in own.readings if name not in model.readings)
     names = (*own.inputs, *own.outputs, *model.readings)
     domains = {one: it for name in own.domains for one, it in declared.plain_domains(name).items()}
@@ -46,18 +49,20 @@ def widen(spec: AgentSpec, model: Declaration, declared: DeclaredNames) -> Agent
         _in_case(limit, case, alike)
         for limit in own.limits
         for case in cases
-        if not each or case in _cases_of(limit, table, cases)
+        if not per_case or case in _cases_of(limit, table, cases)
     ]
     limited = Declaration("", limits=tuple(limits)).readings
     results = {indexed(name, case): name for name in own.readings for case in cases}
     # With `all_cases`, an input that is read back has the elements of all cases.
-    results = {one: name for one, name in results.items() if each or name not in declared.varying}
+    results = {
+        one: name for one, name in results.items() if per_case or name not in declared.varying
+    }
     named = inputs | outputs | {one: results[one] for one in limited if one in results}
     counts = {one: declared.counts[name] for one, name in named.items() if name in declared.counts}
     pairs = tuple((it.of, it.bound) for it in limits if isinstance(it.bound, str))
     _check_sizes([*inputs, *outputs], limits, pairs, counts)
 
-    wide = replace(
+    expanded = replace(
         own,
         inputs=tuple(inputs),
         outputs=tuple(outputs),
@@ -78,10 +83,10 @@ def widen(spec: AgentSpec, model: Declaration, declared: DeclaredNames) -> Agent
         spec.to_team,
     )
     # An earlier call serves for another value of such an input only if it is read back as it is.
-    bent = {name for text in expressions for name in names_in(text)}
-    bent |= {name for one, name in results.items() if one in limited and one not in inputs}
+    computed = {name for text in expressions for name in names_in(text)}
+    computed |= {name for one, name in results.items() if one in limited and one not in inputs}
     echoed = (one for one, name in inputs.items() if name in spec.unread and one in limited)
-    unread = spread((one for one in echoed if inputs[one] not in bent), counts)
+    unread = spread((one for one in echoed if inputs[one] not in computed), counts)
 
     def by_element(table: Mapping[str, T]) -> dict[str, T]:
         plain = ((one, name) for one, name in (inputs | outputs).items() if name in table)
@@ -89,7 +94,7 @@ def widen(spec: AgentSpec, model: Declaration, declared: DeclaredNames) -> Agent
 
     spec = replace(spec, to_model=by_element(spec.to_model), to_team=by_element(spec.to_team))
     catalogs = by_element(spec.catalogs)
-    return replace(spec, declaration=wide, catalogs=catalogs, unread=unread, frame=frame)
+    return replace(spec, declaration=expanded, catalogs=catalogs, unread=unread, frame=frame)
 
 
 def _in_case(limit: Limit, case: str, alike: set[str]) -> Limit:
@@ -100,13 +105,13 @@ def _in_case(limit: Limit, case: str, alike: set[str]) -> Limit:
 
 
 def _cases_of(limit: Limit, table: AgentTable, cases: list[str]) -> tuple[str, ...]:
-    """A table with two sides makes two limits, `name.min` and `name.max`."""
+    """The cases in which a limit holds. `name.min` and `name.max` come from the table `name`."""
     written = table.limits.get(limit.name) or table.limits[limit.name.rpartition(".")[0]]
     return listed(written.cases) or tuple(cases)
 
 
 def _check_cases(
-    table: AgentTable, place: str, own: Declaration, each: bool, declared: DeclaredNames
+    table: AgentTable, place: str, own: Declaration, per_case: bool, declared: DeclaredNames
 ) -> None:
     mistakes = declared.mistakes
     if mistakes.under("cases"):
@@ -114,7 +119,7 @@ def _check_cases(
     if table.all_cases and declared.varying.isdisjoint(own.inputs):
         mistakes.add(f"{place}.all_cases", "it reads nothing that differs from case to case.")
     for name in own.outputs:
-        if name in declared.varying and not each and declared.cases:
+        if name in declared.varying and not per_case and declared.cases:
             why = "it has `all_cases`" if table.all_cases else "it reads nothing that has cases"
             mistakes.add(f"{place}.outputs", f"{name!r} is `per_case`, but {why}, so it runs once.")
     for name, limit in table.limits.items():
@@ -123,7 +128,7 @@ def _check_cases(
                 if case not in declared.cases:
                     hint = suggest(case, declared.cases) or " Add it under [cases]."
                     raise LteamError(f"there is no case {case!r}.{hint}")
-            if limit.cases and not each:
+            if limit.cases and not per_case:
                 why = "has `all_cases`" if table.all_cases else "reads nothing that has cases"
                 raise LteamError(f"its agent {why}, so it runs once. Leave `cases` out.")
 

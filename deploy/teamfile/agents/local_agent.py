@@ -1,19 +1,15 @@
 """From one agent's table to its `AgentSpec`."""
 
-import hashlib
-from typing import Any
-
-import msgspec
 from msgspec.structs import replace
 
 from lteam.agents.spec import AgentSpec, Conversion
+from lteam.deploy.teamfile.agents.digests import Digests
 from lteam.deploy.teamfile.agents.history import read_history
 from lteam.deploy.teamfile.agents.limit_expressions import check_expression, is_expression
 from lteam.deploy.teamfile.agents.limits import read_limits
-from lteam.deploy.teamfile.agents.lists_and_cases import widen
+from lteam.deploy.teamfile.agents.lists_and_cases import expand
 from lteam.deploy.teamfile.declared_names import DeclaredNames
 from lteam.deploy.teamfile.goals.role_players import read_player
-from lteam.deploy.teamfile.models.code_digest import logic_digest
 from lteam.deploy.teamfile.models.reader import ModelReader
 from lteam.deploy.teamfile.models.signatures import Signature
 from lteam.deploy.teamfile.parsing import listed
@@ -32,7 +28,7 @@ _SECONDS = Domain(unit="s")
 
 
 class LocalAgent:
-    """One local agent. `understood` is false where a mistake hides what it reads."""
+    """An agent whose model is here. `understood` is false where a mistake hides what it reads."""
 
     def __init__(self, name: str, declared: DeclaredNames, reader: ModelReader) -> None:
         self.name, self.declared, self.mistakes = name, declared, declared.mistakes
@@ -55,7 +51,7 @@ class LocalAgent:
         self.spec = replace(spec, code=code)  # by the names of the team file
 
     def finished(self) -> AgentSpec:
-        """On plain names. It must be known by now which outputs have a value in each case."""
+        """Its spec, with a name for each element and case. `declared.varying` must be complete."""
         spec, declared = self.spec, self.declared
         inputs, all_cases = spec.declaration.inputs, self.table.all_cases
         for text, limit in self._expressions.items():
@@ -64,17 +60,14 @@ class LocalAgent:
                 check_expression(text, inputs, declared, code, all_cases)
         if self.understood:
             with self.mistakes.at(self.place):
-                spec = widen(spec, self._as_model(spec.declaration), declared)
-        facts = self._facts(spec)
-        own = replace(
-            spec.declaration,
-            fingerprint=self._digest(facts),
-            logic=self._logic(facts, spec),
-            key=self._key(spec),
-            expense=self._expense(),
-            replicas=self.table.replicas,
-        )
-        return replace(spec, declaration=own, history=self._history(spec))
+                spec = expand(spec, self._as_model(spec.declaration), declared)
+        own = replace(spec.declaration, expense=self._expense(), replicas=self.table.replicas)
+        digests = Digests(self.reader, spec, self.spec.catalogs)
+        # Policies are learned only about an agent that others can stand in for.
+        logic = digests.logic() if spec.plays or self._has_alternatives else ""
+        own = replace(own, fingerprint=digests.fingerprint(), logic=logic, key=digests.key())
+        syntax_key = digests.syntax_key()
+        return replace(spec, declaration=own, history=self._history(spec), syntax_key=syntax_key)
 
     @property
     def understood(self) -> bool:
@@ -179,7 +172,7 @@ class LocalAgent:
         return spec
 
     def _named_by(self, limits: list[Limit]) -> list[str]:
-        """The inputs and results on their sides, or in the expressions there."""
+        """The inputs and results that these limits name. One that cannot be parsed is removed."""
         known, named = {*self.declared.names, *self.table.patterns, *self.table.names}, list[str]()
         for limit in limits[:]:
             try:
@@ -193,12 +186,13 @@ class LocalAgent:
         return list(dict.fromkeys(named))
 
     def _as_model(self, own: Declaration) -> Declaration:
-        """A model reports the names in an expression, and its agent works out the rest."""
+        """The declaration as its worker gets it: with the names in each expression in its place."""
         return replace(own, limits=self._reported) if self._expressions else own
 
     def _roles(
         self, inputs: tuple[str, ...], outputs: tuple[str, ...]
     ) -> tuple[tuple[DesignRole, ...], tuple[DesignRole, ...]]:
+        """Its `roles` and `default_roles`: all that it can play, less those that it leaves out."""
         declared = self.declared
         chooses = any(map(declared.is_chosen, inputs))
         awaited = [n for n in inputs if not declared.is_given(n) and not declared.domain(n)]
@@ -270,42 +264,3 @@ class LocalAgent:
                 f"compares {names[0]!r} in {units[0]} with {names[1]!r} in {units[1]}. "
                 "Give both the same unit in the agent's `units`."
             )
-
-    def _facts(self, spec: AgentSpec) -> object:
-        """But for its files. The same in any folder, and however many replicas run."""
-        plain = replace(self.table, replicas=1, remote=False, expense=None, history="")
-        table = _used(replace(plain, max_outage=0), "plays")
-        table["limits"] = {name: _used(limit, "scale") for name, limit in plain.limits.items()}
-        table["patterns"] = {
-            name: one if isinstance(one, str) else _used(one, "file")
-            for name, one in plain.patterns.items()
-        }
-        domains = spec.declaration.domains.items()
-        own = replace(spec.declaration, domains={n: replace(d, written="") for n, d in domains})
-        own = replace(own, limit_units={})  # only labels, which old workspaces lack
-        if own.plays:  # old workspaces know it by a declaration that had no other argument
-            own = replace(own, inputs=tuple(name for name in own.inputs if name == "history"))
-        return table, own, self.spec.catalogs, spec.to_model, spec.to_team
-
-    def _logic(self, facts: object, spec: AgentSpec) -> str:
-        """Only an agent that others can stand in for is learned about."""
-        if not spec.plays and not self._has_alternatives:
-            return ""
-        return logic_digest(facts, self.sources, [spec.model, *spec.plays.values()])
-
-    def _key(self, spec: AgentSpec) -> str:
-        """What decides a call's results, as far as the team file tells. See `Dependencies`."""
-        order = [list(self.declared.cases)] * self.table.all_cases
-        return self._digest((self.reader.settings, spec.cost, spec.to_model, spec.to_team, *order))
-
-    def _digest(self, facts: object) -> str:
-        whole = hashlib.sha256(repr(msgspec.to_builtins(facts)).encode())
-        for path in self.sources.files:
-            whole.update(bytes.fromhex(digest(path)))
-        return whole.hexdigest()[:16]
-
-
-def _used(table: msgspec.Struct, last: str) -> dict[str, Any]:
-    """Workspaces know an agent by its fingerprint, so keys after `last` count only where used."""
-    always = table.__struct_fields__[: table.__struct_fields__.index(last) + 1]
-    return {key: one for key, one in msgspec.to_builtins(table).items() if key in always or one}

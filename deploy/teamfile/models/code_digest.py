@@ -23,7 +23,7 @@ _Import = ast.Import | ast.ImportFrom
 
 
 def logic_digest(facts: object, sources: Sources, models: Iterable[Model | None]) -> str:
-    """Of `facts`, and of as much of each file of `sources` as these models can run."""
+    """A digest of `facts`, and of as much of each file of `sources` as these models can run."""
     entries = [one for one in models if isinstance(one, Function | Component)]
     try:
         code = _reached(sources, [(Path(one.file), one.name.partition(".")[0]) for one in entries])
@@ -70,7 +70,7 @@ class _Module:
     def reach(self, name: str) -> Iterator[tuple[str, str]]:
         """Take in all that a name needs, and yield each module and name that this needs in turn."""
         self._names |= self._closure({name, ""})
-        while more := self._meddlers() - self._names:
+        while more := self._with_side_effects() - self._names:
             self._names |= self._closure(more)
         nodes = [node for statement in self._kept() for node in ast.walk(statement)]
         for module, wanted, local in (found for node in nodes for found in _imported(node)):
@@ -101,7 +101,8 @@ class _Module:
                     found |= new
         return found
 
-    def _meddlers(self) -> set[str]:
+    def _with_side_effects(self) -> set[str]:
+        """The names whose definitions may change something that has been reached."""
         return {name for one in self.statements if self._alters(one) for name in _bound(one)}
 
     def _alters(self, statement: ast.stmt) -> bool:
@@ -129,7 +130,7 @@ def _is_idle(node: ast.AST) -> bool:
 
 
 def _is_main(statement: ast.stmt) -> bool:
-    """It runs only when the file is a script."""
+    """Whether it runs only when the file is a script."""
     is_if = isinstance(statement, ast.If) and not statement.orelse
     return is_if and ast.unparse(statement.test) == "__name__ == '__main__'"  # type: ignore[attr-defined]
 
@@ -187,7 +188,7 @@ def _imported(node: ast.AST) -> Iterator[tuple[str, str, str]]:
 
 
 def _attributes(nodes: list[ast.AST], module: str) -> set[str]:
-    """Those that are read of an imported module, or all if the module itself is passed around."""
+    """The attributes that are read of an imported module; all, if it is itself passed around."""
     uses = {node for node in nodes if isinstance(node, ast.Name) and node.id == module}
     reads = [node for node in nodes if isinstance(node, ast.Attribute) and node.value in uses]
     plain = len(reads) == len(uses) and not any(node.attr == "__dict__" for node in reads)
@@ -195,13 +196,13 @@ def _attributes(nodes: list[ast.AST], module: str) -> set[str]:
 
 
 def _place(statement: ast.stmt) -> str:
-    """Functions and imports may move about. All else keeps its order."""
+    """A sort key by which functions and imports may move about, and all else keeps its order."""
     plain = isinstance(statement, ast.FunctionDef) and not statement.decorator_list
     return "".join(_bound(statement)) if plain or isinstance(statement, _Import) else ""
 
 
 def _plain(node: object, docstrings: bool) -> object:
-    """Without positions and type hints, and without the empty fields that Pythons differ in."""
+    """A tree without positions, type hints, or the empty fields that Pythons differ in."""
     if isinstance(node, list):
         return [_plain(one, docstrings) for one in node if docstrings or not _is_idle(one)]
     if not isinstance(node, ast.AST):

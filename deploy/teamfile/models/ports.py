@@ -21,7 +21,7 @@ def team_name(variable: str) -> str:
 
 
 class Ports:
-    """Those of one agent. A variable that the team has no name for keeps its own value."""
+    """The ties of one agent. A variable that the team has no name for keeps its own value."""
 
     def __init__(
         self,
@@ -150,7 +150,7 @@ class Ports:
 
 
 def _change(source: str, target: str) -> Conversion:
-    """A unit that is not known is only a label."""
+    """The conversion between two units, or none if either is only a label."""
     if source and target and source != target and is_unit(source) and is_unit(target):
         return conversion(source, target)
     return SAME

@@ -26,6 +26,8 @@ MAX_TEMPLATE_BYTES = 16 << 20
 
 
 class ProgramReader:
+    """Builds an agent's `Program`, and checks its placeholders and patterns."""
+
     def __init__(
         self, agent: str, sources: Sources, files: dict[str, str], declared: DeclaredNames
     ) -> None:
@@ -148,7 +150,7 @@ def read_template(written: str, sources: Sources) -> Template:
 
 
 def split_command(written: str | tuple[str, ...], sources: Sources) -> tuple[str, ...]:
-    """With the whole path of its program."""
+    """A command's words, with the whole path of its program."""
     try:
         program, *arguments = shlex.split(written) if isinstance(written, str) else written
     except ValueError as error:

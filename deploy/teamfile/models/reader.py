@@ -46,7 +46,7 @@ def kinds_of(table: AgentTable) -> list[str]:
 
 
 class ModelReader:
-    """All that depends on the kind of an agent's model.
+    """Reads an agent's model, whatever its kind, and finds the names that it takes.
 
     A model may bring the units of its outputs, so a team's readers are all made before any is read.
     """
@@ -63,9 +63,9 @@ class ModelReader:
         if self.table.python:
             with self.mistakes.at(f"{self.place}.python"):
                 self.python = self.sources.interpreter(self.table.python)
-        self._support: dict[str, str] = {}
+        self.support: dict[str, str] = {}  # its `files`, by their paths in a call's folder
         with self.mistakes.at(f"{self.place}.files"):
-            self._support = self.sources.support(listed(self.table.files))
+            self.support = self.sources.support(listed(self.table.files))
         self._model: Model | None = None
         self._inputs = listed(self.table.inputs or ())
         self._ports: Ports | None = None
@@ -74,7 +74,7 @@ class ModelReader:
             with self.mistakes.at(f"{self.place}.{kind}"):
                 self._open(kind)
         keys = (*_FOREIGN, "inputs", "template", "stdin", "names")
-        # No mistake hides what the model reads.
+        # Whether its inputs are known, in spite of any mistakes.
         self.understood = bool(self._model) and not self.mistakes.under(
             *(f"{self.place}.{key}" for key in keys)
         )
@@ -92,12 +92,12 @@ class ModelReader:
 
     @property
     def units(self) -> dict[str, str]:
-        """What the model and its limits work in."""
+        """The units that the model and its limits work in."""
         return self._ports.units if self._ports else self.table.units
 
     @property
     def settings(self) -> list[object]:
-        """Those that decide a call's results."""
+        """The keys of its table that decide a call's results."""
         patterns = msgspec.to_builtins(self.table.patterns)
         for one in patterns.values():
             if isinstance(one, dict) and not one["all"]:
@@ -108,7 +108,7 @@ class ModelReader:
             *(getattr(self.table, key) for key in _OF_THE_KEY),
             patterns,
             *used,
-            *self._support,  # a file's digest does not tell its name
+            *self.support,  # a file's digest does not tell its name
             *(port for port in ports if port.conversion != SAME),
         ]
 
@@ -129,7 +129,7 @@ class ModelReader:
     def _open(self, kind: str) -> None:
         table, sources = self.table, self.sources
         if kind == "command":
-            self._program = ProgramReader(self.name, sources, self._support, self.declared)
+            self._program = ProgramReader(self.name, sources, self.support, self.declared)
             self._model, self._inputs = self._program.model, self._program.inputs
         elif kind == "model":
             function = sources.function(table.model)

@@ -16,6 +16,7 @@ class Signature(Struct, frozen=True):
 
 
 def imports(tree: ast.Module) -> Iterator[str]:
+    """The top-level names of the modules that it imports anywhere."""
     for node in _statements(tree, into_functions=True):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
@@ -45,7 +46,7 @@ def plain_definition(tree: ast.Module, function: Function) -> ast.FunctionDef | 
             bound += [(leaf.id, node) for leaf in leaves if isinstance(leaf, ast.Name)]
     nodes = [node for one, node in bound if one in (name, "*")]
     functions = [one for one, node in bound if isinstance(node, ast.FunctionDef)]
-    if not nodes and (near := suggest(name, functions)):
+    if not nodes and not _makes_names(tree) and (near := suggest(name, functions)):
         raise LteamError(f"{function.file} has no function {name!r}.{near}")
     match nodes:
         case [*_, ast.FunctionDef(decorator_list=[]) as last] if last in tree.body:
@@ -53,8 +54,14 @@ def plain_definition(tree: ast.Module, function: Function) -> ast.FunctionDef | 
     return None
 
 
+def _makes_names(tree: ast.Module) -> bool:
+    """Whether a module may define names that its source does not spell."""
+    used = (getattr(node, "id", None) or getattr(node, "name", None) for node in ast.walk(tree))
+    return not {"globals", "locals", "vars", "setattr", "exec", "__getattr__"}.isdisjoint(used)
+
+
 def arguments_of(given: ast.arguments) -> list[Variable]:
-    """In the form that a worker reports."""
+    """A `def`'s arguments, in the form that a worker reports."""
     positional = [*given.posonlyargs, *given.args]
     first_default = len(positional) - len(given.defaults)
     return [

@@ -58,7 +58,7 @@ class Sources:
         return signature_from(self.arguments(function, python) or [])
 
     def arguments(self, function: Function, python: str, ask: bool = True) -> list[Variable] | None:
-        """From the source, or else by `ask`ing a worker. What may be OpenMDAO's is always asked."""
+        """Its arguments, from its source or by `ask`ing a worker. OpenMDAO is always asked."""
         tree = self.tree(Path(function.file))
         if isinstance(tree, str):
             if not python:  # another Python may have other syntax
@@ -70,7 +70,7 @@ class Sources:
         return self.describe(function, python) if ask else None
 
     def describe(self, model: Model, python: str) -> list[Variable]:
-        """This loads the model, in a worker."""
+        """The model's variables. This loads it, in a worker."""
         from lteam.agents.models.pool import describe
 
         own = Declaration(self.agent)
@@ -103,6 +103,7 @@ class Sources:
         return found
 
     def siblings(self, model: Path) -> tuple[str, ...]:
+        """The modules beside a file that it imports, directly or not. Their files join `files`."""
         names: dict[str, None] = {}
         pending = [model]
         for path in pending:
@@ -115,7 +116,7 @@ class Sources:
         return tuple(names)
 
     def tree(self, path: Path) -> ast.Module | str:
-        """Or why there is none."""
+        """A Python file's syntax tree, or why it has none."""
         if path not in self._trees:
             try:
                 with warnings.catch_warnings(action="ignore"):

@@ -29,7 +29,7 @@ def read_case_table(
 
 
 def check_cases(cases: Cases, required: Collection[str], mistakes: Mistakes) -> None:
-    """Each must give every name but the `required` ones, whose requirement stands in."""
+    """Each case must give every name but the `required` ones, whose requirement stands in."""
     if len(cases) > MAX_CASES:
         mistakes.add("cases", f"there are {len(cases):,}, over the limit of {MAX_CASES:,}.")
         mistakes.raise_any()
@@ -57,7 +57,7 @@ def check_cases(cases: Cases, required: Collection[str], mistakes: Mistakes) -> 
 
 
 def case_value(given: Value, domain: Domain | None, unit: str) -> Value:
-    """In the team's `unit`, and of its requirement's type if it has one."""
+    """The value in the team's `unit`, and of its requirement's type if it has one."""
     if domain is not None:
         return read_value(given, domain)
     if not unit:

@@ -6,16 +6,15 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from lteam.agents.models.worker.rows import GAP, find_title, is_gap
+from lteam.agents.rules.symbols import column_title
 from lteam.deploy.teamfile.tables.cells import as_text, filled, is_empty
 from lteam.deploy.teamfile.tables.columns import Column, name_column, text_column, typed_column
 from lteam.deploy.teamfile.tables.sheets import HIDDEN, Sheet, read_sheet
-from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.parameters import Value, Values
 
 
 class Catalog(dict[str, Values]):
-    """Its rows by name. Every row has every title, though its cell may be a gap."""
+    """The rows by name. Every row has every title, though its cell may be a gap."""
 
     def __init__(self, table: Sheet, key: list[str], columns: dict[str, Column]) -> None:
         self.path, self.key = table.path, key
@@ -27,32 +26,11 @@ class Catalog(dict[str, Values]):
         self.empty = [title for title in table.header if title and title not in columns]
         self.namesakes = 0  # rows that only their number tells apart
 
-    def title(self, name: str) -> str:
-        """Of the column that `name` means."""
-        return _title(name, list(self.types))
-
-    def column(self, name: str) -> Values:
-        """The values in a column by row, without the rows that have a gap there."""
-        title = self.title(name)
-        values = {row: cells[title] for row, cells in self.items() if not is_gap(cells[title])}
-        if not values:
-            raise LteamError(f"no row has a value: {next(iter(self.gaps(name).values()))}.")
-        return values
-
-    def gaps(self, name: str) -> dict[str, str]:
-        """What stands in place of a value, for each row that has a gap in this column."""
-        title = self.title(name)
-        return {
-            row: f"{title!r} {str(cells[title]).removeprefix(GAP)}"
-            for row, cells in self.items()
-            if is_gap(cells[title])
-        }
-
 
 def read_catalog(
     path: Path, sheet: str = "", text: Collection[str] = (), key: Sequence[str] = ()
 ) -> Catalog:
-    """`text` are the columns to keep as they are written, and `key` those that name a row."""
+    """`text` lists the columns to keep as they are written, and `key` those that name a row."""
     table = read_sheet(path, sheet=sheet)
     table.header = _distinct(table)
     kept, naming = _indexes(table, text), _indexes(table, key)
@@ -74,21 +52,13 @@ def read_catalog(
     return catalog
 
 
-def _title(name: str, titles: list[str]) -> str:
-    try:
-        title = find_title(name, tuple(filter(None, titles)))
-    except KeyError as error:
-        raise LteamError(error.args[0]) from None
-    if title is None:
-        raise LteamError(f"the catalogue has no column {name!r}.{suggest(name, titles)}")
-    return title
-
-
 def _indexes(table: Sheet, names: Collection[str]) -> list[int]:
     indexes = []
     for name in names:
         with table.mistakes.at(""):
-            indexes.append(table.header.index(_title(name, table.header)))
+            indexes.append(
+                table.header.index(column_title(name, tuple(filter(None, table.header))))
+            )
     table.mistakes.raise_any()
     return indexes
 

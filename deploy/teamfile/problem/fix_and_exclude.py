@@ -18,7 +18,7 @@ def read_pins(
     fix: Mapping[str, object],
     exclude: Mapping[str, object],
 ) -> tuple[Values, Exclusions]:
-    """By plain names, as `Options` has them. A list's name means each of its elements.
+    """The fixed and the excluded values, by plain names. A list's name means each element.
 
     To `fix` a list, give one value or a list of them, and a dict to fix each case. To `exclude`
     several values, give a list of them.

@@ -4,7 +4,7 @@ from dataclasses import replace as changed
 
 from msgspec.structs import replace
 
-from lteam.agents.runs.limit_expressions import find_column, symbol
+from lteam.agents.rules.symbols import find_column, symbol
 from lteam.deploy.teamfile.declared_names import DeclaredNames
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.problem.expressions import Formula, Unrolled, conditions, names_in
@@ -14,7 +14,7 @@ from lteam.protocol.problem.team_spec import TeamSpec
 
 
 def with_rules(team_spec: TeamSpec, declared: DeclaredNames) -> TeamSpec:
-    """The mediator gets the catalogues that rules and costs name, but only those columns."""
+    """Add the rules and the costs, with just those columns of the catalogues that they name."""
     rules, costs = _rules(declared), _costs(declared)
     titles: dict[str, dict[str, None]] = {}
     for name, column in (*(term for rule in rules for term in rule.terms), *costs.items()):
@@ -33,7 +33,7 @@ def with_rules(team_spec: TeamSpec, declared: DeclaredNames) -> TeamSpec:
 
 
 def check_rules(team_spec: TeamSpec, declared: DeclaredNames) -> None:
-    """Those that name a requirement must wait for a problem."""
+    """Refuse rules that leave no design. Those that name a requirement wait for a problem."""
     from lteam.agents.rules.narrowing import Narrowing, NothingLeft
 
     fixed = [
@@ -46,7 +46,7 @@ def check_rules(team_spec: TeamSpec, declared: DeclaredNames) -> None:
 
 
 def named_by_rules(declared: DeclaredNames) -> set[str]:
-    """Also by those that have a mistake, so that a parameter is not blamed for going unread."""
+    """The names that rules and costs read. A rule with a mistake counts, so none seems unread."""
     names = {name for name, table in declared.file.parameters.items() if table.cost}
     for text in declared.rule_texts:
         try:

@@ -62,7 +62,7 @@ def name_column(table: Sheet, index: int) -> Column:
 
 
 def typed_column(table: Sheet, index: int) -> Column:
-    """Its type never depends on its gaps."""
+    """A column with the type that its cells show, which never depends on its gaps."""
     try:
         return _Typing(table, index).column()
     except _Unclear as error:
@@ -76,7 +76,7 @@ class _Unclear(LteamError):
 
 
 class _Typing:
-    """Each different cell is judged once, since long tables repeat themselves."""
+    """Infers a column's type and unit. Each different cell is judged once."""
 
     def __init__(self, table: Sheet, index: int) -> None:
         self.table, self.index = table, index

@@ -16,7 +16,7 @@ from lteam.protocol.errors import LteamError
 
 
 def read_delimited(path: Path, largest: int) -> tuple[Iterator[list[str]], str]:
-    """Its rows, and its separator."""
+    """A file's rows, and its separator."""
     text = read_text(path, largest, encoding_of)
     if told := re.match(r'"?sep=(.)"?.*', text, re.IGNORECASE):
         text = text[told.end() :]
@@ -40,7 +40,7 @@ def _split(text: str, separator: str, strict: bool = False) -> Iterable[list[str
 
 
 def _separator(text: str) -> str:
-    """The one that splits most rows alike. Commas come last, since they are also decimal marks."""
+    """The separator that splits most rows alike. Commas, being decimal marks too, come last."""
 
     def fit(separator: str) -> int:
         rows = list(islice(_split(text[: 1 << 16], separator), TOP))

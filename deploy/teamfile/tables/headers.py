@@ -42,13 +42,14 @@ def is_units_label(text: str) -> bool:
 
 
 def matches(cells: list[Cell], known: Collection[str]) -> int:
+    """A row's score as the header, by the `known` names in it."""
     # A row such as "capacity, 500" above the table is a note, not its header.
     count = sum(loosely(as_title(cell)) in known for cell in cells) if known else 0
     return count and 2 * count - any(map(is_bare_number, cells))
 
 
 def header_index(lines: list[Line], known: Collection[str]) -> int:
-    """Of the header's first row."""
+    """The index of the header's first row."""
     top = lines[:TOP]
     scores = [matches(cells, known) for _, cells in top]
     index = start = scores.index(max(scores)) if any(scores) else _by_shape(top)
@@ -99,7 +100,7 @@ def _mostly_quantities(cells: list[Cell]) -> bool:
 
 
 def numeric_columns(body: list[Line], among: Sequence[int]) -> list[int]:
-    """Those that hold mostly numbers, from their first number on."""
+    """The columns that hold mostly numbers, from their first number on."""
     rows = [cells for _, cells in body[:TOP] if filled(cells) > 1 or len(cells) == 1]
 
     def holds_numbers(column: int) -> bool:
@@ -171,7 +172,7 @@ def _spanning(headings: list[str]) -> list[str]:
 
 
 def units_among(titles: list[str], rows: list[list[str]]) -> list[str]:
-    """Of the header's further rows, the one called so, or else the one with the shortest cells."""
+    """Each column's unit, from the row that is called so, or else that with the shortest cells."""
     rows = [
         [
             "" if one == title or is_empty(one) else one

@@ -29,7 +29,9 @@ _TOTAL = re.compile(r"(?:(?:grand |sub[- ]?)?totals?|sum(?:me)?|gesamt|average):
 
 
 class Notes:
-    """A row with a name and no values may be a heading, or data with gaps. Where `strict`, it is
+    """Finds those rows.
+
+    A row with a name and no values may be a heading, or data with gaps. Where `strict`, it is
     a heading only if it looks quite unlike the names around it.
     """
 

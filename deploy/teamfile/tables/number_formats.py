@@ -31,7 +31,7 @@ class Format(Struct, frozen=True):
 
 @lru_cache(maxsize=1024)
 def parse_format(code: str) -> Format | None:
-    """That of positive numbers. None for dates, and for formats that scale or choose."""
+    """The format of positive numbers. None for dates, and for formats that scale or choose."""
     digits, literals, percent = list[str](), [""], False
     for token in _TOKEN.finditer(code):
         if token[0] == ";":
@@ -49,7 +49,7 @@ def parse_format(code: str) -> Format | None:
 
 @lru_cache(maxsize=4096)
 def shown(number: float, form: Format) -> float | Formatted:
-    """As the user sees it, but never rounded or grouped."""
+    """A number as the user sees it, but never rounded or grouped."""
     value = tidy(number * 100) if form.percent else number
     if len(form.digits) == 1:
         runs = [_digits(abs(value), form.digits[0])]

@@ -8,13 +8,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from lteam.agents.models.worker.rows import GAP, is_gap, spellings
-from lteam.deploy.teamfile.tables.cells import as_text, filled, is_bare_number, is_empty
+from lteam.deploy.teamfile.mistakes import MAX_MISTAKES_SHOWN
+from lteam.deploy.teamfile.tables.cells import Cell, as_text, filled, is_bare_number, is_empty
 from lteam.deploy.teamfile.tables.columns import text_column, typed_column
 from lteam.deploy.teamfile.tables.headers import loosely
 from lteam.deploy.teamfile.tables.non_data_rows import HEADING, NOTE
 from lteam.deploy.teamfile.tables.sheets import HIDDEN, Sheet, read_sheet
 from lteam.deploy.teamfile.tables.unit_columns import called, first_unit, stated_unit, unit_columns
-from lteam.deploy.teamfile.values.domains import read_value
+from lteam.deploy.teamfile.values.domains import ChoiceIndex, read_value, why_no_choice
 from lteam.deploy.teamfile.values.numerals import CURRENCY, same_money
 from lteam.protocol.errors import LteamError, some_of, suggest
 from lteam.protocol.problem.names import stem
@@ -135,7 +136,7 @@ def _records(table: Sheet, labelling: int | None, rows: list[Values]) -> list[Re
 
 
 def _elements(table: Sheet, lists: Collection[str]) -> dict[str, str]:
-    """Those that have a column, each with the name of its list."""
+    """The elements that have a column, each with the name of its list."""
     elements = (_ELEMENT.match(title) for title in table.header)
     return {
         name + element[2]: name
@@ -163,7 +164,7 @@ def _columns(table: Sheet, names: list[str]) -> dict[str, int]:
 
 
 def _every_column(table: Sheet, known: Collection[str]) -> dict[str, int]:
-    """But the first. A title that is none of the `known` names is a name itself."""
+    """Each column after the first, by name. A title that is no `known` name is a name itself."""
     columns = _columns(table, [*known, *_elements(table, known)])
     for column, title in enumerate(table.header):
         if title and column not in columns.values():
@@ -175,7 +176,9 @@ def _every_column(table: Sheet, known: Collection[str]) -> dict[str, int]:
 def _values(
     table: Sheet, column: int, name: str, domain: Domain, unit_column: int | None
 ) -> tuple[dict[int, Value], dict[int, str]]:
-    """Those that can be read, and what is wrong with the rest, by the row's index."""
+    """The values that can be read, and what is wrong with the other cells, by the row's index."""
+    if domain.choices and not domain.numeric:
+        return _choices(table.columns[column], domain)
     values, errors = dict[int, Value](), dict[int, str]()
     stated = stated_unit(table, column, name)
     units = repeat(stated) if unit_column is None else table.columns[unit_column]
@@ -194,6 +197,22 @@ def _values(
             values[index] = read_value(cell, domain, unit, marks)
         except LteamError as error:
             errors[index] = str(error)
+    return values, errors
+
+
+def _choices(cells: Sequence[Cell], domain: Domain) -> tuple[dict[int, Value], dict[int, str]]:
+    """As `_values`, for a column of words, each of which may be one of a long catalogue's rows."""
+    values, errors = dict[int, Value](), dict[int, str]()
+    choices, explained = ChoiceIndex(domain.choices), 0
+    for index, cell in enumerate(cells):
+        if (found := choices.find(cell)) is not None:
+            values[index] = found
+        elif cell == "":
+            errors[index] = "is empty."
+        elif (explained := explained + 1) > MAX_MISTAKES_SHOWN:  # a near match is slow to find
+            errors[index] = "is none of its choices."
+        else:
+            errors[index] = why_no_choice(cell, domain)
     return values, errors
 
 

@@ -23,7 +23,7 @@ from lteam.deploy.teamfile.tables.non_data_rows import Notes
 from lteam.deploy.teamfile.values.numerals import Numeral
 from lteam.protocol.errors import LteamError, suggest
 
-MAX_TABLE_BYTES = 64 << 20  # bytes
+MAX_TABLE_BYTES = 64 << 20
 MOST_CELLS = 5_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 HIDDEN = "hidden"
@@ -32,7 +32,7 @@ log = logging.getLogger("lteam")
 
 
 class Sheet:
-    """`known` are names that the header may hold. Without them, it is found by its shape."""
+    """One table. Its header is found by the `known` names in it, or else by its shape."""
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class Sheet:
         return f"row {row}, column {self.header[column] or column + 1!r}"
 
     def unit(self, column: int) -> str:
-        """The one in its title's brackets, or else in a row of units."""
+        """The unit in its title's brackets, or else in a row of units."""
         return headers.unit_in(self.header[column]) or self.units[column]
 
     def remark(self, kinds: Collection[str]) -> None:
@@ -79,7 +79,7 @@ class Sheet:
                 log.warning(f"{self.path}: passed over {row_list(rows)} ({kind}).")
 
     def _quantities(self, column: int) -> dict[Cell, Numeral | None]:
-        """For each different cell in a column."""
+        """The number, if any, in each different cell of a column."""
         return {cell: quantity(cell) for cell in dict.fromkeys(self.columns[column])}
 
     def _marks(self, column: int) -> str:
@@ -187,7 +187,7 @@ def _only_table(path: Path, tops: dict[str, list[Line]], known: Collection[str])
 
 
 def _lines(path: Path, rows: Iterable[Iterable[object]]) -> list[Line]:
-    """Those that hold anything, without the empty columns at their left."""
+    """The rows that hold anything, without the empty columns at their left."""
     lines, count = [], 0
     for number, row in enumerate(rows, 1):
         cells = list(map(tidy_cell, row))

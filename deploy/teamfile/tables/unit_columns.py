@@ -18,13 +18,13 @@ _NAMED = re.compile(
 
 
 def stated_unit(table: Sheet, column: int, name: str) -> str:
-    """The header's, though the brackets of `pipe[3]` hold none."""
+    """The unit in the header, though the brackets of `pipe[3]` hold none."""
     whole = spellings(table.header[column])[0].casefold() == spellings(name)[0].casefold()
     return table.units[column] if whole else table.unit(column)
 
 
 def first_unit(table: Sheet, column: int, name: str, beside: int | None) -> str:
-    """The header's, or else the first that a row gives. A percentage is a plain number."""
+    """The header's unit, or else the first that a row gives. A percentage is a plain number."""
     given = [one.unit for one in table.quantities(column).values() if one and not one.currency]
     given += [] if beside is None else [as_text(cell) for cell in table.columns[beside]]
     units = (unit for unit in given if not is_empty(unit) and unit != "%")

@@ -4,7 +4,7 @@ import logging
 import math
 import os
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -186,13 +186,37 @@ def _text(given: object) -> str:
     return f"{given:.15g}" if isinstance(given, float) else str(given)
 
 
+class ChoiceIndex:
+    """Finds a choice as it is spelt or, if only one fits, in any Unicode form or letter case."""
+
+    def __init__(self, choices: Sequence[Value]) -> None:
+        self._choices = choices
+        self._by_fold: dict[Callable[[str], str], dict[str, list[Value]]] = {}
+
+    def find(self, given: object) -> Value | None:
+        for fold in (str, _composed, _folded):
+            if fold not in self._by_fold:
+                index = self._by_fold[fold] = {}
+                for choice in self._choices:
+                    index.setdefault(fold(str(choice)), []).append(choice)
+            if len(same := self._by_fold[fold].get(fold(_spelling(given)), ())) == 1:
+                return same[0]
+        return None
+
+
 def _choice(given: object, domain: Domain) -> Value:
-    text = f"{given:.15g}" if isinstance(given, float) else str(given).strip()
-    for fold in (str, _composed, _folded):
-        if len(same := [one for one in domain.choices if fold(str(one)) == fold(text)]) == 1:
-            return same[0]
+    if (found := ChoiceIndex(domain.choices).find(given)) is not None:
+        return found
+    raise LteamError(why_no_choice(given, domain))
+
+
+def why_no_choice(given: object, domain: Domain) -> str:
     named = replace(domain, choices=tuple(one for one in domain.choices if one != ""))
-    raise LteamError(misfit(text, named) if text else "is empty.")
+    return misfit(text, named) if (text := _spelling(given)) else "is empty."
+
+
+def _spelling(given: object) -> str:
+    return f"{given:.15g}" if isinstance(given, float) else str(given).strip()
 
 
 def _composed(text: str) -> str:

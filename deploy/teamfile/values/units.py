@@ -76,7 +76,7 @@ def conversion_if_any(source: str, target: str) -> Conversion | None:
 
 
 def tidy(number: float) -> float:
-    """Without the binary noise of a conversion: an inch is 25.4 mm."""
+    """Round off the binary noise of a conversion, so that an inch is 25.4 mm."""
     return float(f"{number:.15g}")
 
 
@@ -94,7 +94,7 @@ def is_unit(text: str) -> bool:
 
 
 def _spelt(unit: str) -> str:
-    """As pint spells it: `KW` is kW, and `in.` and `"` are in."""
+    """The unit as pint spells it: `KW` is kW, and `in.` and `"` are in."""
     unit = _SIGNS.get(unit, unit.removesuffix("."))
     unit = re.sub(r"(?<=metric) |(?<=short) |(?<=long) ", "_", re.sub(r"^/", "1/", unit))
     return _WORD.sub(

@@ -88,6 +88,26 @@ def test_an_unchanged_model_keeps_the_fingerprint_that_old_workspaces_know_it_by
     )
 
 
+@pytest.mark.parametrize(
+    ("table", "edit", "keeps"),
+    [
+        ("", {"m.py": "import n  # helpers\n\n\ndef f(x):\n    return (1)", "n.py": "# k"}, True),
+        ("", {"m.py": "import n\ndef f(x): return 1.0"}, False),
+        ("", {"n.py": "k = 1"}, False),
+        ('files = "n.py"', {"n.py": "# read as data"}, False),
+    ],
+)
+def test_comments_and_layout_keep_a_functions_key(tmp_path, workspace, table, edit, keeps):
+    files = {"m.py": "import n\ndef f(x): return 1", "n.py": ""}
+    first = make_team(tmp_path, FUNCTION + table, files).agents["a"]
+    assert key(first, workspace) == first.declaration.key  # as in older workspaces
+    edited = make_team(tmp_path, FUNCTION + table, files | edit).agents["a"]
+    other = Workspace(tmp_path / "other").create()
+    import_manifests(other, export_manifests(workspace))
+    assert (key(edited, workspace) == first.declaration.key) == keeps
+    assert key(edited, other) == key(edited, workspace)
+
+
 IMPORTS = "import sys; sys.path.append('../lib'); import k\ndef f(x): return {'cost': k.K}"
 
 

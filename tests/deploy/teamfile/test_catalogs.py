@@ -133,7 +133,7 @@ def test_a_gap_matters_only_when_it_is_read_and_no_default_hides_it(tmp_path):
     for same in (row, row.copy(), copy.deepcopy(row)):
         with pytest.raises(Gap, match="left out: pump 'A', whose 'Price' is 'POA'"):
             same.get("price", 0)
-    assert (catalog.column("price"), catalog.gaps("price")) == ({"B": 5}, {"A": "'Price' is 'POA'"})
+    assert Row(catalog["B"])["price"] == 5
 
 
 def test_check_shows_what_was_read_and_what_was_passed_over(tmp_path):

@@ -127,3 +127,10 @@ def test_values_outside_a_range_get_one_remark(caplog):
     assert caplog.messages == [
         "load is 1.2 kW in problem 'B': outside its range, 50 to 2000 kW, as in 1 more."
     ]
+
+
+def test_a_long_column_may_name_rows_that_a_catalogue_no_longer_has(tmp_path):
+    (path := tmp_path / "calls.csv").write_text("pump\n" + "".join(f"p{n}\n" for n in range(100)))
+    domains = {"pump": Domain(choices=("P7", "p98", "P98"))}
+    records = read_records(path, domains, kind="input", lenient=domains)
+    assert [one.values["pump"] for one in records if one.values] == ["P7", "p98"]

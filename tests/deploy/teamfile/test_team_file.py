@@ -282,3 +282,9 @@ def test_built_in_teams_load_and_fit_the_schemas_types(name):
 
 def test_a_misspelt_built_in_team_gets_a_near_match():
     assert "Did you mean 'steam-condenser'?" in refusal(load_team, "steam_condensor")
+
+
+def test_a_function_that_its_module_makes_is_not_taken_for_a_misspelling(tmp_path):
+    model = "def beam(x): ...\nfor n in (1, 2): globals()[f'beam{n}'] = beam"
+    toml = 'parameters.x.range = [0, 1]\nagents.a.model = "m.py:beam2"'
+    assert make_team(tmp_path, toml, {"m.py": model}).agents["a"].declaration.inputs == ("x",)

@@ -9,7 +9,7 @@ import xlsxwriter
 from table_files import workbook
 from team_files import refusal
 
-from lteam.agents.models.worker.rows import is_gap
+from lteam.agents.models.worker.rows import GAP, is_gap
 from lteam.deploy.teamfile.problem.catalogs import read_catalog
 from lteam.deploy.teamfile.tables.records import read_records
 from lteam.protocol.problem.parameters import Domain
@@ -27,7 +27,10 @@ def test_formats_errors_and_hidden_rows_are_the_same_in_each_kind(suffix, caplog
     assert repr({title: catalog["012"][title] for title in shown | numbers}) == repr(
         shown | numbers
     )
-    assert catalog.gaps("err") == {"007": "'err' is '#DIV/0!'", "012": "'err' is '#N/A'"}
+    assert [catalog[row]["err"] for row in ("007", "012")] == [
+        f"{GAP}is '#DIV/0!'",
+        f"{GAP}is '#N/A'",
+    ]
     domains = {"eff": Domain(unit="%"), "power": Domain(unit="W")}
     first = read_records(SAVED / f"formats.{suffix}", domains, kind="requirement")[0]
     assert first.values == {"eff": 85.5, "power": 5500}

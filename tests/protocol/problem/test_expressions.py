@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from team_files import refusal
 
 from lteam.agents.rules.formulas import Evaluator
-from lteam.agents.runs.limit_expressions import symbol
+from lteam.agents.rules.symbols import symbol
 from lteam.protocol.problem.expressions import conditions, numbers
 from lteam.protocol.problem.names import nested, split
 
