@@ -10,7 +10,7 @@ from lteam.deploy.teamfile.models.reader import kinds_of
 from lteam.deploy.teamfile.problem.rules import named_by_rules
 from lteam.protocol.errors import suggest
 from lteam.protocol.goals.classes import CONTEXT, goal_domains
-from lteam.protocol.goals.precedence import precedence_of as Outline
+from lteam.protocol.goals.precedence import precedence_of
 from lteam.protocol.problem.names import stem
 from lteam.protocol.problem.team_spec import TeamSpec
 from lteam.protocol.problem.wiring import Wiring
@@ -153,7 +153,7 @@ def _near(name: str, declared: DeclaredNames, known: set[str]) -> str:
 
 def goal_mistakes(team_spec: TeamSpec, members: Sequence[LocalAgent]) -> Iterator[Mistake]:
     domains = goal_domains(team_spec.goals, team_spec.requirements)
-    reads = Outline(team_spec.goals).reads
+    reads = precedence_of(team_spec.goals).reads
     givers = {one: name for name, goal in team_spec.goals.items() for one in goal.outputs}
     for member in members:
         if set(kinds_of(member.table)) - {"plays"}:

@@ -20,7 +20,7 @@ from lteam.protocol.goals.classes import (
     misfit,
 )
 from lteam.protocol.goals.history import STAGES
-from lteam.protocol.goals.precedence import precedence_of as Outline
+from lteam.protocol.goals.precedence import precedence_of
 from lteam.protocol.problem.parameters import Domain, Values
 
 Score = Annotated[float, Meta(ge=0, le=1)]
@@ -157,7 +157,7 @@ def _value_mistakes(
     goals: Mapping[str, GoalClass], requirements: Mapping[str, Domain]
 ) -> Iterator[Mistake]:
     domains, paths = goal_domains(goals, requirements), lineages(goals)
-    reads = Outline(goals).reads
+    reads = precedence_of(goals).reads
     for name, goal in goals.items():
         place = f"goals.{name}"
         inherited = domains[paths[name][-2]] if len(paths[name]) > 1 else requirements
@@ -190,12 +190,12 @@ def _value_mistakes(
 
 def _order_mistakes(goals: Mapping[str, GoalClass]) -> Iterator[Mistake]:
     """Goals that would wait for each other for ever."""
-    outline = Outline(goals)
+    precedence = precedence_of(goals)
     needs: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for name, path in outline.paths.items():
-        awaited = [other for _, other in outline.before_end[name]]
+    for name, path in precedence.paths.items():
+        awaited = [other for _, other in precedence.before_end[name]]
         needs["start", name] = [("start", parent) for parent in path[-2:-1]]
-        needs["start", name] += [("end", other) for _, other in outline.before_start[name]]
+        needs["start", name] += [("end", other) for _, other in precedence.before_start[name]]
         needs["end", name] = [("start", name)]
         needs["end", name] += [("end", other) for other in (*goals[name].children, *awaited)]
     try:
