@@ -212,5 +212,5 @@ def test_manifests_travel_with_calls_to_another_workspace(tmp_path, workspace, n
 
 
 def test_a_damaged_manifest_costs_the_calls_under_its_key_and_no_more(workspace, noted):
-    next(workspace.manifests.glob("a/*.json")).write_text("[")
+    (workspace.manifests / "a" / f"{noted.declaration.key}.json").write_text("[")
     assert key(noted, workspace) == key(noted, workspace) != noted.declaration.key
