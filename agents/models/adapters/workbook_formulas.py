@@ -13,10 +13,10 @@ import re
 import formulas
 from formulas.errors import FormulaError
 from formulas.functions import get_functions, not_implemented
-from formulas.tokens.operand import XlError
+from formulas.tokens.operand import Error, XlError
 from openpyxl.formula.tokenizer import Token, Tokenizer, TokenizerError
 from openpyxl.utils.datetime import to_excel
-from openpyxl.worksheet.cell_range import CellRange
+from schedula import EMPTY  # type: ignore[import-untyped]
 
 from .failures import FailedCall
 from .workbook_cells import MOST_CELLS, area_of, cells_in, name_of, size_of
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SHOWN = 10  # refusals
+_LEAST_TABLE = 50  # cells
 _DEEPEST = 20  # names within names
 _SYNTAX = {"_XLFN.LET", "_XLFN.LAMBDA"}  # the parser's, and not among the functions
 _MOVING = {"INDIRECT", "OFFSET"}  # no one can tell which cells these will read
@@ -34,7 +35,7 @@ _MOVING = {"INDIRECT", "OFFSET"}  # no one can tell which cells these will read
 class Calculation:
     def __init__(self, book: Any, inputs: list[Any], results: list[Any]) -> None:
         """The workbook and the cells are openpyxl's."""
-        precedents = _Precedents(book)
+        precedents = _Precedents(book, inputs)
         precedents.gather(results)
         self._results = results
         self._inputs = [precedents.node(cell.parent, cell.coordinate) for cell in inputs]
@@ -65,11 +66,16 @@ class Calculation:
 class _Precedents:
     """The contents of some cells, and of all that they depend on, as the library takes them."""
 
-    def __init__(self, book: Any) -> None:
-        self.book = book
+    def __init__(self, book: Any, inputs: list[Any]) -> None:
         self.contents: dict[str, Any] = {}
         self._numbers = {sheet: number for number, sheet in enumerate(book)}
-        self._arrays = {sheet: sheet.array_formulae.values() for sheet in book}
+        self._arrays = {  # for each cell of an array formula, its whole area
+            cell: area
+            for sheet in book
+            for area in sheet.array_formulae.values()
+            for cell in cells_in(sheet, area)
+        }
+        self._changing = {*inputs, *self._arrays}
         self._areas: set[str] = set()  # whose cells are pending or done
         self._pending: list[Any] = []
 
@@ -94,14 +100,12 @@ class _Precedents:
 
     def _add(self, cell: Any) -> None:
         sheet, area, value = cell.parent, cell.coordinate, cell.value
-        for array in map(CellRange, self._arrays[sheet]):
-            if array.issuperset(CellRange(area)):  # its formula stands in its first cell
-                area, value = array.coord, sheet.cell(array.min_row, array.min_col).value.text
-                break
-        else:
-            if cell.data_type != "f":
-                self.contents[self.node(sheet, area)] = _constant(cell)
-                return
+        if cell in self._arrays:  # its formula stands in its first cell
+            area = self._arrays[cell]
+            value = sheet[area.partition(":")[0]].value.text
+        elif cell.data_type != "f":
+            self.contents[self.node(sheet, area)] = [[_value(cell)]]  # so that no text is parsed
+            return
         if not isinstance(value, str):
             raise FailedCall("is a data table, which `formulas` cannot calculate")
         try:
@@ -139,17 +143,27 @@ class _Precedents:
             raise FailedCall(f"refers to {word}, which has more than {MOST_CELLS:,} cells")
         if (node := self.node(*found)) not in self._areas:
             self._areas.add(node)
-            self._pending += cells_in(*found)
+            self._add_area(node, *found)
         return node
 
+    def _add_area(self, node: str, sheet: Any, area: str) -> None:
+        """A table of constants goes in whole: cell by cell, the library's time is quadratic."""
+        cells = cells_in(sheet, area)
+        constant = all(cell.data_type != "f" and cell not in self._changing for cell in cells)
+        if constant and len(cells) >= _LEAST_TABLE:
+            self.contents[node] = [list(map(_value, row)) for row in sheet[area]]
+        else:
+            self._pending += cells
 
-def _constant(cell: Any) -> Any:
+
+def _value(cell: Any) -> Any:
+    """A constant, as the library holds it."""
     value = cell.value
     if isinstance(value, (datetime.date, datetime.time, datetime.timedelta)):
         return to_excel(value, cell.parent.parent.epoch)
-    if cell.data_type == "s" and value.startswith(("=", "#")):  # only text, for all that
-        return '="{}"'.format(value.replace('"', '""'))
-    return "#EMPTY" if value is None else value
+    if cell.data_type == "e":
+        return Error.errors.get(value, Error.errors["#VALUE!"])
+    return EMPTY if value is None else value
 
 
 def _place(cell: Any) -> str:

@@ -4,6 +4,7 @@ import pytest
 from inline import inline_model
 from openpyxl import Workbook
 from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.worksheet.formula import ArrayFormula
 from team_files import make_team, refusal
 
 from lteam.agents.models.adapters.failures import FailedCall
@@ -48,6 +49,15 @@ def test_a_workbook_is_calculated_from_its_named_cells(tmp_path):
     assert (call.cost, *call.readings) == pytest.approx((6 * 7 * 8 * 1.5 + 1.2345, 6, 3, 2))
     assert model((6.0, 1.0, 0.0, 3.0, "mild")).error == "Jo's sheet!C3 is #DIV/0!"
     assert model((6.0, 1.0, 2.0, 3.0, "wood")).error == "Jo's sheet!B1 is #N/A"
+
+
+def test_long_tables_of_constants_may_overlap_each_other_and_the_inputs(tmp_path):
+    cells = {f"E{row}": row for row in range(1, 61)} | {"E3": None, "F1": "=E1*2", "G5": "#N/A"}
+    cells |= {"H1": ArrayFormula("H1:H2", "=E1:E2*width")}
+    terms = "SUM(E1:E60)+SUM(E5:E59)+E7+SUM(E1:F60)+SUM(A1:A60)+COUNTBLANK(E1:E60)+SUM(H1:H60)"
+    cells["B1"] = f"={terms}+IFERROR(SUM(G1:G60),1000)"
+    call = inline_model(agent(tmp_path, cells))((6.0, 1.0, 2.0, 3.0, "mild"))
+    assert call.cost == pytest.approx(1827 + 1760 + 7 + 1829 + 19.8 + 1 + 18 + 1000)
 
 
 @pytest.mark.parametrize(
