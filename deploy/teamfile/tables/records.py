@@ -164,13 +164,13 @@ def _columns(table: Sheet, names: list[str]) -> dict[str, int]:
 
 
 def _every_column(table: Sheet, known: Collection[str]) -> dict[str, int]:
-    """Each column after the first, by name. A title that is no `known` name is a name itself."""
+    """Each column by name. A title that is no `known` name is a name itself, but for the first."""
     columns = _columns(table, [*known, *_elements(table, known)])
     for column, title in enumerate(table.header):
-        if title and column not in columns.values():
+        if title and column and column not in columns.values():
             name = element[0] if (element := _ELEMENT.match(title)) else spellings(title)[-1]
             columns.setdefault(name, column)
-    return {name: column for name, column in columns.items() if column}
+    return columns
 
 
 def _values(

@@ -204,3 +204,10 @@ def test_a_lists_name_pins_each_element_unless_that_has_its_own_pin(tmp_path):
 )
 def test_a_pin_that_cannot_hold_is_refused(tmp_path, fix, exclude, told):
     assert told in refusal(pins, tmp_path, fix, exclude)
+
+
+def test_cases_that_are_named_by_a_value_still_give_it(tmp_path):
+    toml = 'cases = "c.csv"\nrequirements.load.default = 1\nagents.a.model = "m.py:f"'
+    files = {"c.csv": "Load,wind\n20,3\n35,4", "m.py": "def f(load, wind): ..."}
+    values = make_team(tmp_path, toml, files).team_spec.case_values
+    assert values == {"load[20]": 20, "wind[20]": 3, "load[35]": 35, "wind[35]": 4}
