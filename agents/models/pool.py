@@ -312,14 +312,15 @@ class ModelPool:
         """Start to end a worker. Its jobs wait again, but for one that has `failed`."""
         while len(replica.jobs) > failed:
             self._waiting.appendleft(replica.jobs.pop())
-        replica.ending, replica.process.unsent = True, b""
+        replica.ending = True
+        replica.process.unsent.clear()
         self._watch_unsent(replica)
         replica.process.terminate(failed)
 
     def _end(self, replica: _Replica) -> str:
         self._replicas.remove(replica)
         self._selector.unregister(replica.process.bell)
-        replica.process.unsent = b""
+        replica.process.unsent.clear()
         self._watch_unsent(replica)
         return replica.process.end()
 

@@ -62,7 +62,7 @@ class WorkerProcess:
             raise LteamError(f"agent {spec.declaration.name!r} {error}") from None
         for end in (self.requests, self._replies, self.bell):
             os.set_blocking(end, False)
-        self.unsent, self._unread = b"", b""
+        self.unsent, self._unread = bytearray(), b""
         self.send(setup(spec, describe, self._scratch, kept_in(str(output.absolute()))))
 
     def send(self, request: object) -> bool:
@@ -72,11 +72,11 @@ class WorkerProcess:
 
     def flush(self) -> bool:
         try:
-            self.unsent = self.unsent[os.write(self.requests, self.unsent) :]
+            del self.unsent[: os.write(self.requests, self.unsent)]
         except BlockingIOError:
             pass
         except BrokenPipeError:
-            self.unsent = b""
+            self.unsent.clear()
             return False
         return True
 

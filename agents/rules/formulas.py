@@ -27,8 +27,6 @@ def _flag(true: Array) -> Array:
 
 def _gap(left: Array, right: Array, slack: float) -> Array:
     """left - right, or 0 where that is within `slack` of the larger side."""
-    if np.asarray(left).dtype.kind == "U":
-        left = np.vectorize(lambda it: float(it) if it[-1:].isdigit() else np.inf, [float])(left)
     gap, size = np.subtract(left, right), np.maximum(np.abs(left), np.abs(right))
     size = np.where(np.multiply(left, right) == 0, np.maximum(size, _LEAST_SIZE), size)
     return np.where(np.abs(gap) < slack * size, 0.0, gap)

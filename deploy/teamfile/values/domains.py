@@ -199,7 +199,7 @@ class ChoiceIndex:
                 index = self._by_fold[fold] = {}
                 for choice in self._choices:
                     index.setdefault(fold(str(choice)), []).append(choice)
-            if len(same := self._by_fold[fold].get(fold(_spelling(given)), ())) == 1:
+            if len(same := self._by_fold[fold].get(fold(_spelling(given)), [])) == 1:
                 return same[0]
         return None
 
