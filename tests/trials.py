@@ -1,6 +1,6 @@
 """The resilience tests at full size. Any broken promise is an error.
 
-python tests/trials.py [--share X] [seeds] [nonsense] [kills] [cut] [scale]
+python tests/trials.py [--piece I N] [seeds] [nonsense] [kills] [cut] [scale]
 """
 
 import argparse
@@ -11,16 +11,14 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from random import Random
 
 import psutil
-from openpyxl import Workbook
-from openpyxl.workbook.defined_name import DefinedName
 
 sys.path.append(str(Path(__file__).with_name("support")))
 
+from adapter_team import every_adapter
 from chaos import under_fire
 from frame_runs import QUICK, unbroken
 from guests import survive_nonsense
@@ -28,48 +26,36 @@ from hosts import may_make_hosts, solve_through_a_cut
 from real_processes import Shell, designs
 from small_teams import RACK, frame, rack, wide
 from storms import SCENARIOS, Scenario
-from team_files import write_team
 
 from lteam.deploy.replay.offline import writing
 from lteam.orgmanager import snapshots
 from lteam.protocol.workspace import Workspace
 
 SEEDS, NONSENSE, KILLS, PROBLEMS, CUT_SECONDS = 2_000, 1_000, 200, 10_000, 30
+PIECE, PIECES = 1, 1
+# Too slow to load for `make test`:
+ALL_SCENARIOS = SCENARIOS | {"adapters": (every_adapter, 2, 1, ("heater",))}
+ADAPTERS_EVERY = 20  # runs with nonsense
+
+
+def piece_of(count):
+    return range((PIECE - 1) * count // PIECES, PIECE * count // PIECES)
 
 
 def seeds(folder):
-    scenarios = [Scenario(name, folder / name) for name in SCENARIOS]
+    scenarios = [Scenario(name, folder / name, ALL_SCENARIOS) for name in ALL_SCENARIOS]
     # Four seeds in a row: with fast and slow models, and with and without logged findings.
-    met = sum((scenarios[n // 4 % len(scenarios)].weather(n) for n in range(SEEDS)), Counter())
-    print(f"{SEEDS:,} simulated seeds passed, through {dict(met)}.")
+    met = sum((scenarios[n // 4 % len(scenarios)].weather(n) for n in piece_of(SEEDS)), Counter())
+    print(f"{len(piece_of(SEEDS)):,} simulated seeds passed, through {dict(met)}.")
 
 
 def nonsense(folder):
-    for seed in range(NONSENSE):
+    for seed in piece_of(NONSENSE):
         with tempfile.TemporaryDirectory(dir=folder) as place:
-            survive_nonsense(Path(place), seed)
-    print(f"{NONSENSE:,} runs with a guest that spoils its messages stopped no process.")
-
-
-def adapted(folder):
-    """An OpenMDAO component that feeds a workbook."""
-    toml = """
-        requirements.load = { range = [2, 9], default = 4 }
-        parameters.depth = { range = [1, 9], integer = true }
-        agents.price.workbook = "price.xlsx"
-        [agents.beam]
-        model = "m.py:beam"
-        outputs = ["mass"]
-        cost = 0
-        limits.use = { max = 1 }
-    """
-    model = "from openmdao.api import *\nbeam = ExecComp(['mass = depth', 'use = load / depth'])"
-    team, book = write_team(folder, toml, {"m.py": model}), Workbook()
-    book.active.append([1, "=2 * A1 + 5"])
-    for name, cell in (("mass", "$A$1"), ("cost", "$B$1")):
-        book.defined_names[name] = DefinedName(name, attr_text=f"Sheet!{cell}")
-    book.save(folder / "price.xlsx")
-    return team
+            special = None if seed % ADAPTERS_EVERY else (every_adapter, "heater")
+            survive_nonsense(Path(place), seed, special)
+    runs = len(piece_of(NONSENSE))
+    print(f"{runs:,} runs with a guest that spoils its messages stopped no process.")
 
 
 def kills(folder):
@@ -79,20 +65,17 @@ def kills(folder):
         ("steam-condenser", "--random", 1, "--range", "easy"),
         (frame(folder / "quick"), "--random", 30, "--concurrency", 3, "--without", "revision"),
         (rack(folder / "rack", undeclared), "--random", 6, "--concurrency", 2, "--top", 2),
-        (adapted(folder / "adapted"), "--random", 2),
+        (every_adapter(folder / "adapters"), "--random", 2),
     ]
-    killed, rng = Counter(), Random(0)
+    killed, runs, rng = Counter(), 0, Random(PIECE)
     with Shell(folder) as shell:
-        whole = [
-            shell.lteam("run", *team, "--dir", f"whole-{n}", "--json").ends(patience=600).lines
-            for n, team in enumerate(teams)
-        ]
-        for runs in count(1):
-            n, most = runs % len(teams), min(40, KILLS - killed.total())
-            killed += under_fire(shell, teams[n], f"run-{runs}", whole[n], most, rng)
-            if killed.total() == KILLS:
-                break
-    print(f"{KILLS} SIGKILLs in {runs} runs changed no design: {dict(killed)}.")
+        for n in piece_of(len(teams)):  # each team gets the same number of kills
+            whole = shell.lteam("run", *teams[n], "--dir", n, "--json").ends(patience=600)
+            goal = killed.total() + KILLS // len(teams)
+            while most := goal - killed.total():
+                runs += 1
+                killed += under_fire(shell, teams[n], f"run-{runs}", whole.lines, most, rng)
+    print(f"{killed.total()} SIGKILLs in {runs} runs changed no design: {dict(killed)}.")
 
 
 def cut(folder):
@@ -152,9 +135,10 @@ if __name__ == "__main__":
     logging.getLogger("lteam").setLevel(logging.ERROR)  # every power cut would be announced
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*")
-    parser.add_argument("--share", type=float, default=1, help="of the seeds, runs and kills")
+    piece = "only the Ith of N pieces of the seeds, runs and kills"
+    parser.add_argument("--piece", type=int, nargs=2, default=(1, 1), help=piece)
     arguments = parser.parse_args()
-    SEEDS, NONSENSE, KILLS = (round(arguments.share * n) for n in (SEEDS, NONSENSE, KILLS))
+    PIECE, PIECES = arguments.piece
     parts = {part.__name__: part for part in (seeds, nonsense, kills, cut, scale)}
     for name in arguments.parts or parts:
         with tempfile.TemporaryDirectory() as scratch:

@@ -50,14 +50,18 @@ def spoil(value, rng):
     return value
 
 
-def survive_nonsense(folder, seed):
-    write, guest = [
-        (small_teams.frame, "beam"),
-        (small_teams.frame, "post"),
-        (small_teams.frame_with_spare, "beam"),
-        (small_teams.errands, "van"),
-        (small_teams.rack, "top"),
-    ][seed % 4 if seed % 9 else 4]
+def survive_nonsense(folder, seed, team=None):
+    """`team` is a function that writes one, and its guest. By default the seed picks them."""
+    write, guest = (
+        team
+        or [
+            (small_teams.frame, "beam"),
+            (small_teams.frame, "post"),
+            (small_teams.frame_with_spare, "beam"),
+            (small_teams.errands, "van"),
+            (small_teams.rack, "top"),
+        ][seed % 4 if seed % 9 else 4]
+    )
     simulation, rng = hosting(folder, guest, write), Random(seed)
     simulation.seed = seed
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from uuid import uuid4
 
 from lteam.agents.models.adapters.failures import explain
 from lteam.agents.models.adapters.modules import FreshLoader
@@ -36,7 +37,7 @@ def _loaded(spec: AgentSpec) -> Callable[[Point], Call]:
     path, finders, known = sys.path[:], sys.meta_path[:], set(sys.modules)
     try:
         told = setup(spec)
-        adapter = open_adapter(told["model"], f"{spec.folder}/scratch")
+        adapter = open_adapter(told["model"], f"{spec.folder}/scratch-{uuid4()}")
         measure = evaluator(told, adapter)
         adapter.close()  # the function lives on, and the next team's is imported anew
     finally:
@@ -50,5 +51,7 @@ def _loaded(spec: AgentSpec) -> Callable[[Point], Call]:
             return measured(point, measure(point))
         except (Exception, SystemExit) as error:
             return Call(point, failures=1, error=explain(error))
+        finally:
+            adapter.tidy()
 
     return call

@@ -56,14 +56,15 @@ def knowledge(workspace):
 
 
 class Scenario:
-    def __init__(self, name, folder):
-        write, count, concurrency, self.guests = SCENARIOS[name]
+    def __init__(self, name, folder, scenarios=SCENARIOS):
+        write, count, concurrency, self.guests = scenarios[name]
         self.folder = folder
         self.team = with_seats(load_team(write(folder / "team")), self.guests)
         self.problems = some_problems(self.team, count, concurrency=concurrency, target_cost=28)
         # The others stop at their first good design. This one goes on, by one search or the other.
         negotiated = {"without": ("revision",), "max_calls": 150}
-        last = {"design": {"max_calls": 20}, "lists": {"target_cost": 20}}.get(name, negotiated)
+        searched = {"design": {"max_calls": 20}, "adapters": {"max_calls": 40}}
+        last = (searched | {"lists": {"target_cost": 20}}).get(name, negotiated)
         self.problems[-1] = some_problems(self.team, count, concurrency=concurrency, **last)[-1]
         if name == "reuse":  # one order: cut short, searched on for runners-up, and confirmed
             first = self.problems[0]
