@@ -1,4 +1,4 @@
-"""Moving continuous values as little as possible until limits hold, equalities included."""
+"""Feasibility restoration: the least change of continuous values that meets all limits."""
 
 import math
 from collections.abc import Callable, Generator, Sequence
@@ -12,6 +12,9 @@ from lteam.protocol.problem.limits import EQUALITY, Limit
 
 ITERATIONS = 20
 PROBE = 1e-6  # of a value's size
+LEAST_SIZE = 1e-2  # of a value, as a share of its range
+LINE_SEARCH = [1.0], [0.5, 0.2, 0.05]  # shares of a step, in two batches
+STALL = 0.9  # two steps in a row that leave this share of the violation end it
 PRICE = 1e3  # of missing a limit, against the length of a step
 INSIDE = 1e-7  # the margin that a step aims at, so that rounding does not leave it outside
 
@@ -35,7 +38,7 @@ def restore(
     for _ in range(ITERATIONS):
         if gauges is None or stalls > 1 or all(limit.met(*gauge) for limit, *gauge in gauges):
             break
-        sizes = np.maximum(np.abs(x), 1e-2 * (high - low))
+        sizes = np.maximum(np.abs(x), LEAST_SIZE * (high - low))
         steps = np.where(x + PROBE * sizes > high, -PROBE, PROBE)
         probes = np.clip(x + np.diag(steps * sizes), low, high)
         # The scales stay as they are within a step, since a bound may itself move through zero.
@@ -47,18 +50,18 @@ def restore(
         equal = np.array([limit.sense == "equal" for limit, _, _ in gauges])
         room = (low - x) / (sizes + 1e-300), (high - x) / (sizes + 1e-300)
         step = sizes * _step((slopes - margins).T / steps, margins, equal, room)
-        before = _miss(margins, equal)
-        for shares in ([1.0], [0.5, 0.2, 0.05]):
+        before = _violation(margins, equal)
+        for shares in LINE_SEARCH:
             trials = np.clip(x + np.outer(shares, step), low, high)
             tried = yield from measure(trials.tolist())
-            misses = [_miss(_margins(t, scales), equal) if t else math.inf for t in tried]
+            misses = [_violation(_margins(t, scales), equal) if t else math.inf for t in tried]
             if min(misses) < before:
                 break
         else:
             break
         best = misses.index(min(misses))
         x, gauges = trials[best], tried[best]
-        stalls = stalls + 1 if misses[best] > 0.9 * before else 0
+        stalls = stalls + 1 if misses[best] > STALL * before else 0
     return [float(value) for value in x]
 
 
@@ -71,7 +74,7 @@ def _margins(gauges: list[Gauge], scales: list[float]) -> Array:
     return margins
 
 
-def _miss(margins: Array, equal: Array) -> float:
+def _violation(margins: Array, equal: Array) -> float:
     misses = np.where(equal, np.abs(margins) - EQUALITY / 2, -margins)
     return float(np.arcsinh(np.maximum(misses, 0)).sum())
 

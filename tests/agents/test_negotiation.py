@@ -11,9 +11,9 @@ from team_files import make_team
 
 from lteam.agents.call_history import CallHistory
 from lteam.agents.mediator.search import Search
-from lteam.agents.negotiation.agent.bounded_domain import Freedom
+from lteam.agents.negotiation.agent.bounded_domain import BoundedDomain
 from lteam.agents.negotiation.agent.turn import pick_role, take_turn
-from lteam.agents.negotiation.mediator.bound_exchange import Exchange
+from lteam.agents.negotiation.mediator.bound_exchange import BoundExchange
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.log.notes import Bound, Concession, Move, Note
 from lteam.protocol.problem.declarations import Declaration
@@ -246,23 +246,23 @@ def test_open_designs_are_finished_before_the_end(tmp_path, seed):
 
 def test_an_inferred_bound_is_withdrawn_once_its_author_accepts_a_value_beyond_it(tmp_path):
     search = Search(negotiate(heat_team(tmp_path, "")).brief)
-    exchange, bound = Exchange(search), Bound("user", "heat", "max", 50)
+    exchange, bound = BoundExchange(search), Bound("user", "heat", "max", 50)
     assert exchange.post([bound])
     assert not exchange.post([bound])
-    exchange.witness("maker", {"heat": 70})
+    exchange.accepted_by("maker", {"heat": 70})
     assert exchange.known_to("maker", ["heat"]) == (bound,)
-    exchange.witness("user", {"heat": 70})
+    exchange.accepted_by("user", {"heat": 70})
     assert exchange.known_to("maker", ["heat"]) == ()
     assert [note.withdrawn for note in search.notes] == [False, True]
     assert not exchange.post([bound])
 
 
 def test_stagnation_withdraws_inferred_bounds_but_never_declared_ones(tmp_path):
-    exchange = Exchange(Search(negotiate(heat_team(tmp_path, "")).brief))
+    exchange = BoundExchange(Search(negotiate(heat_team(tmp_path, "")).brief))
     declared = Bound("user", "heat", "min", 10, declared=True)
     exchange.post([declared, Bound("user", "heat", "max", 50)])
     for _ in range(20):
-        exchange.doubt()
+        exchange.withdraw_some()
     assert exchange.known_to("maker", ["heat"]) == (declared,)
 
 
@@ -358,13 +358,58 @@ def test_the_calls_of_each_part_stay_few_in_a_team_of_seventy(tmp_path):
 )
 def test_samples_stay_inside_the_domain_and_its_bounds(domain):
     rng = Random(0)
-    freedom = Freedom(domain, [Bound("a", "x", "min", 1.2), Bound("b", "x", "max", 1e6)])
-    seen = {freedom.sample(rng) for _ in range(200)}
+    bounded = BoundedDomain(domain, [Bound("a", "x", "min", 1.2), Bound("b", "x", "max", 1e6)])
+    seen = {bounded.sample(rng) for _ in range(200)}
     assert len(seen) > 1
     assert all(domain.holds(value) and 1.2 <= value <= 1e6 for value in seen)
 
 
 def test_bounds_that_leave_no_value_prune_nothing():
     bounds = [Bound("a", "x", "min", 3), Bound("b", "x", "max", 7)]
-    freedom = Freedom(Domain(choices=(8, 1, 2.5)), bounds)
-    assert (freedom.low, freedom.high) == (1, 8)
+    bounded = BoundedDomain(Domain(choices=(8, 1, 2.5)), bounds)
+    assert (bounded.low, bounded.high) == (1, 8)
+
+
+POSTS = "name,reach,price\nshort,2,0.1\nmiddle,4,0.2\nlong,8,0.3\n"
+SHELF = """
+def maker(depth, load, factor):
+    return {"cost": depth, "sag": load * factor / depth**2}
+
+def user(depth):
+    return {"cost": 0}
+"""
+
+
+def shelf_team(folder, depth=""):
+    """No model reads `post`."""
+    toml = f"""rules = ["depth <= post.reach"]
+[requirements]
+load = {{ range = [1, 100], default = 25 }}
+[cases]
+light = {{ factor = 0.5 }}
+heavy = {{ factor = 1.0 }}
+[parameters]
+depth = {{ range = [1, 100] {depth} }}
+post = {{ catalog = "posts.csv", cost = "price" }}
+[agents.user]
+model = "m.py:user"
+roles = ["critique"]
+limits.depth = {{ max = 9 }}
+[agents.maker]
+model = "m.py:maker"
+limits.sag = {{ max = 1 }}"""
+    return make_team(folder, toml, {"m.py": SHELF, "posts.csv": POSTS})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_cases_rules_and_critics_do_not_keep_a_part_from_choosing(tmp_path, seed):
+    episode = negotiate(shelf_team(tmp_path), index=seed)
+    assert episode.ending.status == "solved" and episode.ending.design.cost < 6
+    assert any(move.role == "initiate" for move in notes(episode, Move))
+
+
+def test_a_parts_first_call_has_the_defaults(tmp_path):
+    team = shelf_team(tmp_path, depth=", default = 42.5")
+    given = {"load": 25, "factor[light]": 0.5, "factor[heavy]": 1.0}
+    _, history = turn_of(team, "maker", Turn(given, may_initiate=True))
+    assert next(iter(history.calls))[0] == 42.5

@@ -8,7 +8,7 @@ from lteam.protocol.log.notes import Bound
 from lteam.protocol.problem.parameters import Domain, Value
 
 
-class Freedom:
+class BoundedDomain:
     """A domain between some bounds; all of it, if they would leave nothing."""
 
     def __init__(self, domain: Domain, bounds: Sequence[Bound]) -> None:

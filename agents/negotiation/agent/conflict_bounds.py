@@ -1,11 +1,11 @@
-"""What a part can tell the others of a conflict: single-clause bounds on shared parameters."""
+"""What a part can tell the others of a conflict: bounds on shared parameters."""
 
 import math
 from collections.abc import Iterator
 from typing import Literal
 
 from lteam.agents.call_history import CallHistory, Work
-from lteam.agents.negotiation.agent.subproblem import OWED, Demands
+from lteam.agents.negotiation.agent.subproblem import EXTERNAL, Subproblem
 from lteam.protocol.log.notes import Bound
 from lteam.protocol.problem.declarations import Call
 from lteam.protocol.problem.limits import EQUALITY, ROUNDING, Limit
@@ -13,28 +13,29 @@ from lteam.protocol.problem.parameters import Domain, Value, Values
 
 PROBE = 0.05  # of a value's size
 FURTHEST = 15  # probes
+LEAST_SPREAD = 1e-3  # of a reading, relative to its size, from which its units can be told
 UNLISTED = Domain(-math.inf, math.inf)  # for an output that is never assumed
 SIDES = {"at_least": (1,), "at_most": (-1,), "equal": (1, -1)}  # on which a reader may be helped
 
 
 def explain(
-    history: CallHistory, demands: Demands, given: Values, miss: Call
+    history: CallHistory, subproblem: Subproblem, given: Values, miss: Call
 ) -> Work[tuple[Bound, ...]]:
     """The bounds that would have avoided a conflict, given the call that came nearest."""
-    part, shared = history.declaration.part, demands.turn.shared
-    if demands.grade(miss).own:
-        inferred = yield from _from_probes(history, demands, given, miss)
+    part, shared = history.declaration.part, subproblem.turn.shared
+    if subproblem.grade(miss).internal:
+        inferred = yield from _from_probes(history, subproblem, given, miss)
     else:  # It could not produce what was assumed, so it says what it can produce.
         inferred = [
             Bound(part, limit.of, "min" if value > bound else "max", value)
-            for limit, value, bound in demands.missed(miss, OWED)
+            for limit, value, bound in subproblem.missed(miss, EXTERNAL)
             if limit.of in given
         ]
     declared = [
         bound
         for limit in history.declaration.limits
         if limit.of in shared
-        for bound in _from_limit(history, limit, demands.turn.steps.get(limit.name, 0))
+        for bound in _from_limit(history, limit, subproblem.turn.steps.get(limit.name, 0))
     ]
     covered = {
         (bound.parameter, bound.sense) for bound in declared if _breaks(history, miss, bound)
@@ -43,11 +44,11 @@ def explain(
 
 
 def _from_probes(
-    history: CallHistory, demands: Demands, given: Values, miss: Call
+    history: CallHistory, subproblem: Subproblem, given: Values, miss: Call
 ) -> Work[list[Bound]]:
     """Step each shared input, and extrapolate to where the limits would be met."""
     own = history.declaration
-    domains = {name: own.domains.get(name, UNLISTED) for name in demands.turn.shared}
+    domains = {name: own.domains.get(name, UNLISTED) for name in subproblem.turn.shared}
     probes = [
         (n, moved)
         for n, name in enumerate(own.inputs)
@@ -56,10 +57,10 @@ def _from_probes(
         if (moved := _beside(domains[name], float(miss.point[n]), side)) is not None
     ]
     calls = yield from history.call([(*miss.point[:n], v, *miss.point[n + 1 :]) for n, v in probes])
-    before = demands.grade(miss).own
+    before = subproblem.grade(miss).internal
     found = []
     for (n, moved), call in zip(probes, calls, strict=True):
-        step, after = float(moved) - float(miss.point[n]), demands.grade(call).own
+        step, after = float(moved) - float(miss.point[n]), subproblem.grade(call).internal
         # A parameter that would have to move further than this is not what is in the way.
         if after < before and before / (before - after) <= FURTHEST:
             value = float(miss.point[n]) + step * before / (before - after)
@@ -103,7 +104,7 @@ def _conversion(history: CallHistory, name: str) -> tuple[float, float] | None:
     if low < high and all(read == value for read, value in pairs):
         return 1.0, 0.0
     # A result may bear an input's name and be something else, so the line must fit a third point.
-    if len(set(pairs)) < 3 or high - low <= 1e-3 * abs(high) or most <= least:
+    if len(set(pairs)) < 3 or high - low <= LEAST_SPREAD * abs(high) or most <= least:
         return None
     slope = (most - least) / (high - low)
     offset = least - slope * low

@@ -5,7 +5,7 @@ from random import Random
 from lteam.agents.call_history import CallHistory, Work
 from lteam.agents.negotiation.agent.conflict_bounds import explain
 from lteam.agents.negotiation.agent.local_search import LocalSearch
-from lteam.agents.negotiation.agent.subproblem import Demands
+from lteam.agents.negotiation.agent.subproblem import Subproblem
 from lteam.protocol.problem.declarations import Declaration, DesignRole
 from lteam.protocol.search.negotiation import Proposal, Turn, best_role, unrated, worth
 
@@ -19,16 +19,15 @@ def take_turn(history: CallHistory, turn: Turn) -> Work[Proposal]:
         return Proposal()
     initiating = role == INITIATE
     given = turn.requirements | ({} if initiating else turn.design or {})
-    demands = Demands(
-        history.declaration, turn, given, turn.bounds + (() if initiating else turn.remedies)
-    )
-    search = LocalSearch(history, demands, given)
+    bounds = turn.bounds + (() if initiating else turn.remedies)
+    subproblem = Subproblem(history.declaration, turn, given, bounds)
+    search = LocalSearch(history, subproblem, given)
     # A new design starts afresh, or all of them would be alike.
     call = yield from search.run(() if initiating else turn.earlier)
     if not call.ok:
         return Proposal(role)
-    if objections := demands.objections(call):
-        bounds = yield from explain(history, demands, given, call)
+    if objections := subproblem.objections(call):
+        bounds = yield from explain(history, subproblem, given, call)
         return Proposal(role, call.point, objections, bounds)
     call = yield from search.loosen(call)
     return Proposal(role, call.point)

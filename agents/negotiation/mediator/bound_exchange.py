@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from lteam.agents.mediator.search import Search
 from lteam.protocol.log.notes import Bound
+from lteam.protocol.problem.limits import ROUNDING
 from lteam.protocol.problem.parameters import Values
 
 SAME = 0.05  # an inferred bound this close to the one that stands is no news
+WITHDRAWN = 0.5  # the share of the inferred bounds that go when the search is stuck
 
 
-class Exchange:
+class BoundExchange:
     def __init__(self, search: Search) -> None:
         self.search = search
         # By parameter, then by the part, the sense and whether it is declared.
@@ -31,7 +33,9 @@ class Exchange:
             standing = self.standing.setdefault(bound.parameter, {})
             old = standing.get(_key(bound))
             if bound.declared:  # of several limits on one parameter, the tightest stands
-                stale = old is not None and (bound.allows(old.value) or _close(old, bound, 1e-9))
+                stale = old is not None and (
+                    bound.allows(old.value) or _close(old, bound, ROUNDING)
+                )
             else:
                 stale = self._refuted(bound) or (old is not None and _close(old, bound, SAME))
             if not stale:
@@ -40,7 +44,7 @@ class Exchange:
                 news = True
         return news
 
-    def witness(self, part: str, values: Values) -> None:
+    def accepted_by(self, part: str, values: Values) -> None:
         """A part has accepted these shared values: its bounds that forbid them were wrong."""
         for name, value in values.items():
             low, high = self.accepted.get((part, name), (math.inf, -math.inf))
@@ -49,11 +53,11 @@ class Exchange:
                 if bound.part == part and not bound.declared and self._refuted(bound):
                     self._withdraw(bound)
 
-    def doubt(self) -> None:
-        """The search is stuck, perhaps on a wrong bound: withdraw half of the inferred ones."""
+    def withdraw_some(self) -> None:
+        """The search is stuck, perhaps on a wrong bound: withdraw some of the inferred ones."""
         for standing in self.standing.values():
             for bound in list(standing.values()):
-                if not bound.declared and self.search.rng.random() < 0.5:
+                if not bound.declared and self.search.rng.random() < WITHDRAWN:
                     self._withdraw(bound)
 
     def _refuted(self, bound: Bound) -> bool:

@@ -6,11 +6,11 @@ from collections import deque
 from msgspec.structs import replace
 
 from lteam.agents.mediator.search import Cycles, Search
-from lteam.agents.negotiation.mediator.bound_exchange import Exchange
-from lteam.agents.negotiation.mediator.completion import settle
+from lteam.agents.negotiation.mediator.bound_exchange import BoundExchange
+from lteam.agents.negotiation.mediator.completion import complete_design
 from lteam.agents.negotiation.mediator.partial_designs import PartialDesign, Pool
 from lteam.agents.negotiation.mediator.relaxation import Relaxation, Thresholds
-from lteam.agents.negotiation.mediator.situation_vector import Situation
+from lteam.agents.negotiation.mediator.situation_vector import SituationVector
 from lteam.protocol.log.notes import Move, Objection
 from lteam.protocol.problem.declarations import Point
 from lteam.protocol.problem.designs import Design
@@ -21,26 +21,22 @@ from lteam.protocol.search.tasks import Answer
 from lteam.protocol.wire.messages import MEDIATOR
 
 EARLIEST = 5  # cycles before agreement, so that each part has seen what it can reach
-PATIENCE = 2  # cycles that pass without agreement or progress before thresholds drop
+DROP_EVERY = 2  # cycles that pass without agreement or progress before thresholds drop
 PROGRESS = 1e-4  # the least share by which a design must beat the best to count as progress
-HOLD_OUT = 10  # spells of stagnation without any design, after which soft limits give way
-TRIAL = 2  # spells that each concession gets: in the first, the parts only learn what it allows
-GIVE_UP = 16  # spells after which the search ends, once nothing is left to give way
+SPARE_CYCLES = 3  # in a period, beyond the team's depth, so that a few designs are finished
+HOLD_OUT = 10  # periods of stagnation without any design, after which soft limits give way
+TRIAL = 2  # periods that each concession gets: in the first, the parts only learn what it allows
+GIVE_UP = 16  # periods after which the search ends, once nothing is left to give way
+FULL_LATITUDE = 5  # periods after which a part may propose up to twice its lowest score
+REMEMBERED = 3  # of a part's proposals, from which its next search starts
 
 
-def negotiate(search: Search, opening: int | None = None) -> Cycles[list[Design]]:
-    """Negotiate to a mutually acceptable design, and return the whole designs made, best first.
-
-    An `opening` ends at the first design within all limits, or after about that many calls.
-    """
-    talks = Negotiation(search)
-    if opening is None:
-        yield from talks.find(math.inf, search.options.relax)
-        yield from talks.bargain()
-        yield from talks.close()
-    else:
-        yield from talks.find(search.spent + opening, relax=False)
-    return sorted(talks.designs, key=lambda design: design.rank)
+def negotiate(search: Search) -> Cycles[None]:
+    """Negotiate to a mutually acceptable design."""
+    negotiation = Negotiation(search)
+    yield from negotiation.find()
+    yield from negotiation.agree()
+    yield from negotiation.close()
 
 
 class Negotiation:
@@ -48,18 +44,16 @@ class Negotiation:
         self.search = search
         self.wiring = wiring = search.wiring
         self.pool = Pool(search)
-        self.exchange = Exchange(search)
+        self.exchange = BoundExchange(search)
         self.relaxation = Relaxation(search)
         self.thresholds = Thresholds(search)
-        self.situation = Situation()
-        self.designs: list[Design] = []  # every whole one
-        self.agreed: list[Design] = []  # those within all limits, as they stood
-        self.nearest: tuple[tuple[int, float], PartialDesign] | None = (
-            None  # the best rejected draft
-        )
+        self.situation = SituationVector()
+        self.agreed: list[Design] = []  # the whole designs within all limits, as those stood
+        # Of the rejected ones: the fullest and, among those, the one that missed by the least.
+        self.nearest: tuple[tuple[int, float], PartialDesign] | None = None
         self.latest: Values = {}  # the last value proposed for each name
-        self.earlier = {part: deque[Point](maxlen=3) for part in wiring.parts}
-        self.stuck = 0  # spells of stagnation before any design is within all limits
+        self.earlier = {part: deque[Point](maxlen=REMEMBERED) for part in wiring.parts}
+        self.stuck = 0  # periods of stagnation before any design is within all limits
         self.idle = False  # whether every part waited in the last cycle
         self.closing = False
         self.due = max(len(wiring.stages), EARLIEST)  # the cycle from which agreement is due
@@ -83,27 +77,26 @@ class Negotiation:
             for part, own in wiring.parts.items()
         }
 
-    def find(self, calls: float, relax: bool) -> Cycles[None]:
+    def find(self) -> Cycles[None]:
         """Go on until a design is within all limits, or there is no hope of one."""
-        spell = len(self.wiring.stages) + 3  # long enough for a few new designs to be finished
-        firm_until = HOLD_OUT
+        period, firm_until = len(self.wiring.stages) + SPARE_CYCLES, HOLD_OUT
+        relax = self.search.options.relax
         while True:
-            for _ in range(spell):
+            for _ in range(period):
                 yield from self._cycle()
-                if self.agreed or self.search.spent >= calls:
-                    break
-            if not self.agreed:
-                yield from self._salvage()
-            if self.agreed or self.search.spent >= calls:
+                if self.agreed:
+                    return
+            yield from self._complete_nearest()
+            if self.agreed:
                 return
             self.stuck += 1
-            self.exchange.doubt()
+            self.exchange.withdraw_some()
             if relax and self.stuck >= firm_until and self.relaxation.concede():
                 firm_until = self.stuck + TRIAL
             elif self.stuck >= max(GIVE_UP, firm_until):
                 return
 
-    def bargain(self) -> Cycles[None]:
+    def agree(self) -> Cycles[None]:
         """Go on until a design meets every part's quality threshold too."""
         while self.agreed and (
             self.situation.cycle < self.due or all(map(self.thresholds.objections, self.agreed))
@@ -113,7 +106,7 @@ class Negotiation:
     def close(self) -> Cycles[None]:
         """Start nothing new, but finish the open designs that could still beat the best."""
         self.closing = True
-        while self.agreed and self.pool.drafts:
+        while self.agreed and self.pool.designs:
             yield from self._cycle()
 
     def _best(self) -> Design:
@@ -128,7 +121,7 @@ class Negotiation:
         situation = "any" if "situations" in self.search.options.without else str(self.situation)
         picking = "default" if self.idle else self.picking
         initiators = [] if self.closing else self._initiators(picking)
-        if not self.pool.drafts and not initiators:
+        if not self.pool.designs and not initiators:
             self.pool.open()
         offers = self.pool.offers()
         turns = {
@@ -142,10 +135,10 @@ class Negotiation:
         self.idle = not played
         # Conflicts apply last, so that a design's last move is the one that ends it.
         for part, answer, proposal in sorted(played, key=lambda play: _refuses(play[2])):
-            draft = self.pool.open() if proposal.role == "initiate" else offers[part]
-            yield from self._apply(draft, part, proposal, situation, len(answer.calls))
+            partial = self.pool.open() if proposal.role == "initiate" else offers[part]
+            yield from self._apply(partial, part, proposal, situation, len(answer.calls))
         overdue = self.situation.cycle - self.due
-        stagnant = overdue > 0 and overdue % PATIENCE == 0
+        stagnant = overdue > 0 and overdue % DROP_EVERY == 0
         if stagnant and self.thresholds.drop(self._best() if self.agreed else None):
             self.situation.dropped = self.situation.cycle
 
@@ -161,21 +154,21 @@ class Negotiation:
     def _turn(
         self,
         part: str,
-        draft: PartialDesign | None,
+        partial: PartialDesign | None,
         may_initiate: bool,
         picking: Picking,
         situation: str,
     ) -> Turn:
         own, search, team_spec = self.wiring.parts[part], self.search, self.wiring.team_spec
         design = None
-        if draft is not None:
+        if partial is not None:
             # It is told what it cannot choose: everything, if it only judges.
             free = own.domains if "extend" in own.roles else {}
             fixed = [name for name in self.pool.settable[part] if name not in free]
-            known = self._filled([n for n in fixed if n not in draft.values]) | draft.values
+            known = self._filled([n for n in fixed if n not in partial.values]) | partial.values
             names = (*own.inputs, *(name for name in own.outputs if name in own.domains))
             design = {name: known[name] for name in names if name in known}
-        remedies = draft.bounds if draft else ()
+        remedies = partial.bounds if partial else ()
         best = [self._best().calls[part].point] if self.agreed else []
         objective = team_spec.objective
         scored = not objective or objective in own.outputs
@@ -190,88 +183,94 @@ class Negotiation:
             bounds=self.exchange.known_to(part, self.shared[part]),
             remedies=tuple(bound for bound in remedies if bound.parameter in self.shared[part]),
             steps=dict(self.relaxation.steps[part]),
-            earlier=tuple(dict.fromkeys([*best, *self.earlier[part]])) if draft else (),
-            # The cheapest parts may never fit together, so a stuck team tries dearer ones too.
-            latitude=0.0 if self.agreed else min(self.stuck, 5) * search.rng.random() ** 3 / 5,
+            earlier=tuple(dict.fromkeys([*best, *self.earlier[part]])) if partial else (),
+            latitude=0.0 if self.agreed else self._latitude(),
             objective=objective if scored else "",
             weight=team_spec.sign if scored else 0.0,
         )
 
+    def _latitude(self) -> float:
+        """The cheapest parts may never fit together, so a stuck team tries dearer ones too."""
+        return min(self.stuck, FULL_LATITUDE) * self.search.rng.random() ** 3 / FULL_LATITUDE
+
     def _apply(
-        self, draft: PartialDesign, part: str, proposal: Proposal, situation: str, calls: int
+        self, partial: PartialDesign, part: str, proposal: Proposal, situation: str, calls: int
     ) -> Cycles[None]:
         assert proposal.role is not None
-        values = self._join(draft, part, proposal)
-        objections, score = proposal.objections, math.fsum(draft.scores.values())
-        move = Move(draft.number, part, proposal.role, "partial", values, score, objections)
+        values = self._join(partial, part, proposal)
+        objections, score = proposal.objections, math.fsum(partial.scores.values())
+        move = Move(partial.number, part, proposal.role, "partial", values, score, objections)
         move = replace(move, situation=situation, calls=calls)
-        if draft.kept and len(draft.moves) <= len(draft.kept) + 1:
-            move = replace(move, parent=draft.parent, kept=draft.kept)
+        if partial.kept and len(partial.moves) <= len(partial.kept) + 1:
+            move = replace(move, parent=partial.parent, kept=partial.kept)
         if _refuses(proposal):
-            first = self.pool.drafts.pop(draft.number, None) is not None
-            self._regret(draft, objections)
+            first = self.pool.designs.pop(partial.number, None) is not None
+            self._note_rejection(partial, objections)
             at = len(self.search.notes)
             inferred = [bound for bound in proposal.bounds if not bound.declared]
-            mendable = first and self.pool.branch(draft, inferred)
+            mendable = first and self.pool.branch(partial, inferred)
             # What one design can mend by itself need not hold back the others.
             exchanged = self.exchange.post(b for b in proposal.bounds if b.declared or not mendable)
             if exchanged:
                 self.situation.exchanged = self.situation.cycle
             self.search.notes.insert(at, replace(move, state="rejected", exchanged=exchanged))
-        elif draft.number not in self.pool.drafts:  # another part has just ended it
+        elif partial.number not in self.pool.designs:  # another part has just ended it
             self.search.notes.append(replace(move, state="rejected"))
-        elif len(draft.scores) < len(self.wiring.parts):
-            if objection := self._hopeless(draft, part):
-                del self.pool.drafts[draft.number]
+        elif len(partial.scores) < len(self.wiring.parts):
+            if objection := self._bounded_out(partial, part):
+                del self.pool.designs[partial.number]
                 move = replace(move, state="rejected", objections=(objection,))
             self.search.notes.append(move)
         else:
-            del self.pool.drafts[draft.number]
-            design = yield from settle(self.search, draft.values)
+            del self.pool.designs[partial.number]
+            design = yield from complete_design(self.search, partial.values)
             self._conclude(move, design)
 
-    def _hopeless(self, draft: PartialDesign, part: str) -> Objection | None:
+    def _bounded_out(self, partial: PartialDesign, part: str) -> Objection | None:
         """Whether it would lose to the best design even if the other parts did their best yet."""
         if not self.agreed or (best := self._best()).steps:
             return None
-        least = math.fsum((self.thresholds.lowest | draft.scores).values())
+        least = math.fsum((self.thresholds.lowest | partial.scores).values())
         return Objection(part, "best score", least, best.score) if least >= best.score else None
 
-    def _join(self, draft: PartialDesign, part: str, proposal: Proposal) -> Values:
+    def _join(self, partial: PartialDesign, part: str, proposal: Proposal) -> Values:
         """Add a proposal to a design, and return the values that it changes."""
         if proposal.point is None:
-            return draft.moves.setdefault(part, {})
+            return partial.moves.setdefault(part, {})
         own, call = self.wiring.parts[part], self.search.calls[part][proposal.point]
         known = dict(zip(own.inputs + own.outputs, call.point + call.outputs, strict=True))
         values = {
             name: value
             for name, value in known.items()
-            if name in own.outputs or not (name in draft.values or name in self.search.requirements)
+            if name in own.outputs
+            or not (name in partial.values or name in self.search.requirements)
         }
-        draft.moves[part] = values
-        draft.values |= values
-        self.latest |= values
+        partial.moves[part] = values
+        partial.values |= values
+        # What a critic was handed is no proposal, and must not be handed to it for ever.
+        self.latest |= {
+            n: v for n, v in values.items() if n in own.outputs or "extend" in own.roles
+        }
         if proposal.point not in self.earlier[part]:
             self.earlier[part].append(proposal.point)
         if not proposal.objections:
-            draft.scores[part] = self.wiring.score(part, call)
-            self.thresholds.reached(part, draft.scores[part])
-            self.exchange.witness(part, {name: known[name] for name in self.shared[part]})
+            partial.scores[part] = self.wiring.score(part, call)
+            self.thresholds.reached(part, partial.scores[part])
+            self.exchange.accepted_by(part, {name: known[name] for name in self.shared[part]})
         return values
 
-    def _regret(self, draft: PartialDesign, objections: tuple[Objection, ...]) -> None:
+    def _note_rejection(self, partial: PartialDesign, objections: tuple[Objection, ...]) -> None:
         self.relaxation.hear(objections)
         miss = sum(abs(o.value - o.bound) / (abs(o.bound) or 1.0) for o in objections)
-        distance = -len(draft.scores), miss
+        distance = -len(partial.scores), miss
         if objections and (self.nearest is None or distance < self.nearest[0]):
-            self.nearest = distance, draft
+            self.nearest = distance, partial
 
     def _conclude(self, move: Move, design: Design | None) -> None:
         """Post the last move of a whole design, with the verdict of all parts."""
         if design is None:
             self.search.notes.append(replace(move, state="rejected"))
             return
-        self.designs.append(design)
         if objections := self.relaxation.objections(design):
             move = replace(move, state="rejected")
         else:
@@ -285,15 +284,17 @@ class Negotiation:
         self.search.notes.append(replace(move, score=design.score, objections=objections))
         self.search.offer(move.design, design)
 
-    def _salvage(self) -> Cycles[None]:
-        """Make the nearest of the rejected designs whole, and mend it if that can be done."""
-        draft, self.nearest = self.nearest[1] if self.nearest else None, None
+    def _complete_nearest(self) -> Cycles[None]:
+        """Make the nearest of the rejected designs whole, and feasible if that can be done."""
+        partial, self.nearest = self.nearest[1] if self.nearest else None, None
         values = self._filled(self.wiring.variables)
-        design = yield from settle(self.search, values | (draft.values if draft else {}))
+        design = yield from complete_design(
+            self.search, values | (partial.values if partial else {})
+        )
         if design is not None:
             chosen = {name: design.values[name] for name in self.wiring.chosen}
             move = Move(next(self.search.numbers), MEDIATOR, "revise", "partial", chosen)
-            self._conclude(replace(move, parent=draft.number if draft else None), design)
+            self._conclude(replace(move, parent=partial.number if partial else None), design)
 
     def _filled(self, names: list[str]) -> Values:
         """For each parameter the last value proposed or, if there is none, a random one."""

@@ -28,7 +28,7 @@ class Pool:
     def __init__(self, search: Search) -> None:
         self.search = search
         self.wiring = wiring = search.wiring
-        self.drafts: dict[int, PartialDesign] = {}
+        self.designs: dict[int, PartialDesign] = {}
         # Only an initiator assumes, or a part that opens a loop: the others wait for producers.
         self.suppliers = {
             part: {
@@ -39,18 +39,26 @@ class Pool:
             for part, own in wiring.parts.items()
         }
         self.settable = {
-            part: [name for name in own.inputs if name not in wiring.team_spec.requirements]
+            part: [name for name in own.inputs if name not in search.requirements]
             for part, own in wiring.parts.items()
+        }
+        # A critic waits for those who choose its inputs, unless they may be waiting for it.
+        extenders = [own for own in wiring.parts.values() if "extend" in own.roles]
+        chosen = {name for own in extenders for name in own.inputs if name in wiring.chosen}
+        self.awaited = {
+            part: chosen.intersection(own.inputs)
+            for part, own in wiring.parts.items()
+            if "extend" not in own.roles and wiring.readers.keys().isdisjoint(own.outputs)
         }
 
     @property
     def room(self) -> int:
-        return max(0, CAPACITY - len(self.drafts))
+        return max(0, CAPACITY - len(self.designs))
 
     def open(self) -> PartialDesign:
-        draft = PartialDesign(next(self.search.numbers))
-        self.drafts[draft.number] = draft
-        return draft
+        partial = PartialDesign(next(self.search.numbers))
+        self.designs[partial.number] = partial
+        return partial
 
     def branch(self, rejected: PartialDesign, remedies: Iterable[Bound]) -> bool:
         """Reopen a rejected design at the move that is cheapest to redo under one of the bounds.
@@ -68,26 +76,33 @@ class Pool:
             return False
         self.search.rng.shuffle(options)
         bound, kept = min(options, key=lambda o: (tried.count(o[0].parameter), -len(o[1])))
-        draft = self.open()
-        draft.parent, draft.kept = rejected.number, tuple(kept)
-        draft.bounds = (*rejected.bounds, replace(bound, design=draft.number))
+        partial = self.open()
+        partial.parent, partial.kept = rejected.number, tuple(kept)
+        partial.bounds = (*rejected.bounds, replace(bound, design=partial.number))
         for part in kept:
-            draft.moves[part], draft.scores[part] = rejected.moves[part], rejected.scores[part]
-            draft.values |= rejected.moves[part]
-        self.search.notes.append(draft.bounds[-1])
+            partial.moves[part], partial.scores[part] = rejected.moves[part], rejected.scores[part]
+            partial.values |= rejected.moves[part]
+        self.search.notes.append(partial.bounds[-1])
         return True
 
-    def _unaffected(self, draft: PartialDesign, name: str) -> list[str]:
+    def _ready(self, part: str, partial: PartialDesign) -> bool:
+        return (
+            part not in partial.scores
+            and self.suppliers[part] <= partial.scores.keys()
+            and self.awaited.get(part, set()) <= partial.values.keys()
+        )
+
+    def _unaffected(self, partial: PartialDesign, name: str) -> list[str]:
         """The parts whose moves stand if the one that last set this name is taken back."""
-        setters = [part for part in draft.scores if name in draft.moves[part]]
-        if not setters or setters[-1] == next(iter(draft.moves)):
+        setters = [part for part in partial.scores if name in partial.moves[part]]
+        if not setters or setters[-1] == next(iter(partial.moves)):
             return []
         undone: set[str] = set()
         kept = []
-        for part in draft.scores:
+        for part in partial.scores:
             own = self.wiring.parts[part]
             if part == setters[-1] or not undone.isdisjoint(own.inputs + own.outputs):
-                undone |= draft.moves[part].keys()
+                undone |= partial.moves[part].keys()
             else:
                 kept.append(part)
         return kept
@@ -97,18 +112,18 @@ class Pool:
 
         Parts work on one design at once only if they cannot both set the same name.
         """
-        drafts = sorted(
-            self.drafts.values(), key=lambda d: (-len(d.scores), sum(d.scores.values()))
+        designs = sorted(
+            self.designs.values(), key=lambda d: (-len(d.scores), sum(d.scores.values()))
         )
-        claimed: dict[int, set[str]] = {number: set() for number in self.drafts}
+        claimed: dict[int, set[str]] = {number: set() for number in self.designs}
         offers = {}
         for part, own in self.wiring.parts.items():
-            for draft in drafts:
-                if part in draft.scores or not self.suppliers[part] <= draft.scores.keys():
+            for partial in designs:
+                if not self._ready(part, partial):
                     continue
-                sets = {n for n in self.settable[part] if n not in draft.values} | {*own.outputs}
-                if sets.isdisjoint(claimed[draft.number]):
-                    claimed[draft.number] |= sets
-                    offers[part] = draft
+                sets = {n for n in self.settable[part] if n not in partial.values} | {*own.outputs}
+                if sets.isdisjoint(claimed[partial.number]):
+                    claimed[partial.number] |= sets
+                    offers[part] = partial
                     break
         return offers

@@ -6,7 +6,7 @@ NEWS_LASTS = 4  # cycles; the paper's m
 DROP_LASTS = 2  # and its n
 
 
-class Situation:
+class SituationVector:
     """Whether bounds were exchanged lately, whether a threshold dropped lately, and the phase.
 
     The phase is 1 until a bound is exchanged, 2 while conflicts bring new ones, and 3 once the
