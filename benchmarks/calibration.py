@@ -11,8 +11,9 @@ from random import Random
 
 from msgspec.structs import replace
 
+from lteam.deploy.experiments.policies.methods import METHODS, Method
 from lteam.deploy.experiments.policies.scenarios import SCENARIOS, Goal, Moment, Scenario
-from lteam.deploy.experiments.policies.trials import METHODS, Method, World
+from lteam.deploy.experiments.policies.trials import World
 from lteam.protocol.goals.classes import Candidate
 from lteam.protocol.goals.policies import Policy
 

@@ -12,7 +12,7 @@ from statistics import fmean, geometric_mean
 
 import numpy as np
 
-from lteam.deploy.experiments.policies.bandits import LinUcb, Nearest, Peer
+from lteam.deploy.experiments.policies.bandits import Bandit, LinUcb, Nearest
 from lteam.orgmanager.guidance.default_learner import DefaultLearner
 from lteam.orgmanager.guidance.learner import Attempt
 from lteam.orgmanager.guidance.team_view import TeamView
@@ -42,13 +42,13 @@ def ours(names: list[str], features: np.ndarray, failed: np.ndarray, seed: int) 
     return total
 
 
-def theirs(kind: type[Peer], features: np.ndarray, failed: np.ndarray, seed: int) -> int:
+def theirs(kind: type[Bandit], features: np.ndarray, failed: np.ndarray, seed: int) -> int:
     points = np.sign(features) * np.log1p(abs(features))
     points = (points - points.mean(axis=0)) / (points.std(axis=0) + 1e-9)
-    peer, rng, total = kind(failed.shape[1], points.shape[1]), np.random.default_rng(seed), 0
+    bandit, rng, total = kind(failed.shape[1], points.shape[1]), np.random.default_rng(seed), 0
     for point, row in zip(points, failed, strict=True):
-        for solver in np.argsort(peer.risks(point) + 1e-9 * rng.random(len(row))):
-            peer.learn(solver, point, bool(row[solver]))
+        for solver in np.argsort(bandit.risks(point) + 1e-9 * rng.random(len(row))):
+            bandit.learn(solver, point, bool(row[solver]))
             if not row[solver]:
                 break
             total += 1

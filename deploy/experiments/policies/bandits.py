@@ -7,7 +7,7 @@ import numpy as np
 from lteam.orgmanager.guidance.faults.features import Floats
 
 
-class Peer(Protocol):
+class Bandit(Protocol):
     def risks(self, point: Floats) -> Floats:
         """The agent with the least gets the goal."""
 
@@ -21,6 +21,8 @@ class Nearest:
     """
 
     NEIGHBOURS, MEMORY = 5, 1000
+    SOFTENING = 0.1  # added to each distance
+    PRIOR_FAILURES, PRIOR_WEIGHT = 0.06, 0.3
 
     def __init__(self, agents: int, size: int) -> None:
         self._tries = [np.zeros((0, size + 1)) for _ in range(agents)]  # newest first
@@ -34,8 +36,9 @@ class Nearest:
     def _risk(self, tries: Floats, point: Floats) -> float:
         distances = np.linalg.norm(tries[:, :-1] - point, axis=1)
         nearest = np.argsort(distances, kind="stable")[: self.NEIGHBOURS]
-        weights = (0.1 + distances[nearest]) ** -2
-        return float((weights @ tries[nearest, -1] + 0.06) / (weights.sum() + 0.3))
+        weights = (self.SOFTENING + distances[nearest]) ** -2
+        failures = weights @ tries[nearest, -1] + self.PRIOR_FAILURES
+        return float(failures / (weights.sum() + self.PRIOR_WEIGHT))
 
 
 class LinUcb:

@@ -11,23 +11,17 @@ from statistics import fmean, stdev
 import click
 import msgspec
 
+from lteam.deploy.experiments.policies.methods import METHODS
 from lteam.deploy.experiments.policies.scenarios import SCENARIOS
-from lteam.deploy.experiments.policies.trials import METHODS, PolicyTrial, run_trial
+from lteam.deploy.experiments.policies.trials import PolicyTrial, run_trial
 from lteam.deploy.reports.text.blocks import Table
 from lteam.deploy.reports.text.terminal import print_blocks
 from lteam.protocol.errors import LteamError
 
 Trials = dict[tuple[str, str], list[PolicyTrial]]  # by scenario and method
 
-RIVALS = (
-    "paper",
-    "thompson",
-    "discount-0.95",
-    "discount-0.99",
-    "discount-0.999",
-    "nearest",
-    "linucb",
-)
+FIGURES = ("failures", "above oracle", "policies", "as written", "busiest", "runs again")
+FEW_AGENTS = 4  # more are not listed
 
 
 @click.command()
@@ -80,18 +74,10 @@ def policies(
             table.setdefault(key[:2], []).append(done[key])
     print(f"Mean failures over {seeds} seeds, with standard errors.")
     for name in scenarios:
-        print(f"\n{name}{_verdict(table, name)}")
-        header = (
-            "method",
-            "failures",
-            "policies",
-            "as written",
-            "busiest",
-            "runs again",
-            "by agent",
-        )
-        rows = [(method, *_cells(table[name, method])) for method in methods]
-        print_blocks([Table(header, rows, right=header[1:-1])])
+        oracle = table.get((name, "oracle"), [])
+        rows = [(method, *_cells(table[name, method], oracle)) for method in methods]
+        print(f"\n{name}")
+        print_blocks([Table(("method", *FIGURES, "by agent"), rows, right=FIGURES)])
 
 
 def _kept(path: Path | None) -> Iterator[PolicyTrial]:
@@ -102,30 +88,21 @@ def _kept(path: Path | None) -> Iterator[PolicyTrial]:
         raise LteamError(f"{path} is not a file of trials: {error}.") from None
 
 
-def _cells(trials: list[PolicyTrial]) -> tuple[str, ...]:
+def _cells(trials: list[PolicyTrial], oracle: list[PolicyTrial]) -> tuple[str, ...]:
+    excess = [trial.total - best.total for trial, best in zip(trials, oracle, strict=False)]
     later = [trial.later_failures for trial in trials if trial.later_failures is not None]
     learns = any(trial.policies for trial in trials)
     agents = sorted({agent for trial in trials for agent in trial.failures})
     means = (f"{a} {fmean(trial.failures.get(a, 0) for trial in trials):.1f}" for a in agents)
     return (
         _mean([trial.total for trial in trials]),
+        _mean(excess) if excess else "",
         f"{fmean(trial.policies for trial in trials):.2f}" if learns else "",
         f"{fmean(trial.true_policies for trial in trials):.2f}" if learns else "",
         f"{fmean(trial.busiest for trial in trials):.0%}",
         _mean(later) if later else "",
-        ", ".join(means) if len(agents) <= 4 else "",
+        ", ".join(means) if len(agents) <= FEW_AGENTS else "",
     )
-
-
-def _verdict(table: Trials, name: str) -> str:
-    """The default learner's failures above the oracle's, as a share of its best rival's."""
-    if not all((name, method) in table for method in ("oracle", "default", *RIVALS)):
-        return ""
-    total = {m: fmean(t.total for t in table[name, m]) for m in ("oracle", "default", *RIVALS)}
-    best = min(RIVALS, key=total.__getitem__)
-    ours, theirs = (total[method] - total["oracle"] for method in ("default", best))
-    share = f", a ratio of {ours / theirs:.2f}" if theirs > 0 else ""
-    return f": above the oracle, default has {ours:.1f} and {best} {theirs:.1f}{share}"
 
 
 def _mean(numbers: Sequence[int]) -> str:
