@@ -110,7 +110,7 @@ class DefaultLearner:
             self.faults.learn(attempt, context, failed, history)
             return
         time, arm = forecast.state.time + 1, (attempt.agent, attempt.role)
-        if not context:
+        if not context:  # a dropped policy excuses it
             forecast.add(Observation(arm, attempt.values, time, time, None, spent, 0.0))
             return
         chance = self.faults.chance(attempt, history)

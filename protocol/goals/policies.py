@@ -1,4 +1,4 @@
-"""Policies, which say whom not to give what, and their conditions."""
+"""Policies, which forbid some agents some goals, and their conditions."""
 
 from collections.abc import Sequence
 from typing import Literal

@@ -34,9 +34,10 @@ FREE = 1e-3  # a try that costs nothing counts as this share of the cheapest tha
 WARM_UP, SECOND_CHANCE = 30.0, 5.0
 
 WINDOW = 900  # tries remembered. Then it forgets the older third
-GROWTH = 1.3  # of the tries between two fits. While it is not in use, its square, of the failures
-LEAST_TO_FIT = 12
-MOST_TRIES, MOST_FAILURES = 900, 300  # between two fits: while it is in use, and while not
+LEAST_TO_FIT = 12  # tries
+# Between two fits the remembered tries grow by this factor, and once the window is full so many
+# come. While it is not in use the failures grow by its square, and at most so many come.
+GROWTH, TRIES_BETWEEN, FAILURES_BETWEEN = 1.3, 900, 300
 WITHIN_REACH = 0.7  # a fit seldom brings the log loss below this share of what it was
 # In nats, how far it starts ahead of the fault model: with several numbers, and without.
 HEAD_START, HANDICAP = 10.0, -15.0
@@ -173,9 +174,11 @@ class Forecast:
     def _fit_is_due(self) -> bool:
         state = self.state
         if self.in_use:
-            return state.time - state.fit_time >= min((1 - 1 / GROWTH) * state.time, MOST_TRIES)
+            growing = len(state.seen) < WINDOW - WINDOW // 3
+            wait = (1 - 1 / GROWTH) * len(state.seen) if growing else TRIES_BETWEEN
+            return state.time - state.fit_time >= wait
         since = state.failures - state.fit_failures
-        return since > min((GROWTH**2 - 1) * state.fit_failures, MOST_FAILURES)
+        return since > min((GROWTH**2 - 1) * state.fit_failures, FAILURES_BETWEEN)
 
     def _fit(self) -> None:
         """Fit the kernels anew, if it is in use or may come to be."""

@@ -273,3 +273,12 @@ def test_an_agent_whose_policy_was_dropped_is_still_timed():
     stream.guidance.drop(*stream.listed())
     broken.clear()
     assert stream.shares(30)["ann"] <= 2
+
+
+def test_after_an_edit_the_forecast_is_fitted_as_often_as_at_first():
+    stream = Stream(slanted, XYZ)
+    stream.failures(150)
+    stream.meet([replace(one, fingerprint="new") for one in workers("ann", "bob")])
+    stream.failures(40)
+    state = stream.guidance.dump()["forecasts"]["records"]["job"]
+    assert state["time"] - state["fit_time"] < len(state["seen"]) / 4
