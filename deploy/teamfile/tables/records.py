@@ -52,6 +52,7 @@ def read_records(
     no column. `kind` is what messages call a name, such as "requirement".
     """
     table = read_sheet(Path(path), [*labels, *domains])
+    _prefer_values(table, domains)
     origins = {name: name for name in domains} | _elements(table, lists)
     listed = {name for element, name in origins.items() if element != name}
     origins = {element: name for element, name in origins.items() if element not in listed}
@@ -133,6 +134,13 @@ def _records(table: Sheet, labelling: int | None, rows: list[Values]) -> list[Re
     table.mistakes.raise_any()
     table.remark([HIDDEN, HEADING, NOTE])
     return list(map(Record, table.rows, labels, rows))
+
+
+def _prefer_values(table: Sheet, names: Collection[str]) -> None:
+    """`--out` titles a parameter `status (value)` where `status` is a column of its own."""
+    titles = set(table.header)
+    doubled = {f"{name} (value)": name for name in names if {name, f"{name} (value)"} <= titles}
+    table.header = [doubled.get(it, "" if it in doubled.values() else it) for it in table.header]
 
 
 def _elements(table: Sheet, lists: Collection[str]) -> dict[str, str]:

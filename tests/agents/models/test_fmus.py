@@ -1,65 +1,24 @@
 """A real FMU, compiled from `support/heater.c`."""
 
 import math
-import re
-import subprocess
-from pathlib import Path
-from zipfile import ZipFile
 
 import fmpy
 import pytest
 from commands import lteam
+from heater_fmu import CO_SIMULATION, MODEL_EXCHANGE, compile_heater, write_heater
 from model_calls import called
 from team_files import make_team, refusal
-
-SOURCE = Path(__file__).parents[2] / "support" / "heater.c"
-DESCRIPTION = """<fmiModelDescription fmiVersion="2.0" modelName="Heater" guid="1">
-  {interface}
-  <TypeDefinitions><SimpleType name="Power"><Real unit="W"/></SimpleType></TypeDefinitions>
-  <DefaultExperiment startTime="0" stopTime="600" tolerance="1e-9"/>
-  <ModelVariables>{variables}</ModelVariables>
-  <ModelStructure><Derivatives><Unknown index="2"/></Derivatives></ModelStructure>
-</fmiModelDescription>"""
-PARAMETER = 'causality="parameter" variability="fixed"'
-VARIABLES = [
-    ("T", 'causality="output" initial="exact"', 'Real unit="K" start="293.15"'),
-    ("der(T)", "", 'Real unit="K.s-1" derivative="1"'),
-    *((f"power[{n}]", PARAMETER, 'Real declaredType="Power" start="100"') for n in (1, 2, 3)),
-    ("wall.loss", 'causality="input"', 'Real unit="kg.m2.s-3.K-1" start="10"'),
-    ("tank.mass", PARAMETER, 'Real unit="kg" start="5"'),
-    ("price", 'causality="output"', "Real"),
-    ("layers", PARAMETER, 'Integer start="1"'),
-]
-CO_SIMULATION = '<CoSimulation modelIdentifier="heater"/>'
-MODEL_EXCHANGE = '<ModelExchange modelIdentifier="heater" completedIntegratorStepNotNeeded="true"/>'
 
 
 @pytest.fixture(scope="module")
 def binary(tmp_path_factory):
-    path, headers = tmp_path_factory.mktemp("fmu") / "heater", Path(fmpy.__file__).parent / "c-code"
-    # An FMU must export every function of the standard, even those that it does not support.
-    declared = re.findall(r"FMI2_Export +\w+ +(\w+);", (headers / "fmi2Functions.h").read_text())
-    lacking = [name for name in declared if not re.search(rf"{name}\b", SOURCE.read_text())]
-    rest = path.with_suffix(".c")
-    rest.write_text("".join(f"int {name}(void) {{ return 3; }}\n" for name in lacking))
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-I", headers, SOURCE, rest, "-o", path, "-lm"], check=True
-    )
-    return path
+    return compile_heater(tmp_path_factory.mktemp("fmu"))
 
 
 @pytest.fixture
 def team(tmp_path, binary):
     def make(toml, interface=CO_SIMULATION, platform=fmpy.platform, files=None):
-        variables = "".join(
-            f'<ScalarVariable name="{name}" valueReference="{n}" {how}><{kind}/></ScalarVariable>'
-            for n, (name, how, kind) in enumerate(VARIABLES)
-        )
-        with ZipFile(tmp_path / "Heater.fmu", "w") as fmu:
-            described = DESCRIPTION.format(interface=interface, variables=variables)
-            fmu.writestr("modelDescription.xml", described)
-            suffix = ".dll" if platform == "win64" else fmpy.sharedLibraryExtension
-            fmu.write(binary, f"binaries/{platform}/heater{suffix}")
+        write_heater(tmp_path, binary, interface, platform)
         return make_team(tmp_path, toml, files)
 
     return make

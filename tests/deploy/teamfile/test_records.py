@@ -134,3 +134,11 @@ def test_a_long_column_may_name_rows_that_a_catalogue_no_longer_has(tmp_path):
     domains = {"pump": Domain(choices=("P7", "p98", "P98"))}
     records = read_records(path, domains, kind="input", lenient=domains)
     assert [one.values["pump"] for one in records if one.values] == ["P7", "p98"]
+
+
+def test_a_parameter_that_is_named_like_a_column_of_results_is_read_back(tmp_path):
+    (path := tmp_path / "out.csv").write_text(
+        "id,status,rank,status (value),rank (value)\n1,solved,1,on,5"
+    )
+    domains = {"status": Domain(choices=("on", "off")), "rank": Domain(0, 9, unit="m")}
+    assert read_records(path, domains, kind="parameter")[0].values == {"status": "on", "rank": 5}
