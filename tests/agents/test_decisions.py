@@ -38,8 +38,8 @@ def savings(ending, shortlist):
 def test_the_top_designs_are_the_cheapest_and_no_call_is_made_twice(tmp_path):
     team, made = MemoryTeam(load_team(hoist(tmp_path))), Counter()
     team.wrap(lambda part, call: lambda point: made.update([(part, point)]) or call(point))
-    _, shortlist = solve(team, top=5, differ_in=CHOICES)
-    assert costs(shortlist.top) == approx([cost for cost, *_ in every_hoist()[:5]])
+    _, shortlist = solve(team, top=12, differ_in=CHOICES)
+    assert costs(shortlist.top) == approx([cost for cost, *_ in every_hoist()[:12]])
     assert set(made.values()) == {1}
 
 

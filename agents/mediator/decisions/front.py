@@ -7,9 +7,9 @@ import numpy as np
 
 from lteam.agents.mediator.decisions import settings
 from lteam.agents.mediator.decisions.hypervolume import undominated
-from lteam.agents.mediator.decisions.placing import Placing
+from lteam.agents.mediator.decisions.point_selection import PointSelection
 from lteam.agents.mediator.decisions.study import Study
-from lteam.agents.mediator.decisions.variation import Aim, Variation
+from lteam.agents.mediator.decisions.variation import Objective, Variation
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.mediator.strategy import led_by_tables
 from lteam.agents.settings import EFFORTS
@@ -19,7 +19,7 @@ from lteam.protocol.problem.parameters import Value
 from lteam.protocol.problem.shortlists import TradeOff
 from lteam.protocol.search.variants import MEASURE
 
-_COST = "", 1.0
+_COST = "", 1.0  # as a variation's objective
 
 
 class Front:
@@ -27,8 +27,8 @@ class Front:
 
     def __init__(self, study: Study, trade_off: TradeOff) -> None:
         self.study, self.most, wiring = study, trade_off.points, study.wiring
-        self.other = Aim(measures(wiring)[trade_off.name], -1 if trade_off.maximize else 1)
-        own = Aim.of_team(wiring)
+        self.other = Objective(measures(wiring)[trade_off.name], -1 if trade_off.maximize else 1)
+        own = Objective.of_team(wiring)
         self.x, self.y = (self.other, own) if self.other.measure.part else (own, self.other)
         self._by_tables = led_by_tables(wiring)
         self._discrete = [name for name in wiring.chosen if not wiring.domains[name].continuous]
@@ -37,6 +37,7 @@ class Front:
         self._checked: list[float] = []  # the caps of the searches that took turns
 
     def find_far_end(self) -> Cycles[None]:
+        """Optimize the traded number alone. The problem's own search has found the other end."""
         study, other, designs = self.study, self.other, self.study.acceptable
         values = np.array([other.at(design, study.wiring) for design in designs])
         if part := other.measure.part:
@@ -54,25 +55,25 @@ class Front:
         self._update()
         misses, patience = 0, settings.CHECKS * EFFORTS[self.study.search.options.effort]
         for _ in range(settings.LEAST_SEARCHES + settings.POINT_SEARCHES * self.most):
-            if (cap := self.placing.next_cap()) is not None:
+            if (cap := self.selection.next_cap()) is not None:
                 yield from self._search(cap, self._starts(cap))
-            elif not self._by_tables and (due := self._due()):
+            elif not self._by_tables and (due := self._untried_neighbours()):
                 yield from self._search(*due)
-            elif misses < patience and (cap := self.placing.doubtful(self._checked)) is not None:
-                before = self.placing
+            elif misses < patience and (cap := self.selection.new_gap(self._checked)) is not None:
+                before = self.selection
                 self._checked.append(cap)
                 yield from self._search(cap, self._starts(cap), settings.CHECK_PATIENCE)
-                misses += before.gain_by(self.placing.points) < settings.LEAST_GAIN
+                misses += before.gain_by(self.selection.points) < settings.LEAST_GAIN
             else:
                 return
 
     def show(self) -> None:
         self._update()
-        chosen = (self.designs[n] for n in self.placing.chosen)
+        chosen = (self.designs[n] for n in self.selection.chosen)
         self.study.show(front=tuple(sorted(chosen, key=lambda design: design.score)))
 
     def _search(self, cap: float, starts: Sequence[Design], patience: float = 0) -> Cycles[None]:
-        unit = self._by_tables * self.placing.unit_at(cap)
+        unit = self._by_tables * self.selection.unit_at(cap)
         variant = self.x.variant(cap, unit, capped=True)
         objective = None if self.x is self.other else _COST
         variation = Variation(self.study.search, {self.x.measure.part: variant}, (), objective)
@@ -80,7 +81,7 @@ class Front:
             size = abs(self.x.sign * variant.factor * cap + variant.offset)
             variation.price = max(variation.price, settings.CAP_PRICE * size / unit)
         found = yield from self._explore(variation, starts, patience)
-        self.caps.setdefault(cap, set()).update(map(self._sizes, filter(None, [*starts, found])))
+        self.caps.setdefault(cap, set()).update(map(self._choices, filter(None, [*starts, found])))
         self.show()
 
     def _explore(
@@ -93,28 +94,28 @@ class Front:
 
     def _starts(self, cap: float) -> list[Design]:
         """The best design under the cap, and the nearest that is over it."""
-        over = int(self.placing.points[:, 0].searchsorted(cap, "right"))
+        over = int(self.selection.points[:, 0].searchsorted(cap, "right"))
         return self.designs[max(over - 1, 0) : over + 1]
 
-    def _due(self) -> tuple[float, list[Design]] | None:
+    def _untried_neighbours(self) -> tuple[float, list[Design]] | None:
         """A point whose neighbours have choices that were not tried under its cap, with those."""
-        chosen = self.placing.chosen.tolist()
+        chosen = self.selection.chosen.tolist()
         for place, n in enumerate(chosen):
-            caps = self.placing.caps_of(n)
-            tried = {self._sizes(self.designs[n])}.union(*(self.caps[cap] for cap in caps))
+            caps = self.selection.caps_of(n)
+            tried = {self._choices(self.designs[n])}.union(*(self.caps[cap] for cap in caps))
             near = (self.designs[k] for k in chosen[max(place - 1, 0) : place + 2])
-            new = [design for design in near if self._sizes(design) not in tried]
+            new = [design for design in near if self._choices(design) not in tried]
             if new and caps and caps[0] < math.inf:
                 return caps[0], new
         return None
 
-    def _sizes(self, design: Design) -> tuple[Value, ...]:
+    def _choices(self, design: Design) -> tuple[Value, ...]:
         return tuple(design.values[name] for name in self._discrete)
 
     def _update(self) -> None:
-        """`designs` are those that no other beats in both, in the order of `placing.points`."""
+        """`designs` are those that no other beats in both, in the order of `selection.points`."""
         designs, wiring = self.study.acceptable, self.study.wiring
         points = np.array([(self.x.at(it, wiring), self.y.at(it, wiring)) for it in designs])
         kept = undominated(points)
         self.designs = [designs[n] for n in kept]
-        self.placing = Placing(points[kept], list(self.caps), self.most)
+        self.selection = PointSelection(points[kept], list(self.caps), self.most)

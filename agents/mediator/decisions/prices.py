@@ -34,7 +34,7 @@ class Prices:
             if self._base is None or study.gained_on(self._base):
                 self._base, self.searched = study.best, {}
             due = [name for name in self._binding() if name not in self.searched]
-            others = [name for name in self._real() if name not in self.searched]
+            others = [name for name in self._priceable() if name not in self.searched]
             if discrete and others and not due:
                 found = yield from study.explore(self._eased(others), [study.best], 0)
                 missed = self._missed(found) if found and found.score < study.best.score else ()
@@ -60,22 +60,20 @@ class Prices:
         )
         self.study.show(prices=tuple(sorted(prices, key=lambda price: price.design.score)))
 
-    def _real(self) -> list[Name]:
+    def _priceable(self) -> list[Name]:
         """The limits that are not flags."""
-        tests = self._flags()
+        flag_names = self._flags()
         names = (_name(it) for it in self._checks(self.study.best) if not is_loop(it))
-        return [name for name in dict.fromkeys(names) if ".".join(name) not in tests]
+        return [name for name in dict.fromkeys(names) if ".".join(name) not in flag_names]
 
     def _binding(self) -> list[Name]:
-        tests = self._flags()
-        return [
-            *dict.fromkeys(_name(it) for it in self._checks(self.study.best) if binds(it, tests))
-        ]
+        flag_names, found = self._flags(), self._checks(self.study.best)
+        return [*dict.fromkeys(_name(check) for check in found if binds(check, flag_names))]
 
     def _cheapest(self, name: Name) -> Design:
         """Of all the designs so far that hold once this limit is eased."""
         study, eased = self.study, self._eased([name])
-        cheaper = (design for design in study.met if design.score < study.best.score)
+        cheaper = (design for design in study.archive if design.score < study.best.score)
         for design in sorted(cheaper, key=lambda design: design.score):
             if allows(eased.wiring, eased.verdict(design), study.relaxations):
                 return design

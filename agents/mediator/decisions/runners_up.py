@@ -21,11 +21,12 @@ class RunnersUp:
         """Until the best design outside those that are taken ranks last."""
         study = self.study
         for _ in range(settings.MOST_SEARCHES * self.most if self.names else 0):
-            self.taken = best_distinct([study.best, *self.taken], self.names, len(self.taken) + 1)
+            kept = [study.best, *self.taken, *self._taken_unsearched()]
+            self.taken = best_distinct(kept, self.names, len(kept))
             variation = Variation(study.search, rules=[*map(self._unlike, self.taken)])
-            others = [it for it in self._ranked(len(self.taken) + self.most) if self._is_new(it)]
-            starts = [*others[: settings.KNOWN_STARTS], study.best]
-            found = yield from study.explore(variation, starts, settings.RUNNER_UP_PATIENCE, True)
+            starts = [*self._next_best(settings.KNOWN_STARTS), study.best]
+            patience = settings.RUNNER_UP_PATIENCE
+            found = yield from study.explore(variation, starts, patience, by_tables=True)
             self.show()
             if found is None:
                 return
@@ -38,6 +39,22 @@ class RunnersUp:
 
     def _ranked(self, most: int) -> list[Design]:
         return best_distinct(self.study.acceptable, self.names, most)
+
+    def _next_best(self, most: int) -> list[Design]:
+        """Of the designs that were met on the way, and are not taken."""
+        return list(filter(self._is_new, self._ranked(len(self.taken) + most)))[:most]
+
+    def _taken_unsearched(self) -> list[Design]:
+        """Each search has a rule for each design before it, so a long list must grow by several.
+
+        A design that was only met needs no search of its own if `names` leave nothing to improve.
+        """
+        wiring = self.study.wiring
+        others = (wiring.domains[name] for name in wiring.chosen if name not in self.names)
+        if any(domain.continuous or domain.size > 1 for domain in others):
+            return []
+        room = max(self.most - 1 - len(self.taken), 0)
+        return self._next_best(min(int(settings.LIST_GROWTH * len(self.taken)), room))
 
     def _is_new(self, design: Design) -> bool:
         return all(any(design.values[n] != it.values[n] for n in self.names) for it in self.taken)

@@ -5,6 +5,7 @@ RUNNER_UP_PATIENCE, PRICE_PATIENCE, END_PATIENCE, CHECK_PATIENCE = 1.0, 1.0, 2.0
 KNOWN_STARTS = 3  # of the designs that were met on the way, so many start a runner-up's search
 MOST_CLOSED = 3  # of the cheaper designs that a search has left with only their loops open
 MOST_SEARCHES = 2  # for each runner-up
+LIST_GROWTH = 0.3  # by this share, the runners-up grow from known designs between two searches
 
 # Fronts. Distances are shares of the front's extent, and gains are shares of its hypervolume.
 REFERENCE = 0.1  # how far beyond the worst of both ends the hypervolume reaches

@@ -10,7 +10,7 @@ from lteam.agents.mediator.search import Cycles, Search, Stop
 from lteam.protocol.problem.measures import measures
 
 
-class _GiveWay(Stop):
+class _ShareSpent(Stop):
     """One search has had its share of the calls."""
 
 
@@ -58,11 +58,11 @@ def _within(search: Search, share: float, cycles: Cycles[None]) -> Cycles[bool]:
         while True:
             left = sum(request.budget or 0 for request in requests.values())
             if left < spared and search.best and search.best.acceptable:
-                cycles.throw(_GiveWay())
+                cycles.throw(_ShareSpent())
             requests = cycles.send((yield requests))
     except StopIteration:
         return True
-    except _GiveWay:
+    except _ShareSpent:
         return False
 
 

@@ -1,4 +1,4 @@
-"""What the searches behind one shortlist share: the designs that they meet, and the shortlist."""
+"""Runs the searches behind one shortlist, and keeps an archive of all the designs that they try."""
 
 import math
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ from lteam.protocol.wire.codec import encode
 class Study:
     def __init__(self, lockstep: Lockstep) -> None:
         self.lockstep, self.search, self.wiring = lockstep, lockstep.search, lockstep.search.wiring
-        self._met: dict[tuple[Value, ...], Design] = {}  # by the variations
+        self._archive: dict[tuple[Value, ...], Design] = {}  # by the variations
         self._memos: dict[bytes, bytes] = {}
         self._posted, self._posted_at = Shortlist(), -math.inf
         self._shortlist = Shortlist()
@@ -47,15 +47,15 @@ class Study:
         return concessions(self.wiring, self.best)
 
     @property
-    def met(self) -> list[Design]:
+    def archive(self) -> list[Design]:
         """Every whole design so far, as the problem itself judges it."""
-        return [*self.lockstep.lineage.designs, *self._met.values()]
+        return [*self.lockstep.lineage.designs, *self._archive.values()]
 
     @property
     def acceptable(self) -> list[Design]:
         """The best comes first."""
         relaxations = self.relaxations
-        return [self.best, *(it for it in self.met if allows(self.wiring, it, relaxations))]
+        return [self.best, *(it for it in self.archive if allows(self.wiring, it, relaxations))]
 
     def gained_on(self, before: Design) -> bool:
         """Whether the best design is now clearly better than this one."""
@@ -63,19 +63,23 @@ class Study:
         return self.best.rank < (0, before.steps, clearly)
 
     def explore(
-        self, variation: Variation, starts: Sequence[Design], patience: float, sizes: bool = False
+        self,
+        variation: Variation,
+        starts: Sequence[Design],
+        patience: float,
+        by_tables: bool = False,
     ) -> Cycles[Design | None]:
         """Search a variation, and return its best design as the problem judges it.
 
         Whatever beats the problem's own best design takes its place. With no `patience`, it only
-        descends from the starts. With `sizes`, the search is over tables, since only they
-        can step around single combinations.
+        descends from the starts. `by_tables` asks for the discrete search, since only that can
+        step around single combinations.
         """
         if variation.ruling.impasse:
             return None
         lockstep, before = Lockstep(variation), self.best
         try:
-            yield from self._search(lockstep, starts, patience, sizes)
+            yield from self._search(lockstep, starts, patience, by_tables)
         except Stop:
             self._gather(lockstep)
             raise
@@ -85,7 +89,7 @@ class Study:
             yield from self.explore(Variation(self.search), [self.best], 0)
         if found is None or not allows(wiring, found, concessions(self.wiring, before)):
             return None
-        return self._met[self._key(found.values)]
+        return self._archive[self._key(found.values)]
 
     def show(self, **changes: Any) -> None:
         """Post the shortlist, unless that would take more of the log than the calls since did."""
@@ -100,7 +104,7 @@ class Study:
             self.search.notes.append(self._shortlist)
 
     def _search(
-        self, lockstep: Lockstep, starts: Sequence[Design], patience: float, sizes: bool
+        self, lockstep: Lockstep, starts: Sequence[Design], patience: float, by_tables: bool
     ) -> Cycles[None]:
         search, wiring = lockstep.search, lockstep.search.wiring
         assert isinstance(search, Variation)
@@ -110,7 +114,7 @@ class Study:
             for part, own in wiring.parts.items()
         }
         memos = {part: self._memos.get(shape, b"") for part, shape in shapes.items()}
-        by_tables = sizes or led_by_tables(wiring)
+        by_tables |= led_by_tables(wiring)
         searching = new_attempt(lockstep, by_tables, memos, self.relaxations)
         if isinstance(searching, IteratedSearch):
             searching.pool.price = search.price
@@ -148,8 +152,8 @@ class Study:
         search, fresh = self.search, []
         for design in lockstep.lineage.designs:
             key = self._key(design.values)
-            if key not in self._met and (values := search.known(design.values)):
-                fresh.append(self._met.setdefault(key, search.judge(values)))
+            if key not in self._archive and (values := search.known(design.values)):
+                fresh.append(self._archive.setdefault(key, search.judge(values)))
         if fresh and search.improves(best := min(fresh, key=lambda design: design.rank)):
             self.lockstep.lineage.offer(best, None)
 

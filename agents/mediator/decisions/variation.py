@@ -18,14 +18,14 @@ from lteam.protocol.search.tasks import Answer, Task, Varied
 from lteam.protocol.search.variants import MEASURE, Recast, Variant
 
 
-class Aim(NamedTuple):
+class Objective(NamedTuple):
     """A measure, times `sign`, which is to be low."""
 
     measure: Measure
     sign: float
 
     @classmethod
-    def of_team(cls, wiring: Wiring) -> "Aim":
+    def of_team(cls, wiring: Wiring) -> "Objective":
         name = wiring.team_spec.objective
         return cls(Measure(wiring.producer.get(name, ""), name), wiring.team_spec.sign)
 

@@ -10,17 +10,19 @@ from lteam.agents.mediator.decisions import settings
 from lteam.agents.mediator.decisions.hypervolume import best_subset, undominated
 
 
-class Placing:
+class PointSelection:
     """`points` is the front so far. One is *settled* if it is the best under one of the `caps`,
     and the front is then flat from it to that cap. The others were only met on the way.
     """
 
     def __init__(self, points: Array, caps: Sequence[float], most: int) -> None:
+        """`points` has a row (x, y) for each, by rising x. At `most` so many are chosen."""
         self.points, self.most, self._caps = points, most, np.sort(caps)
         x, y = points.T
         self._best_under = np.maximum(x.searchsorted(self._caps, "right") - 1, 0)
         self._settled = np.unique(self._best_under)
-        self._edges = self._caps[self._best_under.searchsorted(self._settled, "right") - 1]
+        # For each settled point, the highest cap under which it is the best.
+        self._flat_until = self._caps[self._best_under.searchsorted(self._settled, "right") - 1]
         # The first point may be far dearer than it need be, since nothing but its `x` was sought.
         self._end_cap = float(x[0] + settings.END_SLACK * np.ptp(x))
         self._end = int(x.searchsorted(self._end_cap, "right")) - 1
@@ -57,17 +59,17 @@ class Placing:
             return self._end_cap
         if self._flat.any():
             return None
-        both = np.vstack([self.points, self._imagined()])
+        both = np.vstack([self.points, self._interpolated()])
         kept = undominated(both)
         wanted = kept[self._best(both[kept])[0]]
         new, room = both[wanted[wanted >= len(self.points)]], len(self.chosen) < self.most
         if len(new) and (room or self.gain_by(both[wanted]) > settings.LEAST_GAIN):
-            return self._cap_for(self._most_at_stake(new))
-        loose = self.points[np.setdiff1d(self.chosen, self._settled)]
-        return self._most_at_stake(loose) if len(loose) else None
+            return self._cap_for(self._most_valuable(new))
+        unsettled = self.points[np.setdiff1d(self.chosen, self._settled)]
+        return self._most_valuable(unsettled) if len(unsettled) else None
 
-    def doubtful(self, checked: Sequence[float]) -> float | None:
-        """A cap in the largest step of the stair of chosen points that has none of these in it."""
+    def new_gap(self, checked: Sequence[float]) -> float | None:
+        """A cap in the largest gap between chosen points that has none of these caps in it."""
         x, y = self.points[self.chosen].T
         areas = np.r_[np.diff(x) * -np.diff(y), 0]
         areas[x.searchsorted(checked, "right") - 1] = 0
@@ -79,34 +81,35 @@ class Placing:
         scaled = (points - self._reference) / self.extent
         return best_subset(scaled, settings.END_BONUS * ends, self.most)
 
-    def _imagined(self) -> Array:
+    def _interpolated(self) -> Array:
         """Points on a smooth curve through the settled ones, where no search has been."""
         from scipy.interpolate import PchipInterpolator
 
         x, y = self.points[self._settled].T
-        edges, hair = self._edges[:-1], settings.JUST_BELOW * self.extent[0]
-        gaps = np.flatnonzero(x[1:] - edges > 2 * hair)
+        flat_until, epsilon = self._flat_until[:-1], settings.JUST_BELOW * self.extent[0]
+        gaps = np.flatnonzero(x[1:] - flat_until > 2 * epsilon)
         if not len(gaps):
             return np.empty((0, 2))
-        flats = np.c_[edges, y[:-1]][edges - x[:-1] > settings.FLAT * np.diff(x)]
+        flats = np.c_[flat_until, y[:-1]][flat_until - x[:-1] > settings.FLAT * np.diff(x)]
         curve = PchipInterpolator(*np.unique(np.vstack([np.c_[x, y], flats]), axis=0).T)
         lengths = np.diff(x) / self.extent[0] + (-np.diff(y) / self.extent[1]).clip(max=1)
         counts = 3 + (settings.GRID / 2 * lengths).astype(int)
-        grid = np.concatenate([np.linspace(edges[n], x[n + 1], counts[n])[1:-1] for n in gaps])
+        grid = np.concatenate([np.linspace(flat_until[n], x[n + 1], counts[n])[1:-1] for n in gaps])
         return np.column_stack([grid, curve(grid)])
 
-    def _most_at_stake(self, points: Array) -> float:
+    def _most_valuable(self, points: Array) -> float:
         """The `x` of the point that would add most to the settled ones."""
         first = [self.points[0, 0], self._reference[1]]
         x, y = np.vstack([first, self.points[self._settled]]).T
         after = np.minimum(x.searchsorted(points[:, 0], "right"), len(x) - 1)
-        stakes = (x[after] - points[:, 0]) * (y[after - 1] - points[:, 1])
-        return float(points[stakes.argmax(), 0])
+        areas = (x[after] - points[:, 0]) * (y[after - 1] - points[:, 1])
+        return float(points[areas.argmax(), 0])
 
     def _cap_for(self, wanted: float) -> float:
-        """Where a gap looks like one step of a stair, a cap just below its end shows if it is."""
-        x, hair = self.points[self._settled, 0], settings.JUST_BELOW * self.extent[0]
+        """Where a gap looks like a single jump, a cap just below its end shows if it is."""
+        x, epsilon = self.points[self._settled, 0], settings.JUST_BELOW * self.extent[0]
         after = int(x.searchsorted(wanted))
-        empty = (self._edges[after - 1] - x[after - 1]) / (x[after] - x[after - 1])
-        slides = self._edges[after] - x[after] < hair  # it stands on its cap, and would follow it
-        return float(x[after] - hair) if empty > settings.STEP and not slides else wanted
+        empty = (self._flat_until[after - 1] - x[after - 1]) / (x[after] - x[after - 1])
+        # A point that stands on its cap would only follow a lower one.
+        slides = self._flat_until[after] - x[after] < epsilon
+        return float(x[after] - epsilon) if empty > settings.STEP and not slides else wanted
