@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 
+from lteam.deploy.api.newest_first import newest_first
 from lteam.protocol.errors import LteamError, suggest
 from lteam.protocol.log.frames import Reader
-from lteam.protocol.log.records import Answered, Began, Finished, Level, Paid, Restarted
+from lteam.protocol.log.records import Answered, Began, Finished, Paid, Restarted
 from lteam.protocol.problem.declarations import Call, Declaration
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.workspace import Workspace
@@ -47,17 +48,17 @@ def _results(own: Declaration, call: Call, inputs: Values) -> Values:
 
 
 def _latest(workspace: Workspace, agent: str | None) -> Declaration:
-    records = (entry.record for entry in Reader(workspace.log, level=Level.RESULTS))
-    teams = (record.declarations for record in records if isinstance(record, Began))
-    known = {own.name: own for team in teams for own in team if own.part}
+    known: dict[str, Declaration] = {}
+    for began in newest_first(workspace, Began):
+        known = {own.name: own for own in began.declarations if own.part} | known
+        if agent in known:
+            return known[agent]
+        if agent is None and len(known) == 1:
+            return next(iter(known.values()))
     if not known:
         raise LteamError(f"No design problem has begun in {workspace}, so it has no calls.")
-    if agent is None and len(known) == 1:
-        return next(iter(known.values()))
-    if agent not in known:
-        lead = f"There is no agent {agent!r}.{suggest(agent, known)}" if agent else "Name an agent."
-        raise LteamError(f"{lead} The workspace has {', '.join(known)}.")
-    return known[agent]
+    lead = f"There is no agent {agent!r}.{suggest(agent, known)}" if agent else "Name an agent."
+    raise LteamError(f"{lead} The workspace has {', '.join(known)}.")
 
 
 def _logged(workspace: Workspace, latest: Declaration) -> Iterator[tuple[Declaration, Call | None]]:

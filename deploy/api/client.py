@@ -11,7 +11,7 @@ from lteam.agents.models.file_dependencies import files_read
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.client_protocol import ClientProtocol
 from lteam.deploy.api.results import Result
-from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
+from lteam.deploy.api.solver import Interrupted, Solver, check_unedited, with_warning_logged
 from lteam.protocol.errors import LteamError
 from lteam.protocol.log.records import Run
 from lteam.protocol.problem.declarations import Declaration
@@ -24,7 +24,8 @@ log = logging.getLogger("lteam")
 
 T = TypeVar("T")
 
-_POLL_SECONDS = 0.2  # seconds between two looks at how things stand
+_POLL_SECONDS = 0.2  # between two looks at how things stand
+_FIRST_PAUSE, _PAUSE_SHARE = 0.003, 0.02  # while a cluster starts: seconds, and a share of the wait
 
 
 class Client(Solver):
@@ -60,7 +61,7 @@ class Client(Solver):
 
     @property
     def team_spec(self) -> TeamSpec:
-        return self._once(lambda overview: overview.team_spec)
+        return self._ask_until(lambda overview: overview.team_spec)
 
     def overview(self, detailed: bool = False) -> Overview:
         """How things stand on the board, now; if `detailed`, with open designs and constraints."""
@@ -90,13 +91,13 @@ class Client(Solver):
                 while not batch.done:
                     for submit in batch.submissions():
                         protocol.write(submit)
-                    yield from map(_warned, batch.ready())
+                    yield from map(with_warning_logged, batch.ready())
                     if not batch.done:
                         self._wait(lambda: bool(protocol.entries), check_workspace, self._report)
                         self._fold(batch)
         except KeyboardInterrupt:
             self._abandon(batch)
-            begun = [result for result in self._standing(batch) if result.team]
+            begun = [result for result in self._results_so_far(batch) if result.team]
             raise Interrupted(begun) from None
         except BaseException:  # above all, the caller has closed the generator
             if self._link and not batch.done and self.workspace.in_use:
@@ -114,7 +115,7 @@ class Client(Solver):
         """Nobody waits for the rest of this run."""
         self.post(Cancel(batch.run.id))
 
-    def _standing(self, batch: Batch) -> list[Result]:
+    def _results_so_far(self, batch: Batch) -> list[Result]:
         """Read the run's entries to the end of the log."""
         overview = self.overview()
         follower = self._protocol.follower
@@ -125,31 +126,31 @@ class Client(Solver):
         return batch.so_far(overview)
 
     def _declarations(self) -> Sequence[Declaration]:
-        return self._once(lambda overview: overview.declarations)
+        return self._ask_until(lambda overview: overview.declarations)
 
     def _cancel_leftovers(self) -> None:
         """A shared board's other problems are not this client's to touch."""
 
-    def _once(self, read: Callable[[Overview], T | None]) -> T:
+    def _ask_until(self, read: Callable[[Overview], T | None]) -> T:
         """Ask until the board's answer has what is wanted."""
         start = time.monotonic()
         while not (found := read(self.overview())):
-            self._name_the_absent()
-            time.sleep(min(_POLL_SECONDS, 0.003 + (time.monotonic() - start) / 50))
+            self._warn_of_absent_members()
+            time.sleep(min(_POLL_SECONDS, _FIRST_PAUSE + _PAUSE_SHARE * (time.monotonic() - start)))
         return found
 
-    def _wait(self, until: Callable[[], bool], *chores: Callable[[], None]) -> None:
+    def _wait(self, until: Callable[[], bool], *periodic: Callable[[], None]) -> None:
         while not until():
             self._exchange()
             if (now := time.monotonic()) >= self._looked + _POLL_SECONDS:
                 self._looked = now
                 self._check_health()
-                for chore in chores:
-                    chore()
+                for task in periodic:
+                    task()
 
     def _report(self) -> None:
         if self._protocol.overview and self._protocol.informed:
-            self._name_the_absent()
+            self._warn_of_absent_members()
             for member in self._protocol.overview.members:
                 if member.notice not in ("", self._notices.get(member.name)):
                     log.warning("%s: %s", member.name, member.notice)
@@ -170,7 +171,7 @@ class Client(Solver):
                 f"No blackboard is running in {self.workspace}. Start one with `lteam up TEAM`."
             )
 
-    def _name_the_absent(self) -> None:
+    def _warn_of_absent_members(self) -> None:
         overview = self._protocol.overview
         assert overview is not None
         absent = [member.name for member in overview.members if not member.present]
@@ -181,9 +182,3 @@ class Client(Solver):
         elif absent != self._named and now > self._quiet_since + QUIET_WAIT:
             self._quiet_since, self._named = now, absent
             log.warning("Waiting for %s.", ", ".join(absent))
-
-
-def _warned(result: Result) -> Result:
-    if result.warning:
-        log.warning("In problem %r, %s.", result.id, result.warning)
-    return result

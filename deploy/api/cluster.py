@@ -42,7 +42,7 @@ class Cluster(Client):
         self.team = team
         self.listen = listen_address(listen)
         self._launcher: Launcher | None = None
-        self._left: set[str] = set()  # runs that nobody waits for, kept in case they are resumed
+        self._abandoned: set[str] = set()  # runs that nobody waits for, but that may be resumed
 
     def __enter__(self) -> Self:
         self.start()
@@ -56,9 +56,9 @@ class Cluster(Client):
         self._launcher = Launcher(workspace, self.team, self.listen, detached, self.forks)
         local = {MANAGER, MEDIATOR, *self.team.agents}
         try:
-            self._once(lambda now: local <= {one.name for one in now.members if one.present})
+            self._ask_until(lambda now: local <= {one.name for one in now.members if one.present})
             self._check_health()
-            self._left = {problem.run for problem in self.overview().problems}
+            self._abandoned = {problem.run for problem in self.overview().problems}
         except BaseException:
             self.close()
             raise
@@ -94,12 +94,14 @@ class Cluster(Client):
         check_unedited(self.team.digests)
         extended = with_new_budgets(resumable(self.workspace, problems), problems)
         if extended and not self.team_spec.goals:
-            yield from self.stream(extended)
+            yield from self.stream(extended)  # a new run, which reuses the calls of the last
             return
         batch = self._last_batch()
         if extended:
             extend(batch, extended)
-        keep_valid(batch, self.workspace, self.team_spec, self._once(lambda now: now.declarations))
+        keep_valid(
+            batch, self.workspace, self.team_spec, self._ask_until(lambda now: now.declarations)
+        )
         yield from self._complete(batch)
 
     def _declarations(self) -> Sequence[Declaration]:
@@ -113,17 +115,17 @@ class Cluster(Client):
         run = protocol.entries.popleft().record
         assert isinstance(run, Run)
         batch = Batch(run)
-        self._standing(batch)
+        self._results_so_far(batch)
         return batch
 
     def _cancel_leftovers(self) -> None:
         """What an interrupted run left would compete with this one for the agents."""
         self._protocol.writes.clear()
-        for run in sorted({problem.run for problem in self.overview().problems} & self._left):
+        for run in sorted({problem.run for problem in self.overview().problems} & self._abandoned):
             self.post(Cancel(run))
 
     def _abandon(self, batch: Batch) -> None:
-        self._left.add(batch.run.id)
+        self._abandoned.add(batch.run.id)
 
     def _check_health(self) -> None:
         if self._launcher:

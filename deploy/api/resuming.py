@@ -1,15 +1,17 @@
 """What `--resume` takes over from a workspace's last run."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from lteam.agents.models.file_dependencies import files_read
 from lteam.deploy.api.batch import Batch
+from lteam.deploy.api.newest_first import newest_first
+from lteam.deploy.api.results import Result
 from lteam.protocol.errors import LteamError
-from lteam.protocol.log.frames import Reader, first_entries
-from lteam.protocol.log.records import Began, Level, Run
+from lteam.protocol.log.records import Began, Run
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Options, Problem
 from lteam.protocol.problem.team_spec import TeamSpec
@@ -20,7 +22,7 @@ log = logging.getLogger("lteam")
 
 def resumable(workspace: Workspace, problems: Sequence[Problem] = ()) -> Run:
     """The workspace's last run, which `problems` must repeat. This writes nothing."""
-    run = _last_run(workspace)
+    run = next(newest_first(workspace, Run), None)
     if run is None:
         raise LteamError(
             f"There is no run to resume in {workspace}. "
@@ -35,10 +37,7 @@ def resumable(workspace: Workspace, problems: Sequence[Problem] = ()) -> Run:
 
 
 def with_new_budgets(run: Run, given: Sequence[Problem]) -> list[Problem]:
-    """The run's problems, if the given ones have other limits on calls or time; else none.
-
-    They make a new run, which goes on from the calls and the designs of the last.
-    """
+    """The run's problems, if the given ones have other limits on calls or time; else none."""
     old, new = run.problems[0].options, given[0].options if given else Options()
     budgets = {
         "max_calls": new.max_calls or old.max_calls,
@@ -49,7 +48,7 @@ def with_new_budgets(run: Run, given: Sequence[Problem]) -> list[Problem]:
 
 
 def extend(batch: Batch, problems: list[Problem]) -> None:
-    """Give a goal team's run new budgets. It stays one run, so no achieved goal is done again."""
+    """Give a run new budgets. It stays one run, so nothing that was finished is done again."""
     batch.run = replace(batch.run, problems=problems)
     batch.results = {index: one for index, one in batch.results.items() if not one.unfinished}
 
@@ -58,38 +57,39 @@ def keep_valid(
     batch: Batch, workspace: Workspace, team_spec: TeamSpec, team: tuple[Declaration, ...]
 ) -> None:
     """Forget the results that were cut short, or that another edition of the team gave."""
-    now, reads_data = Began(0, team_spec, team), bool(files_read(workspace, team))
-    for index, result in list(batch.results.items()):
+    reads_data = bool(files_read(workspace, team))
+
+    def holds(result: Result) -> bool:
         began = result.team
-        holds = began and not result.resumable and began.same_team(now)
-        if began and result.has_goals and result.solved:  # others' edits would change nothing
-            holds = began.same_for(now, {one.agent for one in result.ending.assignments})
         # Old logs have no keys, so they cannot tell whether a model's data has been edited.
-        if not holds or (reads_data and began and not _has_keys(began)):
-            del batch.results[index]
+        if not began or (reads_data and not any(own.key for own in began.declarations)):
+            return False
+        now = Began(0, team_spec, tuple(_with_lists_of(began, own) for own in team))
+        if result.has_goals and result.solved:  # others' edits would change nothing
+            return began.same_for(now, {one.agent for one in result.ending.assignments})
+        return not result.resumable and began.same_team(now)
+
+    batch.results = {index: result for index, result in batch.results.items() if holds(result)}
     done = len(batch.results)
     caveat = " Their results are as logged, and no model is called to confirm them." if done else ""
     log.warning("Resuming: %d of %d problems are done.%s", done, len(batch.run.problems), caveat)
 
 
-def _has_keys(began: Began) -> bool:
-    return any(own.key for own in began.declarations)
+def _with_lists_of(began: Began, own: Declaration) -> Declaration:
+    """Only a call shows which results are lists, and this agent may have made none yet."""
+    logged = (one for one in began.declarations if one.name == own.name)
+    lengths = Counter(name.rpartition("[")[0] for one in logged for name in _names(one))
+    return own.spread({name: lengths[name] for name in _names(own) & lengths.keys()})
 
 
-def _last_run(workspace: Workspace) -> Run | None:
-    """Read back from the end of the log."""
-    until = None
-    for first in reversed(first_entries(workspace.log)):
-        records = (one.record for one in Reader(workspace.log, first - 1, Level.RESULTS, until))
-        if runs := [record for record in records if isinstance(record, Run)]:
-            return runs[-1]
-        until = first - 1
-    return None
+def _names(own: Declaration) -> set[str]:
+    return {*own.inputs, *own.outputs, *own.readings}
 
 
 def _same_run(recorded: Sequence[Problem], given: Sequence[Problem]) -> bool:
     """Options that are left out are taken to be the recorded ones."""
     if [(p.id, p.requirements) for p in recorded] != [(p.id, p.requirements) for p in given]:
         return False
-    options = replace(given[0].options, max_calls=None, max_time=None)
-    return options in (Options(), replace(recorded[0].options, max_calls=None, max_time=None))
+    new = replace(given[0].options, max_calls=None, max_time=None)
+    each = zip(*map(astuple, (new, Options(), recorded[0].options)), strict=True)
+    return all(value in (default, old) for value, default, old in each)

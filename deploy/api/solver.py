@@ -1,5 +1,6 @@
 """What every way of solving offers: on a cluster that is up, on a new one, or over Dask."""
 
+import logging
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
@@ -26,6 +27,7 @@ from lteam.protocol.workspace import Workspace
 if TYPE_CHECKING:
     from lteam.deploy.teamfile.team import Team
 
+log = logging.getLogger("lteam")
 
 _BEST_ONLY = dict.fromkeys(["top", "differ_in", "prices", "front"])
 
@@ -46,6 +48,12 @@ def check_unedited(digests: Mapping[str, str]) -> None:
                 f"{path} has changed since the team was loaded. Load it again and restart the "
                 "cluster: `lteam down`, then `lteam up TEAM`."
             )
+
+
+def with_warning_logged(result: Result) -> Result:
+    if result.warning:
+        log.warning("In problem %r, %s.", result.id, result.warning)
+    return result
 
 
 class Solver(ABC):

@@ -1,7 +1,7 @@
 """The designs that a user gives: to start from, or to be judged."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lteam.deploy.api.result_rows import flatten
@@ -20,10 +20,10 @@ Start = str | os.PathLike[str] | Mapping[str, object] | Result
 _OF_RESULTS = ("id", "status", "stopped", "cost", "relaxed", "calls", "failures", "seconds")
 
 
-def read_starts(given: Start | Iterable[Start], wiring: Wiring) -> tuple[Values, ...]:
+def read_starts(given: Start | Sequence[Start], wiring: Wiring) -> tuple[Values, ...]:
     """Tables, dicts or results. A design may leave values out, and an empty one is passed over."""
     domains = {name: wiring.domains[name] for name in wiring.variables}
-    others = [*_OF_RESULTS, *wiring.team_spec.requirements, *wiring.producer]
+    others = {*_OF_RESULTS, *wiring.team_spec.requirements, *wiring.producer}
     starts = []
     for one in given if isinstance(given, list | tuple) else [given]:
         if isinstance(one, str | os.PathLike):
@@ -66,7 +66,7 @@ def _design(
     row: Mapping[str, object],
     wiring: Wiring,
     domains: Mapping[str, Domain],
-    others: list[str],
+    others: set[str],
     mistakes: Mistakes,
 ) -> Values:
     design: Values = {}

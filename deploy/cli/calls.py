@@ -6,7 +6,7 @@ import click
 
 from lteam.deploy.api.calls import columns_of, read_calls
 from lteam.deploy.cli.common import dir_argument, find_workspace, say
-from lteam.deploy.reports.table_files import check_writable, write_table
+from lteam.deploy.reports.table_files import check_out, write_table
 from lteam.deploy.reports.text.formatting import counted
 from lteam.protocol.errors import LteamError
 
@@ -20,9 +20,7 @@ from lteam.protocol.errors import LteamError
 def calls(dir: Path | None, agent: str | None, out: Path) -> None:
     """Write the calls that a model has made in the workspace DIR, as `history` reads them."""
     workspace = find_workspace(dir).require()
-    if out.resolve().is_relative_to(workspace.log):
-        raise LteamError(f"--out {out} is inside the workspace's log. Choose another name.")
-    check_writable(out)
+    check_out(out, workspace)
     if not (rows := read_calls(workspace.path, agent)):
         raise LteamError("The model, as it was last run, has made no call in this workspace.")
     write_table(out, columns_of(rows), rows)

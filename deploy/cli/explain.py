@@ -8,7 +8,7 @@ import click
 from lteam.deploy.cli.common import dir_argument, find_workspace, problem_option, run_option
 from lteam.deploy.reports.problem_selection import Selection
 from lteam.deploy.reports.result.explanation import explanation
-from lteam.deploy.reports.story.lineage import setbacks
+from lteam.deploy.reports.story.goal_events import setbacks
 from lteam.deploy.reports.story.problem_log import ProblemLog, problem_logs
 from lteam.deploy.reports.text.blocks import Block, Heading
 from lteam.deploy.reports.text.terminal import print_blocks

@@ -58,9 +58,9 @@ def replay(
         for entry in _entries(workspace, until, Level.WORK):
             print(json.dumps(to_builtins(entry)))
     elif story:
-        from lteam.deploy.reports.story.lineage import tell
+        from lteam.deploy.reports.story.printing import print_story
 
-        tell(_entries(workspace, until, Level.STORY), wanted, story)
+        print_story(_entries(workspace, until, Level.STORY), wanted, story)
     else:
         _show(_results(workspace, until), wanted, as_json)
     if check:

@@ -1,6 +1,6 @@
 """Spreading a run over a Dask cluster, in chunks that each get a whole cluster of ours.
 
-Every chunk starts from what the workspace knew when the run began, and logs come home in input
+Every chunk starts from what the workspace knew when the run began, and logs are merged in input
 order. So results and learning do not depend on how many workers there are, or which are lost.
 """
 
@@ -22,8 +22,8 @@ from msgspec.structs import replace
 from lteam.agents.models.file_dependencies import Dependencies, import_manifests
 from lteam.deploy.api.batch import Batch
 from lteam.deploy.api.results import Result
-from lteam.deploy.api.resuming import keep_valid, resumable
-from lteam.deploy.api.solver import Interrupted, Solver, check_unedited
+from lteam.deploy.api.resuming import extend, keep_valid, resumable, with_new_budgets
+from lteam.deploy.api.solver import Interrupted, Solver, check_unedited, with_warning_logged
 from lteam.deploy.dask.payload import Payload, Returned
 from lteam.deploy.dask.thread_limits import forced_limits
 from lteam.deploy.launching.loading import load_numpy
@@ -89,10 +89,12 @@ class Spread(Solver):
         yield from self._complete(Batch(run), start)
 
     def resume(self, problems: Sequence[Problem] = ()) -> Generator[Result, None, None]:
-        """As `Cluster.resume`. A chunk that had not come home is solved again."""
-        resumable(self.workspace, problems)
+        """As `Cluster.resume`. A chunk that had not been logged is solved again."""
+        extended = with_new_budgets(resumable(self.workspace, problems), problems)
         start = self._prepare()
         batch = self._batch_at(start)
+        if extended:
+            extend(batch, extended)
         team = (Dependencies(spec, self.workspace) for spec in self.team.agents.values())
         keep_valid(batch, self.workspace, self.team_spec, tuple(one.declaration for one in team))
         yield from self._complete(batch, start)
@@ -126,12 +128,12 @@ class Spread(Solver):
             for chunk in _chunks(batch)
         )
         try:
-            yield from batch.ready()
+            yield from map(with_warning_logged, batch.ready())
             while chunks:
                 returned = self._await(chunks[0])
                 chunks.popleft()
                 self._merge(returned, batch)
-                yield from batch.ready()
+                yield from map(with_warning_logged, batch.ready())
         except KeyboardInterrupt:
             for chunk in [chunk for chunk in chunks if chunk.status == "finished"]:
                 self._merge(chunk.result(), batch)

@@ -15,13 +15,24 @@ from typing import Self
 from lteam.deploy.api.result_rows import flatten
 from lteam.protocol.errors import LteamError, writing_to
 from lteam.protocol.files import replacing
+from lteam.protocol.workspace import Workspace
 
 # A spreadsheet may split on another separator than ours, and then any of them starts a cell.
 _FORMULA_START = re.compile(r'^(?=[\t\r\n])|(?:^|(?<=[;,\t\r\n]))(?=[ "]*[-=+@])')
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_576, 16_384, 32_767  # in a workbook
+_SAVING_SHARE = 0.05  # of the time, that saving a workbook again may take
 
 
-def check_writable(path: Path) -> None:
+def check_out(path: Path, workspace: Workspace, inputs: Iterable[Path] = ()) -> None:
     """So that a run can be refused before it starts, not after its first design."""
+    if path.resolve().is_relative_to(workspace.log):
+        raise LteamError(f"--out {path} is inside the workspace's log. Choose another name.")
+    if path.exists() and any(one.exists() and path.samefile(one) for one in inputs):
+        raise LteamError(f"--out {path} is one of the input files. Choose another name.")
+    _check_writable(path)
+
+
+def _check_writable(path: Path) -> None:
     if path.suffix.casefold() in (".xls", ".xlsm", ".xlsb", ".ods"):
         raise LteamError(f"{path}: designs can be written as .csv, .tsv or .xlsx.")
     with writing_to(path):
@@ -41,7 +52,7 @@ class DesignTable:
 
     def __init__(self, path: Path | str, columns: Sequence[str]) -> None:
         self.path, self.columns = Path(path), list(columns)
-        check_writable(self.path)
+        _check_writable(self.path)
         with writing_to(self.path), ExitStack() as on_failure:
             self._file = _Workbook(self.path) if _is_workbook(self.path) else _Text(self.path)
             on_failure.callback(self._file.close)
@@ -79,6 +90,15 @@ def _is_workbook(path: Path) -> bool:
     return path.suffix.casefold() == ".xlsx"
 
 
+def _too_large(row: int, cells: Sequence[object]) -> str:
+    """Past these limits of Excel's, xlsxwriter would drop cells without a word."""
+    if row > _MOST_ROWS or len(cells) > _MOST_COLUMNS:
+        return f"{_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns"
+    if any(isinstance(cell, str) and len(cell) > _LONGEST_CELL for cell in cells):
+        return f"{_LONGEST_CELL:,} characters in a cell"
+    return ""
+
+
 class _Text:
     def __init__(self, path: Path) -> None:
         self._file = path.open("w", encoding="utf-8", newline="")
@@ -94,7 +114,7 @@ class _Text:
 
 
 class _Workbook:
-    """A workbook cannot be added to, so it is replaced, for at most a twentieth of the time."""
+    """A workbook cannot be added to, so it is replaced, less often as it grows."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -102,6 +122,8 @@ class _Workbook:
         self._due = 0.0
 
     def add(self, cells: Sequence[object]) -> None:
+        if why := _too_large(len(self._rows) + 1, cells):
+            raise LteamError(f"{self._path}: a workbook holds at most {why}. Write a .csv file.")
         self._rows.append(cells)
         if time.monotonic() >= self._due:
             self._save()
@@ -114,7 +136,7 @@ class _Workbook:
 
         began = time.monotonic()
         content = io.BytesIO()  # xlsxwriter does not survive a write that fails
-        with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        with xlsxwriter.Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
             sheet = book.add_worksheet("designs")
             sheet.freeze_panes(1, 0)
             sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
@@ -122,4 +144,4 @@ class _Workbook:
                 sheet.write_row(number, 0, cells)
         with replacing(self._path) as file:
             file.write(content.getvalue())
-        self._due = began + 20 * (time.monotonic() - began)
+        self._due = began + (time.monotonic() - began) / _SAVING_SHARE

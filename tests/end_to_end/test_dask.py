@@ -10,7 +10,7 @@ from small_teams import frame
 from storms import knowledge, some_problems
 from team_files import write_team
 
-from lteam.deploy import load_team
+from lteam.deploy import Spread, load_team
 from lteam.deploy.api.collector import in_order
 from lteam.deploy.dask.payload import Payload
 from lteam.orgmanager.learning import Learning
@@ -86,6 +86,24 @@ def test_a_model_inherits_only_the_limits_on_threads_that_the_user_has_set(shell
     team = write_team(tmp_path / "team", toml, {"m.py": model})
     (result,) = shell.lteam("run", team, "--dask", address, "--json").ends().lines
     assert result["outputs"] == {"OMP": 0, "OPENBLAS": 0, "MKL": 1}
+
+
+def test_resume_keeps_results_that_are_lists_and_takes_a_larger_budget(shell, tmp_path):
+    address = start_scheduler(shell)
+    start_worker(shell, address)
+    toml = """
+        parameters.x = { range = [1, 9], integer = true, default = 9 }
+        agents.a = { model = "m.py:f", outputs = ["both"], limits.both = { min = 2 } }
+    """
+    team = write_team(
+        tmp_path / "team", toml, {"m.py": "def f(x): return dict(cost=x, both=[x, 3])"}
+    )
+    with Spread(load_team(team), address, tmp_path / "work", effort="quick") as spread:
+        first = spread.solve(max_calls=2)
+        (kept,) = spread.resume()
+        (extended,) = spread.resume(spread.problems([{}], max_calls=100))
+    assert (first.stopped, kept.submitted) == ("max_calls", first.submitted)
+    assert (extended.stopped, extended.outputs) == ("converged", {"both": [2, 3]})
 
 
 def test_a_worker_needs_no_copy_of_the_teams_files(tmp_path):

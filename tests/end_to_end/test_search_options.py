@@ -32,10 +32,10 @@ def test_more_effort_takes_more_calls_from_the_command_line_and_from_python(tmp_
 
 def test_resume_keeps_the_effort_of_its_run_and_refuses_another(tmp_path):
     run = ("run", frame(tmp_path), *HERE)
-    lteam(*run, "--effort", "quick", cwd=tmp_path)
+    lteam(*run, "--effort", "quick", "--seed", 3, cwd=tmp_path)
     refused = lteam(*run, "--resume", "--effort", "thorough", cwd=tmp_path, status=2)
     assert "other problems or options" in refused.stderr
-    lteam(*run, "--resume", "--effort", "quick", cwd=tmp_path)
+    lteam(*run, "--resume", "--effort", "quick", cwd=tmp_path)  # the seed need not be repeated
     frame(tmp_path, beam="pass")  # an edit, so that the problem is solved again
     lteam(*run, "--resume", cwd=tmp_path)
     efforts = [one.submitted.spec.options.effort for one in read_results(tmp_path / "work")]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from lteam.deploy.api.options import LEARNERS, OPTIONS, Order, random_orders
 from lteam.deploy.cli.common import read_settings
-from lteam.deploy.reports.table_files import check_writable
+from lteam.deploy.reports.table_files import check_out
 from lteam.deploy.teamfile.problem.requirements import read_problems
 from lteam.protocol.errors import LteamError
 from lteam.protocol.problem.problems import EFFORTS, Feature
@@ -109,14 +109,9 @@ class RunArguments:
 
     def protect(self, team_files: Iterable[str], workspace: Workspace) -> None:
         """Refuse an --out that cannot be written, or that would replace something of value."""
-        if (out := self.out) is None:
-            return
-        check_writable(out)
-        inputs = [*map(Path, team_files), self.table, self.options["start"]]
-        if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-            raise LteamError(f"--out {out} is one of the input files. Choose another name.")
-        if out.resolve().is_relative_to(workspace.log):
-            raise LteamError(f"--out {out} is inside the workspace's log. Choose another name.")
+        if self.out:
+            inputs = [*map(Path, team_files), self.table, self.options["start"]]
+            check_out(self.out, workspace, filter(None, inputs))
 
 
 def run_arguments(command: Command) -> Command:

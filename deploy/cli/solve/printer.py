@@ -120,13 +120,13 @@ class Printer:
         return "  ".join(cells).rstrip()
 
     def _write(self, result: Result | None) -> None:
-        """The columns come from the team, so a problem that never began waits for one that did."""
+        """Only a design shows all the columns, so rows wait for the first one, or for the end."""
         self._unwritten += [result] if result and self.out else []
-        if self.out and self._unwritten and (self._table or result is None or result.team):
+        ready = self._table or result is None or result.ending.design or result.has_goals
+        if self.out and self._unwritten and ready:
             rows = [row for one in self._unwritten for row in one.records()]
-            self._table = self._table or self._open.enter_context(
-                DesignTable(self.out, [*rows[-1]])
-            )
+            columns = max(reversed(rows), key=len)
+            self._table = self._table or self._open.enter_context(DesignTable(self.out, [*columns]))
             self._unwritten = []
             for row in rows:
                 self._table.write(row)

@@ -15,7 +15,7 @@ class LiveReport:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.version = ""  # changes whenever anything on the page does
-        self._born: float | None = None  # the time of its first entry, which tells it from others
+        self._created: float | None = None  # when its log began, which tells it from others
         self._view: LogView | None = None
         self._finished: dict[int, bytes] = {}
         self._unfinished: dict[int, Unfinished] = {}
@@ -24,22 +24,24 @@ class LiveReport:
     def update(self) -> None:
         """After an error, or in a workspace that was made anew, it reads from the start."""
         view, self._view = self._view, None
-        born = next((entry.time for entry in Reader(self.workspace.require().log)), None)
-        if view is None or born != self._born:
-            view, self._born, self._finished = LogView(self.workspace), born, {}
+        created = next((entry.time for entry in Reader(self.workspace.require().log)), None)
+        if view is None or created != self._created:
+            view, self._created, self._finished = LogView(self.workspace), created, {}
             self.version = ""
         for log in view.finished():
             problem = log.result.submitted.problem
             self._finished[problem] = packed({problem: detail(log)})
         self._running = _board_is_up(self.workspace)
-        if (version := f"{born}-{view.seq}-{self._running:d}") != self.version:
+        if (version := f"{created}-{view.seq}-{self._running:d}") != self.version:
             self._unfinished, self.version = view.unfinished(self._running), version
         self._view = view
 
     def summary(self) -> bytes:
         assert self._view is not None
         contents = self._view.summary.contents(self._view.learning, self._running)
-        return packed(contents | {"log": self._born, "version": self.version, "up": self._running})
+        return packed(
+            contents | {"log": self._created, "version": self.version, "up": self._running}
+        )
 
     def problem(self, number: int) -> bytes | None:
         if number in self._unfinished:

@@ -9,8 +9,10 @@ from lteam.deploy.api.results import Result
 from lteam.deploy.reports.page.design_data import Sheet, sheet
 from lteam.deploy.reports.result import explanation, shortlists
 from lteam.deploy.reports.result.design_table import left_out
-from lteam.deploy.reports.story.design_events import Narrator, StoryEvent
-from lteam.deploy.reports.story.lineage import goal_events, setbacks, story_of
+from lteam.deploy.reports.story.design_events import Narrator
+from lteam.deploy.reports.story.events import StoryEvent
+from lteam.deploy.reports.story.goal_events import goal_events, setbacks
+from lteam.deploy.reports.story.lineage import story_of
 from lteam.deploy.reports.story.problem_log import UNFINISHED, ProblemLog
 from lteam.deploy.reports.table_files import no_formula
 from lteam.deploy.reports.text.blocks import Block, Heading, Table, abridged, whole
@@ -83,12 +85,12 @@ def detail(log: ProblemLog, board: Sequence[Block] = (), running: bool = False) 
         found.events, found.left_out = _assignments(log)
         return found
     found.lanes = [part for part in result.wiring.parts if part not in result.wiring.unstaffed]
-    found.events, found.left_out = _negotiation(log)
+    found.events, found.left_out = _search_steps(log)
     name = objective(team.team_spec)
     found.objective = titled(name, units_of(team).get(name, ""))
     found.curve = [
         (best.calls, rounded(attained(team.team_spec, best.design.score)), best.design.steps > 0)
-        for best in _spread([one for one in log.bests if one.design.acceptable], _MOST_POINTS)
+        for best in _thinned([one for one in log.bests if one.design.acceptable], _MOST_POINTS)
     ]
     if found.curve:
         found.curve.append((max(result.calls, found.curve[-1][0]), *found.curve[-1][1:]))
@@ -126,12 +128,12 @@ def _goals(log: ProblemLog) -> list[Block]:
     return [block for pair in shown for block in pair]
 
 
-def _negotiation(log: ProblemLog) -> tuple[list[tuple[StoryEvent, bool]], str]:
+def _search_steps(log: ProblemLog) -> tuple[list[tuple[StoryEvent, bool]], str]:
     notes, bests, narrator = log.notes, log.bests, Narrator(log, terse=True)
     places = story_of(log, bests[-1].number) if bests else []
     story, told = list(narrator.story(places)), set(places)
     others = [n for n, note in enumerate(notes) if n not in told and _is_step(note)]
-    beside = _spread(others, _MOST_BESIDE)
+    beside = _thinned(others, _MOST_BESIDE)
     events = [(n, event, True) for n, event in story[-_MOST_OF_STORY:]]
     omitted = len(story) - len(events) + len(others) - len(beside)
     events += [(n, event, False) for n in beside for event in narrator.events(n)]
@@ -150,11 +152,11 @@ def _assignments(log: ProblemLog) -> tuple[list[tuple[StoryEvent, bool]], str]:
     events = list(goal_events(log))
     smooth = [n for n, event in enumerate(events) if event.kind == "achieved"]
     rough = [n for n, event in enumerate(events) if event.kind != "achieved"]
-    shown = sorted([*_spread(smooth, _MOST_JOBS), *_spread(rough, _MOST_JOBS)])
+    shown = sorted([*_thinned(smooth, _MOST_JOBS), *_thinned(rough, _MOST_JOBS)])
     return [(events[n], True) for n in shown], _left_out(len(events) - len(shown))
 
 
-def _spread(items: list[T], most: int) -> list[T]:
+def _thinned(items: list[T], most: int) -> list[T]:
     """At most so many, at even intervals from the first to the last."""
     if len(items) <= most:
         return items

@@ -66,9 +66,7 @@ def _lines(result: Result, names: Sequence[str]) -> Iterator[Line]:
     design, wiring, units = result.ending.design, result.wiring, units_of(result.team)
     assert design is not None
     team_spec, outputs = wiring.team_spec, set(map(stem, wiring.producer))
-    catalogs = {
-        stem(name) for name in names if name in wiring.chosen and wiring.domains[name].catalog
-    }
+    catalogs = {stem(name) for name in wiring.chosen if wiring.domains[name].catalog}
     titles = {stem(name): title for name, title in team_spec.costs.items()}
 
     def price(name: str, row: Value) -> float | None:

@@ -77,12 +77,11 @@ def overview(results: Sequence[Result]) -> Iterator[Block]:
     if rows:
         yield Table(header, rows)
     statuses = Counter(result.status for result in results)
-    yield tally(statuses, sum(r.unfinished for r in results), sum(r.calls for r in results))
+    unfinished, calls = sum(r.unfinished for r in results), sum(r.calls for r in results)
+    yield tally(statuses, unfinished, calls, any(result.has_goals for result in shown))
 
 
-def tally(
-    statuses: Mapping[Status, int], unfinished: int, calls: int, has_goals: bool = False
-) -> str:
+def tally(statuses: Mapping[Status, int], unfinished: int, calls: int, has_goals: bool) -> str:
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     counts += f" ({unfinished:,} unfinished)" if unfinished else ""
     return f"{counts or 'No results'}, in {effort(calls, has_goals)}."

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Literal, TypeGuard
+from typing import TypeGuard
 
-from msgspec import Struct
-
+from lteam.deploy.reports.story.events import TEAM, StoryEvent
 from lteam.deploy.reports.story.limit_events import LimitWording, worst_first
 from lteam.deploy.reports.story.problem_log import ProblemLog
 from lteam.deploy.reports.text.blocks import abridged, joined
@@ -22,14 +21,6 @@ from lteam.protocol.problem.parameters import Values
 from lteam.protocol.problem.rules import CATALOGUES, RULES
 from lteam.protocol.wire.messages import MEDIATOR
 
-Kind = Literal[
-    "partial", "critique", "accepted", "rejected", "objection",  # of designs
-    "bound", "constraint", "concession",
-    "achieved", "failed", "suspension", "withdrawn",  # of goals
-]  # fmt: skip
-
-TEAM = "(team)"  # who speaks for several parts at once
-
 _IN_FULL = 4  # the last so many designs of a story, and its first. The others are told in brief
 _FEW_VALUES = 6  # that are listed for a move in brief
 _FEW = 3  # objections in brief, and parts in a list
@@ -38,13 +29,6 @@ _MODELS = {
     "table": "a table of what each single change would do",
     "quadratic": "a quadratic model that holds near it",
 }
-
-
-class StoryEvent(Struct, frozen=True, array_like=True):
-    number: int | None  # of the design, or of the assignment
-    who: str
-    kind: Kind
-    text: str
 
 
 class Narrator:
