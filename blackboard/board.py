@@ -222,9 +222,13 @@ class Board:
         late = options.max_time is not None and roster.now - slot.clock >= options.max_time
         if late and (decision := slot.problem.stop("it reached the limit on time")):
             return decision
-        run = (one for one in self.state.slots.values() if one.submitted.run == submitted.run)
-        room = options.concurrency - sum(one.problem.goals_in_hand for one in run if one.problem)
-        return slot.problem.decide(roster, room)
+        return slot.problem.decide(roster, self._room_for_goals(slot) if slot.has_goals else 0)
+
+    def _room_for_goals(self, slot: Slot) -> int:
+        """How many more assignments its run may have in flight."""
+        own = slot.submitted
+        run = (one.problem for one in self.state.slots.values() if one.submitted.run == own.run)
+        return own.spec.options.concurrency - sum(one.goals_in_hand for one in run if one)
 
     def _enact(self, slot: Slot, decision: Decision) -> None:
         if isinstance(decision, Ending):

@@ -117,14 +117,14 @@ class Learning:
             case r.Joined() if state.team_spec and state.team_spec.goals:
                 self._meet(state.team_spec, (*state.declarations.values(), record.declaration))
             case Dropped():
-                self.digest()  # the user saw what all finished problems taught
+                self.learn_finished()  # the user saw what all finished problems taught
                 self.guidance.drop(record.policy)
             case r.Seeded():
                 self._seed(record.state)
             case _ if isinstance(record, GoalRecord):
                 self._observe(record)
 
-    def digest(self, horizon: float = float("inf")) -> None:
+    def learn_finished(self, horizon: float = float("inf")) -> None:
         """Learn from the finished problems up to `horizon`, in the order they were submitted.
 
         A problem is not learned from as soon as it ends: what the next ones are told would then
@@ -153,7 +153,7 @@ class Learning:
         state, submitted = self.state, self.state.studies[began.problem].submitted
         state.studies[began.problem] = Study(submitted, began)
         state.owed[began.problem] = Advice().posted()  # the board waits, even if the rest fails
-        self.digest(submitted.horizon)
+        self.learn_finished(submitted.horizon)
         self._meet(began.team_spec, began.declarations)
         if began.team_spec.goals:
             self.guidance.begin(began.problem, submitted.spec)

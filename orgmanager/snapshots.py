@@ -39,5 +39,5 @@ def caught_up(workspace: Workspace, until: int | None = None) -> Learning:
 def learned(workspace: Workspace) -> Learning:
     """All that the workspace's finished problems have taught."""
     learning = caught_up(workspace)
-    learning.digest()
+    learning.learn_finished()
     return learning

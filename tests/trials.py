@@ -19,13 +19,13 @@ import psutil
 sys.path.append(str(Path(__file__).with_name("support")))
 
 from adapter_team import every_adapter
-from chaos import under_fire
 from frame_runs import QUICK, unbroken
 from guests import survive_nonsense
 from hosts import may_make_hosts, solve_through_a_cut
+from kills import run_with_kills
 from real_processes import Shell, designs
+from scenarios import SCENARIOS, Scenario
 from small_teams import RACK, frame, rack, wide
-from storms import SCENARIOS, Scenario
 
 from lteam.deploy.replay.offline import writing
 from lteam.orgmanager import snapshots
@@ -45,7 +45,7 @@ def piece_of(count):
 def seeds(folder):
     scenarios = [Scenario(name, folder / name, ALL_SCENARIOS) for name in ALL_SCENARIOS]
     # Four seeds in a row: with fast and slow models, and with and without logged findings.
-    met = sum((scenarios[n // 4 % len(scenarios)].weather(n) for n in piece_of(SEEDS)), Counter())
+    met = sum((scenarios[n // 4 % len(scenarios)].check(n) for n in piece_of(SEEDS)), Counter())
     print(f"{len(piece_of(SEEDS)):,} simulated seeds passed, through {dict(met)}.")
 
 
@@ -74,7 +74,7 @@ def kills(folder):
             goal = killed.total() + KILLS // len(teams)
             while most := goal - killed.total():
                 runs += 1
-                killed += under_fire(shell, teams[n], f"run-{runs}", whole.lines, most, rng)
+                killed += run_with_kills(shell, teams[n], f"run-{runs}", whole.lines, most, rng)
     print(f"{killed.total()} SIGKILLs in {runs} runs changed no design: {dict(killed)}.")
 
 

@@ -147,7 +147,7 @@ class Spread(Solver):
         load_numpy()
         learning = snapshots.caught_up(self.workspace, start)
         snapshots.save(learning, self.workspace)
-        learning.digest()
+        learning.learn_finished()
         return learning.snapshot()
 
     def _await(self, chunk: Any) -> Returned:

@@ -9,12 +9,12 @@ from collections import Counter
 from random import Random
 
 import pytest
-from chaos import under_fire
 from commands import timeless
 from frame_runs import HOLD, QUICK, unbroken
+from kills import run_with_kills
 from real_processes import alive, designs, wait_until
+from scenarios import knowledge, some_problems
 from small_teams import frame
-from storms import knowledge, some_problems
 from team_files import make_team
 
 from lteam.deploy import Client, Cluster, LteamError, load_team
@@ -53,7 +53,7 @@ def test_killed_processes_come_back_and_change_no_design(shell, tmp_path):
     team = frame(tmp_path, beam="time.sleep(0.03)")
     expected, _ = unbroken(team, tmp_path, 8, target_cost=28)
     arguments = (team, "--random", 8, *QUICK)
-    assert under_fire(shell, arguments, "work", expected, 8, Random(0), pause=0.3).total() >= 3
+    assert run_with_kills(shell, arguments, "work", expected, 8, Random(0), pause=0.3).total() >= 3
 
 
 def test_each_kind_of_process_is_restarted_in_the_middle_of_a_problem(shell, tmp_path):

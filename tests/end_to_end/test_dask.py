@@ -6,8 +6,8 @@ import sys
 
 from frame_runs import HOLD, QUICK, unbroken
 from real_processes import designs, wait_until
+from scenarios import knowledge, some_problems
 from small_teams import frame
-from storms import knowledge, some_problems
 from team_files import write_team
 
 from lteam.deploy import Spread, load_team

@@ -1,4 +1,4 @@
-"""Slips and mishaps that must cost no results, and give no stale ones."""
+"""Slips and faults that must cost no results, and give no stale ones."""
 
 import csv
 import resource

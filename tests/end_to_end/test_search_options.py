@@ -6,9 +6,9 @@ import sys
 
 from commands import json_lines, lteam
 from real_processes import wait_until
-from simulation import Simulation, Weather
+from scenarios import some_problems
+from simulation import Conditions, Simulation
 from small_teams import frame
-from storms import some_problems
 from team_files import write_team
 
 from lteam.deploy import Cluster, load_team, read_results
@@ -49,7 +49,7 @@ def test_a_problem_whose_time_runs_out_ends_with_its_first_acceptable_call(tmp_p
     """
     files = {"m.py": "def a(x, c): return {'cost': x + c['p']}", "c.csv": "name,p\nA,1\nB,2\n"}
     team = load_team(write_team(tmp_path, toml, files))
-    simulation = Simulation(team, tmp_path / "work", weather=Weather(call_seconds=10))
+    simulation = Simulation(team, tmp_path / "work", conditions=Conditions(call_seconds=10))
     (result,) = simulation.run(some_problems(team, 1, max_time=15))
     assert (result.status, result.stopped, result.calls) == ("solved", "max_time", 1)
 

@@ -5,7 +5,7 @@ import csv
 import pytest
 from commands import json_lines, lteam
 from pytest import approx
-from simulation import STORM, Simulation
+from simulation import FAULTY, Simulation
 from small_teams import frame
 from team_files import make_team, refusal
 from trade_teams import every_hoist, hoist, panel
@@ -33,12 +33,12 @@ def checked(simulation):
 def test_crashes_and_a_resume_end_with_the_shortlist_of_an_unbroken_run(tmp_path):
     team = load_team(hoist(tmp_path / "team"))
     run = Run("run", problems_of(team, tmp_path, top=3, effort="quick"))
-    first = Simulation(team, tmp_path / "work", 1, STORM)
+    first = Simulation(team, tmp_path / "work", 1, FAULTY)
     with first.running():
         first.begin(run)
 
         def listed():
-            slot = first.host and first.host.board.state.slots.get(1)
+            slot = first.server and first.server.board.state.slots.get(1)
             return slot and slot.problem and slot.problem.incumbent.shortlist.top
 
         first.until(listed)

@@ -1,9 +1,9 @@
 """The cores under lost, repeated and late messages, crashes and power cuts."""
 
 import pytest
-from simulation import BOARD, Simulation, Weather
+from scenarios import SCENARIOS, Scenario, outcome, some_problems, with_seats
+from simulation import BOARD, Conditions, Simulation
 from small_teams import errands, frame, frame_with_spare
-from storms import SCENARIOS, Scenario, outcome, some_problems, with_seats
 
 from lteam.blackboard.members.roster import Origin
 from lteam.deploy import load_team
@@ -17,10 +17,10 @@ from lteam.protocol.wire.messages import MAX_AGENTS, VERSION, Hello, Inbound, Re
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_a_storm_changes_no_result_and_loses_no_write(tmp_path, name):
+def test_faults_change_no_result_and_lose_no_write(tmp_path, name):
     scenario = Scenario(name, tmp_path)
-    mishaps = [scenario.weather(seed) for seed in range(4)]
-    assert all(any(met[kind] for met in mishaps) for kind in ("drop", "repeat", "crash"))
+    faults = [scenario.check(seed) for seed in range(4)]
+    assert all(any(met[kind] for met in faults) for kind in ("drop", "repeat", "crash"))
 
 
 def mid_run(simulation, condition, action):
@@ -32,9 +32,9 @@ def mid_run(simulation, condition, action):
 
 @pytest.mark.parametrize("calls", range(1, 60, 7))
 def test_a_crash_of_everything_repeats_no_slow_call_that_was_logged(tmp_path, calls):
-    team, slow = load_team(frame(tmp_path)), Weather(call_seconds=0.05)
+    team, slow = load_team(frame(tmp_path)), Conditions(call_seconds=0.05)
     problems = some_problems(team, 1, target_cost=28, without=("revision",))
-    whole, broken = (Simulation(team, tmp_path / name, weather=slow) for name in "ab")
+    whole, broken = (Simulation(team, tmp_path / name, conditions=slow) for name in "ab")
 
     def crash():
         broken.later(0.01, broken.restart, [BOARD, *broken.processes])
@@ -85,7 +85,7 @@ def test_work_goes_on_while_the_manager_is_down_and_it_then_catches_up(tmp_path)
 @pytest.mark.parametrize(("write", "agent"), [(frame_with_spare, "beam"), (errands, "bike")])
 def test_the_work_of_an_agent_that_stays_dead_goes_to_another(tmp_path, write, agent):
     team = load_team(write(tmp_path))
-    simulation = Simulation(team, tmp_path / "work", weather=Weather(call_seconds=0.05))
+    simulation = Simulation(team, tmp_path / "work", conditions=Conditions(call_seconds=0.05))
 
     def at_work():
         return agent in simulation.processes and simulation.processes[agent].busy
@@ -97,7 +97,7 @@ def test_the_work_of_an_agent_that_stays_dead_goes_to_another(tmp_path, write, a
 
 def test_a_call_of_a_minute_keeps_its_lease(tmp_path):
     team = load_team(errands(tmp_path))
-    simulation = Simulation(team, tmp_path / "work", weather=Weather(call_seconds=60))
+    simulation = Simulation(team, tmp_path / "work", conditions=Conditions(call_seconds=60))
     (result,) = simulation.run(some_problems(team, 1), patience=3_600)
     assert result.solved
     assert simulation.calls.total() == result.calls
@@ -107,10 +107,10 @@ def test_a_call_of_a_minute_keeps_its_lease(tmp_path):
 def test_agents_past_the_limit_are_refused(tmp_path):
     simulation, sent = Simulation(load_team(errands(tmp_path)), tmp_path / "work"), []
     with simulation.running():
-        simulation.until(lambda: simulation.host and simulation.host.board.roster.team)
-        simulation.host.send = lambda origin, message: sent.append(message) or True
+        simulation.until(lambda: simulation.server and simulation.server.board.roster.team)
+        simulation.server.send = lambda origin, message: sent.append(message) or True
         for name in map(str, range(MAX_AGENTS - 1)):
             hello = encode(Inbound(VERSION, Hello(name, Declaration(name))))
-            simulation.host.deliver(Origin(name.encode()), hello, simulation.now)
-        simulation.host.commit()
+            simulation.server.deliver(Origin(name.encode()), hello, simulation.now)
+        simulation.server.commit()
     assert sent[-2:] == [Welcome(), Refused("the limit of 1,000 agents is reached.")]

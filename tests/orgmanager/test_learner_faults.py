@@ -6,9 +6,9 @@ from unittest import mock
 import msgspec
 import pytest
 from msgspec.structs import replace
+from scenarios import knowledge, some_problems
 from simulation import Simulation
 from small_teams import errands, frame
-from storms import knowledge, some_problems
 
 from lteam.agents.mediator import mediator
 from lteam.deploy import load_team, read_results

@@ -7,8 +7,8 @@ from random import Random
 import msgpack
 import small_teams
 from msgspec.structs import replace
+from scenarios import some_problems, with_seats
 from simulation import Simulation
-from storms import some_problems, with_seats
 
 from lteam.deploy.replay.check import discrepancies
 from lteam.deploy.teamfile.team import load_team

@@ -1,6 +1,6 @@
 """A cluster in one process: the real cores, codec and log, under a seeded clock and network.
 
-    results = Simulation(team, folder, seed, STORM).run(problems)
+    results = Simulation(team, folder, seed, FAULTY).run(problems)
 
 The seed fixes every delay, loss and crash, and is added to any error.
 """
@@ -49,8 +49,8 @@ _LATENCY, _TICK = 0.001, 0.25  # seconds
 
 
 @dataclass(frozen=True)
-class Weather:
-    """The chance of each mishap, for each message."""
+class Conditions:
+    """The chance of each fault, for each message."""
 
     drop: float = 0.0
     repeat: float = 0.0
@@ -63,8 +63,10 @@ class Weather:
     call_seconds: float = 0.0  # if not 0, models are slow and each call is logged by itself
 
 
-CALM = Weather()
-STORM = Weather(drop=0.03, repeat=0.05, delay=0.05, crash=0.01, power_cut=0.002, file_bytes=4_000)
+FAULTLESS = Conditions()
+FAULTY = Conditions(
+    drop=0.03, repeat=0.05, delay=0.05, crash=0.01, power_cut=0.002, file_bytes=4_000
+)
 
 
 class Killed(BaseException):
@@ -79,25 +81,25 @@ class Process:
 
 
 class Simulation:
-    def __init__(self, team, folder, seed=0, weather=CALM, guests=()):
+    def __init__(self, team, folder, seed=0, conditions=FAULTLESS, guests=()):
         """`guests` are the agents that join by invitation, from hosts that keep their power."""
-        self.team, self.seed, self.weather, self.guests = team, seed, weather, guests
+        self.team, self.seed, self.conditions, self.guests = team, seed, conditions, guests
         self.workspace = Workspace(folder).create()
         self.rng = Random(seed)
         self.now = 1e9
-        self.host = None
+        self.server = None
         self.launch = ""  # a crash keeps it, as under a supervisor
         self.processes = {}
         self.models = {name: _model(spec) for name, spec in team.agents.items()}
         self.calls = Counter()  # that each agent's model really made
-        self.mishaps = Counter()
+        self.faults = Counter()
         self.acknowledged = {}  # when each (client, number) was
         self.reported = []  # every result that any client gave out
         self.received = {name: [] for name in guests}
         self.tamper = lambda name, data: data  # changes the bytes that a process sends
         self._events, self._serial = [], count()
         self._durable = {}  # how much of each file was synced, by inode
-        self._doomed = False
+        self._dying = False
         self._run = self._batch = None
         self._results = Results()
 
@@ -122,13 +124,13 @@ class Simulation:
         with (
             self.blamed(),
             mock.patch("os.fsync", self._fsync),
-            mock.patch("lteam.blackboard.logged_board.FILE_BYTES", self.weather.file_bytes),
+            mock.patch("lteam.blackboard.logged_board.FILE_BYTES", self.conditions.file_bytes),
             mock.patch(
-                "lteam.blackboard.designs.cycles.FINDINGS_BYTES", self.weather.findings_bytes
+                "lteam.blackboard.designs.cycles.FINDINGS_BYTES", self.conditions.findings_bytes
             ),
         ):
             for name in (BOARD, MANAGER, MEDIATOR, *self.team.agents):
-                self.later(self.rng.uniform(0, self.weather.delay), self.start, name)
+                self.later(self.rng.uniform(0, self.conditions.delay), self.start, name)
             try:
                 yield self
             finally:
@@ -141,7 +143,7 @@ class Simulation:
         try:
             yield
         except Exception as error:
-            error.add_note(f"In the simulation with seed {self.seed}, after {dict(self.mishaps)}.")
+            error.add_note(f"In the simulation with seed {self.seed}, after {dict(self.faults)}.")
             raise
 
     def until(self, condition, patience=600.0):
@@ -159,12 +161,12 @@ class Simulation:
         heapq.heappush(self._events, event)
 
     def start(self, name):
-        if name == BOARD and self.host is None:
-            self.host = LoggedBoard(
+        if name == BOARD and self.server is None:
+            self.server = LoggedBoard(
                 Journal(self.workspace.log), self._from_board, self.now, self.launch
             )
-            self.host.board.roster.settle(self.team.team_spec)
-            self._tick(self.host)
+            self.server.board.roster.settle(self.team.team_spec)
+            self._tick(self.server)
         elif name != BOARD and name not in self.processes:
             route, guest = (
                 f"{name} {self.now} {next(self._serial)}",
@@ -175,10 +177,10 @@ class Simulation:
             self._step(process)
 
     def kill(self, name):
-        if name == BOARD and self.host:
-            with mock.patch.object(self.host.journal, "sync"):  # as SIGKILL, it syncs nothing
-                self.host.journal.close()
-            self.host, self._doomed = None, False
+        if name == BOARD and self.server:
+            with mock.patch.object(self.server.journal, "sync"):  # as SIGKILL, it syncs nothing
+                self.server.journal.close()
+            self.server, self._dying = None, False
         self.processes.pop(name, None)
 
     def _core(self, name, route):
@@ -198,11 +200,11 @@ class Simulation:
 
     # The processes.
 
-    def _tick(self, host):
-        if host is self.host:
-            self.later(_TICK, self._tick, host)
-            host.tick(self.now)
-            host.commit()
+    def _tick(self, server):
+        if server is self.server:
+            self.later(_TICK, self._tick, server)
+            server.tick(self.now)
+            server.commit()
 
     def _step(self, process):
         if not self._alive(process):
@@ -210,11 +212,11 @@ class Simulation:
         core = process.core
         if process.name == CLIENT:
             self._attend(core)
-        elif process.name == MANAGER and self.rng.random() < self.weather.crash:
+        elif process.name == MANAGER and self.rng.random() < self.conditions.crash:
             snapshots.save(core.learning, self.workspace)
         elif isinstance(core, Agent) and not process.busy and (work := core.next_work()):
             process.busy = True
-            self.later(self.weather.call_seconds or _LATENCY, self._work, process, *work)
+            self.later(self.conditions.call_seconds or _LATENCY, self._work, process, *work)
         core.tick(self.now)
         for message in core.outbox:
             data = self.tamper(process.name, encode(Inbound(VERSION, message)))
@@ -227,7 +229,7 @@ class Simulation:
     def _work(self, process, key, work):
         if not self._alive(process):
             return
-        model, slow = self.models[process.name], bool(self.weather.call_seconds)
+        model, slow = self.models[process.name], bool(self.conditions.call_seconds)
         if isinstance(work, Play):
             self.calls[process.name] += 1
             process.core.played(key, model(work))
@@ -262,21 +264,21 @@ class Simulation:
 
     # The network.
 
-    def _carry(self, deliver, *letter):
+    def _carry(self, deliver, *message):
         if not self._happens("drop"):
             for _ in range(1 + self._happens("repeat")):
                 delay = self.rng.uniform(0, 0.4) if self._happens("delay") else 0
-                self.later(_LATENCY + delay, deliver, *letter)
+                self.later(_LATENCY + delay, deliver, *message)
 
     def _to_board(self, sender, data):
-        # A client dies only with its whole host, which takes its letters along.
-        if self.host and (sender.name != CLIENT or self._alive(sender)):
-            self.host.deliver(sender.origin, data, self.now)
-            self.host.commit()
-            self._tempt_fate()
+        # A client dies only with its whole host, which takes its messages along.
+        if self.server and (sender.name != CLIENT or self._alive(sender)):
+            self.server.deliver(sender.origin, data, self.now)
+            self.server.commit()
+            self._maybe_crash()
 
     def _from_board(self, origin, message):
-        self._die_if_doomed()
+        self._die_if_due()
         process = next((one for one in self.processes.values() if one.origin == origin), None)
         if process:
             self._carry(self._to_process, process, encode(Outbound(VERSION, message)))
@@ -297,13 +299,13 @@ class Simulation:
 
     # Crashes, and the disk.
 
-    def _happens(self, mishap):
-        happens = self.rng.random() < getattr(self.weather, mishap)
-        self.mishaps[mishap] += happens
+    def _happens(self, fault):
+        happens = self.rng.random() < getattr(self.conditions, fault)
+        self.faults[fault] += happens
         return happens
 
-    def _tempt_fate(self):
-        if self.mishaps["crash"] + self.mishaps["power_cut"] >= self.weather.most_crashes:
+    def _maybe_crash(self):
+        if self.faults["crash"] + self.faults["power_cut"] >= self.conditions.most_crashes:
             return
         if self._happens("power_cut"):
             self.cut_power()
@@ -311,7 +313,7 @@ class Simulation:
             local = self._local()
             victims = [local, *([name] for name in (BOARD, *self.processes) if name != CLIENT)]
             if self.rng.random() < 0.2:
-                self._doomed = True
+                self._dying = True
             else:
                 self.restart(self.rng.choice(victims))
 
@@ -320,14 +322,14 @@ class Simulation:
             self.kill(name)
             self.later(self.rng.uniform(0.01, 1), self.start, name)
 
-    def _die_if_doomed(self):
-        if self._doomed and self.rng.random() < 0.5:
+    def _die_if_due(self):
+        if self._dying and self.rng.random() < 0.5:
             raise Killed
 
     def _fsync(self, file):
         found = os.fstat(file)
-        if self.host and file == self.host.journal._file:
-            self._die_if_doomed()
+        if self.server and file == self.server.journal._file:
+            self._die_if_due()
         self._durable[found.st_ino] = found.st_size
 
     def _local(self):

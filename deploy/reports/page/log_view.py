@@ -55,7 +55,7 @@ class LogView:
                     submitted = log.result.submitted
                     self._starts.pop((submitted.run, submitted.spec.index), None)
                 yield log
-        self.learning.digest()
+        self.learning.learn_finished()
 
     def unfinished(self, running: bool = False) -> dict[int, Unfinished]:
         """The problems that have begun and not ended, as the board has them."""

@@ -2,9 +2,9 @@
 
 import pytest
 from memory import MemoryTeam
-from simulation import BOARD, Simulation, Weather
+from scenarios import some_problems
+from simulation import BOARD, Conditions, Simulation
 from small_teams import frame
-from storms import some_problems
 
 from lteam.blackboard.designs.open_designs import MOST_DESIGNS, OpenDesigns
 from lteam.blackboard.members.roster import Origin
@@ -87,13 +87,13 @@ def test_the_moves_of_a_real_search_add_up_to_its_designs(tmp_path):
 @pytest.mark.parametrize("without", [(), ("revision",)], ids=["search", "negotiation"])
 def test_they_outlast_a_restart_of_the_board(tmp_path, without, findings_bytes):
     team = load_team(frame(tmp_path / "team"))
-    weather = Weather(findings_bytes=findings_bytes, call_seconds=0.05)
-    simulation = Simulation(team, tmp_path / "work", weather=weather)
+    conditions = Conditions(findings_bytes=findings_bytes, call_seconds=0.05)
+    simulation = Simulation(team, tmp_path / "work", conditions=conditions)
 
     def shown():
-        if not simulation.host:
+        if not simulation.server:
             return []
-        board = simulation.host.board
+        board = simulation.server.board
         board.receive(Origin(b"asker"), Inquire(detailed=True), simulation.now)
         _, overview = board.outbox.pop()
         return [(one.designs, one.constraints) for one in overview.problems]
@@ -108,9 +108,9 @@ def test_they_outlast_a_restart_of_the_board(tmp_path, without, findings_bytes):
         simulation.restart(["mediator"])
         simulation.start(BOARD)
         assert shown() == before
-        epoch = simulation.host.board.state.slots[1].problem.epoch
+        epoch = simulation.server.board.state.slots[1].problem.epoch
         if not findings_bytes:
-            simulation.until(lambda: simulation.host.board.state.slots[1].problem.epoch != epoch)
+            simulation.until(lambda: simulation.server.board.state.slots[1].problem.epoch != epoch)
             assert shown()[0][0]
         simulation.until(lambda: simulation.reported)
     assert simulation.reported[0].solved

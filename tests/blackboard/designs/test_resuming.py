@@ -6,9 +6,9 @@ from unittest import mock
 
 import pytest
 from msgspec.structs import replace
-from simulation import BOARD, CLIENT, Simulation, Weather
+from scenarios import knowledge, outcome, some_problems
+from simulation import BOARD, CLIENT, Conditions, Simulation
 from small_teams import FRAME, frame, frame_with_spare
-from storms import knowledge, outcome, some_problems
 
 from lteam.agents.mediator import mediator
 from lteam.blackboard.members.roster import Origin
@@ -22,20 +22,22 @@ from lteam.protocol.search.versions import SEARCH
 from lteam.protocol.wire import messages as m
 from lteam.protocol.wire.codec import encode
 
-SLOW = Weather(call_seconds=0.05)  # so that each call is logged by itself
+SLOW = Conditions(call_seconds=0.05)  # so that each call is logged by itself
 NEGOTIATED = {"without": ("revision",)}
 
 
 class Interrupted:
     """A run of one problem, stopped some calls after it had found an acceptable design."""
 
-    def __init__(self, folder, write=frame, weather=SLOW, **options):
-        self.folder, self.weather = folder, weather
+    def __init__(self, folder, write=frame, conditions=SLOW, **options):
+        self.folder, self.conditions = folder, conditions
         self.team = load_team(write(folder / "team"))
         self.problems = some_problems(self.team, 1, **options)
-        self.whole = Simulation(self.team, folder / "whole", weather=weather)
+        self.whole = Simulation(self.team, folder / "whole", conditions=conditions)
         (self.expected,) = self.whole.run(self.problems)
-        self.first = self.last = first = Simulation(self.team, folder / "work", weather=weather)
+        self.first = self.last = first = Simulation(
+            self.team, folder / "work", conditions=conditions
+        )
         self.run = Run("run", self.problems)
         with first.running():
             first.begin(self.run)
@@ -44,15 +46,15 @@ class Interrupted:
                 first.kill(name)
             deadline = first.now + 0.01  # for the calls that are on their way to the log
             first.until(lambda: first.now > deadline)
-            assert first.host.board.state.slots, "it ended before it could be stopped"
+            assert first.server.board.state.slots, "it ended before it could be stopped"
 
     def _best(self):
-        slots = self.first.host.board.state.slots if self.first.host else {}
+        slots = self.first.server.board.state.slots if self.first.server else {}
         return slots[1].problem.incumbent.best if 1 in slots and slots[1].problem else None
 
     def launch(self, team=None):
         now, self.last = self.last.now, Simulation(team or self.team, self.folder / "work")
-        self.last.now, self.last.weather = now + 100, self.weather
+        self.last.now, self.last.conditions = now + 100, self.conditions
         return self.last
 
     def resume(self, simulation=None):
@@ -152,9 +154,9 @@ def test_an_upgraded_search_begins_again_with_its_calls_free(tmp_path):
 def test_an_agent_with_another_search_is_refused_and_told_what_to_do(tmp_path):
     team, sent = load_team(frame(tmp_path)), []
     hello = m.Hello("post", team.agents["post"].declaration, team.team_spec, search=SEARCH + 1)
-    with writing(Simulation(team, tmp_path / "work").workspace) as host:
-        host.send = lambda origin, message: sent.append(message) or True
-        host.deliver(Origin(b"post"), encode(m.Inbound(m.VERSION, hello)), 0.0)
+    with writing(Simulation(team, tmp_path / "work").workspace) as server:
+        server.send = lambda origin, message: sent.append(message) or True
+        server.deliver(Origin(b"post"), encode(m.Inbound(m.VERSION, hello)), 0.0)
     assert "Install the same version" in sent[0].reason
 
 
@@ -192,11 +194,11 @@ def test_a_design_is_not_solved_until_it_is_confirmed_even_when_time_is_up(tmp_p
     run = Interrupted(tmp_path, max_time=1e3)
     simulation = run.launch()
     with simulation.running():
-        simulation.until(lambda: simulation.host)
-        slot = simulation.host.board.state.slots[1]
+        simulation.until(lambda: simulation.server)
+        slot = simulation.server.board.state.slots[1]
         standing = slot.problem.ending("it was interrupted")
         slot.clock -= 1e3
-        simulation.until(lambda: not simulation.host.board.state.slots)
+        simulation.until(lambda: not simulation.server.board.state.slots)
     assert (standing.status, standing.stopped) == ("not_found", "interrupted")
     (result,) = read_results(simulation.workspace.path)
     assert (result.status, result.ending.stopped) == ("solved", "max_time")
@@ -208,11 +210,11 @@ def test_confirming_outlasts_a_crash_and_starts_over_after_another_launch(tmp_pa
     run = Interrupted(tmp_path)
     simulation = run.launch()
     with simulation.running():
-        simulation.until(lambda: simulation.host)
-        simulation.until(lambda: simulation.host.board.state.slots[1].problem.confirming)
+        simulation.until(lambda: simulation.server)
+        simulation.until(lambda: simulation.server.board.state.slots[1].problem.confirming)
         if again == "crash":
             simulation.restart([BOARD, *simulation.processes.keys() - {CLIENT}])
-            simulation.until(lambda: simulation.host and not simulation.host.board.state.slots)
+            simulation.until(lambda: simulation.server and not simulation.server.board.state.slots)
     result = run.resume()
     assert (result.design, result.calls) == (run.expected.design, run.expected.calls + 2)
     assert len(run.logged(Confirming)) == 1
@@ -223,15 +225,15 @@ def test_a_cancelled_run_keeps_its_paid_calls_too(tmp_path, monkeypatch):
     monkeypatch.setattr(
         "lteam.blackboard.logged_board._FINAL_FILE_BYTES", 0
     )  # so a new file follows
-    with writing(run.first.workspace) as host:
-        host.board.cancel(None)
+    with writing(run.first.workspace) as server:
+        server.board.cancel(None)
     simulation = run.launch()
     with simulation.running():
-        simulation.until(lambda: simulation.host)
+        simulation.until(lambda: simulation.server)
         submit = m.Write("client", 1, m.Submit("run", run.problems[0]))
-        simulation.host.board.receive(Origin(b"client"), submit, simulation.now)
-        simulation.host.board.clients.keep(())  # nobody waits for it, but it is wanted
-        simulation.until(lambda: not simulation.host.board.state.slots)
+        simulation.server.board.receive(Origin(b"client"), submit, simulation.now)
+        simulation.server.board.clients.keep(())  # nobody waits for it, but it is wanted
+        simulation.until(lambda: not simulation.server.board.state.slots)
     cancelled, result = read_results(simulation.workspace.path)
     assert (cancelled.ending.stopped, result.design) == ("interrupted", run.expected.design)
     assert result.calls == run.paid == run.expected.calls + 2
@@ -252,7 +254,7 @@ def test_an_edit_costs_only_the_calls_that_it_changes(tmp_path, file, edit, kept
     path = tmp_path / "team" / file
     path.write_text(path.read_text().replace(*edit))
     team = load_team(tmp_path / "team")
-    anew = Simulation(team, tmp_path / "anew", weather=SLOW)
+    anew = Simulation(team, tmp_path / "anew", conditions=SLOW)
     (expected,) = anew.run(run.problems)
     result = run.resume(run.launch(team))
     assert (result.design, result.cost) == (expected.design, expected.cost)
@@ -264,7 +266,7 @@ def resumed_with_a_dearer_oak(run):
     path = run.folder / "team" / "columns.csv"
     path.write_text(path.read_text().replace("18,7", "18,8"))
     team, asked = load_team(run.folder / "team"), []
-    anew = Simulation(team, run.folder / "anew", weather=SLOW)
+    anew = Simulation(team, run.folder / "anew", conditions=SLOW)
     (expected,) = anew.run(run.problems)
     simulation = run.launch(team)
     post = simulation.models["post"]

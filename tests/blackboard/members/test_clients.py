@@ -2,8 +2,8 @@
 
 import pytest
 import small_teams
-from simulation import Process, Simulation, Weather
-from storms import some_problems
+from scenarios import some_problems
+from simulation import Conditions, Process, Simulation
 
 from lteam.blackboard.members.clients import GRACE
 from lteam.blackboard.members.roster import Origin
@@ -19,7 +19,7 @@ def simulation(tmp_path):
     """Its models are so slow that no problem ends by itself."""
     team = load_team(small_teams.frame(tmp_path / "team"))
     with Simulation(
-        team, tmp_path / "work", weather=Weather(call_seconds=100)
+        team, tmp_path / "work", conditions=Conditions(call_seconds=100)
     ).running() as running:
         yield running
 
@@ -39,7 +39,7 @@ def wait(simulation, seconds):
 
 
 def begun(simulation):
-    slots = simulation.host.board.state.slots.values()
+    slots = simulation.server.board.state.slots.values()
     return [(slot.submitted.run, slot.submitted.spec.index) for slot in slots if slot.began]
 
 
@@ -64,9 +64,11 @@ def test_a_dead_client_loses_its_problems_and_a_silent_one_keeps_them(simulation
 
 def test_a_goal_team_gives_each_run_its_own_concurrency(tmp_path):
     team = load_team(small_teams.errands(tmp_path / "team"))
-    with Simulation(team, tmp_path / "work", weather=Weather(call_seconds=100)).running() as both:
+    with Simulation(
+        team, tmp_path / "work", conditions=Conditions(call_seconds=100)
+    ).running() as both:
         submit(both, "first", 1)
         submit(both, "second", 1)
         wait(both, 2)
-        slots = both.host.board.state.slots.values()
+        slots = both.server.board.state.slots.values()
         assert [slot.problem.goals_in_hand for slot in slots] == [1, 1]

@@ -9,7 +9,7 @@ import pytest
 import small_teams
 from guests import hosting, survive_nonsense
 from msgspec import to_builtins
-from storms import some_problems
+from scenarios import some_problems
 
 from lteam.blackboard.members.roster import Origin
 from lteam.protocol.log.records import Level
@@ -129,17 +129,17 @@ def test_a_guest_can_act_as_nobody_else(tmp_path, message):
     simulation = hosting(tmp_path, "post")
     with simulation.running():
         simulation.until(lambda: m.Welcome() in simulation.received["post"])
-        host, sent = simulation.host, []
-        host.send = lambda origin, reply: sent.append(reply) or True
-        before = host.board.state.seq, dict(host.board.roster.names)
+        server, sent = simulation.server, []
+        server.send = lambda origin, reply: sent.append(reply) or True
+        before = server.board.state.seq, dict(server.board.roster.names)
         for origin in (simulation.processes["post"].origin, Origin(b"another socket", "post")):
-            host.deliver(origin, encode(m.Inbound(m.VERSION, message)), simulation.now)
-            host.commit()
+            server.deliver(origin, encode(m.Inbound(m.VERSION, message)), simulation.now)
+            server.commit()
         assert isinstance(sent[0], m.Refused)
         assert len(sent) == 2
         assert isinstance(sent[1], m.Refused | m.Stranger)
-        assert (host.board.state.seq, host.board.roster.names) == before
-        assert not host.board.stopping
+        assert (server.board.state.seq, server.board.roster.names) == before
+        assert not server.board.stopping
 
 
 # With 542, the guest joins again in the middle of a problem, and no longer fits the team.

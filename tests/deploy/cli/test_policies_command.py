@@ -4,9 +4,9 @@ from runpy import run_path
 import pytest
 from commands import json_lines, lteam
 from goal_teams import Drive
+from scenarios import some_problems
 from simulation import Simulation
 from small_teams import BEAM, ERRANDS, FRAME, SPARE_BEAM, errands, frame
-from storms import some_problems
 from team_files import make_team
 
 from lteam.deploy.api.cluster import Cluster

@@ -15,9 +15,9 @@ import pytest
 from logs import GrowingLog, cut_short, design, design_problem, goal_problem, team_spec
 from msgspec.structs import replace
 from real_processes import wait_until
-from simulation import STORM, Simulation
+from scenarios import some_problems
+from simulation import FAULTY, Simulation
 from small_teams import errands, frame_with_spare, rack
-from storms import some_problems
 from team_files import write_files
 
 from lteam.deploy import LteamError, load_team, watch
@@ -210,8 +210,8 @@ def test_a_goal_team_shows_its_assignments_in_flight(browser, log, watcher):
 @pytest.mark.parametrize("write", [frame_with_spare, rack, errands])
 def test_reading_on_through_crashes_gives_what_reading_afresh_does(tmp_path, write):
     team = load_team(write(tmp_path / "team"))
-    weather = dataclasses.replace(STORM, crash=0.03, power_cut=0, call_seconds=0.02)
-    simulation = Simulation(team, tmp_path / "work", 1, weather)
+    conditions = dataclasses.replace(FAULTY, crash=0.03, power_cut=0, call_seconds=0.02)
+    simulation = Simulation(team, tmp_path / "work", 1, conditions)
     followed, seen = LiveReport(simulation.workspace), []
 
     def shown(report):
@@ -227,7 +227,7 @@ def test_reading_on_through_crashes_gives_what_reading_afresh_does(tmp_path, wri
 
     simulation.later(0.3, look)
     results = simulation.run(some_problems(team, 3, concurrency=2, max_calls=40))
-    assert simulation.mishaps["crash"]
+    assert simulation.faults["crash"]
     assert any(is_open for summary, _ in seen for *_, is_open, _ in summary["rows"])
     agents = shown(followed)[0]["agents"]["rows"]
     assert sum(int(calls) for _, calls, *_ in agents) == sum(one.calls for one in results)

@@ -9,9 +9,9 @@ import msgpack
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simulation import Simulation, Weather
+from scenarios import some_problems
+from simulation import Conditions, Simulation
 from small_teams import errands, frame
-from storms import some_problems
 
 from lteam.deploy import load_team
 from lteam.deploy.api.collector import in_order
@@ -89,8 +89,8 @@ def test_writing_goes_on_after_a_cut(size, zeros):
     with TemporaryDirectory() as folder:
         workspace = holding(folder, LOG[:size] + bytes(zeros))
         kept = list(Reader(workspace.log))
-        with writing(workspace) as host:
-            host.board.write(WORK)
+        with writing(workspace) as server:
+            server.board.write(WORK)
         reader = Reader(workspace.log)
         *earlier, started, last = reader
         assert (earlier[: len(kept)], reader.cut) == (kept, 0)
@@ -131,7 +131,7 @@ def test_a_story_outlasts_the_notes_and_fields_that_a_later_version_adds():
 
 def test_findings_take_no_more_than_their_room_in_the_log(tmp_path):
     team = load_team(frame(tmp_path))
-    simulation = Simulation(team, tmp_path / "work", weather=Weather(findings_bytes=3_000))
+    simulation = Simulation(team, tmp_path / "work", conditions=Conditions(findings_bytes=3_000))
     assert simulation.run(some_problems(team, 1))[0].solved
     records = (entry.record for entry in Reader(simulation.workspace.log))
     sizes = [len(record.finding) for record in records if isinstance(record, Answered)]
@@ -141,7 +141,7 @@ def test_findings_take_no_more_than_their_room_in_the_log(tmp_path):
 
 def history(folder, count, write=errands, **options):
     team = load_team(write(folder / "team"))
-    simulation = Simulation(team, folder / str(count), weather=Weather(file_bytes=8_000))
+    simulation = Simulation(team, folder / str(count), conditions=Conditions(file_bytes=8_000))
     simulation.run(some_problems(team, count, **options))
     return simulation.workspace
 
@@ -174,10 +174,10 @@ def test_opening_reads_no_more_as_history_grows_and_replay_holds_no_more(tmp_pat
 
     read, original = [], Reader._read
     monkeypatch.setattr(Reader, "_read", lambda *given: read.append(1) or original(*given))
-    with writing(workspaces[1]) as host:
-        assert host.board.state.problems == 100
-    assert snapshots.caught_up(workspaces[1]).state.seq == host.board.state.seq
-    assert len(read) < host.board.state.seq / 10
+    with writing(workspaces[1]) as server:
+        assert server.board.state.problems == 100
+    assert snapshots.caught_up(workspaces[1]).state.seq == server.board.state.seq
+    assert len(read) < server.board.state.seq / 10
 
 
 def test_a_snapshot_that_is_damaged_or_of_another_log_is_passed_over(tmp_path):

@@ -1,4 +1,4 @@
-"""What must hold after a simulated storm, for each kind of team. `trials.py` runs more seeds."""
+"""What must hold after simulated faults, for each kind of team. `trials.py` runs more seeds."""
 
 import shutil
 from collections import Counter
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import small_teams
 from msgspec import structs, to_builtins
-from simulation import STORM, Simulation
+from simulation import FAULTY, Simulation
 
 from lteam.deploy.api.options import problems_from, random_orders
 from lteam.deploy.replay.check import discrepancies
@@ -75,40 +75,40 @@ class Scenario:
             ]
         # Goals that are worked on at once are learned from in the order that they end.
         self.repeatable = not self.team.team_spec.goals or concurrency == 1
-        calm = Simulation(self.team, folder / "calm", guests=self.guests)
-        self.results = calm.run(self.problems)
-        self.knowledge = knowledge(calm.workspace)
+        unbroken = Simulation(self.team, folder / "unbroken", guests=self.guests)
+        self.results = unbroken.run(self.problems)
+        self.knowledge = knowledge(unbroken.workspace)
         assert any(result.solved for result in self.results)
 
-    def weather(self, seed):
-        """Check one seed's storm against the unbroken run, and return its mishaps."""
-        weather = replace(STORM, call_seconds=0.02 * (seed % 2))
-        weather = replace(weather, findings_bytes=0) if seed % 4 > 1 else weather
-        storm = Simulation(self.team, self.folder / str(seed), seed, weather, self.guests)
-        results = storm.run(self.problems)
-        with storm.blamed():
-            self._check_log(storm, results)
+    def check(self, seed):
+        """Check one seed's faulty run against the unbroken run, and return its faults."""
+        conditions = replace(FAULTY, call_seconds=0.02 * (seed % 2))
+        conditions = replace(conditions, findings_bytes=0) if seed % 4 > 1 else conditions
+        faulty = Simulation(self.team, self.folder / str(seed), seed, conditions, self.guests)
+        results = faulty.run(self.problems)
+        with faulty.blamed():
+            self._check_log(faulty, results)
             if self.repeatable:
                 assert list(map(self._outcome, results)) == list(map(self._outcome, self.results))
-                assert knowledge(storm.workspace) == self.knowledge
+                assert knowledge(faulty.workspace) == self.knowledge
             else:
                 assert list(map(_achieved, results)) == list(map(_achieved, self.results))
-        shutil.rmtree(storm.workspace.path)
-        return storm.mishaps
+        shutil.rmtree(faulty.workspace.path)
+        return faulty.faults
 
     def _outcome(self, result):
         """Which runs of a case serve several calls is not logged, so a crash changes the count."""
         return outcome(result) | ({"calls": None} if self.team.team_spec.cases else {})
 
-    def _check_log(self, storm, results):
-        entries = list(Reader(storm.workspace.log))
+    def _check_log(self, faulty, results):
+        entries = list(Reader(faulty.workspace.log))
         assert [entry.seq for entry in entries] == list(range(1, len(entries) + 1))
         writes = Counter(entry.write for entry in entries if entry.write)
         assert set(writes.values()) == {1}, "a write was applied twice"
-        assert storm.acknowledged.keys() <= writes.keys(), "an acknowledged write is lost"
+        assert faulty.acknowledged.keys() <= writes.keys(), "an acknowledged write is lost"
         for kind in (Submitted, Finished):
             assert sum(isinstance(entry.record, kind) for entry in entries) == len(results)
-        for result in storm.reported:
+        for result in faulty.reported:
             assert result == results[result.submitted.spec.index], "a reported result changed"
         assert not list(discrepancies(entries))
 

@@ -148,8 +148,8 @@ def test_the_archive_drops_its_oldest_calls(tmp_path):
         work.solve(20, 30, 40, 50, without=("experience",))
         simulation = Simulation(load_team(work.file), tmp_path / "work")
         with simulation.running():
-            simulation.until(lambda: simulation.host)
-            kept = simulation.host.board.state.archive
+            simulation.until(lambda: simulation.server)
+            kept = simulation.server.board.state.archive
     assert [one.requirements["load"] for one in kept.deposits] == [40, 50]
     assert kept.size == sum(one.size for one in kept.deposits)
 

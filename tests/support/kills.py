@@ -28,7 +28,7 @@ def under_fire(shell, arguments, workspace, expected, most, rng, pause=0.5):
     while run.running and killed.total() < most and len(run.lines) < len(expected):
         time.sleep(rng.uniform(0, pause))
         with suppress(psutil.NoSuchProcess, ValueError, IndexError):
-            # A full team has 11 or more. The few that are up early should not take all the fire.
+            # A full team has 11 or more. The few that are up early should not take all the kills.
             family = run.family()
             victim = family[rng.randrange(max(len(family), 11))]
             kind = kind_of(victim, run.process)
