@@ -22,7 +22,7 @@ def kind_of(process, launcher):
     )[min(depth, 3)]
 
 
-def under_fire(shell, arguments, workspace, expected, most, rng, pause=0.5):
+def run_with_kills(shell, arguments, workspace, expected, most, rng, pause=0.5):
     """Run, killing up to `most` processes, check the results, and return what was killed."""
     run, killed = shell.lteam("run", *arguments, "--dir", workspace, "--json"), Counter()
     while run.running and killed.total() < most and len(run.lines) < len(expected):
