@@ -141,7 +141,7 @@ class Supervisor:
         try:
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            signal.signal(signal.SIGTERM, _exit_quietly)
             os.setsid()  # Ctrl-C at a terminal is for the supervisor alone
             signal.pthread_sigmask(signal.SIG_SETMASK, ())
             for end in (self._alive_write, self._wakeup_read, self._wakeup_write):
@@ -206,6 +206,12 @@ class Supervisor:
         if self._wakeup_read in ready:
             os.read(self._wakeup_read, 4096)
         return ready
+
+
+def _exit_quietly(number: int, _: object) -> NoReturn:
+    """Python prints an exit that strikes in some places, such as within an import, as an error."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    sys.exit(128 + number)
 
 
 def main() -> int:

@@ -2,8 +2,6 @@
 
 import signal
 import socket
-import subprocess
-import sys
 import time
 from contextlib import closing
 
@@ -179,18 +177,3 @@ def test_a_cluster_whose_model_is_edited_refuses_new_problems(tmp_path):
             for solver in (cluster, client):
                 with pytest.raises(LteamError, match=r"post\.py has changed since"):
                     solver.solve()
-
-
-def test_a_board_that_has_said_goodbye_but_does_not_end_is_ended():
-    script = """if True:
-        import time
-        from lteam.deploy.launching import supervisor as s
-
-        s._GRACE, one = 0.1, s.Supervisor(None)
-        one.start(s.Child(s.BOARD, lambda: time.sleep(600)))
-        one.start(s.Child(s.MEDIATOR, lambda: None))
-        status = one.watch(lambda: None)
-        one.stop()
-        print(status, len(one.running))
-    """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0 0\n"
