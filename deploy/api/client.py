@@ -35,7 +35,8 @@ class Client(Solver):
         super().__init__(dir, **options)
         self._protocol = ClientProtocol(os.urandom(8).hex())
         self._link: Link | None = None
-        self._looked = self._alive = self._quiet_since = time.monotonic()
+        self._looked = self._alive = time.monotonic()
+        self._absent_since: float | None = None  # or since those who are absent were last named
         self._named: list[str] = []
         self._notices: dict[str, str] = {}  # the last that each member gave
 
@@ -178,7 +179,9 @@ class Client(Solver):
         absent += [] if overview.team_spec else ["the team's agents"]
         now = time.monotonic()
         if not absent:
-            self._quiet_since, self._named = now, []
-        elif absent != self._named and now > self._quiet_since + QUIET_WAIT:
-            self._quiet_since, self._named = now, absent
+            self._absent_since, self._named = None, []
+        elif self._absent_since is None:
+            self._absent_since = now
+        elif absent != self._named and now > self._absent_since + QUIET_WAIT:
+            self._absent_since, self._named = now, absent
             log.warning("Waiting for %s.", ", ".join(absent))
