@@ -208,19 +208,19 @@ MODEST_MOVE = 0.2
 # The Gaussian processes
 LEAST_CALLS, INPUT_CALLS, MOST_CALLS = 40, 5, 160  # in a fit: at least, for each input, at most
 NEWEST_CALLS, NEWEST_NEARER = 12, 0.3  # so many of the newest count as this much nearer
-OWN_SHARE, SPREAD_SHARE = 0.4, 1.2  # with earlier calls, times as many: this problem's, and in all
-SPREAD_CORE = 0.3  # the squared distance within which earlier calls are taken evenly
+NEAREST_SHARE = 0.4  # of a fit's calls. The rest are spread out
+SPREAD_CORE = 0.3  # the squared distance within which those are taken evenly
 OTHER_PLACE = 0.1  # how far rows that are alike lie apart, in spreading them
 FIRST_UPDATES = 8  # of the hyperparameters, in a first fit to earlier calls
 OTHER_ROW = 0.2  # the distance to any other row, however alike
 SLACK = 1.0  # a limit is not fitted while its least margin is this many times their spread
 MOST_LIMITS = 10  # of one part, that are fitted at once
 # Hyperparameters are logarithms: of the factors for inputs, for titles and for terms, then of the
-# smooth kernel, the rough one, the noise of far calls and that of all.
+# smooth kernel, the rough one, that of products, the noise of far calls and that of all.
 HYPER_RANGE = (-26.0, 8.0)
-IDENTITY_WEIGHT, KERNEL_PRIORS = -4.0, (-1.0, -4.0, -6.0, -14.0)
+IDENTITY_WEIGHT, KERNEL_PRIORS = -4.0, (-2.0, -5.0, -6.0, -6.0, -14.0)
 GUESSED_SCALE_PRIOR = 8.0  # the evidence that a pole at no natural zero needs
-PRIOR_PRECISIONS, LEARNING_RATES = (0.03, 0.02, 0.07, 0.03), (0.5, 0.5, 0.5, 1.0)
+PRIOR_PRECISIONS, LEARNING_RATES = (0.015, 0.01, 0.03, 0.015), (0.5, 0.5, 0.5, 1.0)
 RELEVANCE_POWER, LENGTH_SCALE, KINK_WIDTH, JITTER = 0.75, 1.8, 0.01, 1e-11
 EARLY_FITS, EARLY_UPDATES = 5, 4  # the first fits update the hyperparameters this many times
 CHALLENGE_EVERY = 6  # fits, between two on a response's less likely scale

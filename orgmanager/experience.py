@@ -74,6 +74,8 @@ class Experience(Struct):
             self.relevance = _relevance(self.precedents[-SAMPLE:], brief.team_spec)
 
     def hints(self, brief: Brief) -> Hints:
+        if brief.problem.options.evaluate:  # there is no search to give them to
+            return Hints()
         problem, hints = brief.problem, self.starts(brief.team_spec, brief.problem)
         hints = replace(hints, rivals=self._rivals(brief))
         solved, unsolved = _same(self.precedents, brief), _same(self.unsolved, brief)

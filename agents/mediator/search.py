@@ -76,6 +76,10 @@ class Search:
         inputs = self.wiring.parts[part].inputs
         return {name: self.requirements[name] for name in inputs if name in self.requirements}
 
+    def key(self, values: Mapping[str, Value]) -> tuple[Value, ...]:
+        """What tells one design from another."""
+        return tuple([values[name] for name in self.wiring.variables])
+
     def ask(self, tasks: Mapping[str, Task]) -> Cycles[dict[str, Answer]]:
         """Run one cycle, in which the named parts work at once."""
         ruling, answers = self.ruling, dict[str, Answer]()

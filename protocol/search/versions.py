@@ -2,7 +2,7 @@
 
 # Raise it when a task or a finding changes, or when the search would plan otherwise.
 # An unfinished problem then begins again, and its logged calls are free.
-SEARCH = 3
+SEARCH = 4
 
 # Raise it when the manager's state or advice changes, or when it would learn otherwise.
 # It then learns again from the log, and `replay --check` passes over the older advice.

@@ -146,7 +146,7 @@ class IteratedSearch:
         if math.prod(domain.size for domain in domains) <= settings.FEW_DESIGNS:
             every = product(*(map(it.at, range(it.size)) for it in domains))
             designs = (dict(zip(wiring.variables, one, strict=True)) for one in every)
-            left = [choices for choices in designs if not pool.nodes.get(pool.key(choices))]
+            left = [choices for choices in designs if not pool.nodes.get(pool.search.key(choices))]
             for design in filter(None, (yield from self.search.complete(left))):
                 pool.offer(design.values, None)
 

@@ -94,20 +94,17 @@ class Pool:
         missed = min(node.violation / settings.ADMM_ERROR, 1) + 0.1 * (node.violation > 0)
         return node.score / scale + price * node.violation + settings.ANY_MISS * missed
 
-    def key(self, values: Values) -> tuple[Value, ...]:
-        return tuple([values[name] for name in self.wiring.variables])
-
     def tried(self, values: Values) -> bool:
-        return self.key(values) in self.nodes
+        return self.search.key(values) in self.nodes
 
     def allows(self, design: Design) -> bool:
         return allows(self.wiring, design, self.relaxations)
 
     def add(self, design: Design, step: JointStep | None) -> Node:
         """Take in a design that has been offered."""
-        if known := self.nodes.get(self.key(design.values)):
+        if known := self.nodes.get(self.search.key(design.values)):
             return known
-        node = self.nodes[self.key(design.values)] = Node(design, design.score, 0.0)
+        node = self.nodes[self.search.key(design.values)] = Node(design, design.score, 0.0)
         self._scores.append(design.score)
         if not self.allows(design):
             node.violation = design.violation + settings.TIGHT * design.steps
@@ -121,7 +118,7 @@ class Pool:
         self, values: Values, step: JointStep | None, contributions: Sequence[Contribution] = ()
     ) -> Node:
         """Judge values that every part has been called on, as a change to the step's centre."""
-        if known := self.nodes.get(self.key(values)):
+        if known := self.nodes.get(self.search.key(values)):
             return known
         design = self.search.judge(values)
         self.lockstep.lineage.offer(design, step.tables.design if step else None, contributions)

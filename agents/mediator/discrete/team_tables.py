@@ -197,8 +197,12 @@ class TeamTables:
 
     def permits(self, barred: Mapping[str, Collection[Value]]) -> Array:
         """Which options are not barred."""
-        named = zip(self.variable.tolist(), self.options, strict=True)
-        return np.array([value not in barred.get(self.discrete[n], ()) for n, value in named])
+        allowed = np.ones(len(self.options), bool)
+        for n, name in enumerate(self.discrete):
+            if values := set(barred.get(name, ())):
+                own = slice(self.starts[n], self.starts[n + 1])
+                allowed[own] = [value not in values for value in self.options[own]]
+        return allowed
 
     def box(self, radius: float) -> tuple[Array, Array]:
         """The offsets that lie within the domains and, but for those of loops, the radius."""

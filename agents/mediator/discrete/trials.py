@@ -40,9 +40,9 @@ def critique(
     search, wiring = pool.search, pool.wiring
     trials = []
     for it in candidates:
-        pool.nodes.setdefault(pool.key(it.choices), None)
+        pool.nodes.setdefault(pool.search.key(it.choices), None)
         if (choices := search.ruling.stepped(it.choices, search.rng, sizes=False)) is not None:
-            pool.nodes.setdefault(pool.key(choices), None)
+            pool.nodes.setdefault(pool.search.key(choices), None)
             trials.append(_Trial(it, choices | search.requirements, dict(it.hopes or {})))
     nodes = []
     while trials:
@@ -140,7 +140,7 @@ def extend(
         for part in stage:
             call = search.calls[part].get(wiring.parts[part].point(values))
             if not call or not call.ok:
-                pool.nodes.setdefault(pool.key(values), None)
+                pool.nodes.setdefault(pool.search.key(values), None)
                 return None
             values |= search.produced(part, call)
     # Only now are the values final, for the parts that have no agent.

@@ -2,12 +2,13 @@
 
 For two points with features f and g, at a distance d, the covariance is
 
-    sum_k w_k f_k g_k  +  s_1 / (1 + d^2)  +  s_2 exp(-d)
+    L  +  s_1 / (1 + d^2)  +  s_2 exp(-d)  +  s_3 L^2 / max(w),    where L = sum_k w_k f_k g_k
 
-and each call has noise s_3 r^4 + s_4, where r is its distance from the centre. A column counts in
-the distance as far as its linear terms matter. The weight of a term is a product of three factors:
-one for its input, one for its title, and its own. So what is learned of one catalogue's `price`
-carries over to the others'. Each fit moves the factors and the s by one of MacKay's updates.
+Its last term stands for products of two features, such as a share times a price. Each call has
+noise s_4 r^4 + s_5, where r is its distance from the centre. A column counts in the distance as far
+as its linear terms matter. The weight of a term is a product of three factors: one for its input,
+one for its title, and its own. So what is learned of one catalogue's `price` carries over to the
+others'. Each fit moves the factors and the s by one of MacKay's updates.
 """
 
 import numpy as np
@@ -16,7 +17,7 @@ from lteam.agents import settings
 from lteam.agents.arrays import Array
 from lteam.agents.surrogates.tables.features import Features
 
-KERNELS = 4
+KERNELS = 5
 
 
 class Prior:
@@ -53,12 +54,15 @@ class GaussianProcess:
         self.sizes = np.exp(hyper[:, -KERNELS:])
         self.smooth, self.rough, self.remoteness = self._kernels(calls.places, slice(None))
         covariance = (calls.linear * self.weights[:, None]) @ calls.linear.T
+        self.peak = self.term_weights.max(axis=1)[:, None, None]
+        self.products = covariance**2 / self.peak
+        covariance += self.sizes[:, 2, None, None] * self.products
         covariance += self.sizes[:, 0, None, None] * self.smooth
         covariance += self.sizes[:, 1, None, None] * self.rough
         covariance += (self.term_weights.max(axis=1) + self.sizes.sum(axis=1))[:, None, None]
         diagonal = np.einsum("rii->ri", covariance)
         diagonal += settings.JITTER * diagonal
-        diagonal += self.sizes[:, 2:3] * self.remoteness + self.sizes[:, 3:]
+        diagonal += self.sizes[:, 3:4] * self.remoteness + self.sizes[:, 4:]
         root = np.linalg.cholesky(covariance)
         self.volume = np.log(np.einsum("rii->ri", root)).sum(axis=1)
         self.whiten = _inverse_triangle(root)
@@ -81,7 +85,7 @@ class GaussianProcess:
         explained = ((alpha @ linear) ** 2 * self.weights) @ prior.terms @ prior.factors
         spent = (np.einsum("rcf,cf->rf", inverse @ linear, linear) * self.weights) @ prior.terms
         diagonal = np.einsum("rii->ri", inverse)
-        shapes, noises = (self.smooth, self.rough), (self.remoteness, 1.0)
+        shapes, noises = (self.smooth, self.rough, self.products), (self.remoteness, 1.0)
         fits = [((k @ alpha[..., None])[..., 0] * alpha).sum(axis=1) for k in shapes]
         fits += [(noise * alpha**2).sum(axis=1) for noise in noises]
         costs = [np.einsum("rij,rij->r", k, inverse) for k in shapes]
@@ -103,10 +107,14 @@ class GaussianProcess:
         smooth *= sizes[:, 0, None, None]
         rough *= sizes[:, 1, None, None]
         smooth += rough
-        variances = weights @ (points.linear**2).T - 2 * smooth[..., 0]
-        smooth += points.linear @ (self.calls.linear.T * weights[..., None])
+        own = weights @ (points.linear**2).T
+        factor = sizes[:, 2, None, None] / self.peak[which]
+        variances = own + factor[:, 0] * own**2 - 2 * smooth[..., 0]
+        linear = points.linear @ (self.calls.linear.T * weights[..., None])
+        smooth += linear
+        smooth += factor * linear**2
         means = (smooth @ self.coefficients[which, :, None])[..., 0]
-        variances += self.term_weights[which] @ points.unseen.T + sizes[:, 2:3] * remoteness
+        variances += self.term_weights[which] @ points.unseen.T + sizes[:, 3:4] * remoteness
         white = smooth @ self.whiten[which].mT
         variances -= np.einsum("rpc,rpc->rp", white, white)
         scale = self.scale[which, None]

@@ -117,7 +117,9 @@ class Samples:
         return grids
 
     def nearest(self, inputs: list[Input], rows: Array, centre: int) -> Array:
-        """The calls that tell most of the centre: itself, the nearest, and the newest."""
+        """The calls that tell most of the centre: itself, the nearest and newest of this problem,
+        and a spread of the rest.
+        """
         most = min(settings.LEAST_CALLS + settings.INPUT_CALLS * len(inputs), settings.MOST_CALLS)
         distances = np.zeros(len(rows))
         for one, codes, own in zip(inputs, self.codes[rows].T, self.codes[centre], strict=True):
@@ -129,21 +131,16 @@ class Samples:
         distances[-settings.NEWEST_CALLS :] *= settings.NEWEST_NEARER
         distances[rows == centre] = -1
         order = rows[np.argsort(distances, kind="stable")]
-        if not self.earlier or len(order) <= most:
-            return order[:most]
-        ours = order[(order >= self.earlier) | (order == centre)][
-            : round(settings.OWN_SHARE * most)
-        ]
-        return self._spread(
-            inputs,
-            np.r_[ours, order[~np.isin(order, ours)]],
-            len(ours),
-            round(settings.SPREAD_SHARE * most),
-        )
+        if len(order) <= most:
+            return order
+        ours = order[(order >= self.earlier) | (order == centre)]
+        ours = ours[: round(settings.NEAREST_SHARE * most)]
+        others = order[~np.isin(order, ours)][: settings.MOST_SAMPLES]
+        return self._spread(inputs, np.r_[ours, others], len(ours), most)
 
     def _spread(self, inputs: list[Input], rows: Array, kept: int, most: int) -> Array:
         """The first rows, and then each time the one that is farthest from all those taken, for its
-        distance from the centre. Earlier searches left dense clusters, which tell little.
+        distance from the centre. Descents leave dense clusters, which tell little.
         """
         blocks = []
         for one, codes in zip(inputs, self.codes[rows].T, strict=True):
