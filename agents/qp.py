@@ -1,4 +1,4 @@
-"""Convex quadratic programmes whose rows may be missed at a price, so that each has a solution."""
+"""Convex quadratic programmes with elastic constraints, so that each has a solution."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -25,12 +25,12 @@ def solve_qp(
     rows: Array,
     levels: Array,
     equal: Array,
-    price: Array,
+    penalty: Array,
     box: Box,
 ) -> tuple[Array, Array]:
     """The best step in the box, and each row's multiplier.
 
-    A row's value is `level + row @ step`. It pays its `price` for each unit below zero and, if it
+    A row's value is `level + row @ step`. It pays its `penalty` for each unit below zero and, if it
     is one of the `equal` ones, for each unit above.
     """
     # A row that no step can change, or break, would only slow the solver down. Nor does it matter
@@ -49,7 +49,7 @@ def solve_qp(
     solver, form = _solver(sparse=count > MANY_ROWS + 2 * size)
     solver.setup(
         P=form(curvature),
-        c=np.concatenate([gradient, price[live], price[exact]]),
+        c=np.concatenate([gradient, penalty[live], penalty[exact]]),
         A=form(matrix[exact]),
         b=-levels[exact],
         G=form(matrix[least]),

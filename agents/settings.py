@@ -83,7 +83,7 @@ SCATTERS = 4.0  # a descent ends when its radius is under so many tolerances
 
 # The failure boundary
 BOUNDARY_CALLS = 4  # on each side, for each coefficient of the plane
-NEAR_PRICE, FAR_PRICE = 100.0, 2.0  # of a call on the wrong side
+NEAR_PENALTY, FAR_PENALTY = 100.0, 2.0  # of a call on the wrong side
 
 # Regions where a model hangs
 LEAST_HANGS = 2  # before any is presumed
@@ -103,20 +103,20 @@ PROBE_DISTANCE = 0.02  # at most
 PROBE_SHARE = 0.1  # of the reach of the step that it serves
 PROBE_STAKE = 0.3  # the share of a predicted reduction that a slope must put in doubt
 STAKE_VARIABLES = 12  # among more, each slope answers only for its share of the reduction
-TIGHT_ROW_WEIGHT = 0.1  # stands for the multiplier of a row that may turn out to bind
+TIGHT_WEIGHT = 0.1  # stands for the multiplier of a constraint that may turn out to bind
 
 # The step
-PENALTY = 1e3  # for missing a row, against a score with a slope of 1
+PENALTY = 1e3  # for missing a constraint, against a score with a slope of 1
 LOOSE_DAMPING = 1e-5  # only keeps values from moving for no reason
-TIGHT_DAMPING = 10.0  # of a step that is only to meet the rows
+TIGHT_DAMPING = 10.0  # of a step that is only to meet the constraints
 SQP_ITERATIONS = 8
 LINE_SEARCH = (0, 1, 0.5, 0.25, 0.1, 0.03, 0.005)  # shares of a move
 SHORT_MOVE = 0.1  # a move this share of the step is taken whole
-SETTLED_MOVE, STUCK_MOVE = 0.03, 1e-4  # shares of the step that end it, with rows met and not
-SQP_VIOLATION = 1e-4  # rows count as met at this times the squared step
+SETTLED_MOVE, STUCK_MOVE = 0.03, 1e-4  # shares of the step that end it: feasible, and not
+SQP_VIOLATION = 1e-4  # constraints count as met at this times the squared step
 LEAST_CURVATURE = 1e-6
-CURVATURE_SHARE = 0.05  # what curvature counts for beside slope, in scaling a row
-MULTIPLIER_MARGIN = 1.5  # a merit function weighs each row by this times its multiplier
+CURVATURE_SHARE = 0.05  # what curvature counts for beside slope, in scaling a constraint
+MULTIPLIER_MARGIN = 1.5  # a merit function weighs each constraint by this times its multiplier
 LEAST_SQP_WEIGHT, LEAST_MERIT_WEIGHT = 1e-3, 0.1
 HUGE = 1e12  # in a programme, it shows a model read far beyond what it can tell
 SIZES_EACH_SIDE = 2  # of a relaxed step, that rounding chooses among
@@ -144,25 +144,25 @@ CLOSE_GAIN = 0.004  # left, when it is time to have an acceptable design in hand
 MOST_RESERVE = 0.003  # what a step may give up in order to be acceptable
 RESERVE_OVERRUN = 3.0  # a reserve that costs this many times its budget is dropped
 RESERVE_SHARE = 0.3  # the same, as a share of its gain on the best design
-LEAST_RESERVE = 1e-7  # on each row
+LEAST_RESERVE = 1e-7  # on each constraint
 
-# Looking for deeper valleys in the team model
+# Looking for deeper basins in the team model
 LOOKS, LOOK_VARIABLES, LOOK_RADIUS = 2, 4, 20.0
-LOOK_GAIN = 0.02  # left, when the model is good enough to show other valleys
-DEEPER = 0.05  # what another valley must promise to save
+LOOK_GAIN = 0.02  # left, when the model is good enough to show other basins
+DEEPER = 0.05  # what another basin must promise to save
 LOOK_CAUTION = 0.1  # the share of the expected error that counts against it
 
 # Discrete moves
 MOVE_PATIENCE = 6  # moves in a row that may gain nothing
 MOVE_RADIUS = 0.3  # of the first; each miss halves it
-MOST_LUCK = 3.0  # caps the multipliers by which the rows' errors may help a move
+MOST_OPTIMISM = 3.0  # caps the multipliers by which the constraints' errors may help a move
 
 # Multistart
 SAME_SCORE = 0.005  # within which two scores count as one optimum
-SAME_VALLEY = 0.05  # two designs that are no further apart lie in one valley
+SAME_BASIN = 0.05  # two designs that are no further apart lie in one basin
 FAMILIAR = 0.3  # the most doubt under which starts from experience are trusted
 REDRAWS = 10  # new starts for one descent, while the models fail at them
-ABREAST = 12  # descents in one round, at most
+MOST_IN_ROUND = 12  # descents in one round, at most
 ROUND_SHARE = 0.5  # a round has this many descents for each one before it
 LEAST_STARTS = 12
 MANY_VARIABLES = 40  # beyond which the starts, and the patience, fall in proportion
@@ -176,7 +176,7 @@ KEPT_SHARE = 0.6  # of the best design's values, in a start near it
 
 # Earlier calls
 MOST_SAMPLES, MOST_RECALLED = 3000, 1500  # that a part's surrogate draws on, and that it passes on
-JOIN_PAIRS, JOIN_ROWS = 50_000, 3000  # the cheapest partial designs that are tried, and kept
+JOIN_PAIRS, JOIN_KEPT = 50_000, 3000  # the cheapest partial designs that are tried, and kept
 SAMPLE_TURNS = 2  # that show how many calls a turn takes
 KNOWN_DESIGNS = 3  # of those that are given or pieced together, so many are followed up
 
@@ -189,7 +189,7 @@ INFORMED = 100  # earlier calls of a part, on average, from which its prediction
 INFORMED_RUGGED = 2.0  # the most factor on patience there
 SCREENED, ALIKE_SCREENED = 40, 0.8  # candidates, and the share of their changes that two may share
 SCREEN_ROUNDS = (12, 6, 3)  # those that are kept, as their continuous values are moved to suit
-SCREEN_RESERVE = 1e-3  # that those values leave on a row
+SCREEN_RESERVE = 1e-3  # that those values leave on a constraint
 SCREENED_BATCH, SCREENED_GAIN = 1, 1.5e-3  # how many are then called, and for what expected gain
 
 # Soft limits
@@ -234,14 +234,15 @@ RULE_MISS = 0.5  # the violation that a broken rule counts as
 
 # Expected improvement
 DRAWS, TAILS = 48, 0.5  # samples of the errors, and the spread of their sizes in logarithms
-PLAUSIBLE = 2.5  # deviations of luck
+PLAUSIBLE = 2.5  # deviations of optimism
 SHORTLIST = 60  # candidates that are sampled, at least
 MOST_SCORE_ERROR, MOST_SAVING = 0.2, 0.6  # that one step is credited with
 ANY_MISS, NO_MISS = 0.003, 1e-4  # what missing a limit at all adds to a merit, and from where
 LEAST_GAIN = 4e-4  # expected, for a candidate to be called
 SECOND_DOUBT = 3.0  # times the deviations, if no candidate has that
 RUNNER_UP = 0.2  # the share of the best candidate's gain that another needs
-CHANGE_PRICE = 2e-5  # keeps choices from changing for no reason
+CHANGE_PENALTY = 2e-5  # keeps choices from changing for no reason
+CALL_CHANGES = 5  # any candidate pays for so many more
 
 # An agent's own search
 GENERATIONS, CHILDREN, PARENTS = 3, 120, 24
@@ -260,35 +261,39 @@ REVISE_CREDIT = 3  # fruitless revisions that a part may make at first, and for 
 # The joint step over tables
 BATCH, ALIKE = 3, 0.6  # candidates in a step, and the share of their changes that two may share
 ALL_OPTIONS, LEAST_OPTIONS = 600, 32  # that are combined: of all variables, and of each
+SHORTLIST_DRAWS, SHORTLIST_WEIGHTS = 8, (-3, 1)  # of weights that rank those; in logarithms
 CHAIN_WORK, CHAINS = 180, (12, 36)  # tabu search has this over the variables, within these ends
 SPARE_STEPS, CHAIN_STEPS = 5, (18, 50)  # a chain takes so many more steps than there are variables
 MOST_TENURE = 4
 CHAIN_CAUTIONS, CHAIN_NOISE = (-0.7, 0.9), 0.45  # in deviations
-CHAIN_WEIGHTS = (-2.0, 1.0)  # of the rows at first, in logarithms beside the price
+CHAIN_WEIGHTS = (-2.0, 1.0)  # of the constraints at first, in logarithms beside the penalty
 CHAIN_SLACK = 0.6  # the share of their reach that continuous values are counted on for, at most
 LEAST_TRUSTED, EFFECT_RISK = 0.25, 0.2  # the share of options in the narrowest trust region
 TIGHT = 0.1  # a margin under which a limit may bind
-FIRM = 4.0  # times the price, where a limit is meant to hold
+FIRM = 4.0  # times the penalty, where a limit is meant to hold
 ADMM_ITERATIONS, ADMM_RHO, ADMM_RELAXATION, ADMM_ERROR = 60, 3.0, 0.6, 1e-3
 LEAST_SLOPE, SLOPE_STEP, RECOURSE_DAMPING = 0.05, 1e-3, 2e-3
-RESERVE, MOST_ROW_RESERVE = 0.7, 0.035  # that continuous values leave on a row: deviations, at most
+RESERVE = 0.7  # the deviations that continuous values leave on a constraint
+MOST_RECOURSE_RESERVE = 0.035
+POLISH_ITERATIONS = 2  # linear programmes that set a candidate's continuous values
 MENDING_REACH = 5.0  # times the move that a miss seems to need
 UNMENDED = 0.02  # the share of a miss that counts until it has really been mended
 SUSPECT = 1.0  # a part is heard first if a margin is under this many deviations
 VAGUE = 0.5  # or if the deviation of its score is this share of the whole change
-DROP_PRICE = 0.5  # a trial is dropped if it cannot gain even at this share of the price
+DROP_PENALTY = 0.5  # a trial is dropped if it cannot gain even at this share of the penalty
 SWAP_DOUBT, SWAP_BATCH = 0.1, 12  # added to a swap's deviations, as a share of its effects
 ZERO_BOUND_UNIT = 5.0  # times its usual size: the unit of a margin to zero
 LOOP_SCALE = 0.1  # of its range: the least unit of a loop's gap
 LEAST_SCALE = 0.02  # of the usual score, where the best is near zero
 
 # Descents over discrete choices
-FIRST_PRICE, LEAST_PRICE, MOST_PRICE = 1.0, 0.05, 30.0  # of a unit of violation
-PRICE_RISE, PRICE_FALL, REPRICE_EVERY = 1.7, 0.7, 4
-STEP_RADIUS, LEAP_RADIUS = 0.4, 1.0  # of the continuous values
+FIRST_PENALTY, LEAST_PENALTY, MOST_PENALTY = 1.0, 0.05, 30.0  # of a unit of violation
+MOST_FIRST_PENALTY = 10.0  # that a descent passes on to the next
+PENALTY_RISE, PENALTY_FALL, PENALTY_EVERY = 1.7, 0.7, 4
+STEP_RADIUS, WIDE_RADIUS = 0.4, 1.0  # of the continuous values
 CLEAR_GAIN, NEAR_MISS = 1e-3, 0.02
 DESCENT_PATIENCE, TURN_PATIENCE, BEHIND_PATIENCE = 6, 3, 2  # misses: first, later, when behind
-SLIGHT_MISS, REPRICE_CREDIT = 0.35, 0.7  # what a near success and a rise in price count as
+SLIGHT_MISS, RISE_CREDIT = 0.35, 0.7  # what a near success and a rise in the penalty count as
 CLEAR_MENDING = 0.07  # the share of a violation that a step must remove, to be no miss
 FIRST_STEPS, HOPE = 2, 4.0  # after so many, it must be within this many expected gains of the best
 FEW_VARIABLES = 16  # with more, a descent that is behind gets more hope and patience
@@ -315,13 +320,14 @@ FEW_BITS, RUGGED_BITS = 8, 3  # in log2 of the combinations: past so few, each s
 CONFIRMING_TURN = 3.0  # what one counts as that ends at the best design again
 INITIATE_SHARE = 0.15  # of the turns
 BEST_BASE, BASE_DECAY = 0.6, 0.5  # revisions start from the best design, or one so many ranks down
-LEAP_VARIABLES = 8  # one more value may be given up at once for each so many
+PERTURBED_VARIABLES = 8  # one more value may be given up at once for each so many
 TOGETHER, CHEAPER = 0.7, 0.7  # how often, among many, those are alike; and are then pushed down
-LEAP_TRIES = 4  # rounds of proposals after that, while the models fail at all of them
-LEAP_TARGET, LEAPS = 0.1, 2  # the merit that the mediator aims under after that, and how often
-LEAST_STAKE, STAKE_POWER = 0.002, 0.3  # flatten how much more one variable matters than another
-CATALOG_STAKE = 1.5  # times as much, since a catalogue's rows differ in many ways
-FAR_MISS = 2.0  # a violation, at which a variable's stake is halved
+PERTURBATION_TRIES = 4  # rounds of proposals after that, while the models fail at all of them
+PERTURBATIONS = 2  # that the mediator adds to a part's own
+PERTURBATION_TARGET = 0.1  # the merit that those aim under
+LEAST_IMPORTANCE, IMPORTANCE_POWER = 0.002, 0.3  # flatten how much more one variable matters
+CATALOG_IMPORTANCE = 1.5  # times as much, since a catalogue's rows differ in many ways
+FAR_MISS = 2.0  # a violation, at which a variable's importance is halved
 MOST_EXPLORED = 5  # values of one variable that are avoided, because earlier turns led there
 PRIOR_TURNS, PRIOR_CHANCE = 10, 0.1  # an unrated role counts as so many turns that gained so often
 GOOD_RATE = 1.5  # times the usual gain for each call: a role with less loses turns

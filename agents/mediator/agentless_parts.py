@@ -22,7 +22,7 @@ from lteam.protocol.search.effects import Rule, Tabulate
 from lteam.protocol.search.tasks import Answer, Request, Task
 
 
-class Unstaffed:
+class AgentlessPart:
     """Its cost is the sum of the `costs`, a column for each choice, and its limits are `rules`."""
 
     def __init__(
@@ -66,7 +66,7 @@ class Unstaffed:
 class _Exact:
     """Stands in for a surrogate. The joint step has the rules on two discrete choices by itself."""
 
-    def __init__(self, part: Unstaffed, task: Tabulate) -> None:
+    def __init__(self, part: AgentlessPart, task: Tabulate) -> None:
         own, book = part.history.declaration, part.book
         self._part, self._values = part, dict(zip(own.inputs, task.point, strict=True))
         self.samples = Samples(own, task.scope, listed(part.history), task.point)

@@ -136,10 +136,10 @@ class Lockstep:
 
     def _try(self, trials: dict[int, Trial]) -> Cycles[dict[int, Design | None]]:
         search, wanted = self.search, [trial.choices for trial in trials.values()]
-        lawful = [search.ruling.stepped(it, search.rng, sizes=True) or it for it in wanted]
+        kept = [search.rules.stepped(it, search.rng, sizes=True) or it for it in wanted]
         spares = [spare for trial in trials.values() for spare in trial.spares]
-        idle = -len(lawful) % search.lanes
-        designs = (yield from search.complete([*lawful, *spares[:idle]]))[: len(lawful)]
+        idle = -len(kept) % search.parallel_calls
+        designs = (yield from search.complete([*kept, *spares[:idle]]))[: len(kept)]
         for trial, design in zip(trials.values(), designs, strict=True):
             if design is not None:
                 self.lineage.offer(design, trial.parent, trial.contributions)

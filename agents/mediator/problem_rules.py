@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from random import Random
 from typing import TYPE_CHECKING
 
-from lteam.agents.mediator.agentless_parts import Unstaffed
+from lteam.agents.mediator.agentless_parts import AgentlessPart
 from lteam.agents.rules.book import RuleBook
 from lteam.agents.rules.narrowing import Narrowing, NothingLeft, named
 from lteam.agents.rules.repair import Mender, projected
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from lteam.agents.mediator.lineage import Contribution
 
 
-class Ruling:
+class ProblemRules:
     """Fixed values are `given`, as requirements are, and `wiring` has only what may be chosen."""
 
     def __init__(self, brief: Brief) -> None:
@@ -28,7 +28,7 @@ class Ruling:
         self.given = brief.problem.requirements | team_spec.case_values | options.fix
         self.wiring = wiring = Wiring(team_spec, brief.declarations, options.fix)
         self.impasse = ""  # why no design can keep the rules, if none can
-        self.unstaffed: dict[str, Unstaffed] = {}
+        self.agentless: dict[str, AgentlessPart] = {}
         self._restrictions: dict[str, Restriction] = {}
         excluded = (exclusion(n, value) for n, some in options.exclude.items() for value in some)
         rules, chosen = [*team_spec.rules, *excluded], {n: wiring.domains[n] for n in wiring.chosen}
@@ -45,15 +45,15 @@ class Ruling:
         wiring.narrow({name: self.book.domains[name] for name in narrowing.kept})
         for part, own in wiring.parts.items():
             if part == CATALOGUES:
-                self.unstaffed[part] = Unstaffed(own, self.book, team_spec.costs, ())
-            elif part in wiring.unstaffed:
-                self.unstaffed[part] = Unstaffed(own, self.book, {}, planned_rules(team_spec))
+                self.agentless[part] = AgentlessPart(own, self.book, team_spec.costs, ())
+            elif part in wiring.agentless:
+                self.agentless[part] = AgentlessPart(own, self.book, {}, planned_rules(team_spec))
             elif (restriction := restriction_of(own, narrowing)) != Restriction():
                 self._restrictions[part] = restriction
 
     def score(self, values: Mapping[str, Value]) -> float:
         """What the catalogues' prices add to the score of these choices."""
-        if not (part := self.unstaffed.get(CATALOGUES)):
+        if not (part := self.agentless.get(CATALOGUES)):
             return 0.0
         point = self.wiring.parts[CATALOGUES].point({**values, **self.given})
         return self.wiring.score(CATALOGUES, part.call(point))
@@ -79,7 +79,7 @@ class Ruling:
     def answers(self, tasks: Mapping[str, Task]) -> dict[str, Answer]:
         """To those that are for the parts with no agent."""
         return {
-            part: it.answer(tasks[part]) for part, it in self.unstaffed.items() if part in tasks
+            part: it.answer(tasks[part]) for part, it in self.agentless.items() if part in tasks
         }
 
     def opened(

@@ -14,7 +14,7 @@ from lteam.agents.mediator.soft_limits import (
     post_concessions,
 )
 from lteam.agents.mediator.starts.given_designs import applicable
-from lteam.agents.mediator.starts.joined_calls import best_known, recollect
+from lteam.agents.mediator.starts.joined_calls import best_known, fetch_earlier_calls
 from lteam.agents.mediator.starts.new_designs import open_designs
 from lteam.agents.mediator.starts.warm_starts import offer, still_best, try_rivals, try_starts
 from lteam.agents.mediator.strategy import led_by_tables, new_attempt
@@ -26,8 +26,8 @@ from lteam.protocol.search.moves import Draw
 
 def solve(search: Search) -> Cycles[str]:
     """Search until there is nothing to gain or to spend, and return why it ended."""
-    if search.ruling.impasse:
-        return search.ruling.impasse
+    if search.rules.impasse:
+        return search.rules.impasse
     lockstep, negotiates = Lockstep(search), search.wiring.negotiates(search.options.without)
     try:
         if search.options.evaluate:
@@ -59,7 +59,7 @@ def _optimize(lockstep: Lockstep) -> Cycles[None]:
         return
     alike = 0.0
     if "experience" not in search.options.without:
-        alike = yield from recollect(search, by_tables)
+        alike = yield from fetch_earlier_calls(search, by_tables)
     if settled:
         return
     starts = [start for one in hints.starts if (start := applicable(wiring, one))]

@@ -6,7 +6,7 @@ from random import Random
 from typing import TypeVar
 
 from lteam.agents import settings
-from lteam.agents.mediator.problem_rules import Ruling
+from lteam.agents.mediator.problem_rules import ProblemRules
 from lteam.protocol.log.notes import Best, Note, Objection
 from lteam.protocol.problem.declarations import Call, Point
 from lteam.protocol.problem.designs import Design, checks, judge, small_sizes
@@ -32,13 +32,13 @@ class Search:
     """
 
     def __init__(self, brief: Brief) -> None:
-        self.brief, self.ruling = brief, Ruling(brief)
-        self.requirements = self.ruling.given  # with the cases' values, and the fixed ones
+        self.brief, self.rules = brief, ProblemRules(brief)
+        self.requirements = self.rules.given  # with the cases' values, and the fixed ones
         self.options = brief.problem.options
         self.advice = brief.advice
         hints = brief.advice.hints
         self.doubt = hints.doubt if hints.edition == brief.edition else 1.0  # of earlier designs
-        self.wiring = self.ruling.wiring
+        self.wiring = self.rules.wiring
         self.rng = Random(brief.problem.seed)
         self.calls: dict[str, dict[Point, Call]] = {part: {} for part in self.wiring.parts}
         self.earlier: dict[str, list[Call]] = {}  # of other problems, that hold in this one
@@ -47,15 +47,10 @@ class Search:
         least = max(min(expenses.values()) * settings.DEAR, max(expenses.values()) / settings.DEAR)
         self.dear = {part for part, expense in expenses.items() if expense >= least}
         # How many calls each part can make at once, of those that set the pace.
-        pacing = self.dear or self.wiring.parts.keys() - self.ruling.unstaffed
-        self.lanes = (
-            min(
-                (self.wiring.parts[p].replicas // self.wiring.parts[p].runs for p in pacing),
-                default=1,
-            )
-            or 1
-        )
-        self.fruitless = 0  # how many of those were made after the best design, without a gain
+        pacing = self.dear or self.wiring.parts.keys() - self.rules.agentless
+        widths = (self.wiring.parts[p].replicas // self.wiring.parts[p].runs for p in pacing)
+        self.parallel_calls = min(widths, default=1) or 1
+        self.fruitless = 0  # calls of earlier problems that came after their best design
         self.best: Design | None = None  # the nearest, until one is acceptable
         self.notes: list[Note | Memo] = []  # not yet posted
         self.numbers = count(1)  # for designs
@@ -64,10 +59,10 @@ class Search:
     @property
     def spent(self) -> int:
         """Points called so far. Retries are left out, so that a flaky model steers nothing."""
-        return sum(len(self.calls[part]) for part in self.calls.keys() - self.ruling.unstaffed)
+        return sum(len(self.calls[part]) for part in self.calls.keys() - self.rules.agentless)
 
     @property
-    def frugal(self) -> bool:
+    def screens(self) -> bool:
         """Whether to predict before calling: some calls are dear, or predictions are good."""
         return self.informed or bool(self.dear)
 
@@ -82,13 +77,13 @@ class Search:
 
     def ask(self, tasks: Mapping[str, Task]) -> Cycles[dict[str, Answer]]:
         """Run one cycle, in which the named parts work at once."""
-        ruling, answers = self.ruling, dict[str, Answer]()
+        rules, answers = self.rules, dict[str, Answer]()
         if sent := {
-            p: ruling.restricted(p, t) for p, t in tasks.items() if p not in ruling.unstaffed
+            p: rules.restricted(p, t) for p, t in tasks.items() if p not in rules.agentless
         }:
             budgets = self._budgets(sent)
             answers = yield {part: Request(task, budgets.get(part)) for part, task in sent.items()}
-        answers = answers | ruling.answers(tasks)
+        answers = answers | rules.answers(tasks)
         for part, answer in answers.items():
             self.calls[part].update((call.point, call) for call in answer.calls)
             self._tries += sum(call.tries for call in answer.calls)
@@ -114,7 +109,7 @@ class Search:
         """
         wiring = self.wiring
         alive = {n: {**chosen, **self.requirements} for n, chosen in enumerate(choices)}
-        alive = {n: values for n, values in alive.items() if self.ruling.book.keeps(values)}
+        alive = {n: values for n, values in alive.items() if self.rules.book.keeps(values)}
         for stage in wiring.stages:
             calls = yield from self.evaluate(
                 {part: [wiring.parts[part].point(v) for v in alive.values()] for part in stage}
@@ -131,15 +126,15 @@ class Search:
         """All the values that follow from these choices, if every call for them has succeeded."""
         values = {name: choices[name] for name in self.wiring.variables} | self.requirements
         for part, own in self.wiring.parts.items():
-            if part not in self.ruling.unstaffed:
+            if part not in self.rules.agentless:
                 call = self.calls[part].get(own.point(values))
                 if call is None or not call.ok:
                     return None
                 values |= self.produced(part, call)
-        if not self.ruling.book.keeps(values):
+        if not self.rules.book.keeps(values):
             return None
-        for part, unstaffed in self.ruling.unstaffed.items():
-            answer = unstaffed.answer(Evaluate([self.wiring.parts[part].point(values)]))
+        for part, agentless in self.rules.agentless.items():
+            answer = agentless.answer(Evaluate([self.wiring.parts[part].point(values)]))
             self.calls[part].update((call.point, call) for call in answer.calls)
         return values
 

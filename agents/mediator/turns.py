@@ -43,20 +43,20 @@ class Turns:
 
     def begin(
         self,
-        stakes: Mapping[str, float],
+        importances: Mapping[str, float],
         patience: float,
         fresh: float,
         trusted: bool,
         most_rugged: float = settings.MOST_RUGGED,
     ) -> None:
-        """`stakes` says how much each variable matters, and a share `fresh` of the turns go to new
-        designs. A `trusted` start comes from much the same problem, and so needs less checking.
+        """`importances` says how much each variable matters, and a share `fresh` of the turns go to
+        new designs. A `trusted` start comes from much the same problem, so it needs less checking.
         """
         wiring, shares = self.search.wiring, dict[Turn, float]()
-        for name, stake in stakes.items():
+        for name, importance in importances.items():
             readers = [p for p in wiring.readers[name] if "revise" in wiring.parts[p].roles]
             for turn in (Turn(part, "revise") for part in readers):
-                shares[turn] = shares.get(turn, 0.0) + stake / len(readers)
+                shares[turn] = shares.get(turn, 0.0) + importance / len(readers)
         total = sum(shares.values())
         self._shares = {turn: (1 - fresh) * share / total for turn, share in shares.items()}
         each = (fresh if total else 1.0) / len(self._initiators)

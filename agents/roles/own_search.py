@@ -64,7 +64,7 @@ class OwnSearch:
     def _merit(self, point: Point) -> float:
         score = self.samples.values[self.samples.rows[point], 0] / self.terms.scale
         missed = self.violation(point)
-        merit = score + self.terms.price * missed + settings.ANY_MISS * (missed > 0)
+        merit = score + self.terms.penalty * missed + settings.ANY_MISS * (missed > 0)
         return float(merit + self._priced(self._picks(point)[None])[0])
 
     def _picks(self, point: Point) -> Array:
@@ -124,18 +124,18 @@ class OwnSearch:
         changes[:, surrogate.varying], deviations[:, surrogate.varying] = surrogate.predict(codes)
         warp = surrogate.warps[0] if 0 in surrogate.varying else np.zeros(1)
         score = stretch(changes[:, 0], warp) / terms.scale + self._priced(picks)
-        score += terms.price * settings.RULE_MISS * surrogate.broken(codes)
+        score += terms.penalty * settings.RULE_MISS * surrogate.broken(codes)
         target = self._priced(centre[None])[0]
         if np.isfinite(target):
             now = shortfall(surrogate.levels[first:] / self.units, self.equal).sum()
             flagged = self.samples.values[self.samples.rows[self.best]][self.samples.flags] < 0
             now += settings.RULE_MISS * (flagged.any() and bool(surrogate.rules))
-            target += terms.price * now + settings.ANY_MISS * (now > settings.NO_MISS)
+            target += terms.penalty * now + settings.ANY_MISS * (now > settings.NO_MISS)
         else:  # the present point is barred, so any other is a gain
             target = settings.ANY_GAIN
-        rows = (surrogate.levels + changes)[:, first:] / self.units
+        constraints = (surrogate.levels + changes)[:, first:] / self.units
         deviation, spreads = deviations[:, 0] / terms.scale, deviations[:, first:] / self.units
         score = np.minimum(score - target, settings.HUGE)
         return expected_improvement(
-            score, deviation, rows, spreads, self.equal, terms.price, self.rng
+            score, deviation, constraints, spreads, self.equal, terms.penalty, self.rng
         )

@@ -27,7 +27,7 @@ class Responses:
         # Places among a call's cost, outputs and readings, and then the bounds that are numbers.
         outputs = {name: n for n, name in enumerate(own.outputs, 1)}
         readings = {name: n for n, name in enumerate(own.readings, 1 + len(own.outputs))}
-        self._count, self._bounds = 1 + len(own.outputs) + len(readings), []
+        self._count, self._bounds = 1 + len(own.outputs) + len(readings), list[float]()
         places = [outputs.get(scoring.objective, 0), *(outputs[name] for name in scoring.outputs)]
         for limit, step in zip(own.limits, steps or [0] * len(own.limits), strict=True):
             bound = limit.relax[step - 1] if step else limit.bound

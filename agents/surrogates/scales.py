@@ -63,7 +63,7 @@ class Axis:
         return origin + offset * self.unit
 
 
-class Habit(NamedTuple):
+class Sensitivity(NamedTuple):
     """How a variable acts near a design."""
 
     length: float  # natural: the least move that changes a response by its own size
@@ -81,14 +81,15 @@ class Extent:
         self.from_zero = not domain.choices and 0 <= self.low < settings.TINY_END * self.high
         self.axis = Axis.spanning(0.0 if self.from_zero else self.low, self.high)
 
-    def axis_at(self, value: float, habit: Habit) -> Axis:
+    def axis_at(self, value: float, sensitivity: Sensitivity) -> Axis:
         """The axis near a value. In a generous range it follows the variable's natural length."""
         if self.domain.choices or self.axis.log:
             return self.axis
-        if habit.power and self.from_zero and value > self.low:
+        if sensitivity.power and self.from_zero and value > self.low:
             return Axis(settings.WIDEST_UNIT, log=True)
         least = max(settings.LEAST_LENGTH * self.axis.unit, self.domain.step)
-        return Axis(min(self.axis.unit, settings.AXIS_REACH * max(abs(value), habit.length, least)))
+        size = max(abs(value), sensitivity.length, least)
+        return Axis(min(self.axis.unit, settings.AXIS_REACH * size))
 
     def at_share(self, share: float, zoom: float = 1.0) -> Value:
         """The value this far from one end to the other: by count if few, else along the axis.

@@ -111,7 +111,7 @@ def _shortlist_columns(result: "Result") -> Row:
     if options.top > 1 or options.front:
         columns["point" if options.front else "rank"] = result.place if result.solved else None
     if options.prices:
-        prices, agents = result.prices, (p for p in wiring.parts if p not in wiring.unstaffed)
+        prices, agents = result.prices, (p for p in wiring.parts if p not in wiring.agentless)
         names = (f"{p}.{stem(limit.name)}" for p in agents for limit in wiring.parts[p].limits)
         columns |= {f"price of {name}": prices.get(name) for name in names}
     return columns

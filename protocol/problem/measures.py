@@ -32,7 +32,7 @@ def measures(wiring: Wiring) -> dict[str, Measure]:
     """By `part.name` and, unless two parts mean different things by it, by the name alone."""
     found: dict[str, list[Measure]] = {}
     for part, own in wiring.parts.items():
-        if part not in wiring.unstaffed:
+        if part not in wiring.agentless:
             results = [name for name in own.readings if name not in own.inputs]
             for name in dict.fromkeys([*own.outputs, *results]):
                 found.setdefault(name, []).append(Measure(part, name))

@@ -28,8 +28,8 @@ class Wiring:
             parts.setdefault(declaration.part, declaration)
             self.domains = declaration.domains | self.domains
         # The parts with no agent, which the mediator answers for.
-        self.unstaffed = {own.part: own for own in _unstaffed(team_spec)}
-        parts |= self.unstaffed
+        self.agentless = {own.part: own for own in _agentless(team_spec)}
+        parts |= self.agentless
         self.producer = {name: part for part, own in parts.items() for name in own.outputs}
         self.readers: dict[str, list[str]] = {}
         for part, own in parts.items():
@@ -63,7 +63,7 @@ class Wiring:
         return "revision" in without or all("revise" not in p.roles for p in self.parts.values())
 
     def agents_reading(self, name: str) -> list[str]:
-        return [part for part in self.readers[name] if part not in self.unstaffed]
+        return [part for part in self.readers[name] if part not in self.agentless]
 
     def loop(self, name: str) -> Limit:
         """The equality that closes the feedback loop through an assumed output."""
@@ -141,7 +141,7 @@ def planned_rules(team_spec: TeamSpec) -> list[DesignRule]:
     return [rule for rule in team_spec.rules if not rule.filters(team_spec.parameters)]
 
 
-def _unstaffed(team_spec: TeamSpec) -> Iterator[Declaration]:
+def _agentless(team_spec: TeamSpec) -> Iterator[Declaration]:
     def declared(part: str, names: Iterable[str], limits: Iterable[Limit] = ()) -> Declaration:
         inputs, known = tuple(dict.fromkeys(names)), team_spec.parameters
         domains = {name: known[name] for name in inputs if name in known}

@@ -30,11 +30,11 @@ class Initiated(Struct, frozen=True, tag="initiated"):
 
 
 class Terms(Struct, frozen=True, array_like=True):
-    """How the team weighs a part's points: merit = score / `scale` + `price` * violation."""
+    """How the team weighs a part's points: merit = score / `scale` + `penalty` * violation."""
 
     scope: Scope
     scale: float
-    price: float
+    penalty: float
     units: tuple[float, ...]  # of each limit's margin
     memo: bytes
 

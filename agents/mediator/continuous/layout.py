@@ -39,11 +39,11 @@ class Layout:
         self.reads = np.array(reads, dtype=int)  # the variables that each response depends on
         self.links = np.array(links)  # the variable that each must equal
 
-        # A response is a score, an output that is passed on, or else a row to be met.
-        self.scores = np.array([rows[0] for rows in self.responses.values()])
+        # A response is a score, an output that is passed on, or else a constraint to be met.
+        self.scores = np.array([places[0] for places in self.responses.values()])
         passed = (self.links >= free) & (self.links < none)
         self.passed = np.flatnonzero(passed)[np.argsort(self.links[passed])]
-        self.rows = np.setdiff1d(np.flatnonzero(~passed), self.scores)
-        self.equal = np.array(equal)[self.rows]
+        self.constraints = np.setdiff1d(np.flatnonzero(~passed), self.scores)
+        self.equal = np.array(equal)[self.constraints]
         stage = np.array(stages)
         self.stages = [np.flatnonzero(passed & (stage == n)) for n in np.unique(stage[passed])]

@@ -31,11 +31,11 @@ class Multistart:
 
     @property
     def leader(self) -> Descent | None:
-        return min((it for it in self.ended if it.best), key=lambda it: it.record, default=None)
+        return min((it for it in self.ended if it.best), key=lambda it: it.best_score, default=None)
 
     @property
-    def record(self) -> float:
-        return self.leader.record if self.leader else math.inf
+    def best_score(self) -> float:
+        return self.leader.best_score if self.leader else math.inf
 
     @property
     def found(self) -> bool:
@@ -44,14 +44,14 @@ class Multistart:
     def run(self, starts: Sequence[Values], trusted: bool) -> Cycles[None]:
         """The first descents go alone, since each makes the next cheaper. Later rounds grow."""
         search, turns, waiting = self.space.search, self.turns, list(starts)
-        stakes = dict.fromkeys((n for n in self.space.free if n in search.wiring.chosen), 1.0)
+        importances = dict.fromkeys((n for n in self.space.free if n in search.wiring.chosen), 1.0)
         share = settings.DEAR_STARTS if search.dear else 1
-        turns.begin(stakes, share * self._starts(settings.LEAST_STARTS), 1 / 2, trusted)
+        turns.begin(importances, share * self._starts(settings.LEAST_STARTS), 1 / 2, trusted)
         begun = gained = 0
         while not begun or (self.space.free and not self._enough(begun, gained)):
-            count = min(max(int(settings.ROUND_SHARE * begun), 1), settings.ABREAST)
-            if search.lanes > 1 and begun:
-                count = max(count, settings.ABREAST) // search.lanes * search.lanes or search.lanes
+            count = min(max(int(settings.ROUND_SHARE * begun), 1), settings.MOST_IN_ROUND)
+            if (width := search.parallel_calls) > 1 and begun:  # a round keeps all replicas busy
+                count = max(count, settings.MOST_IN_ROUND) // width * width or width
             if begun < (least := self._least()):
                 count = min(count, least - begun)
             given, waiting = waiting[:count], waiting[count:]
@@ -101,7 +101,7 @@ class Multistart:
         return descent
 
     def refine(self) -> Path[None]:
-        """Take the best design to the bottom of its valley, afresh for as long as that pays.
+        """Take the best design to the bottom of its basin, afresh for as long as that pays.
 
         A descent stops short at a kink or in noise, where only a longer step sees the trend.
         """
@@ -113,11 +113,11 @@ class Multistart:
             leader
             and leader.best
             and not math.isclose(
-                leader.record, self._refined, rel_tol=settings.ROUGH_TOLERANCE, abs_tol=1e-12
+                leader.best_score, self._refined, rel_tol=settings.ROUGH_TOLERANCE, abs_tol=1e-12
             )
         ):
-            self._refined = leader.record
-            leader.design, leader.radius = leader.best, max(leader.radius, settings.SAME_VALLEY)
+            self._refined = leader.best_score
+            leader.design, leader.radius = leader.best, max(leader.radius, settings.SAME_BASIN)
             yield from leader.run(settings.FINE_TOLERANCE, resize=False)
 
     def _open(self, numbers: range, given: Sequence[Values]) -> Cycles[list[tuple[Turn, Trial]]]:
@@ -181,7 +181,8 @@ class Multistart:
         if begun < self._least():
             return False
         ends = sorted(
-            (it.joined or it).record if self.leader else it.design.violation for it in self.ended
+            (it.joined or it).best_score if self.leader else it.design.violation
+            for it in self.ended
         )
         optima, last = 1, ends[0]
         for end in ends:
@@ -203,11 +204,11 @@ class Multistart:
     def _standing(self) -> tuple[float, float]:
         """The least violation, and the best score."""
         least = min((it.design.violation for it in self.ended), default=math.inf)
-        return 0.0 if self.leader else least, self.record
+        return 0.0 if self.leader else least, self.best_score
 
 
-def _gain(record: float, end: Descent | None) -> float:
-    """By what share a descent beat the record; 1 if it found the first acceptable design."""
-    if end is None or not end.record < record:
+def _gain(best_score: float, end: Descent | None) -> float:
+    """By what share a descent beat the best score; 1 if it found the first acceptable design."""
+    if end is None or not end.best_score < best_score:
         return 0.0
-    return min((record - end.record) / (abs(end.record) or 1.0), 1.0)
+    return min((best_score - end.best_score) / (abs(end.best_score) or 1.0), 1.0)

@@ -14,9 +14,9 @@ class Prediction:
     """Scores are in the team's own units."""
 
     score: float  # after the step
-    reduction: float  # of the score, beyond the cost of mending the rows that are missed now
+    reduction: float  # of the score, beyond the cost of mending the constraints that are missed now
     size: float  # what tolerances on the score are relative to
-    missed: float  # the violation of all rows, now
+    missed: float  # the violation of all constraints, now
     left: float  # and after the step
     feasible: bool
     noise: float  # by which rounding blurs the reduction
@@ -27,21 +27,21 @@ class Prediction:
         return not self.feasible and self.left > self.missed + settings.NO_VIOLATION
 
     def beyond(self, share: float) -> bool:
-        """Whether the step saves more than this share of the score, or else mends the rows."""
+        """Whether the step saves more than this share of the score, or else mends a violation."""
         if self.feasible:
             return self.reduction > share * self.size
         return self.missed - self.left > settings.LEAST_MENDING * min(self.missed, 1)
 
     def within(self, share: float) -> bool:
-        """Whether the step meets the rows, and saves less than this share of the score."""
+        """Whether the step meets the constraints, and saves less than this share of the score."""
         return self.feasible and self.reduction < share * self.size
 
     @classmethod
     def of(cls, model: TeamModel, step: Step) -> "Prediction":
-        missed, left = model.violation(model.rows), model.violation(step.rows).sum()
+        missed, left = model.violation(model.constraints), model.violation(step.constraints).sum()
         pull = np.abs(step.multipliers)
         rest = 2 * settings.LEAST_RESERVE * pull.sum()
-        gain = -step.score - step.multipliers @ (model.rows * (missed > 0)) - rest
+        gain = -step.score - step.multipliers @ (model.constraints * (missed > 0)) - rest
         # The planner leaves a little undone on a long step, even where nothing holds it back.
         unhindered = (
             pull.max() < settings.PENALTY / 2 and left < settings.LEFT_BY_SQP * step.length**2
@@ -58,7 +58,7 @@ class Prediction:
 
 
 def look_further(model: TeamModel, step: Step, predicted: Prediction) -> Step | None:
-    """A step to a deeper valley, if one shows when the planner starts far off. It calls nothing."""
+    """A step to a deeper basin, if one shows when the planner starts far off. It calls nothing."""
     low, high = box = model.box(settings.LOOK_RADIUS)
     best, score = None, step.score - settings.DEEPER * predicted.size / model.unit
     for n in model.space.search.rng.sample(
@@ -71,7 +71,7 @@ def look_further(model: TeamModel, step: Step, predicted: Prediction) -> Step | 
         likely = far.score + settings.LOOK_CAUTION * (
             errors[0] + np.abs(far.multipliers) @ errors[1:]
         )
-        elsewhere = np.abs(far.offset - step.offset).max() > 2 * settings.SAME_VALLEY
+        elsewhere = np.abs(far.offset - step.offset).max() > 2 * settings.SAME_BASIN
         if likely < score and elsewhere and Prediction.of(model, far).feasible:
             best, score = far, likely
     return best

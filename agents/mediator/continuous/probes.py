@@ -40,31 +40,27 @@ def doubtful(model: TeamModel, step: Step, radius: float, stake: float, resize: 
     """The inputs whose slopes are so uncertain that a step could be wrong by more than `stake`."""
     space, at, found = model.space, model.expand(step.offset), []
     weights = np.abs(at.influence[0] - step.multipliers @ at.influence[1:])
-    weights += settings.TIGHT_ROW_WEIGHT * (step.rows < at.errors[1:]) @ np.abs(at.influence[1:])
+    weights += settings.TIGHT_WEIGHT * (step.constraints < at.errors[1:]) @ np.abs(at.influence[1:])
     stake *= min(1.0, settings.STAKE_VARIABLES / model.size)
     known_well = max(radius / 2, least_distance(model, step))
     weights *= model.local.roughness
     for part, table in space.tables.items():
         names = [table.own.inputs[n] for n in space.layout.inputs[part]]
-        rows, n = space.layout.responses[part], len(names)
+        responses, n = space.layout.responses[part], len(names)
         movable = [resize or space.index[name] not in space.discrete for name in names]
         if n > settings.MANY_INPUTS:
             # So many slopes cannot be told apart by a few steps, so all are measured afresh.
             found += [(part, name) for name, moves in zip(names, movable, strict=True) if moves]
             continue
-        worth = (
-            1.0
-            if not space.search.dear
-            else settings.DEAR_STAKE
-            if part in space.search.dear
-            else settings.CHEAP_STAKE
-        )
-        root = model.local.spread[rows, :n, :n]
+        worth = 1.0
+        if space.search.dear:
+            worth = settings.DEAR_STAKE if part in space.search.dear else settings.CHEAP_STAKE
+        root = model.local.spread[responses, :n, :n]
         covariance = root.mT @ root
         for _ in range(n):
             spread = np.sqrt(np.abs(np.diagonal(covariance, axis1=1, axis2=2)))
             # A slope that is known as well as the curvature allows gains nothing from a probe.
-            risk = radius * weights[rows] @ (spread * (spread > known_well)) * movable
+            risk = radius * weights[responses] @ (spread * (spread > known_well)) * movable
             column = int(risk.argmax())
             if not risk[column] > stake * worth:
                 break
@@ -88,7 +84,7 @@ def probe(
     for part, name in inputs:
         origin, table = float(design.values[name]), space.tables[part]
         values = _neighbours(space, name, origin, axes[space.index[name]], distance)
-        for moved in space.search.ruling.probes(part, design.values, name, values):
+        for moved in space.search.rules.probes(part, design.values, name, values):
             value, point = moved[name], table.own.point(moved)
             if value != design.values[name] and (point not in calls[part] or calls[part][point].ok):
                 if point not in calls[part]:

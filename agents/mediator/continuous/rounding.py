@@ -78,15 +78,15 @@ def _combine(
     model: TeamModel, relaxed: Step, options: list[Option], barred: Sequence[Sizes]
 ) -> list[Option]:
     """Pick one option for each variable, by a mixed-integer programme around the relaxed step."""
-    discrete, count, m = model.space.discrete, len(options), len(relaxed.rows)
+    discrete, count, m = model.space.discrete, len(options), len(relaxed.constraints)
     variables, values, offsets = map(np.array, zip(*options, strict=True))
     moved = np.tile(relaxed.offset, (count, 1))
     moved[np.arange(count), variables] = offsets
-    scores, rows = model.estimate(moved)
+    scores, constraints = model.estimate(moved)
     smooth = np.delete(np.arange(model.size), discrete)
     slopes = model.expand(relaxed.offset).slopes[:, smooth]
 
-    # Columns: the options, the continuous variables, and each row's violation and excess.
+    # Columns: the options, the continuous variables, and each constraint's violation and excess.
     costs = np.r_[
         scores - relaxed.score,
         slopes[0],
@@ -96,12 +96,12 @@ def _combine(
     low, high = ((edge - relaxed.offset)[smooth] for edge in relaxed.box)
     low, high = np.r_[[0] * count, low, [0] * 2 * m], np.r_[[1] * count, high, [np.inf] * 2 * m]
     # Rows: the team model's, one option for each variable, and not all of any barred combination.
-    limits = np.hstack([(rows - relaxed.rows).T, slopes[1:], np.eye(m), -np.eye(m)])
+    limits = np.hstack([(constraints - relaxed.constraints).T, slopes[1:], np.eye(m), -np.eye(m)])
     one_each = variables == np.array(discrete)[:, None]
     same = np.array(barred).reshape(-1, len(discrete))[:, one_each.argmax(axis=0)] == values
     same = same[same.sum(axis=1) == len(discrete)]
     picks = np.pad(np.vstack([one_each, same]), ((0, 0), (0, len(costs) - count)))
-    fixed = np.r_[-relaxed.rows, np.ones(len(discrete))]
+    fixed = np.r_[-relaxed.constraints, np.ones(len(discrete))]
     bounds = np.r_[fixed, np.zeros(len(same))], np.r_[fixed, np.full(len(same), len(discrete) - 1)]
     picked = _solve_milp(costs, (low, high), np.vstack([limits, picks]), bounds, count)
     return [options[n] for n in picked]

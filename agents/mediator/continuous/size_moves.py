@@ -29,10 +29,8 @@ def move_sizes(descent: Descent, tolerance: float, tried: set[Sizes]) -> Path[No
             return
         least = tolerance * abs(design.score)
         if not probed:
-            probed, inputs = (
-                True,
-                doubtful(model, step, settings.MOVE_RADIUS / 2, least / model.unit, True),
-            )
+            probed = True
+            inputs = doubtful(model, step, settings.MOVE_RADIUS / 2, least / model.unit, True)
             if (yield from descent.probe(inputs)):
                 continue
         if not _promising(model, step, least if descent.best else -np.inf):
@@ -43,20 +41,20 @@ def move_sizes(descent: Descent, tolerance: float, tried: set[Sizes]) -> Path[No
         if trial := (yield Trial(choices, design)):
             branch = Descent(space, trial, descent.relaxations, settings.MOVE_RADIUS)
             if space.smooth:
-                yield from branch.run(tolerance, resize=False, rival=descent.record)
-            if branch.record < descent.record - least:
+                yield from branch.run(tolerance, resize=False, rival=descent.best_score)
+            if branch.best_score < descent.best_score - least:
                 misses, probed = 0, False
-            if branch.record < descent.record:
+            if branch.best_score < descent.best_score:
                 descent.best, descent.radius = branch.best, branch.radius
 
 
 def _promising(model: TeamModel, step: Step, least: float) -> bool:
     """Whether, with luck, the step saves `least` and misses the limits by no more than now."""
     errors = model.expand(step.offset).errors
-    luck = errors[0] + np.abs(step.multipliers).clip(max=settings.MOST_LUCK) @ errors[1:]
-    missed = (model.violation(step.rows) - 2 * errors[1:]).clip(min=0).sum()
-    feasible = missed < model.violation(model.rows).sum() + settings.NO_VIOLATION
-    return bool(feasible and (luck - step.score) * model.unit > least)
+    optimism = errors[0] + np.abs(step.multipliers).clip(max=settings.MOST_OPTIMISM) @ errors[1:]
+    missed = (model.violation(step.constraints) - 2 * errors[1:]).clip(min=0).sum()
+    feasible = missed < model.violation(model.constraints).sum() + settings.NO_VIOLATION
+    return bool(feasible and (optimism - step.score) * model.unit > least)
 
 
 def _box(model: TeamModel, radius: float) -> Box:

@@ -10,7 +10,7 @@ from lteam.agents.arrays import Array
 from lteam.agents.mediator.continuous.layout import Layout
 from lteam.agents.mediator.lockstep import Lockstep
 from lteam.agents.mediator.soft_limits import Relaxations, allows
-from lteam.agents.surrogates.scales import Axis, Extent, Habit
+from lteam.agents.surrogates.scales import Axis, Extent, Sensitivity
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Value, Values
 
@@ -73,14 +73,15 @@ class Space:
         table = self.tables[self.search.wiring.producer[name]]
         return table.responses[:, 1 + table.outputs.index(name)]
 
-    def axes(self, design: Design, habits: Sequence[Habit]) -> list[Axis]:
-        """The axis of each variable at a design, given the habits of the free ones if known."""
+    def axes(self, design: Design, sensitivities: Sequence[Sensitivity]) -> list[Axis]:
+        """The axis of each variable at a design, given the free ones' sensitivities if known."""
         axes = []
         for n, name in enumerate(self.free):
             extent, value = self.extents[name], float(design.values[name])
             # Until a model tells more, a value is taken to be of its natural size.
             guess = abs(value) if value and value != extent.low else math.inf
-            axes.append(extent.axis_at(value, habits[n] if habits else Habit(guess, False)))
+            known = sensitivities[n] if sensitivities else Sensitivity(guess, False)
+            axes.append(extent.axis_at(value, known))
         return axes + [self._output_axis(n, float(design.values[n])) for n in self.passed]
 
     def fails_at_zero(self, name: str) -> bool:

@@ -12,14 +12,14 @@ from lteam.agents.mediator.lockstep import Fits, Path
 from lteam.agents.mediator.soft_limits import Relaxations
 from lteam.agents.surrogates.quadratics.packing import unpack
 from lteam.agents.surrogates.quadratics.regression import Quadratic
-from lteam.agents.surrogates.scales import Axis, Habit, compress, grow, stretch
+from lteam.agents.surrogates.scales import Axis, Sensitivity, compress, grow, stretch
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values
 from lteam.protocol.search.quadratic import Fit, LocalModel
 
 
 class Expansion(NamedTuple):
-    """The estimate near one offset. Each table has a line for the score, then one for each row."""
+    """The estimate near one offset. A table's *lines* are the score and each constraint."""
 
     slopes: Array  # (lines, free)
     hessian: Array  # (free, free): of the Lagrangian
@@ -28,10 +28,10 @@ class Expansion(NamedTuple):
 
 
 class TeamModel:
-    """The estimated score and rows, for an offset from the design along each free variable.
+    """The estimated score and constraints, for an offset from the design along each free variable.
 
-    There is a row for each limit, at least zero where it holds, and one for each loop, zero where
-    it closes. Other outputs pass from part to part. Score and rows have slopes of about 1.
+    Each limit is a constraint, at least zero where it holds, and so is each loop, zero where it
+    closes. Other outputs pass from part to part. Score and constraints have slopes of about 1.
     """
 
     def __init__(
@@ -55,9 +55,9 @@ class TeamModel:
         self._fits: dict[str, Fit] = {}
         for part, inputs in layout.inputs.items():
             if inputs:
-                rows = layout.responses[part]
-                reads = layout.reads[rows[0], : len(inputs)]
-                numbers = self._rates[reads], self._bends[reads], goals[rows]
+                places = layout.responses[part]
+                reads = layout.reads[places[0], : len(inputs)]
+                numbers = self._rates[reads], self._bends[reads], goals[places]
                 self._fits[part] = Fit(
                     design.calls[part].point, inputs, *(tuple(it.tolist()) for it in numbers)
                 )
@@ -76,30 +76,30 @@ class TeamModel:
         for part, own in posted.items():
             if own is None:
                 raise np.linalg.LinAlgError(f"{part!r} could not fit its local model")
-            rows, bends = self._layout.responses[part], np.array(self._fits[part].bends)
+            places, bends = self._layout.responses[part], np.array(self._fits[part].bends)
             for group in own.groups:
                 columns = np.array(group.inputs)
-                local.enter(rows[list(group.responses)], columns, unpack(group, bends[columns]))
+                local.enter(places[list(group.responses)], columns, unpack(group, bends[columns]))
             if own.boundary:
-                self._goal[rows[-1]] = -own.boundary[0]
-                local.slope[rows[-1], : len(bends)] = own.boundary[1:]
+                self._goal[places[-1]] = -own.boundary[0]
+                local.slope[places[-1], : len(bends)] = own.boundary[1:]
 
-        self._scale = np.ones(1 + len(self._layout.rows))
+        self._scale = np.ones(1 + len(self._layout.constraints))
         at = self.expand(self.origin)
         # Curvature counts a little, since the slope is zero at the bottom of a bowl.
         bent = np.abs(at.influence) @ np.linalg.norm(local.curvature, axis=(1, 2))
         sizes = np.linalg.norm(at.slopes, axis=1) + settings.CURVATURE_SHARE * bent
         self._scale = 1 / np.where(sizes > 0, sizes, 1.0)
         self.unit = float(1 / self._scale[0])  # of the score
-        self.rows = self.measure(self.design)[1]
+        self.constraints = self.measure(self.design)[1]
         influence = at.influence * self._scale[:, None]
         self.noise = np.sqrt(influence**2 @ self._noise**2)  # of each line, from rounding
         self.scatter = self._scatter()
         lengths = self._lengths(at.slopes * self._scale[:, None], influence)
-        self.habits = list(map(Habit, lengths, self._powers()))
+        self.sensitivities = list(map(Sensitivity, lengths, self._powers()))
 
     def _scatter(self) -> float:
-        """The length of step that noise may hide, as far as the rows' tolerances tell; else 0."""
+        """The length of step that noise may hide, as far as any tolerances tell; else 0."""
         wiring, allowed = self.space.search.wiring, []
         for part, table in self.space.tables.items():
             call, own = self.design.calls[part], table.own
@@ -108,8 +108,8 @@ class TeamModel:
             for limit, (_, bound) in zip(own.limits, own.gauges(call), strict=True):
                 allowed.append(limit.allowance(bound) if limit.tolerance else 0.0)
             allowed.append(0.0)
-        rows = np.array(allowed)[self._layout.rows] * self._scale[1:]
-        return min(float(rows[rows > 0].min()), settings.MOST_SCATTER) if rows.any() else 0.0
+        scaled = np.array(allowed)[self._layout.constraints] * self._scale[1:]
+        return min(float(scaled[scaled > 0].min()), settings.MOST_SCATTER) if scaled.any() else 0.0
 
     def _powers(self) -> list[bool]:
         """For each free variable, whether a response is nearly a power law in it."""
@@ -117,13 +117,12 @@ class TeamModel:
         exact = local.roughness < settings.POWER_LAW * np.linalg.norm(local.slope, axis=1)
         moving = local.slope != 0
         doubled = 2 * local.slope * local.warp[:, None] / self._bends[self._layout.reads]
-        whole = (np.abs(doubled - doubled.round()) < settings.ROUND_EXPONENT) & (
-            doubled.round() != 0
-        )
+        halves = doubled.round()
+        whole = (np.abs(doubled - halves) < settings.ROUND_EXPONENT) & (halves != 0)
         exact |= (whole == moving).all(axis=1)
         # Of one input alone, a polynomial does as well.
-        lawful = (exact & (moving.sum(axis=1) > 1))[:, None] & moving & (local.bend == 0)
-        found = set(self._layout.reads[lawful].tolist())
+        power_law = (exact & (moving.sum(axis=1) > 1))[:, None] & moving & (local.bend == 0)
+        found = set(self._layout.reads[power_law].tolist())
         return [n in found and self.axes[n].log for n in range(self.size)]
 
     def _lengths(self, slopes: Array, influence: Array) -> list[float]:
@@ -135,48 +134,43 @@ class TeamModel:
         own = np.zeros((len(reads), len(self._rates)))
         own[np.arange(len(reads))[:, None], reads] = np.diagonal(self.local.curvature, 0, 1, 2)
         bent = np.abs(influence) @ np.abs(own[:, : self.size])
-        sizes = np.abs(np.r_[self.design.score / self.unit, self.rows])[:, None]
+        sizes = np.abs(np.r_[self.design.score / self.unit, self.constraints])[:, None]
         sizes += np.abs(slopes * self.centre[: self.size] / rates).max(axis=1, keepdims=True)
         moves = rates * np.fmin(sizes / np.abs(slopes), np.sqrt(sizes / bent))
         moves[~(moves > 0)] = np.inf
         # A limit such as `x <= y` has no size of its own where both are at zero, or near it.
-        moves[
-            1:,
-            [
-                x == self.space.extents[n].low
-                for n, x in zip(self.space.free, self.centre, strict=False)
-            ],
-        ] = np.inf
+        lows = [self.space.extents[name].low for name in self.space.free]
+        moves[1:, np.equal(self.centre[: self.size], lows)] = np.inf
         least = np.where(moves[0] < np.inf, settings.SCORE_LENGTH_SHARE * moves[0], 0.0)
         return [float(length) for length in np.maximum(moves.min(axis=0), least)]
 
     def estimate(self, offsets: Array) -> tuple[Array, Array]:
-        """The change in score, and the rows, for one offset or for a stack of them."""
+        """The change in score, and the constraints, for one offset or for a stack of them."""
         layout, warp, whole = self._layout, self.local.warp, self._pass_on(offsets)
         fitted, _ = self._fitted(whole, slice(None))
-        rows = (fitted - compress(self._wanted(whole), warp))[..., layout.rows]
+        constraints = (fitted - compress(self._wanted(whole), warp))[..., layout.constraints]
         scores = stretch(fitted[..., layout.scores], warp[layout.scores])
-        return scores.sum(axis=-1) / self.unit, rows * self._scale[1:]
+        return scores.sum(axis=-1) / self.unit, constraints * self._scale[1:]
 
     def measure(self, design: Design) -> tuple[float, Array]:
         """What `estimate` should have said of a design that the parts have judged."""
         layout, warp, got = self._layout, self.local.warp, self._responses(design)
         values = np.array([design.values[name] for name in self.space.names], dtype=float)
         wanted = self._goal + np.append(values - self.centre, 0.0)[layout.links]
-        rows = compress(got - self._base, warp) - compress(wanted, warp)
-        return (design.score - self.design.score) / self.unit, rows[layout.rows] * self._scale[1:]
+        gaps = (compress(got - self._base, warp) - compress(wanted, warp))[layout.constraints]
+        return (design.score - self.design.score) / self.unit, gaps * self._scale[1:]
 
     def loops_within_noise(self, design: Design) -> bool:
         """Whether a design's loops run through rounded results, and are nearly closed."""
-        loops = self._layout.links[self._layout.rows] < self.size
+        loops = self._layout.links[self._layout.constraints] < self.size
         if not self.noise[1:][loops].any():
             return False
         gaps = self.violation(self.measure(design)[1])[loops]
         return bool(gaps.max() < settings.SWEEP_GAP * self.noise[1:][loops].max())
 
-    def violation(self, rows: Array) -> Array:
-        """By how much each row is missed."""
-        return np.where(self.equal, np.abs(rows), np.maximum(-rows, 0))
+    def violation(self, constraints: Array) -> Array:
+        """By how much each constraint is missed."""
+        return np.where(self.equal, np.abs(constraints), np.maximum(-constraints, 0))
 
     def expand(self, offset: Array, multipliers: Array | None = None) -> Expansion:
         """The estimate's derivatives, by the chain rule through the outputs that are passed on.
@@ -200,7 +194,7 @@ class TeamModel:
 
         influence = np.zeros((len(self._scale), len(slope)))
         influence[0, scores] = grow(local.warp[scores] * fitted[scores]) * self._scale[0]
-        influence[np.arange(1, len(influence)), layout.rows] = self._scale[1:]
+        influence[np.arange(1, len(influence)), layout.constraints] = self._scale[1:]
         direct = influence[0].copy()
         follow = -np.linalg.inv(partial[layout.passed, free:-1])
         influence[:, layout.passed] = influence @ partial[:, free:-1] @ follow
@@ -236,10 +230,10 @@ class TeamModel:
             high[n] = min(axis.offset(origin, extent.high), radius)
         # An assumption stays on this side of the pole of its producer's scale.
         links, warps = self._layout.links, self.local.warp
-        for row in np.flatnonzero((links < self.size) & (warps != 0)):
-            n, gap = links[row], (1 - 1e-6) * (1 / warps[row] + self._goal[row])
+        for place in np.flatnonzero((links < self.size) & (warps != 0)):
+            n, gap = links[place], (1 - 1e-6) * (1 / warps[place] + self._goal[place])
             edge = self.axes[n].offset(self.centre[n], self.centre[n] - gap)
-            if warps[row] > 0:
+            if warps[place] > 0:
                 low[n] = max(low[n], edge)
             else:
                 high[n] = min(high[n], edge)
@@ -282,20 +276,20 @@ class TeamModel:
         """The offsets of all variables, with each output as its producer's model gives it."""
         whole = np.zeros((*offsets.shape[:-1], len(self._bends)))
         whole[..., : self.size] = offsets
-        for rows in self._layout.stages:
-            links = self._layout.links[rows]
-            change = stretch(self._fitted(whole, rows)[0], self.local.warp[rows])
+        for places in self._layout.stages:
+            links = self._layout.links[places]
+            change = stretch(self._fitted(whole, places)[0], self.local.warp[places])
             # An output that has always been positive is not expected to vanish in one step.
             bends = self._bends[links]
             floor = np.where(bends > 0, -0.999 / (bends + settings.POLE_GAP), -np.inf)
             whole[..., links] = compress(np.maximum(change / self._rates[links], floor), bends)
         return whole
 
-    def _fitted(self, whole: Array, rows: Array | slice) -> tuple[Array, Array]:
+    def _fitted(self, whole: Array, places: Array | slice) -> tuple[Array, Array]:
         """Responses on their own scales, and their slopes along the stretched inputs."""
-        step = stretch(whole[..., self._layout.reads[rows]], self.local.bend[rows])
-        turn = (self.local.curvature[rows] @ step[..., None])[..., 0]
-        slope = self.local.slope[rows]
+        step = stretch(whole[..., self._layout.reads[places]], self.local.bend[places])
+        turn = (self.local.curvature[places] @ step[..., None])[..., 0]
+        slope = self.local.slope[places]
         return ((slope + turn / 2) * step).sum(axis=-1), slope + turn
 
     def _wanted(self, whole: Array) -> Array:

@@ -21,7 +21,7 @@ from lteam.agents.mediator.continuous.sqp import Step, plan
 from lteam.agents.mediator.continuous.team_model import TeamModel
 from lteam.agents.mediator.lockstep import Path, Trial
 from lteam.agents.mediator.soft_limits import Relaxations
-from lteam.agents.surrogates.scales import Habit
+from lteam.agents.surrogates.scales import Sensitivity
 from lteam.protocol.problem.designs import Design
 from lteam.protocol.problem.parameters import Values
 
@@ -34,12 +34,12 @@ class Descent:
     ) -> None:
         self.space, self.design, self.relaxations, self.radius = space, design, relaxations, radius
         self.best = design if space.allows(design, relaxations) else None
-        self.joined: Descent | None = None  # the earlier descent whose valley it ran into
+        self.joined: Descent | None = None  # the earlier descent whose basin it ran into
         self._steps = 0
-        self._habits: list[Habit] = []  # of the free variables, as the last model gave them
+        self._sensitivities: list[Sensitivity] = []  # of the free variables, by the last model
 
     @property
-    def record(self) -> float:
+    def best_score(self) -> float:
         return self.best.score if self.best else math.inf
 
     @property
@@ -51,9 +51,10 @@ class Descent:
     def zoomed(self) -> bool:
         """Whether it stands on a scale far below that of some range."""
         space = self.space
+        axes = space.axes(self.design, self._sensitivities)
         return any(
             axis.rate(float(self.design.values[name])) * settings.RESCALE < extent.axis.unit
-            for name, axis in zip(space.free, space.axes(self.design, self._habits), strict=False)
+            for name, axis in zip(space.free, axes, strict=False)
             if not (extent := space.extents[name]).axis.log
         )
 
@@ -69,12 +70,12 @@ class Descent:
 
         Without `resize`, discrete values stay. It gives up once it cannot beat `rival`, or when
         it heads for the place where another descent has ended. Near its end, it `looks` so many
-        times for a deeper valley.
+        times for a deeper basin.
         """
         yield from self._descend(tolerance, resize, rival, ended, looks)
-        if not self.joined and self.design.score < min(self.record, rival):
+        if not self.joined and self.design.score < min(self.best_score, rival):
             closed = yield from close_loops(self.space.search.wiring, self.design)
-            if self._beats_record(closed):
+            if self._beats_best(closed):
                 self.design = self.best = closed
 
     def _descend(
@@ -101,7 +102,7 @@ class Descent:
                 near = plan(model, pinned(model, model.box(settings.RETRY_RADIUS), model.origin))
                 if (nearby := Prediction.of(model, near)).beyond(2 * tolerance):
                     step, predicted, self.radius = near, nearby, settings.RETRY_RADIUS
-            if joined := self._valley(model, step, predicted, ended):
+            if joined := self._basin(model, step, predicted, ended):
                 self.joined = joined
                 return
             if looks and predicted.within(settings.LOOK_GAIN):
@@ -111,7 +112,7 @@ class Descent:
                     continue
             stalled, stake = self._verdict(step, predicted, tolerance, rival, model.unit)
             if (stalled or misled) and not probed:
-                probed, reach = True, min(self.radius, max(step.length, settings.SAME_VALLEY))
+                probed, reach = True, min(self.radius, max(step.length, settings.SAME_BASIN))
                 inputs = doubtful(model, step, reach, settings.PROBE_STAKE * stake, resize)
                 distance = min(settings.PROBE_DISTANCE, settings.PROBE_SHARE * reach)
                 if (yield from self.probe(inputs, max(distance, least_distance(model, step)))):
@@ -130,18 +131,19 @@ class Descent:
     def model(self) -> Path[TeamModel]:
         """The team model where the descent stands, on axes that suit the place."""
         space, design = self.space, self.design
-        used = space.axes(design, self._habits)
+        used = space.axes(design, self._sensitivities)
         if self._steps < settings.POWER_TESTS:
-            logs = space.axes(design, [Habit(math.inf, power=True)] * len(space.free))
+            logs = space.axes(design, [Sensitivity(math.inf, power=True)] * len(space.free))
             if any(log.log and not it.log for log, it in zip(logs, used, strict=True)):
                 test = yield from TeamModel.around(space, design, self.relaxations, logs)
-                lawful = [habit.power for habit in test.habits]
+                power_law = [sensitivity.power for sensitivity in test.sensitivities]
                 used = [
-                    logs[n] if n < len(lawful) and lawful[n] else it for n, it in enumerate(used)
+                    logs[n] if n < len(power_law) and power_law[n] else it
+                    for n, it in enumerate(used)
                 ]
         model = yield from TeamModel.around(space, design, self.relaxations, used)
-        self._habits = model.habits
-        axes = space.axes(design, self._habits)
+        self._sensitivities = model.sensitivities
+        axes = space.axes(design, self._sensitivities)
         zooms = {
             name: old.rate(value) / new.rate(value)
             for name, value, old, new in zip(space.names, model.centre, used, axes, strict=True)
@@ -156,16 +158,16 @@ class Descent:
         return (yield from TeamModel.around(space, design, self.relaxations, axes))
 
     def probe(self, inputs: Inputs, distance: float = settings.PROBE_DISTANCE) -> Path[bool]:
-        """Say whether it took a call. A probe that beats the record is offered as a design."""
-        axes = self.space.axes(self.design, self._habits)
+        """Say whether it took a call. A probe that beats the best is offered as a design."""
+        axes = self.space.axes(self.design, self._sensitivities)
         found = yield from probe(self.space, self.design, axes, inputs, distance)
-        if better := [design for design in found or () if self._beats_record(design)]:
+        if better := [design for design in found or () if self._beats_best(design)]:
             self.best = min(better, key=lambda design: design.score)
             self.space.lockstep.lineage.offer(self.best, self.design)
         return found is not None
 
-    def _beats_record(self, design: Design) -> bool:
-        return design.score < self.record and self.space.allows(design, self.relaxations)
+    def _beats_best(self, design: Design) -> bool:
+        return design.score < self.best_score and self.space.allows(design, self.relaxations)
 
     def _verdict(
         self, step: Step, predicted: Prediction, tolerance: float, rival: float, unit: float
@@ -179,24 +181,24 @@ class Descent:
         behind = predicted.score - rival + least
         if behind > 2 * abs(predicted.reduction) and self._interior(step):
             return True, max(behind, least) / unit
-        done = predicted.reduction < least and self.record < predicted.score + 2 * least
+        done = predicted.reduction < least and self.best_score < predicted.score + 2 * least
         return done, max(predicted.reduction, least) / unit
 
     def _interior(self, step: Step) -> bool:
         return step.length < settings.INTERIOR * self.radius
 
-    def _valley(
+    def _basin(
         self, model: TeamModel, step: Step, predicted: Prediction, ended: Sequence["Descent"]
     ) -> "Descent | None":
         """The earlier descent that this one is about to match, in place or else in score."""
         same, discrete = settings.SAME_SCORE * predicted.size, self.space.discrete
         nearly_down = abs(predicted.reduction) < same and self._interior(step)
         for other in ended if predicted.feasible else ():
-            if other.best and not other.joined and predicted.score > other.record - same / 2:
+            if other.best and not other.joined and predicted.score > other.best_score - same / 2:
                 apart = np.abs(model.locate(other.best.values) - step.offset)
-                if apart.max() < settings.SAME_VALLEY and apart[discrete].sum() < 1e-9:
+                if apart.max() < settings.SAME_BASIN and apart[discrete].sum() < 1e-9:
                     return other
-                if nearly_down and predicted.score < other.record + same and self.space.smooth:
+                if nearly_down and predicted.score < other.best_score + same and self.space.smooth:
                     return other
         return None
 
@@ -205,7 +207,7 @@ class Descent:
     ) -> Step:
         """Give up a little of a step's gain, so that the parts are likely to accept it."""
         damping, close = settings.LOOSE_DAMPING, settings.CLOSE_GAIN * predicted.size
-        due = predicted.reduction < close and self.record > predicted.score + 2 * close
+        due = predicted.reduction < close and self.best_score > predicted.score + 2 * close
         stands_well = self.space.allows(self.design, self.relaxations)
         if not stands_well and (due or predicted.within(tolerance)):
             # Only the shortest of steps closes a loop or an equality to six digits.
@@ -213,13 +215,13 @@ class Descent:
             step = plan(model, step.box, damping=damping)
         budget = min(
             settings.MOST_RESERVE * predicted.size,
-            settings.RESERVE_SHARE * abs(self.record - predicted.score),
+            settings.RESERVE_SHARE * abs(self.best_score - predicted.score),
         )
         limits = ~model.equal
         pull = max(np.abs(step.multipliers[limits]).sum(), settings.LEAST_MERIT_WEIGHT)
         errors = np.fmin(model.expand(step.offset).errors[1:], budget / model.unit / pull)
         reserve = (errors + settings.LEAST_RESERVE) * limits
-        if (step.rows < reserve)[limits].any():
+        if (step.constraints < reserve)[limits].any():
             secured = plan(model, step.box, step, reserve, damping)
             # Between limits that nearly touch, the multipliers understate what a reserve costs.
             most = settings.RESERVE_OVERRUN * (budget / model.unit + settings.LEAST_RESERVE * pull)
@@ -234,8 +236,8 @@ class Descent:
         """
         margin, self._steps = settings.MULTIPLIER_MARGIN, self._steps + 1
         weights = margin * np.abs(step.multipliers) + settings.LEAST_MERIT_WEIGHT
-        before = model.violation(model.rows) @ weights
-        mended = before - model.violation(step.rows) @ weights
+        before = model.violation(model.constraints) @ weights
+        mended = before - model.violation(step.constraints) @ weights
         # A step that pays for feasibility must count as progress.
         stress = max(1.0, float(margin * step.score / mended)) if mended > 0 else 1.0
         predicted = stress * mended - step.score
@@ -247,14 +249,14 @@ class Descent:
         )
         if trial is None or trial.score > settings.REFUSAL > model.design.score:
             return None
-        if trial.score < self.record and model.loops_within_noise(trial):
+        if trial.score < self.best_score and model.loops_within_noise(trial):
             trial = yield from close_loops(self.space.search.wiring, trial)
-        if self._beats_record(trial):
+        if self._beats_best(trial):
             self.best = trial
-        score, rows = model.measure(trial)
+        score, constraints = model.measure(trial)
         if min(trial.score, model.design.score) > 0:  # no step was to save more than the whole
             predicted = min(predicted, stress * mended + model.design.score / model.unit)
-        actual = stress * (before - model.violation(rows) @ weights) - score
+        actual = stress * (before - model.violation(constraints) @ weights) - score
         # Rounding errors must not pass for a poor model (Sun and Nocedal).
         noise = float(np.linalg.norm(model.noise * np.r_[1, weights]))
         actual, predicted = actual + noise, predicted + noise
@@ -264,7 +266,7 @@ class Descent:
 
     def _spares(self, model: TeamModel, step: Step) -> list[Values]:
         """Probes around the end of a step, made beside it so that the next has better slopes."""
-        count = min(self.space.search.lanes - 1, model.size)
+        count = min(self.space.search.parallel_calls - 1, model.size)
         distance = min(
             settings.PROBE_DISTANCE,
             max(settings.PROBE_SHARE * step.length, least_distance(model, step)),

@@ -79,7 +79,7 @@ class Front:
         variation = Variation(self.study.search, {self.x.measure.part: variant}, (), objective)
         if unit:  # below the front's own slope, it would pay to miss the cap
             size = abs(self.x.sign * variant.factor * cap + variant.offset)
-            variation.price = max(variation.price, settings.CAP_PRICE * size / unit)
+            variation.penalty = max(variation.penalty, settings.CAP_PENALTY * size / unit)
         found = yield from self._explore(variation, starts, patience)
         self.caps.setdefault(cap, set()).update(map(self._choices, filter(None, [*starts, found])))
         self.show()

@@ -94,7 +94,7 @@ class Prices:
     def _checks(self, design: Design) -> list[Check]:
         wiring, relax = self.study.wiring, self.study.search.options.relax
         every = checks(wiring, design.values, design.calls, relax, design.sizes)
-        return [check for check in every if check.part not in wiring.unstaffed]
+        return [check for check in every if check.part not in wiring.agentless]
 
     def _eased(self, names: Collection[Name]) -> Variation:
         variants = {

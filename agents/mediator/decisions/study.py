@@ -75,7 +75,7 @@ class Study:
         descends from the starts. `by_tables` asks for the discrete search, since only that can
         step around single combinations.
         """
-        if variation.ruling.impasse:
+        if variation.rules.impasse:
             return None
         lockstep, before = Lockstep(variation), self.best
         try:
@@ -117,7 +117,7 @@ class Study:
         by_tables |= led_by_tables(wiring)
         searching = new_attempt(lockstep, by_tables, memos, self.relaxations)
         if isinstance(searching, IteratedSearch):
-            searching.pool.price = search.price
+            searching.pool.penalty = search.penalty
         known = [one.values for one in starts] + [one.values for one in best_known(search)[:1]]
         given = [applicable(wiring, values) for values in known]
         designs = yield from offer(lockstep, given)

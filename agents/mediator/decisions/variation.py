@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lteam.agents.mediator.decisions import settings
 from lteam.agents.mediator.search import Cycles, Search
-from lteam.agents.settings import FIRST_PRICE
+from lteam.agents.settings import FIRST_PENALTY
 from lteam.protocol.problem.designs import Design, judge
 from lteam.protocol.problem.limits import Limit, Sense
 from lteam.protocol.problem.measures import Measure
@@ -76,11 +76,11 @@ class Variation(Search):
                 advice=replace(brief.advice, hints=Hints()),
             )
         )
-        self.price = FIRST_PRICE  # of a unit of violation, at which a search over tables begins
+        self.penalty = FIRST_PENALTY  # of a unit of violation, at which a search over tables begins
         self.rng, self.informed = problem.rng, problem.informed
         self._recasts = {recast.declaration.part: recast for recast in recasts}
         self.variants = {
-            part: replace(variants.get(part, Variant()), restriction=self.ruling.restriction(part))
+            part: replace(variants.get(part, Variant()), restriction=self.rules.restriction(part))
             for part in self._recasts
         }
         for part, recast in self._recasts.items():
@@ -92,7 +92,7 @@ class Variation(Search):
 
     def ask(self, tasks: Mapping[str, Task]) -> Cycles[dict[str, Answer]]:
         sent = {p: self._varied(p, task) for p, task in tasks.items() if p in self.variants}
-        answers = self.ruling.answers(tasks)
+        answers = self.rules.answers(tasks)
         for part, answer in (yield from self.problem.ask(sent)).items():
             answers[part] = Answer(answer.finding, list(map(self._recasts[part], answer.calls)))
         for part, answer in answers.items():
@@ -106,5 +106,5 @@ class Variation(Search):
 
     def _varied(self, part: str, task: Task) -> Task:
         variant = self.variants[part]
-        same = variant == Variant(restriction=self.problem.ruling.restriction(part))
+        same = variant == Variant(restriction=self.problem.rules.restriction(part))
         return task if same else Varied(task, variant)

@@ -9,9 +9,14 @@ import numpy as np
 from lteam.agents import settings
 from lteam.agents.mediator.continuous.polish import descend
 from lteam.agents.mediator.discrete.descent import DiscreteDescent
-from lteam.agents.mediator.discrete.joint_step import Barred, Candidate, JointStep
-from lteam.agents.mediator.discrete.perturbations import Leaps, stakes
+from lteam.agents.mediator.discrete.joint_step import JointStep
+from lteam.agents.mediator.discrete.perturbations import Perturbations, importances
 from lteam.agents.mediator.discrete.pool import Node, Pool
+from lteam.agents.mediator.discrete.proposals import (
+    Barred,
+    Candidate,
+    cheaper_swaps,
+)
 from lteam.agents.mediator.discrete.revisions import ask_to_leave
 from lteam.agents.mediator.discrete.screening import screen
 from lteam.agents.mediator.discrete.trials import critique, extend
@@ -24,12 +29,12 @@ from lteam.protocol.search.moves import Draw
 
 
 class IteratedSearch:
-    """A turn's descent starts from a new design, or from a leap away from a good one."""
+    """A turn's descent starts from a new design, or from a perturbation of a good one."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool, self.turns, self.search = pool, Turns(pool.search), pool.search
         self.ends: list[Node] = []  # of the descents so far
-        self._leaps = Leaps(pool.search.rng)
+        self._perturbations = Perturbations(pool.search.rng)
         self._swaps: set[tuple[Value, ...]] = set()
         self._polished: set[Node] = set()
         self._refined: Node | None = None  # the last best design to be polished finely
@@ -51,7 +56,7 @@ class IteratedSearch:
         misses = settings.TURN_PATIENCE if trusted else settings.DESCENT_PATIENCE
         yield from self._descend(nodes, {}, misses)
         step = yield from self._step(self.ends[0])
-        weights = stakes(step) if step else {}
+        weights = importances(step) if step else {}
         patience = settings.LEAST_TURNS + settings.TURNS_PER_VARIABLE * len(weights)
         # A handful of combinations cannot hide many optima.
         bits = sum(math.log2(pool.wiring.domains[name].size) for name in weights)
@@ -65,9 +70,9 @@ class IteratedSearch:
         while True:
             while turn := turns.next(self.found):
                 yield from self._take(turn)
-            record = pool.record
+            best_score = pool.best_score
             yield from self._finish()
-            if not pool.record < record - settings.TURN_GAIN * pool.scale:
+            if not pool.best_score < best_score - settings.TURN_GAIN * pool.scale:
                 break
             turns.renew()
         yield from self._enumerate()
@@ -82,22 +87,22 @@ class IteratedSearch:
 
     def _take(self, turn: Turn) -> Cycles[None]:
         pool, turns, spent = self.pool, self.turns, self.search.spent
-        record, nearest = pool.record, min(end.violation for end in self.ends)
+        best_score, nearest = pool.best_score, min(end.violation for end in self.ends)
         pool.credits = {
             part: min(n + 1, settings.REVISE_CREDIT) for part, n in pool.credits.items()
         }
         fresh = turn.role == "initiate"
-        end = yield from self._initiate(turn.part) if fresh else self._leap(turn.part)
-        if pool.best and pool.record == record:  # with what the turn has taught the parts
+        end = yield from self._initiate(turn.part) if fresh else self._perturb(turn.part)
+        if pool.best and pool.best_score == best_score:  # with what the turn has taught the parts
             descent = DiscreteDescent(pool, [pool.best], {})
-            descent.price *= settings.FIRM if self.search.frugal else 1
+            descent.penalty *= settings.FIRM if self.search.screens else 1
             yield from descent.run(1)
         calls, scale = self.search.spent - spent, pool.scale
-        gain = min((record - pool.record) / scale, 1) if pool.best else 0.0
+        gain = min((best_score - pool.best_score) / scale, 1) if pool.best else 0.0
         if end is None:
             behind = math.inf
         elif pool.best:
-            behind = pool.merit(end, pool.price, scale) - pool.record / scale
+            behind = pool.merit(end, pool.penalty, scale) - pool.best_score / scale
         else:  # as far behind as a lost one, if it misses by twice as much as the nearest
             behind = abs(end.violation / nearest - 1) * settings.LOST
         if fresh and not settings.RIVAL <= behind <= settings.LOST:
@@ -106,7 +111,7 @@ class IteratedSearch:
         if not pool.best and end and end.violation < nearest / 2:
             turns.renew()
         if gain > settings.TURN_GAIN:
-            self._leaps.forget()
+            self._perturbations.forget()
 
     def _descend(self, nodes: Sequence[Node], barred: Barred, patience: float) -> Cycles[Node]:
         end = yield from DiscreteDescent(self.pool, nodes, barred).run(patience)
@@ -119,22 +124,22 @@ class IteratedSearch:
         pool = self.pool
         while best := pool.best:
             step = yield from pool.step(
-                best.design, settings.FIRM * pool.price, settings.STEP_RADIUS
+                best.design, settings.FIRM * pool.penalty, settings.STEP_RADIUS
             )
             with np.errstate(all="ignore"):
-                swaps = step.cheaper_swaps(self._swapped) if step else []
+                swaps = cheaper_swaps(step, self._swapped) if step else []
             self._swaps |= {self._sizes(swap.choices) for swap in swaps}
             if not step or not swaps:
                 flat = step and pool.predicts_continuous and not step.saving > settings.LEAST_GAIN
                 if best is not self._refined and not flat:
                     self._refined = yield from self._polish(best, settings.FINE_TOLERANCE)
                 return
-            if self.search.frugal:
+            if self.search.screens:
                 screened = yield from screen(pool, step, swaps, 0.0, len(swaps))
                 swaps = [swap for swap in screened if swap.gain > pool.least_gain]
             nodes = yield from critique(pool, step, swaps, 0.0)
             least = best.score / step.scale
-            if better := [it for it in nodes if pool.merit(it, pool.price, step.scale) < least]:
+            if better := [it for it in nodes if pool.merit(it, pool.penalty, step.scale) < least]:
                 yield from self._descend(better, {}, settings.BEHIND_PATIENCE)
 
     def _enumerate(self) -> Cycles[None]:
@@ -164,7 +169,7 @@ class IteratedSearch:
             return nodes
         if not trusted:
             draws += [Draw((), {}, share) for share in settings.FIRST_SHARES]
-            cheapest = self.search.ruling.cheapest()
+            cheapest = self.search.rules.cheapest()
             draws += [Draw((), cheapest, settings.FIRST_SHARES[0])] * bool(cheapest)
             draws += [Draw(())] * (settings.FIRST_DRAWS - bool(cheapest))
         nodes = []
@@ -186,14 +191,8 @@ class IteratedSearch:
         )
         others = [Candidate(choices) for choices, _ in opened]
         best = yield from screen(self.pool, step, others, step.standing(), 1)
-        return [
-            first,
-            *(
-                yield from critique(
-                    self.pool, step, [it for it in best if it.gain > self.pool.least_gain]
-                )
-            ),
-        ]
+        worthwhile = [it for it in best if it.gain > self.pool.least_gain]
+        return [first, *(yield from critique(self.pool, step, worthwhile))]
 
     def _open(self, draw: Draw, initiator: str) -> Cycles[Node | None]:
         [(choices, contributions)] = yield from open_designs(self.search, [(initiator, draw)])
@@ -205,35 +204,36 @@ class IteratedSearch:
             return (yield from self._descend([node], {}, settings.TURN_PATIENCE))
         return node
 
-    def _leap(self, part: str) -> Cycles[Node | None]:
+    def _perturb(self, part: str) -> Cycles[Node | None]:
         pool, rng, scale = self.pool, self.search.rng, self.pool.scale
-        ranked = sorted(self.ends, key=lambda end: pool.merit(end, 2 * pool.price, scale))
+        ranked = sorted(self.ends, key=lambda end: pool.merit(end, 2 * pool.penalty, scale))
         base = ranked[min(int(rng.expovariate(settings.BASE_DECAY)), len(ranked) - 1)]
         if pool.best and rng.random() < settings.BEST_BASE:
             base = pool.best
         if not (step := (yield from self._step(base))):
             return None
-        nodes, barred = yield from ask_to_leave(pool, step, part, self._leaps.choose(step, part))
+        given_up = self._perturbations.choose(step, part)
+        nodes, barred = yield from ask_to_leave(pool, step, part, given_up)
         if not nodes:
             return None
         end = yield from self._descend(nodes, barred, settings.TURN_PATIENCE)
-        self._leaps.ended(barred, end.design.values)
+        self._perturbations.ended(barred, end.design.values)
         return end
 
     def _step(self, node: Node) -> Cycles[JointStep | None]:
-        return self.pool.step(node.design, self.pool.price, settings.LEAP_RADIUS)
+        return self.pool.step(node.design, self.pool.penalty, settings.WIDE_RADIUS)
 
     def _polish(self, end: Node, tolerance: float) -> Cycles[Node]:
         """Give a design's continuous values their own descent, if that may make it the best."""
         pool, scale, last = self.pool, self.pool.scale, tolerance < settings.ROUGH_TOLERANCE
-        behind = (end.score - pool.record) / scale
+        behind = (end.score - pool.best_score) / scale
         reach = settings.POLISH_REACH * self._polish_gain
         hopeful = behind < reach if end.violation else behind <= reach
         hopeful &= end.violation < (settings.NEAR_MISS if pool.best else math.inf)
         hopeful &= not pool.predicts_continuous
         if not self._smooth or not (last or (hopeful and end not in self._polished)):
             return end
-        rival = math.inf if end is pool.best else pool.record
+        rival = math.inf if end is pool.best else pool.best_score
         path = descend(pool.lockstep, end.design, pool.relaxations, tolerance, rival, self._fine)
         [design] = yield from pool.lockstep.run([path])
         self._polished.add(end)

@@ -6,30 +6,32 @@ import numpy as np
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.mediator.discrete.joint_step import Barred, JointStep
+from lteam.agents.mediator.discrete.joint_step import JointStep
+from lteam.agents.mediator.discrete.proposals import Barred
 from lteam.agents.surrogates.expected_improvement import shortfall
 from lteam.protocol.problem.parameters import Value, Values
 
 
-def stakes(step: JointStep) -> dict[str, float]:
+def importances(step: JointStep) -> dict[str, float]:
     """How much each discrete choice matters, by its options' usual effect on the score.
 
     One counts for less if even its best other option misses the limits by far.
     """
     tables, found = step.tables, {}
     effects = np.nan_to_num(np.abs(step.singles.score) / step.scale, nan=1).clip(max=1)
-    missed = np.nan_to_num(shortfall(step.singles.rows, tables.equal).sum(axis=1), nan=1)
+    missed = np.nan_to_num(shortfall(step.singles.constraints, tables.equal).sum(axis=1), nan=1)
     for n, name in enumerate(tables.discrete):
         others = np.setdiff1d(np.flatnonzero(tables.variable == n), tables.centre)
         if len(others) and name in tables.wiring.chosen:
-            stake = (np.median(effects[others]) + settings.LEAST_STAKE) ** settings.STAKE_POWER
-            stake *= settings.CATALOG_STAKE if tables.wiring.domains[name].catalog else 1
-            found[name] = stake / (1 + min(missed[others].min() / settings.FAR_MISS, 100))
+            effect = np.median(effects[others]) + settings.LEAST_IMPORTANCE
+            importance = effect**settings.IMPORTANCE_POWER
+            importance *= settings.CATALOG_IMPORTANCE if tables.wiring.domains[name].catalog else 1
+            found[name] = importance / (1 + min(missed[others].min() / settings.FAR_MISS, 100))
     return found
 
 
-class Leaps:
-    """It takes the variables in turn, and steers each away from where earlier leaps ended."""
+class Perturbations:
+    """It takes the variables in turn, and steers each away from where earlier turns ended."""
 
     def __init__(self, rng: Random) -> None:
         self.rng = rng
@@ -39,10 +41,11 @@ class Leaps:
     def choose(self, step: JointStep, part: str) -> Barred:
         """The variables whose values are to be given up, each with others that it must avoid."""
         rng, tables = self.rng, step.tables
-        own = {name: it for name, it in stakes(step).items() if name in tables.scopes[part].chosen}
+        inputs = tables.scopes[part].chosen
+        own = {name: it for name, it in importances(step).items() if name in inputs}
         due = {name: (self._left.get(name, 0) + rng.random()) / own[name] for name in own}
         names = sorted(own, key=due.__getitem__)
-        count = 1 + int(rng.random() * (1 + len(own) / settings.LEAP_VARIABLES))
+        count = 1 + int(rng.random() * (1 + len(own) / settings.PERTURBED_VARIABLES))
         if count > 1 and len(own) > settings.FEW_INPUTS and rng.random() < settings.TOGETHER:
             barred = _together(step, names, count, cheaper=rng.random() < settings.CHEAPER)
         else:
@@ -81,7 +84,7 @@ def _together(
         right = signs * singles.score[own] > 0
         if right.any():
             nearest = own[right][np.abs(singles.score[own[right]]).argmin()]
-            pattern = np.nan_to_num(singles.rows[nearest] - step.base)
+            pattern = np.nan_to_num(singles.constraints[nearest] - step.base)
             patterns[name] = pattern / (np.linalg.norm(pattern) + 1e-300)
             wrong[name] = {tables.options[n] for n in own[~right]}
     first = next(iter(patterns.values()), np.zeros(0))

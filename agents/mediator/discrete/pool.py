@@ -58,7 +58,7 @@ class Pool:
         }
         self.nodes: dict[tuple[Value, ...], Node | None] = {}  # None if it failed or was dropped
         self.best: Node | None = None  # of those that are acceptable
-        self.price = settings.FIRST_PRICE  # of a unit of violation, as descents have found it
+        self.penalty = settings.FIRST_PENALTY  # of a unit of violation, as descents have found it
         self.credits: dict[str, float] = {}  # how many more fruitless revisions each part may make
         self._scores: list[float] = []
         self._posted: dict[str, tuple[object, Effects]] = {}
@@ -75,13 +75,13 @@ class Pool:
         return size or 1.0
 
     @property
-    def record(self) -> float:
+    def best_score(self) -> float:
         return self.best.score if self.best else math.inf
 
     @property
     def least_gain(self) -> float:
         """What a candidate must promise in order to be called."""
-        return settings.SCREENED_GAIN if self.search.frugal else settings.LEAST_GAIN
+        return settings.SCREENED_GAIN if self.search.screens else settings.LEAST_GAIN
 
     @property
     def predicts_continuous(self) -> bool:
@@ -89,10 +89,10 @@ class Pool:
         senses = {limit.sense for own in self.wiring.parts.values() for limit in own.limits}
         return self.search.informed and not self.wiring.feedback and "equal" not in senses
 
-    def merit(self, node: Node, price: float, scale: float) -> float:
+    def merit(self, node: Node, penalty: float, scale: float) -> float:
         """A design that is all but acceptable comes just behind one that is."""
         missed = min(node.violation / settings.ADMM_ERROR, 1) + 0.1 * (node.violation > 0)
-        return node.score / scale + price * node.violation + settings.ANY_MISS * missed
+        return node.score / scale + penalty * node.violation + settings.ANY_MISS * missed
 
     def tried(self, values: Values) -> bool:
         return self.search.key(values) in self.nodes
@@ -110,7 +110,7 @@ class Pool:
             node.violation = design.violation + settings.TIGHT * design.steps
             if step:
                 self.reassess(node, step)
-        elif design.score < self.record:
+        elif design.score < self.best_score:
             self.best = node
         return node
 
@@ -130,12 +130,12 @@ class Pool:
         if math.isfinite(score + violation):
             node.score, node.violation = score, max(violation, 1e-12)
 
-    def terms(self, part: str, price: float) -> Terms:
+    def terms(self, part: str, penalty: float) -> Terms:
         units = self._units[part] if self._units else self._units_of(part)
         memo = self.memos.get(part, b"")
-        return Terms(self.scopes[part], self.scale, price, tuple(units.tolist()), memo)
+        return Terms(self.scopes[part], self.scale, penalty, tuple(units.tolist()), memo)
 
-    def step(self, design: Design, price: float, radius: float) -> Cycles[JointStep | None]:
+    def step(self, design: Design, penalty: float, radius: float) -> Cycles[JointStep | None]:
         """Exchange tables around a design. None if some part could not fit one.
 
         A part posts again only if it has moved or made a call since.
@@ -171,9 +171,9 @@ class Pool:
                 self.responses,
                 effects_of,
                 self._units,
-                search.ruling.book,
+                search.rules.book,
             )
-            step = JointStep(tables, self.scale, price, radius, self.rng)
+            step = JointStep(tables, self.scale, penalty, radius, self.rng)
         for part, answer in answers.items():
             for call in answer.calls:
                 changed = dict(zip(self.wiring.parts[part].inputs, call.point, strict=True))

@@ -6,8 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from lteam.agents import settings
-from lteam.agents.mediator.discrete.joint_step import Barred, Candidate, JointStep
+from lteam.agents.mediator.discrete.joint_step import JointStep
 from lteam.agents.mediator.discrete.pool import Node, Pool
+from lteam.agents.mediator.discrete.proposals import (
+    Barred,
+    Candidate,
+)
 from lteam.agents.mediator.discrete.screening import propose
 from lteam.agents.mediator.discrete.trials import critique, extend
 from lteam.agents.mediator.lineage import Contribution
@@ -22,9 +26,9 @@ def ask_to_revise(pool: Pool, step: JointStep, barred: Barred, merit: float) -> 
     It is asked for as long as its proposals beat this `merit` often enough.
     """
     tasks: dict[str, Revise] = {}
-    for part, rows in step.tables.rows_of.items():
-        columns = step.tables.limits[rows]
-        binding = columns[(columns >= 0) & (step.base[rows] < settings.RULE_MISS)]
+    for part, constraints in step.tables.constraints_of.items():
+        columns = step.tables.limits[constraints]
+        binding = columns[(columns >= 0) & (step.base[constraints] < settings.RULE_MISS)]
         mixed = step.tables.mixing[binding].max(initial=0) > settings.MIXED
         credit = pool.credits.setdefault(part, settings.REVISE_CREDIT)
         if mixed and credit > 0 and "revise" in pool.wiring.parts[part].roles:
@@ -38,7 +42,7 @@ def ask_to_revise(pool: Pool, step: JointStep, barred: Barred, merit: float) -> 
             candidate, led = Candidate(_choices(pool, step) | changed), pool.led_by(part, changed)
             for node in (yield from critique(pool, step, [candidate], math.inf, led)):
                 nodes.append(node)
-                if pool.merit(node, step.price, step.scale) < merit:
+                if pool.merit(node, step.penalty, step.scale) < merit:
                     pool.credits[part] += settings.REVISE_CREDIT
     return nodes
 
@@ -55,21 +59,21 @@ def ask_to_leave(
     answers = yield from pool.search.ask({part: _task(pool, step, part, explored, names)})
     proposed, nodes = answers[part].finding, []
     assert isinstance(proposed, Proposed)
-    if (changed := _changes(pool, step, part, proposed)) and not pool.search.frugal:
+    if (changed := _changes(pool, step, part, proposed)) and not pool.search.screens:
         choices = _choices(pool, step) | changed
         node = yield from extend(pool, step, choices, pool.led_by(part, changed))
         nodes += [node] if node else []
     barred = {name: [*explored[name], *proposed.barred.get(name, ())] for name in names}
     given_up = {name: step.tables.design.values[name] for name in names}
     led, latest = [Contribution(part, "revise", {}, given_up)], step
-    for _ in range(settings.LEAP_TRIES):  # a model may well fail, so far from what is known
-        count = settings.LEAPS - len(nodes)
-        found = yield from propose(pool, latest, settings.LEAP_TARGET, barred, count)
+    for _ in range(settings.PERTURBATION_TRIES):  # a model may well fail, so far from what is known
+        count = settings.PERTURBATIONS - len(nodes)
+        found = yield from propose(pool, latest, settings.PERTURBATION_TARGET, barred, count)
         nodes += yield from critique(pool, latest, found, math.inf, led)
         if nodes or not found:
             break
         latest = (
-            yield from pool.step(step.tables.design, step.price, settings.LEAP_RADIUS)
+            yield from pool.step(step.tables.design, step.penalty, settings.WIDE_RADIUS)
         ) or step
     return nodes, barred
 
@@ -79,10 +83,10 @@ def _task(pool: Pool, step: JointStep, part: str, barred: Barred, leave: Sequenc
     with np.errstate(all="ignore"):
         for name, prices in step.prices(part).items():
             free = allowed[tables.variable == tables.discrete.index(name)]
-            free &= tables.swappable(name, pool.search.ruling.shared(part, name))
+            free &= tables.swappable(name, pool.search.rules.shared(part, name))
             packed[name] = np.where(free, np.nan_to_num(prices), np.inf).astype("<f2").tobytes()
     point = tables.design.calls[part].point
-    return Revise(point, packed, tuple(leave), pool.terms(part, step.price))
+    return Revise(point, packed, tuple(leave), pool.terms(part, step.penalty))
 
 
 def _changes(pool: Pool, step: JointStep, part: str, proposed: Proposed) -> Values:

@@ -1,29 +1,26 @@
 """Tabu search over the team's tables, for combinations of options that are worth a closer look."""
 
 import numpy as np
-from numpy.random import Generator
 
 from lteam.agents import settings
 from lteam.agents.arrays import Array
-from lteam.agents.mediator.discrete.recourse import Recourse
-from lteam.agents.mediator.discrete.team_tables import Estimate, TeamTables
+from lteam.agents.mediator.discrete.joint_step import JointStep
 
 _NEVER, _FORCED = 1e3, 1e2  # merits that outweigh all others
-_PRESOLVE_FROM = 50_000  # rows times options
+_PRESOLVE_FROM = 50_000  # constraints times options
 
 
-def _hopeless(
-    tables: TeamTables, singles: Estimate, base: Array, reach: Array, rows: Array
-) -> Array:
-    """The options that miss one of these rows whatever the other variables take.
+def _hopeless(step: JointStep, constraints: Array) -> Array:
+    """The options that miss one of these constraints whatever the other variables take.
 
-    Where each element has a limit of its own, that leaves the chains hardly a row to mind.
+    Where each element has a limit of its own, that leaves the chains hardly a constraint to mind.
     """
-    hopes = singles.rows[:, rows] - base[rows]
-    hopes += settings.PLAUSIBLE * np.sqrt(singles.row_variances[:, rows])
+    tables, singles, base = step.tables, step.singles, step.base
+    hopes = singles.constraints[:, constraints] - base[constraints]
+    hopes += settings.PLAUSIBLE * np.sqrt(singles.constraint_variances[:, constraints])
     most = np.maximum.reduceat(hopes, tables.starts[:-1])
     others = most.sum(axis=0) - most[tables.variable]
-    hopeless: Array = (hopes + others < -(base + reach)[rows]).any(axis=1)
+    hopeless: Array = (hopes + others < -(base + step.recourse.reach)[constraints]).any(axis=1)
     return hopeless
 
 
@@ -31,32 +28,25 @@ class Chains:
     """Several chains that leave the centre side by side, each changing one variable at a step.
 
     The effects of single options are taken to add up. Each chain has a caution and a trust region
-    of its own, and raises the weight of a row for as long as it misses that row. Arrays are by
-    chain, then by row or share of the score, then by option, and hold changes from where the
-    chain stands.
+    of its own, and raises the weight of a constraint for as long as it misses it. Arrays are by
+    chain, then by constraint or share of the score, then by option, and hold changes from where
+    the chain stands.
     """
 
-    def __init__(
-        self,
-        tables: TeamTables,
-        singles: Estimate,
-        base: Array,
-        recourse: Recourse,
-        allowed: Array,
-        scale: float,
-        rng: Generator,
-    ) -> None:
+    def __init__(self, step: JointStep, allowed: Array) -> None:
+        tables, singles, base, recourse = step.tables, step.singles, step.base, step.recourse
+        scale, rng = step.scale, step.rng
         self.tables, self.recourse, self.rng = tables, recourse, rng
         count = int(np.clip(settings.CHAIN_WORK / len(tables.centre), *settings.CHAINS))
-        moving = np.flatnonzero((singles.rows != base).any(axis=0) | (recourse.reach > 0))
+        moving = np.flatnonzero((singles.constraints != base).any(axis=0) | (recourse.reach > 0))
         if len(moving) * allowed.sum() > _PRESOLVE_FROM:
-            allowed = allowed & ~_hopeless(tables, singles, base, recourse.reach, moving)
+            allowed = allowed & ~_hopeless(step, moving)
         kept = np.union1d(np.flatnonzero(allowed), tables.centre)
         self.kept, self.variable = kept, tables.variable[kept]
         self.at = np.tile(np.searchsorted(kept, tables.centre), (count, 1))
         places = np.ix_(kept, moving)
-        effects = (singles.rows[places] - base[moving]).T
-        spreads = np.sqrt(singles.row_variances[places]).T
+        effects = (singles.constraints[places] - base[moving]).T
+        spreads = np.sqrt(singles.constraint_variances[places]).T
         starts = np.searchsorted(self.variable, np.arange(len(tables.centre)))
         worst = np.minimum.reduceat(effects - spreads, starts, axis=1).sum(axis=1)
         reach = recourse.reach[moving]
@@ -67,7 +57,8 @@ class Chains:
 
         noise = settings.CHAIN_NOISE * rng.standard_normal((3, count, len(kept)))
         caution = rng.permutation(np.linspace(*settings.CHAIN_CAUTIONS, count))[:, None] + noise[0]
-        self.rows = (effects - caution[:, None] * spreads * ~self.equal[:, None]).astype(np.float32)
+        margins = effects - caution[:, None] * spreads * ~self.equal[:, None]
+        self.constraints = margins.astype(np.float32)
         shares, warps = singles.shares[kept].T, tables.warps[tables.scores]
         bent, doubt = warps != 0, np.sqrt(singles.score_variance[kept]) / scale
         self.plain = shares[~bent].sum(axis=0) / scale + doubt * noise[1]
@@ -84,7 +75,7 @@ class Chains:
         self.barred[:, away] = 0
         self.plain -= _FORCED * away
         spread = np.exp(rng.uniform(*settings.CHAIN_WEIGHTS, (count, 1)))
-        self.weights = recourse.price * spread * np.ones(len(self.live))
+        self.weights = recourse.penalty * spread * np.ones(len(self.live))
         self.slack = rng.uniform(0, settings.CHAIN_SLACK, (count, 1)) * recourse.reach[self.live]
         self.state = recourse.start(count)
 
@@ -95,12 +86,12 @@ class Chains:
         tenure = 1 + min(at.shape[1] // 4, settings.MOST_TENURE)
         for step in range(np.clip(settings.SPARE_STEPS + at.shape[1], *settings.CHAIN_STEPS)):
             scores, after = self._neighbours(step)
-            clashes, price = self._clashes() * settings.RULE_MISS, self.recourse.price
-            firm = scores + settings.FIRM * price * (clashes - after.sum(axis=1))
+            clashes, penalty = self._clashes() * settings.RULE_MISS, self.recourse.penalty
+            firm = scores + settings.FIRM * penalty * (clashes - after.sum(axis=1))
             safest = firm.argmin(axis=1)
             found.append(at.copy())
             found[-1][every, variable[safest]] = safest
-            merits = scores + price * clashes - (self.weights.astype("f4")[:, None] @ after)[:, 0]
+            merits = scores + penalty * clashes - (self.weights.astype("f4")[:, None] @ after)[:, 0]
             best = (merits + _FORCED * (free_from[:, variable] > step)).argmin(axis=1)
             free_from[every, variable[best]] = step + 2 + self.rng.integers(tenure, size=len(at))
             self._take(best)
@@ -109,7 +100,7 @@ class Chains:
         return combined
 
     def _neighbours(self, step: int) -> tuple[Array, Array]:
-        """Each option's score, and how far below zero it leaves each row.
+        """Each option's score, and how far below zero it leaves each constraint.
 
         What the continuous values can mend counts toward the score, at its multiplier.
         """
@@ -118,9 +109,9 @@ class Chains:
         now = (self.levels + moves @ recourse.jacobian.T)[:, self.live]
         missed = np.where(equal, np.abs(now), -now) > settings.ADMM_ERROR
         if step:
-            easing = np.where(missed.any(axis=1, keepdims=True), 1, settings.PRICE_FALL)
-            self.weights *= np.where(missed, settings.PRICE_RISE, easing)
-        after = self.rows + np.where(missed & equal, 0, now).astype(np.float32)[..., None]
+            easing = np.where(missed.any(axis=1, keepdims=True), 1, settings.PENALTY_FALL)
+            self.weights *= np.where(missed, settings.PENALTY_RISE, easing)
+        after = self.constraints + np.where(missed & equal, 0, now).astype(np.float32)[..., None]
         if recourse.size or equal.any():
             after[:, equal] = -np.abs(after[:, equal])
             after += (self.slack * ~missed).astype(np.float32)[..., None]
@@ -129,19 +120,19 @@ class Chains:
         scores += self.factors @ np.exp(np.minimum(self.totals[..., None] + self.logs, 30))
         if recourse.size:
             prices = (multipliers[:, self.live] * ~(missed & ~equal)).astype(np.float32)
-            scores -= (prices[:, None] @ self.rows)[:, 0]
+            scores -= (prices[:, None] @ self.constraints)[:, 0]
         np.put_along_axis(scores, self.at, np.inf, axis=1)
         return scores, after
 
     def _take(self, best: Array) -> None:
         every, changed = np.arange(len(best)), self.variable[best]
         self.at[every, changed] = best
-        rows, logs = self.rows[every, :, best], self.logs[every, :, best]
-        self.levels[:, self.live] += rows
+        constraints, logs = self.constraints[every, :, best], self.logs[every, :, best]
+        self.levels[:, self.live] += constraints
         self.totals += logs
         starts, ends = (self.variable.searchsorted(changed, side) for side in ("left", "right"))
         for n, own in enumerate(map(slice, starts, ends)):
-            self.rows[n, :, own] -= rows[n, :, None]
+            self.constraints[n, :, own] -= constraints[n, :, None]
             self.logs[n, :, own] -= logs[n, :, None]
             self.plain[n, own] -= self.plain[n, best[n]]
 

@@ -44,13 +44,13 @@ class Curve:
 
 
 class Estimate(NamedTuple):
-    """For each candidate. A row is at least zero where it holds, or zero if it is an equality."""
+    """For each candidate. A constraint holds if it is at least zero or, for an equality, zero."""
 
     shares: Array  # of the score: each part's change, on its own scale
     score: Array  # its change
-    rows: Array
+    constraints: Array
     share_variances: Array  # in the units of the score
-    row_variances: Array
+    constraint_variances: Array
 
     @property
     def score_variance(self) -> Array:
@@ -123,11 +123,11 @@ class TeamTables:
         self.rules += filter(None, map(self._declared, filter(book.is_pairing, book.rules)))
 
     def _lay_out(self, posted: Mapping[str, Effects], units: Mapping[str, Array]) -> None:
-        """Find the column of each score, output and row. The rows of loops come last."""
+        """Find the column of each score, output and constraint. Those of loops come last."""
         wiring, values = self.wiring, self.design.values
         self.produced: dict[str, int] = {}
         self.share_of: dict[str, int] = {}
-        self.rows_of: dict[str, slice] = {}
+        self.constraints_of: dict[str, slice] = {}
         scores: list[int] = []
         limits: list[int] = []
         levels, equal, scales = [], [], []
@@ -138,10 +138,10 @@ class TeamTables:
                 self.share_of[part] = len(scores)
                 scores.append(columns[0])
             self.produced |= {it: columns[n] for n, it in enumerate(outputs, 1) if n in columns}
-            rows = range(1 + len(outputs), len(effects.levels))
-            self.rows_of[part] = slice(len(limits), len(limits) + len(rows))
-            limits += [columns.get(n, -1) for n in rows]
-            levels += effects.levels[rows.start :]
+            constraints = range(1 + len(outputs), len(effects.levels))
+            self.constraints_of[part] = slice(len(limits), len(limits) + len(constraints))
+            limits += [columns.get(n, -1) for n in constraints]
+            levels += effects.levels[constraints.start :]
             equal += [limit.sense == "equal" for limit in wiring.parts[part].limits] + [False]
             scales += [*units[part], 1.0]
         self.scores, self.limits = np.array(scores, np.intp), np.array(limits)
@@ -250,28 +250,29 @@ class TeamTables:
             variances[:, span] += (self.mixing[span] * sizes[:, span]) ** 2
         variances = np.abs(variances)
         varies = self.limits >= 0
-        rows, spreads = np.zeros((2, count, len(self.equal)))
-        rows[:, : len(varies)] = self.levels / self.scales
+        constraints, spreads = np.zeros((2, count, len(self.equal)))
+        constraints[:, : len(varies)] = self.levels / self.scales
         at = np.flatnonzero(varies)
-        rows[:, at] += effects[:, self.limits[at]] / self.scales[at]
+        constraints[:, at] += effects[:, self.limits[at]] / self.scales[at]
         spreads[:, at] = variances[:, self.limits[at]] / self.scales[at] ** 2
-        for row, name in enumerate(self.wiring.feedback, len(varies)):
+        loops = zip(self.wiring.feedback, self.loop_scales, strict=True)
+        for place, (name, scale) in enumerate(loops, len(varies)):
             gap = np.full(count, self._fed_back(self.design, name))
             if name in self.produced:
                 column = self.produced[name]
                 gap += stretch(effects[:, column], self.warps[column])
-                spreads[:, row] = variances[:, column] / self.loop_scales[row - len(varies)] ** 2
+                spreads[:, place] = variances[:, column] / scale**2
             if name in self.discrete:
                 numbers = np.zeros(len(self.options))
                 own = self.variable == self.discrete.index(name)
                 numbers[own] = np.array(self.options, object)[own] - centre[name]
                 gap -= numbers[picks].sum(axis=1)
             gap -= values.get(name, centre[name])
-            rows[:, row] = gap / self.loop_scales[row - len(varies)]
+            constraints[:, place] = gap / scale
         shares, warps = effects[:, self.scores], self.warps[self.scores]
         changes = stretch(shares, warps)
         doubts = variances[:, self.scores] * (1 + warps * changes) ** 2
-        return Estimate(shares, changes.sum(axis=1), rows, doubts, spreads)
+        return Estimate(shares, changes.sum(axis=1), constraints, doubts, spreads)
 
     def broken(self, picks: Array) -> Array:
         """How many rules each whole candidate breaks."""
@@ -280,7 +281,7 @@ class TeamTables:
             count += broken[classes[picks[:, first]], classes[picks[:, second]]]
         return count
 
-    def lawful(self, picks: Array) -> Array:
+    def keep_rules(self, picks: Array) -> Array:
         """Which whole candidates keep the team's rules, of those on no continuous value."""
         rules = list(filter(self.book.is_discrete, self.book.rules))
         if not rules:
@@ -293,7 +294,7 @@ class TeamTables:
         return self.book.kept(rules, self.design.values, {name: self._options_of(name)})
 
     def measure(self, design: Design) -> Array:
-        """The rows of a design that the parts have judged."""
+        """The constraints of a design that the parts have judged."""
         margins = [self.margins(part, design.calls[part]) for part in self.scopes]
         loops = [
             (self._fed_back(design, name) - float(design.values[name])) / scale
@@ -302,11 +303,11 @@ class TeamTables:
         return np.concatenate([*margins, np.arcsinh(loops)])
 
     def margins(self, part: str, call: Call) -> Array:
-        """One part's rows in a successful call."""
+        """One part's constraints in a successful call."""
         responses = self._responses[part]
         found = responses.of([call])[0, responses.first_limit :]
         found[-1] = 0.5
-        margins: Array = np.arcsinh(found / self.scales[self.rows_of[part]])
+        margins: Array = np.arcsinh(found / self.scales[self.constraints_of[part]])
         return margins
 
     def locate(self, values: Values) -> Array:

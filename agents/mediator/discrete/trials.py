@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lteam.agents import settings
-from lteam.agents.mediator.discrete.joint_step import Candidate, JointStep
+from lteam.agents.mediator.discrete.joint_step import JointStep
 from lteam.agents.mediator.discrete.pool import Node, Pool
+from lteam.agents.mediator.discrete.proposals import Candidate
 from lteam.agents.mediator.lineage import Contribution
 from lteam.agents.mediator.search import Cycles
 from lteam.agents.surrogates.expected_improvement import shortfall
@@ -41,7 +42,7 @@ def critique(
     trials = []
     for it in candidates:
         pool.nodes.setdefault(pool.search.key(it.choices), None)
-        if (choices := search.ruling.stepped(it.choices, search.rng, sizes=False)) is not None:
+        if (choices := search.rules.stepped(it.choices, search.rng, sizes=False)) is not None:
             pool.nodes.setdefault(pool.search.key(choices), None)
             trials.append(_Trial(it, choices | search.requirements, dict(it.hopes or {})))
     nodes = []
@@ -70,8 +71,8 @@ def _hopeful(pool: Pool, step: JointStep, trial: _Trial, target: float) -> bool:
         return True
     score = sum(trial.scores.values()) - settings.CHAIN_SLACK * step.saving - settings.CLEAR_GAIN
     if not trial.violation:
-        target = max(target, (pool.record - step.tables.design.score) / step.scale)
-    return bool(score + settings.DROP_PRICE * step.price * trial.violation < target)
+        target = max(target, (pool.best_score - step.tables.design.score) / step.scale)
+    return bool(score + settings.DROP_PENALTY * step.penalty * trial.violation < target)
 
 
 def _due(pool: Pool, trial: _Trial) -> list[str]:
@@ -101,9 +102,9 @@ def _hear(pool: Pool, step: JointStep, trial: _Trial, part: str, call: Call) -> 
     trial.values |= pool.search.produced(part, call)
     before = pool.wiring.score(part, step.tables.design.calls[part])
     trial.scores[part] = (pool.wiring.score(part, call) - before) / step.scale
-    rows = step.tables.rows_of[part]
-    missed = shortfall(step.tables.margins(part, call), step.tables.equal[rows])
-    missed -= settings.CHAIN_SLACK * step.recourse.reach[rows] + settings.NO_VIOLATION
+    constraints = step.tables.constraints_of[part]
+    missed = shortfall(step.tables.margins(part, call), step.tables.equal[constraints])
+    missed -= settings.CHAIN_SLACK * step.recourse.reach[constraints] + settings.NO_VIOLATION
     trial.violation += float(np.maximum(missed, 0).sum())
 
 
@@ -116,21 +117,21 @@ def extend(
     search, wiring, contributions = pool.search, pool.wiring, list(contributions)
     values = {name: choices[name] for name in wiring.variables} | search.requirements
     kept = contributions[0].values if step and contributions else {}
-    values, contributions = search.ruling.opened(values, contributions, kept, search.rng)
+    values, contributions = search.rules.opened(values, contributions, kept, search.rng)
     for parts in wiring.stages:
-        stage, tasks = [part for part in parts if part not in wiring.unstaffed], {}
+        stage, tasks = [part for part in parts if part not in wiring.agentless], {}
         for part in stage:
             own = wiring.parts[part]
             private = tuple(
                 n
                 for n in wiring.private(part)
-                if n not in kept and not search.ruling.shared(part, n)
+                if n not in kept and not search.rules.shared(part, n)
             )
             point, free = own.point(values), private * ("extend" in own.roles)
             unchanged = step and step.tables.design.calls[part].point == point
             if not unchanged and (free or point not in search.calls[part]):
-                terms = pool.terms(part, settings.FIRM * pool.price)
-                tasks[part] = Extend(point, free, terms, search.ruling.prices(free))
+                terms = pool.terms(part, settings.FIRM * pool.penalty)
+                tasks[part] = Extend(point, free, terms, search.rules.prices(free))
         for part, answer in (yield from search.ask(tasks)).items():
             assert isinstance(answer.finding, Proposed) and answer.finding.point is not None
             named = zip(wiring.parts[part].inputs, answer.finding.point, strict=True)

@@ -16,13 +16,13 @@ class Found(NamedTuple):
     since: int  # the calls that the parts made after those that it rests on
 
 
-def recollect(search: Search, by_tables: bool) -> Cycles[float]:
+def fetch_earlier_calls(search: Search, by_tables: bool) -> Cycles[float]:
     """Fetch the earlier calls into `search.earlier`: if every part has some, or quadratics lead.
 
     Returns the share of them that were made for this very problem.
     """
     given = {part: search.given(part) for part in search.wiring.parts}
-    given = {part: one for part, one in given.items() if part not in search.wiring.unstaffed}
+    given = {part: one for part, one in given.items() if part not in search.wiring.agentless}
     counts = yield from _ask(search, {part: Recall(one, True) for part, one in given.items()})
     search.informed = (
         by_tables and sum(it.known for it in counts.values()) >= settings.INFORMED * len(counts) > 0
@@ -63,12 +63,12 @@ def best_known(search: Search) -> list[Found]:
             for one in index.get(tuple(row.values[name] for name in shared), ())
             if _closed(search, values := row.values | one.values)
         )
-        if not (rows := nsmallest(settings.JOIN_ROWS, joined, _score)):
+        if not (rows := nsmallest(settings.JOIN_KEPT, joined, _score)):
             break
     whole = rows and all(name in rows[0].values for name in wiring.variables)
-    ruling, rows = search.ruling, rows if whole and search.earlier else []
-    lawful = (row for row in rows if ruling.book.keeps(row.values))
-    priced = (row._replace(score=row.score + ruling.score(row.values)) for row in lawful)
+    rules, rows = search.rules, rows if whole and search.earlier else []
+    allowed = (row for row in rows if rules.book.keeps(row.values))
+    priced = (row._replace(score=row.score + rules.score(row.values)) for row in allowed)
     return nsmallest(settings.KNOWN_DESIGNS, priced, _score)
 
 

@@ -36,7 +36,7 @@ def open_designs(search: Search, wanted: Sequence[tuple[str, Draw]]) -> Cycles[l
         # What no part may choose is left to the mediator.
         for name in (name for name in wiring.variables if name not in values):
             values[name] = drawn(draw, name, wiring.domains[name], None, search.rng)
-        openings.append(search.ruling.opened(values, contributions, draw.start, search.rng))
+        openings.append(search.rules.opened(values, contributions, draw.start, search.rng))
     return openings
 
 

@@ -34,7 +34,7 @@ def try_starts(lockstep: Lockstep) -> Cycles[list[Values]]:
     defaults = {name: wiring.domains[name].default for name in wiring.chosen}
     for n, start in enumerate(starts):
         start = starts[n] = {k: it for k, it in defaults.items() if it is not None} | start
-        if any(name not in start for name in wiring.chosen) or search.ruling.book.broken(start):
+        if any(name not in start for name in wiring.chosen) or search.rules.book.broken(start):
             draw = Draw((), start, settings.FIRST_SHARES[0])
             [(starts[n], _)] = yield from open_designs(search, [(Turns(search).initiator(), draw)])
     designs = sorted((yield from offer(lockstep, starts)), key=lambda design: design.rank)
@@ -71,7 +71,7 @@ def try_rivals(lockstep: Lockstep, rivals: Sequence[Candidate]) -> Cycles[Design
 def _may_hold(search: Search, choices: Values) -> Cycles[bool]:
     """Hear the parts one by one, and stop at the first objection."""
     values = choices | search.requirements
-    if not search.ruling.book.keeps(values):
+    if not search.rules.book.keeps(values):
         return False
     for part, own in search.wiring.parts.items():
         [call] = (yield from search.evaluate({part: [own.point(values)]}))[part]

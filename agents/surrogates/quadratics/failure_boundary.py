@@ -24,9 +24,9 @@ def fit_boundary(good: Array, failed: Array) -> tuple[float, Array]:
     lengths = 1 + np.linalg.norm(points, axis=1)
     rows = np.column_stack([points, np.ones(len(points))]) * (signs / lengths)[:, None]
     # The region need not be flat, so far calls may end up on the wrong side.
-    prices = settings.FAR_PRICE + settings.NEAR_PRICE / lengths
+    penalties = settings.FAR_PENALTY + settings.NEAR_PENALTY / lengths
     equal = np.zeros(len(rows), bool)
     box = (np.r_[np.full(n, -1e3), 1.0], np.full(n + 1, 1e3))
     hessian = np.diag(np.r_[np.full(n, 1e-2), 1e-6])
-    plane, _ = solve_qp(hessian, np.zeros(n + 1), rows, -1 / lengths, equal, prices, box)
+    plane, _ = solve_qp(hessian, np.zeros(n + 1), rows, -1 / lengths, equal, penalties, box)
     return float(plane[-1]), plane[:-1] / size

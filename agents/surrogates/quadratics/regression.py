@@ -105,7 +105,7 @@ def fit(
     # Power laws are likely only among positive quantities.
     signed = float((bends == 0).any())
     prior[:, 1] -= signed
-    surprise = prior + (shapes.prior + shapes.plain * (settings.PLAIN_PRIOR - signed))[..., None]
+    loss = prior + (shapes.prior + shapes.plain * (settings.PLAIN_PRIOR - signed))[..., None]
     # The noise of a shape is relative to the roughness, so known noise sets a floor to that.
     shown = misfit / spare if spare else (slopes**2).sum(axis=-2) / 4 + 1e-300
     variance = np.maximum(shown, (noise / shapes.noise)[..., None] ** 2)
@@ -114,11 +114,11 @@ def fit(
         volume -= np.log(np.diagonal(spread, axis1=1, axis2=2)).sum(axis=1)
         jacobian = warps * warped.mean(axis=1)
         each = (np.log(variance) + shown / variance) / 2 + jacobian
-        surprise += volume[:, None, None] + spare * each
+        loss += volume[:, None, None] + spare * each
     else:
-        surprise += np.log(variance / shown) / 2
+        loss += np.log(variance / shown) / 2
     rows = np.arange(len(warps))
-    best = surprise.swapaxes(0, 1).reshape(len(rows), -1).argmin(axis=1)
+    best = loss.swapaxes(0, 1).reshape(len(rows), -1).argmin(axis=1)
     shape, scale = np.divmod(best, warps.shape[1])
 
     slope = slopes[shape, rows, :, scale]

@@ -67,11 +67,11 @@ class GaussianProcess:
         self.volume = np.log(np.einsum("rii->ri", root)).sum(axis=1)
         self.whiten = _inverse_triangle(root)
 
-    def surprise(self, values: Array) -> Array:
+    def negative_log_likelihood(self, values: Array) -> Array:
         """The negative log likelihood of (responses, calls, alternatives), at the best scale."""
         misfit = ((self.whiten @ values) ** 2).sum(axis=1) + 1e-300
-        surprise: Array = self.volume[:, None] + values.shape[1] / 2 * np.log(misfit)
-        return surprise
+        loss: Array = self.volume[:, None] + values.shape[1] / 2 * np.log(misfit)
+        return loss
 
     def condition(self, values: Array) -> None:
         white = self.whiten @ values[..., None]

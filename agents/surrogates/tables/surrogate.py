@@ -169,20 +169,17 @@ class Surrogate:
         odds += warps * warped.sum(axis=1)  # the Jacobian, as in Box and Cox
         warped -= warped[:, :1].copy()
         every, place = np.arange(len(fitted)), (columns[fitted], curved)
+        updates = settings.EARLY_UPDATES if early else 1
         for _ in range(
-            settings.FIRST_UPDATES
-            if self.samples.earlier and not self._count
-            else settings.EARLY_UPDATES
-            if early
-            else 1
+            settings.FIRST_UPDATES if self.samples.earlier and not self._count else updates
         ):
             process = GaussianProcess(calls, prior, self._hyper[place])
-            surprises = process.surprise(warped) + odds
-            best = surprises.argmin(axis=1)
+            losses = process.negative_log_likelihood(warped) + odds
+            best = losses.argmin(axis=1)
             process.condition(warped[every, :, best])
             self._hyper[place] = process.updated()
         contest = np.full((len(columns), 2), np.inf)
-        contest[fitted, curved] = surprises[every, best]
+        contest[fitted, curved] = losses[every, best]
         self._leaders[columns] = contest.argmin(axis=1)
         which = np.flatnonzero(self._leaders[columns[fitted]] == curved)
         self._fits.append((process, which, rows))

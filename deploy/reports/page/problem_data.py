@@ -84,7 +84,7 @@ def detail(log: ProblemLog, board: Sequence[Block] = (), running: bool = False) 
         found.lanes = [own.name for own in team.declarations]
         found.events, found.left_out = _assignments(log)
         return found
-    found.lanes = [part for part in result.wiring.parts if part not in result.wiring.unstaffed]
+    found.lanes = [part for part in result.wiring.parts if part not in result.wiring.agentless]
     found.events, found.left_out = _search_steps(log)
     name = objective(team.team_spec)
     found.objective = titled(name, units_of(team).get(name, ""))

@@ -58,7 +58,7 @@ def _sharing(wiring: Wiring) -> dict[str, dict[str, str]]:
         elif name in given:
             row = dict.fromkeys(readers, "is given")
         elif len(readers) > 1:
-            row = {part: "reads" if part in wiring.unstaffed else "chooses" for part in readers}
+            row = {part: "reads" if part in wiring.agentless else "chooses" for part in readers}
         else:
             continue
         rows.setdefault(split(name, wiring.team_spec.cases)[0], {}).update(row)

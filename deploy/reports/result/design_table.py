@@ -35,7 +35,7 @@ def parts_table(result: Result) -> Table:
     readers = {name: wiring.agents_reading(name) for name in wiring.chosen if name not in priced}
     groups = {CATALOGUES: list(priced), "(shared)": [n for n in readers if len(readers[n]) != 1]}
     for part, own in wiring.parts.items():
-        if part not in wiring.unstaffed:
+        if part not in wiring.agentless:
             groups[part] = [*(n for n in own.inputs if readers.get(n) == [part]), *own.outputs]
     rows = []
     for part, names in groups.items():
