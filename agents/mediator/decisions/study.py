@@ -18,7 +18,7 @@ from lteam.agents.mediator.starts.joined_calls import best_known
 from lteam.agents.mediator.starts.warm_starts import offer
 from lteam.agents.mediator.strategy import led_by_tables, new_attempt
 from lteam.protocol.problem.designs import Design
-from lteam.protocol.problem.parameters import Value, Values
+from lteam.protocol.problem.parameters import Value
 from lteam.protocol.problem.shortlists import Shortlist
 from lteam.protocol.problem.wiring import LOOP
 from lteam.protocol.wire.codec import encode
@@ -89,7 +89,7 @@ class Study:
             yield from self.explore(Variation(self.search), [self.best], 0)
         if found is None or not allows(wiring, found, concessions(self.wiring, before)):
             return None
-        return self._archive[self._key(found.values)]
+        return self._archive[self.search.key(found.values)]
 
     def show(self, **changes: Any) -> None:
         """Post the shortlist, unless that would take more of the log than the calls since did."""
@@ -151,11 +151,8 @@ class Study:
     def _gather(self, lockstep: Lockstep) -> None:
         search, fresh = self.search, []
         for design in lockstep.lineage.designs:
-            key = self._key(design.values)
+            key = self.search.key(design.values)
             if key not in self._archive and (values := search.known(design.values)):
                 fresh.append(self._archive.setdefault(key, search.judge(values)))
         if fresh and search.improves(best := min(fresh, key=lambda design: design.rank)):
             self.lockstep.lineage.offer(best, None)
-
-    def _key(self, values: Values) -> tuple[Value, ...]:
-        return tuple([values[name] for name in self.wiring.variables])
