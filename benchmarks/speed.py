@@ -138,16 +138,18 @@ def rest(scratch: Scratch) -> Rows:
 
 def log(scratch: Scratch) -> Rows:
     """With default settings, each in a new workspace. Three of the edge cases have no design."""
-    sizes, ratios = [], []
+    sizes, replays, ratios = [], [], []
     for order, _ in references()[RACED] + references("steam-edge-cases.csv"):
         folder = scratch()
         ran, line = timed(LTEAM, "run", STEAM, "--dir", folder, "--json", *_settings(order))
         replayed, again = timed(LTEAM, "replay", folder, "--json")
         assert line == again
         sizes.append(sum(path.stat().st_size for path in Workspace(folder).log.iterdir()) / 1e6)
+        replays.append(replayed)
         ratios.append(ran / replayed)
     figure = f"{median(sizes):.1f} MB; at most {max(sizes):.2f}"
     yield "The log of a steam problem", figure
+    yield "Replaying it", f"{median(replays):.2f} s; at most {max(replays):.2f}"
     figure = f"{median(ratios):.0f}×; at least {min(ratios):.0f}×"
     yield "Replay against its run", figure
 

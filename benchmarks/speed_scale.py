@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from usage import family, megabytes
+from usage import cpu_seconds, family, megabytes
 
 from lteam.deploy import Cluster, load_team
 from lteam.deploy.api.options import random_orders
@@ -98,31 +98,31 @@ def jobs(folder: Path, goals: int, agents: int = 3, classes: int = 1) -> Path:
 
 
 def _measure(folder: Path, problems: int = 1, **options: Any) -> tuple[float, float, int]:
-    """Seconds with start-up, megabytes at the end, and calls."""
-    start = time.perf_counter()
+    """Seconds of CPU in all processes, with start-up; megabytes at the end; and calls."""
+    start = time.process_time()
     team = load_team(folder)
     with Cluster(team, folder / "workspace", **options) as cluster:
         orders = random_orders(team.team_spec, problems, None, seed=0)
         results = cluster.solve_many(orders if problems > 1 else [{}])
-        memory = megabytes(family())
+        seconds, memory = cpu_seconds(family()), megabytes(family())
     assert all(result.status != "failed" for result in results)
-    return time.perf_counter() - start, memory, sum(result.calls for result in results)
+    return seconds + time.process_time() - start, memory, sum(result.calls for result in results)
 
 
 def growth(scratch: Callable[[], Path]) -> Iterator[tuple[str, str]]:
-    jobs: dict[str, tuple[int, Callable[[int], tuple[float, float, int]]]] = {
+    kinds: dict[str, tuple[int, Callable[[int], tuple[float, float, int]]]] = {
         "agents with catalogues": (7, lambda n: _measure(tower(scratch(), n))),
         "agents with numbers alone": (7, lambda n: _measure(mast(scratch(), n))),
         "catalogue rows": (1_000, lambda n: _measure(tower(scratch(), 3, n))),
-        "problems": (150, lambda n: _measure(tower(scratch(), 2), n, max_calls=30)),
+        "problems": (30, lambda n: _measure(tower(scratch(), 2), n, max_calls=30)),
         "goals": (1_000, lambda n: _measure(jobs(scratch(), n))),
     }
-    for name, (size, job) in jobs.items():
+    for name, (size, job) in kinds.items():
         small, large = job(size), job(10 * size)
         time_, memory, calls = (after / before for before, after in zip(small, large, strict=True))
         yield (
             f"From {size:,} to {10 * size:,} {name}",
-            f"{time_:.1f}× time ({small[0]:.1f} to {large[0]:.1f} s), {memory:.1f}× memory "
+            f"{time_:.1f}× CPU time ({small[0]:.1f} to {large[0]:.1f} s), {memory:.1f}× memory "
             f"({small[1]:.0f} to {large[1]:.0f} MB), {calls:.1f}× calls",
         )
 
