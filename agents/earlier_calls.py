@@ -39,7 +39,8 @@ class EarlierCalls:
         self._own = own = spec.declaration
         self._recast: Callable[[Call], Call] = lambda call: call
         self._decisive = decisive_inputs(spec)
-        self._unread = tuple(name for name in own.inputs if name not in self._decisive)
+        decisive = set(self._decisive)
+        self._unread = tuple(name for name in own.inputs if name not in decisive)
         self._key = _picker(own.inputs, self._decisive)
         self._unread_values = _picker(own.inputs, self._unread)
         self._row_names = _picker(own.inputs, [it for it in own.inputs if it in spec.catalogs])

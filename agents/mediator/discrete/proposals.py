@@ -111,7 +111,9 @@ def _shortlist(step: JointStep, allowed: Array) -> Array:
             freed = np.minimum(levels - step.base, settings.RULE_MISS) * tight
             merits[:, ::2] -= freed @ weights[:, ::2]
             merits[~allowed[own]] = np.inf
-            ranks = merits.argsort(axis=0, kind="stable").argsort(axis=0).min(axis=1)
+            leaders = merits.argsort(axis=0, kind="stable")[:most]
+            ranks = np.full(len(merits), most)
+            np.minimum.at(ranks, leaders, np.arange(most)[:, None])
             kept[own] &= ranks <= np.sort(ranks)[most - 1]
     return kept
 

@@ -62,9 +62,10 @@ class Chains:
         shares, warps = singles.shares[kept].T, tables.warps[tables.scores]
         bent, doubt = warps != 0, np.sqrt(singles.score_variance[kept]) / scale
         self.plain = shares[~bent].sum(axis=0) / scale + doubt * noise[1]
-        self.logs = np.tile((shares[bent] * warps[bent, None]).astype(np.float32), (count, 1, 1))
-        self.totals = np.zeros(self.logs.shape[:2], np.float32)
-        self.factors = (1 / (warps[bent] * scale)).astype(np.float32)
+        # On a logarithmic scale, an option multiplies a share by a ratio.
+        ratios = np.exp((shares[bent] * warps[bent, None]).clip(-30, 30))
+        self.ratios = np.tile(ratios, (count, 1, 1))
+        self.shares = np.tile(1 / (warps[bent] * scale), (count, 1))
 
         risk = doubt + np.sqrt((spreads**2).sum(axis=0))
         risk += settings.EFFECT_RISK * np.abs(effects).max(axis=0, initial=0)
@@ -117,7 +118,7 @@ class Chains:
             after += (self.slack * ~missed).astype(np.float32)[..., None]
         np.minimum(after, 0, out=after)
         scores = self.plain + self.barred
-        scores += self.factors @ np.exp(np.minimum(self.totals[..., None] + self.logs, 30))
+        scores += (self.shares[:, None] @ self.ratios)[:, 0]
         if recourse.size:
             prices = (multipliers[:, self.live] * ~(missed & ~equal)).astype(np.float32)
             scores -= (prices[:, None] @ self.constraints)[:, 0]
@@ -127,13 +128,13 @@ class Chains:
     def _take(self, best: Array) -> None:
         every, changed = np.arange(len(best)), self.variable[best]
         self.at[every, changed] = best
-        constraints, logs = self.constraints[every, :, best], self.logs[every, :, best]
+        constraints, ratios = self.constraints[every, :, best], self.ratios[every, :, best]
         self.levels[:, self.live] += constraints
-        self.totals += logs
+        self.shares *= ratios
         starts, ends = (self.variable.searchsorted(changed, side) for side in ("left", "right"))
         for n, own in enumerate(map(slice, starts, ends)):
             self.constraints[n, :, own] -= constraints[n, :, None]
-            self.logs[n, :, own] -= logs[n, :, None]
+            self.ratios[n, :, own] /= ratios[n, :, None]
             self.plain[n, own] -= self.plain[n, best[n]]
 
     def _clashes(self) -> Array | float:

@@ -121,8 +121,8 @@ class CallTable:
         pairs = np.flatnonzero(differs.sum(axis=1) == 1)
         raw = self._raw[pairs] != self._raw[row]
         changed = np.hstack([raw[:, :first], raw[:, first::2] | raw[:, first + 1 :: 2]])
-        self.moves[:-1] |= changed.T @ differs[pairs]
         probed: Array = differs[pairs].any(axis=0)
+        self.moves[:-1, probed] |= changed.T @ differs[np.ix_(pairs, probed)]
         return probed
 
     def _count_digits(self, first: int) -> None:

@@ -12,6 +12,7 @@ class Digits:
     def __init__(self, columns: int) -> None:
         self.most = np.zeros(columns, dtype=int)
         self._finest = np.full(columns, np.inf)  # as a power of ten
+        self._last: Array = np.zeros(columns)
 
     @property
     def full(self) -> Array:
@@ -19,7 +20,8 @@ class Digits:
         return self.most > settings.ROUNDED_DIGITS
 
     def add(self, row: Array) -> None:
-        for column in np.flatnonzero(~self.full & (row != 0)):
+        changed, self._last = row != self._last, row
+        for column in np.flatnonzero(changed & ~self.full & (row != 0)):
             # Twelve digits drop the binary noise of a difference, such as `stress - 200`.
             mantissa, exponent = f"{abs(row[column]):.11e}".split("e")
             count = len(mantissa.rstrip("0")) - 1
