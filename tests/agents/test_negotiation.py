@@ -6,7 +6,7 @@ from random import Random
 
 import msgspec
 import pytest
-from memory import MemoryTeam, drive
+from memory_team import MemoryTeam, drive
 from team_files import make_team
 
 from lteam.agents.call_history import CallHistory

@@ -1,7 +1,7 @@
 """From one call of a part to the runs of its model."""
 
 import pytest
-from inline import inline_model
+from inline_model import inline_model
 from team_files import make_team
 
 TEAM = """

@@ -15,7 +15,8 @@ from lteam.protocol.search.tasks import Finding, Task
 from lteam.protocol.search.versions import SEARCH
 from lteam.protocol.wire.messages import Perform
 
-PAGE = (Path(__file__).parents[2] / "docs" / "tasks.md").read_text()
+PROTOCOL = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text()
+PAGE = PROTOCOL.partition("## Agents that play their own roles")[2]
 TEAM = """
 parameters.side = { range = [1, 9] }
 parameters.shape = %s

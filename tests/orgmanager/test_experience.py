@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 from catalogue_teams import payload
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from msgspec.structs import replace
 from shelf_team import SHELF, SHELF_FILES, shelf
 from team_files import make_team

@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 from click.testing import CliRunner
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from team_files import write_team
 
 from lteam.deploy.api.options import random_orders

@@ -3,7 +3,7 @@
 from itertools import product
 from random import Random
 
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from team_files import make_team
 
 from lteam.protocol.problem.designs import judge

@@ -1,6 +1,6 @@
 """A team with soft limits and six designs, whose best can be worked out by hand."""
 
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from team_files import make_team
 
 SHELF = """

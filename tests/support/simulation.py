@@ -16,7 +16,7 @@ from itertools import count
 from random import Random
 from unittest import mock
 
-from inline import inline_model
+from inline_model import inline_model
 
 from lteam.agents.agent import Agent
 from lteam.agents.mediator.mediator import Mediator

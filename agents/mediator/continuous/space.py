@@ -57,11 +57,6 @@ class Space:
             name: self.extents[name].at_share(self.search.rng.random(), zoom) for name in self.free
         }
 
-    def admit(self, values: Mapping[str, Value]) -> Values:
-        """A start from the domains, as near to `values` as can be, and random where they end."""
-        known = [name for name in self.free if not isinstance(values.get(name, ""), str)]
-        return self.draw() | {n: self.extents[n].domain.nearest(float(values[n])) for n in known}
-
     def sizes(self, values: Mapping[str, Value]) -> Sizes:
         return tuple(float(values[self.free[n]]) for n in self.discrete)
 

@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from inline import inline_model
+from inline_model import inline_model
 from msgspec.structs import replace
 from team_files import make_team, refusal
 

@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
-from memory import drive
+from memory_team import drive
 
 from lteam.agents.call_history import CallHistory
 from lteam.agents.models.outages import Outages, OutOfService

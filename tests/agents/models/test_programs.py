@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from model_calls import called
 from team_files import make_team, refusal
 

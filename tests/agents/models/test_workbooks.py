@@ -1,7 +1,7 @@
 """Real workbooks, calculated in this process: their library takes seconds to load."""
 
 import pytest
-from inline import inline_model
+from inline_model import inline_model
 from openpyxl import Workbook
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.formula import ArrayFormula

@@ -1,7 +1,7 @@
 """Open designs and posted constraints, as the board holds them."""
 
 import pytest
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from scenarios import some_problems
 from simulation import BOARD, Conditions, Simulation
 from small_teams import frame

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from click.testing import CliRunner
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from team_files import refusal, write_team
 
 from lteam.deploy.cli.check.commands import call, check

@@ -1,7 +1,7 @@
 """The `default` of a chosen parameter."""
 
 import pytest
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from team_files import make_team, refusal
 
 PARAMETERS = {

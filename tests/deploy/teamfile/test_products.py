@@ -1,7 +1,7 @@
 """Lists, cases, rules, prices and pins, as the team file and the command line give them."""
 
 import pytest
-from inline import inline_model
+from inline_model import inline_model
 from team_files import make_team, refusal
 
 from lteam.deploy.teamfile.problem.fix_and_exclude import read_pins

@@ -6,7 +6,7 @@ import tomllib
 
 import msgspec
 import pytest
-from inline import inline_model
+from inline_model import inline_model
 from team_files import make_team, refusal, write_files, write_team
 
 from lteam.deploy.teamfile.schema import TeamFile

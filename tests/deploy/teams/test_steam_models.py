@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from inline import inline_model
+from inline_model import inline_model
 
 from lteam.deploy.teamfile.team import load_team
 from lteam.protocol.problem.designs import judge

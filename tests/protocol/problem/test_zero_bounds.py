@@ -1,7 +1,7 @@
 """A bound of zero swallows rounding errors, and no small quantity."""
 
 import pytest
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from team_files import make_team
 
 from lteam.protocol.problem.designs import Design, judge

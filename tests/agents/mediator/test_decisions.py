@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from pytest import approx
 from shelf_team import shelf
 from trade_teams import STIFF, every_hoist, hoist, panel

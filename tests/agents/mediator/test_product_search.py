@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from product_teams import RULES, ProductTeam
 from team_files import make_team
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from catalogue_teams import drone, hoist, payload
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from msgspec.structs import replace
 from shelf_team import SHELF, SHELF_FILES, shelf
 from team_files import make_team

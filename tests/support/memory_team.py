@@ -1,6 +1,6 @@
 """Design teams solved in one process: the real search and learning, with no board between."""
 
-from inline import inline_model
+from inline_model import inline_model
 from msgspec.structs import replace
 
 from lteam.agents.call_history import CallHistory

@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from memory import MemoryTeam, drive
+from memory_team import MemoryTeam, drive
 from odd_teams import enumerated, odd_team
 from team_files import make_team
 

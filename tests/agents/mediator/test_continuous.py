@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-import memory
+import memory_team
 import numpy as np
 import pytest
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from team_files import make_team
 
 from lteam.agents.mediator.continuous.polish import descend
@@ -19,7 +19,7 @@ from lteam.protocol.problem.wiring import Wiring
 from lteam.protocol.search.quadratic import FitModels
 from lteam.protocol.wire.codec import encode
 
-TEAMS = Path(__file__).parents[2] / "benchmarks" / "teams"
+TEAMS = Path(__file__).parents[3] / "benchmarks" / "teams"
 KNOWN = json.loads((TEAMS / "optima.json").read_text())
 PUBLISHED = [name for name, known in KNOWN.items() if "reference" in known]
 
@@ -182,7 +182,7 @@ def test_descent_holds_the_choices_of_its_design_and_gives_up_behind_a_rival(tmp
         yield from lockstep.run([path(lockstep, "b")])
         return "done"
 
-    monkeypatch.setattr(memory, "solve", solve)
+    monkeypatch.setattr(memory_team, "solve", solve)
     small(tmp_path, toml, models).solve()
     assert [design.values["kind"] for design in found] == ["a", "b", "b"]
     assert found[0].score == pytest.approx(1, rel=1e-3)
@@ -190,7 +190,7 @@ def test_descent_holds_the_choices_of_its_design_and_gives_up_behind_a_rival(tmp
 
 
 def test_agent_is_asked_only_in_its_own_names_and_never_twice_for_one_model(monkeypatch):
-    team, asked, perform = published("alkylation"), [], memory.perform
+    team, asked, perform = published("alkylation"), [], memory_team.perform
 
     def recording(history, request, seed):
         if isinstance(request.task, FitModels):
@@ -200,7 +200,7 @@ def test_agent_is_asked_only_in_its_own_names_and_never_twice_for_one_model(monk
             assert not any(encode(name) in encode(request.task.scoring) for name in others)
         return perform(history, request, seed)
 
-    monkeypatch.setattr(memory, "perform", recording)
+    monkeypatch.setattr(memory_team, "perform", recording)
     team.solve(max_calls=150)
     assert len(set(asked)) == len(asked) > 10
 

@@ -1,7 +1,7 @@
 """Loops and equalities close, within their tolerances, on results that scatter."""
 
 import pytest
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from team_files import make_team, refusal
 
 TEAM = """

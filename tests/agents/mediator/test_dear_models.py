@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from catalogue_teams import drone
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from msgspec.structs import replace
 
 from lteam.deploy import load_team
@@ -13,7 +13,7 @@ from lteam.deploy.reports.result.call_times import expense_hint
 from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.problem.problems import Usage
 
-TEAMS = Path(__file__).parents[2] / "benchmarks" / "teams"
+TEAMS = Path(__file__).parents[3] / "benchmarks" / "teams"
 
 
 def solved(team, declare=lambda own: own):

@@ -3,7 +3,7 @@
 from zlib import crc32
 
 import pytest
-from memory import MemoryTeam
+from memory_team import MemoryTeam
 from team_files import make_team
 
 from lteam.deploy import load_team
