@@ -14,7 +14,7 @@ from lteam.agents.spec import AgentSpec
 from lteam.protocol.goals.assignments import Play, Played
 from lteam.protocol.problem.declarations import Call, Lengths, Point
 from lteam.protocol.search.tasks import Request, Task
-from lteam.protocol.search.versions import SEARCH
+from lteam.protocol.search.versions import TASKS
 from lteam.protocol.wire.codec import decode, encode
 from lteam.protocol.wire.member import Member
 from lteam.protocol.wire.messages import (
@@ -71,7 +71,7 @@ class ProblemState:
 
 class Agent(Member):
     def __init__(self, spec: AgentSpec, hello: Hello) -> None:
-        super().__init__(replace(hello, search=SEARCH))
+        super().__init__(replace(hello, search=TASKS))
         self._declared = spec
         self.problems: dict[int, ProblemState] = {}
         self.jobs: dict[Key, PendingJob | Play] = {}  # oldest first

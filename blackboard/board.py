@@ -12,7 +12,7 @@ from lteam.blackboard.state import BoardState, Slot
 from lteam.protocol.goals.assignments import Ranked
 from lteam.protocol.log import records as r
 from lteam.protocol.problem.problems import Ending, Usage, add_usage
-from lteam.protocol.search.versions import SEARCH
+from lteam.protocol.search.versions import TASKS
 from lteam.protocol.wire import messages as m
 
 _RESEND_AFTER = 0.5  # seconds: a ping may have crossed the assignment that it does not mention
@@ -304,9 +304,9 @@ def _other_search(hello: m.Hello) -> str:
     """Why a member could not read the others' tasks and findings, if it could not."""
     own = hello.declaration
     searches = hello.name == m.MEDIATOR or (own and own.part and not own.bare)
-    if not searches or hello.search == SEARCH:
+    if not searches or hello.search == TASKS:
         return ""
     return (
-        f"it has search {hello.search}, and the blackboard has search {SEARCH}. "
+        f"it has search {hello.search}, and the blackboard has search {TASKS}. "
         "Install the same version of lteam on every host."
     )

@@ -12,7 +12,7 @@ from lteam.protocol.problem.declarations import Declaration
 from lteam.protocol.search.advice import Advice, sealed
 from lteam.protocol.search.episodes import Brief
 from lteam.protocol.search.tasks import Answer, Finding
-from lteam.protocol.search.versions import SEARCH
+from lteam.protocol.search.versions import SEARCH, TASKS
 from lteam.protocol.wire.codec import decode, encode
 from lteam.protocol.wire.member import Member
 from lteam.protocol.wire.messages import (
@@ -90,7 +90,7 @@ def _plans(opening: Opening) -> Generator[Plan, Cycle, None]:
 
 class Mediator(Member):
     def __init__(self, pid: int = 0) -> None:
-        super().__init__(Hello(MEDIATOR, pid=pid, search=SEARCH))
+        super().__init__(Hello(MEDIATOR, pid=pid, search=TASKS))
         self.mediations: dict[int, Mediation] = {}
         self.stand_ins: dict[int, dict[tuple[int, str], Agent]] = {}  # by problem, epoch and part
 

@@ -1,6 +1,6 @@
 """What the mediator asks of the parts in a cycle, and what they answer.
 
-These are working state, which the board never decodes. To change them, raise `versions.SEARCH`.
+These are working state, which the board never decodes. To change them, raise `versions.TASKS`.
 """
 
 from msgspec import Struct

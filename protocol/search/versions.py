@@ -1,6 +1,12 @@
-"""The ids under which working state is written. Raising one needs no new format of the log."""
+"""The ids under which working state is sent and written.
 
-# Raise it when a task or a finding changes, or when the search would plan otherwise.
+Raising one needs no new format of the log.
+"""
+
+# Raise it when a task or a finding changes. An agent whose `hello` gives another is refused.
+TASKS = 3
+
+# Raise it with `TASKS`, and when the search would plan otherwise.
 # An unfinished problem then begins again, and its logged calls are free.
 SEARCH = 4
 

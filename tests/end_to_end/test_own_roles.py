@@ -12,7 +12,7 @@ from team_files import make_team
 
 from lteam.deploy import Cluster
 from lteam.protocol.search.tasks import Finding, Task
-from lteam.protocol.search.versions import SEARCH
+from lteam.protocol.search.versions import TASKS
 from lteam.protocol.wire.messages import Perform
 
 PROTOCOL = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text()
@@ -88,7 +88,7 @@ def structures(kind, found):
 def test_the_pages_name_every_task_finding_and_field():
     prose = re.sub(r"```.*?```", "", PAGE, flags=re.S)
     quoted = " ".join(re.findall(r"`(.*?)`", prose, re.S))
-    assert f"search: {SEARCH} " in quoted
+    assert f"search: {TASKS} " in quoted
     for kind in structures(inspect.type_info(Task | Finding | Perform), {}).values():
         if ".search." in kind.cls.__module__ or kind.cls is Perform:
             names = [field.encode_name for field in kind.fields]

@@ -20,7 +20,7 @@ from real_processes import designs, pids, wait_until
 from lteam.blackboard.members.keys import Keyring
 from lteam.deploy import Cluster, LteamError, load_team
 from lteam.protocol.log.frames import Reader
-from lteam.protocol.search.versions import SEARCH
+from lteam.protocol.search.versions import TASKS
 from lteam.protocol.wire.link import Link
 from lteam.protocol.wire.member import Member
 from lteam.protocol.wire.messages import Hello, Inquire
@@ -99,7 +99,7 @@ NOT_A_BOARD = {
 
 def test_an_agent_reconnects_after_any_answer_on_its_port(tmp_path):
     owner, guest = split_frame(tmp_path)
-    member = Member(Hello("post", load_team(guest).agents["post"].declaration, search=SEARCH))
+    member = Member(Hello("post", load_team(guest).agents["post"].declaration, search=TASKS))
     with socket.create_server(("127.0.0.1", 0)) as port:
         address = f"tcp://127.0.0.1:{port.getsockname()[1]}"
         cluster = Cluster(load_team(owner), tmp_path / "work", listen=address)

@@ -18,7 +18,7 @@ from lteam.deploy.replay.offline import writing
 from lteam.deploy.reports.story.problem_log import problem_logs
 from lteam.protocol.log.frames import Reader
 from lteam.protocol.log.records import Began, Confirming, Restarted, Run
-from lteam.protocol.search.versions import SEARCH
+from lteam.protocol.search.versions import SEARCH, TASKS
 from lteam.protocol.wire import messages as m
 from lteam.protocol.wire.codec import encode
 
@@ -153,7 +153,7 @@ def test_an_upgraded_search_begins_again_with_its_calls_free(tmp_path):
 
 def test_an_agent_with_another_search_is_refused_and_told_what_to_do(tmp_path):
     team, sent = load_team(frame(tmp_path)), []
-    hello = m.Hello("post", team.agents["post"].declaration, team.team_spec, search=SEARCH + 1)
+    hello = m.Hello("post", team.agents["post"].declaration, team.team_spec, search=TASKS + 1)
     with writing(Simulation(team, tmp_path / "work").workspace) as server:
         server.send = lambda origin, message: sent.append(message) or True
         server.deliver(Origin(b"post"), encode(m.Inbound(m.VERSION, hello)), 0.0)
