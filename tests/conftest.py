@@ -1,4 +1,5 @@
 import os
+import signal
 
 import psutil
 import pytest
@@ -7,6 +8,10 @@ from real_processes import Shell, wait_until
 _MARK = "LTEAM_TEST"
 # As in an agent's process. Searches in memory would otherwise spin on every core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# `nohup` and `&` ignore these. Commands would inherit that, and tests must interrupt them.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

@@ -27,8 +27,9 @@ def check_out(path: Path, workspace: Workspace, inputs: Iterable[Path] = ()) -> 
     """So that a run can be refused before it starts, not after its first design."""
     if path.resolve().is_relative_to(workspace.log):
         raise LteamError(f"--out {path} is inside the workspace's log. Choose another name.")
-    if path.exists() and any(one.exists() and path.samefile(one) for one in inputs):
-        raise LteamError(f"--out {path} is one of the input files. Choose another name.")
+    with writing_to(path):
+        if path.exists() and any(one.exists() and path.samefile(one) for one in inputs):
+            raise LteamError(f"--out {path} is one of the input files. Choose another name.")
     _check_writable(path)
 
 

@@ -15,6 +15,7 @@ from lteam.deploy.experiments.policies.methods import METHODS
 from lteam.deploy.experiments.policies.scenarios import SCENARIOS
 from lteam.deploy.experiments.policies.trials import PolicyTrial, run_trial
 from lteam.deploy.reports.text.blocks import Table
+from lteam.deploy.reports.text.formatting import counted
 from lteam.deploy.reports.text.terminal import print_blocks
 from lteam.protocol.errors import LteamError
 
@@ -72,7 +73,7 @@ def policies(
                 if file:
                     file.write(msgspec.json.encode(done[key]) + b"\n")
             table.setdefault(key[:2], []).append(done[key])
-    print(f"Mean failures over {seeds} seeds, with standard errors.")
+    print(f"Mean failures over {counted(seeds, 'seed')}, with standard errors.")
     for name in scenarios:
         oracle = table.get((name, "oracle"), [])
         rows = [(method, *_cells(table[name, method], oracle)) for method in methods]

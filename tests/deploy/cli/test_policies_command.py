@@ -93,7 +93,7 @@ def test_a_design_team_learns_which_solver_to_avoid_for_which_input(tmp_path):
 def test_the_experiment_keeps_its_trials_and_runs_on_real_processes(tmp_path):
     words = ["experiment", "policies", "--scenario", "conference", "--seeds", 1, "--runs", 3]
     words += ["--keep", "trials.jsonl"]
-    assert "above the oracle" in lteam(*words, cwd=tmp_path).stdout
+    assert "above oracle" in lteam(*words, cwd=tmp_path).stdout
     lteam(*words, "--method", "paper", cwd=tmp_path)
     lteam(*words, "--method", "paper", "--live", cwd=tmp_path)
     trials = json_lines((tmp_path / "trials.jsonl").read_text())
