@@ -185,9 +185,9 @@ class ModelPool:
         for replica in self._replicas[:]:
             if waiting and replica.loaded and not replica.jobs and not replica.ending:
                 handed = [waiting.popleft() for _ in range(min(share, len(waiting)))]
+                replica.since = time.monotonic()  # first: it may begin before `send` returns
                 if replica.process.send((self._replacement.threshold, [jobs[n] for n in handed])):
                     replica.jobs.extend(handed)
-                    replica.since = time.monotonic()
                     self._watch_unsent(replica)
                 else:  # it ended while idle, which is no fault of these jobs
                     waiting.extendleft(reversed(handed))
