@@ -21,7 +21,8 @@ from lteam.protocol.search.advice import Advice
 from lteam.protocol.workspace import Workspace
 
 QUICK = ("--effort", "quick", "--json")
-ORDERS = ("--random", 3, "--range", "easy", "--seed", 5, "--concurrency", 2, *QUICK)
+BUDGET = ("--max-calls", 800)  # so that some searches converge and the longest is cut short
+ORDERS = ("--random", 3, "--range", "easy", "--seed", 5, "--concurrency", 2, *BUDGET, *QUICK)
 
 
 @pytest.fixture(scope="module")

@@ -24,6 +24,7 @@ from lteam.protocol.wire.codec import encode
 
 SLOW = Conditions(call_seconds=0.05)  # so that each call is logged by itself
 NEGOTIATED = {"without": ("revision",)}
+_UNBROKEN = {}  # Most tests compare with the same run, so each is made once.
 
 
 class Interrupted:
@@ -33,8 +34,10 @@ class Interrupted:
         self.folder, self.conditions = folder, conditions
         self.team = load_team(write(folder / "team"))
         self.problems = some_problems(self.team, 1, **options)
-        self.whole = Simulation(self.team, folder / "whole", conditions=conditions)
-        (self.expected,) = self.whole.run(self.problems)
+        if (key := (write, conditions, repr(options))) not in _UNBROKEN:
+            whole = Simulation(self.team, folder / "whole", conditions=conditions)
+            _UNBROKEN[key] = whole, *whole.run(self.problems)
+        self.whole, self.expected = _UNBROKEN[key]
         self.first = self.last = first = Simulation(
             self.team, folder / "work", conditions=conditions
         )
